@@ -1,0 +1,10 @@
+//! Spans, edits, lines and positions in plain text.
+
+mod edit;
+pub mod lines;
+mod position;
+mod span;
+
+pub use edit::{Edit, apply};
+pub use position::{Encoding, LineIndex, Position};
+pub use span::Span;

@@ -1,0 +1,458 @@
+//! Turns yaml-rust2's events into slots: one pass over one text, which stops at the first error.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use yaml_rust2::parser::{Event, Parser, Tag};
+use yaml_rust2::scanner::{ScanError, TScalarStyle};
+
+use super::cursor::Cursor;
+use super::limits::{BYTES_PER_ALIASED_VALUE, Limit, MAX_DEPTH, Usage};
+use super::scratch::Scratch;
+use super::syntax::Cause;
+use super::tree::{Content, Slot, flag};
+use super::{Alias, Duplicate, Kind, Style, scalar};
+use crate::text::{Span, lines};
+
+/// What stays the same over all attempts to read a document.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub source: &'a str,
+    /// Where the YAML starts, after a byte order mark and a `---`.
+    pub start: usize,
+    pub json: bool,
+    pub actions: &'a [Span],
+    /// What the file's earlier documents have used of the limits.
+    pub spent: Usage,
+}
+
+/// Where an attempt stopped, in offsets of the source.
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    /// Where the parser noticed, which is often below the mistake.
+    pub noticed: usize,
+    /// The start of the last scalar that was read.
+    pub last_scalar: usize,
+    /// The end of the last token that was read.
+    pub reached: usize,
+    /// The outermost bracket that was still open.
+    pub bracket: Option<usize>,
+}
+
+/// The tree as far as it could be read.
+pub struct Attempt {
+    pub content: Content,
+    pub failure: Option<Failure>,
+}
+
+pub fn build(input: Input, scratch: &Scratch, broken: &[Span]) -> Result<Attempt, Limit> {
+    let mut builder = Builder::new(input, scratch, broken);
+    let mut outcome = builder.root();
+    if outcome.is_ok() && input.json && builder.cursor.peek() == b'{' {
+        builder = Builder::new(input, scratch, broken);
+        outcome = builder.json_stream();
+    }
+    if outcome.is_ok() && builder.cursor.peek() != 0 && !builder.cursor.rest().starts_with("...") {
+        outcome = Err(Stop::Syntax(builder.cursor.at));
+    }
+    match outcome {
+        Ok(()) => Ok(builder.finish(None)),
+        Err(Stop::Syntax(offset)) => Ok(builder.finish(Some(offset))),
+        Err(Stop::Limit(limit)) => Err(limit),
+    }
+}
+
+enum Stop {
+    Syntax(usize),
+    Limit(Limit),
+}
+
+/// A collection whose end has not been seen yet.
+struct Frame {
+    index: u32,
+    start: usize,
+    /// The least indentation of a value's further lines.
+    indent: usize,
+    bracketed: bool,
+    /// The key whose value comes next.
+    key: Option<u32>,
+}
+
+struct Builder<'a> {
+    input: Input<'a>,
+    scratch: &'a Scratch<'a>,
+    broken: &'a [Span],
+    cursor: Cursor<'a>,
+    content: Content,
+    frames: Vec<Frame>,
+    anchors: FxHashMap<usize, (u32, Span)>,
+    last_scalar: usize,
+    keys: Vec<u32>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(input: Input<'a>, scratch: &'a Scratch<'a>, broken: &'a [Span]) -> Self {
+        let slots = Vec::with_capacity((input.source.len() / 12).min(1 << 12));
+        Self {
+            input,
+            scratch,
+            broken,
+            cursor: Cursor::new(scratch.text(), input.start),
+            content: Content { slots, json: input.json, ..Content::default() },
+            frames: Vec::new(),
+            anchors: FxHashMap::default(),
+            last_scalar: input.start,
+            keys: Vec::new(),
+        }
+    }
+
+    fn json_stream(&mut self) -> Result<(), Stop> {
+        self.content.json_stream = true;
+        self.cursor.peek();
+        let start = self.cursor.at;
+        let index = self.push(Slot::new(Span::default(), Kind::Seq, Style::Flow))?;
+        self.frames.push(Frame { index, start, indent: 0, bracketed: false, key: None });
+        while self.cursor.peek() == b'{' {
+            self.root()?;
+        }
+        self.close()
+    }
+
+    /// Reads one top-level value.
+    fn root(&mut self) -> Result<(), Stop> {
+        let (start, depth) = (self.cursor.at, self.frames.len());
+        let text = self.cursor.rest();
+        // After `---` a bracket cannot begin a key, so the scanner does not hold back every token until it closes.
+        let trimmed = text.trim_start_matches([' ', '\t', '\r', '\n']);
+        let (start, prefix, text) =
+            if self.input.json { (start + text.len() - trimmed.len(), "--- ", trimmed) } else { (start, "", text) };
+        let mut parser = Parser::new(prefix.chars().chain(text.chars()));
+        loop {
+            match parser.next_token().map_err(|error| self.stop(&error, start))?.0 {
+                Event::Nothing | Event::StreamStart | Event::DocumentStart => continue,
+                Event::StreamEnd | Event::DocumentEnd => return Ok(()),
+                Event::Scalar(value, style, anchor, tag) => self.scalar(&value, style, anchor, tag)?,
+                Event::Alias(anchor) => self.alias(anchor)?,
+                Event::MappingStart(anchor, tag) => self.open(Kind::Map, anchor, tag.is_some())?,
+                Event::SequenceStart(anchor, tag) => self.open(Kind::Seq, anchor, tag.is_some())?,
+                Event::MappingEnd | Event::SequenceEnd => self.close()?,
+            }
+            if self.frames.len() == depth {
+                return Ok(());
+            }
+        }
+    }
+
+    fn stop(&self, error: &ScanError, start: usize) -> Stop {
+        if error.info().contains("recursion limit") {
+            return Stop::Limit(Limit::Depth);
+        }
+        let text = self.scratch.text();
+        let line = lines::forward(text, start).nth(error.marker().line().saturating_sub(1));
+        Stop::Syntax(line.map_or(text.len(), |line| line.end))
+    }
+
+    fn span(&self, range: Range<usize>) -> Span {
+        let offset = |at| self.input.source.floor_char_boundary(self.scratch.source_offset(at));
+        (offset(range.start)..offset(range.end)).into()
+    }
+
+    fn slot(&mut self, index: u32) -> &mut Slot {
+        &mut self.content.slots[index as usize]
+    }
+
+    fn wants_key(&self) -> bool {
+        self.frames
+            .last()
+            .is_some_and(|top| top.key.is_none() && self.content.slots[top.index as usize].kind == Kind::Map)
+    }
+
+    /// Passes the punctuation before a node.
+    fn lead_in(&mut self) -> Result<(), Stop> {
+        let Some(top) = self.frames.last() else { return Ok(()) };
+        let cursor = &mut self.cursor;
+        let collection = self.content.slots[top.index as usize];
+        if let Some(key) = top.key {
+            let attached = cursor.rest().starts_with(':') && self.content.slots[key as usize].style == Style::Plain;
+            if cursor.flow_depth == 0 {
+                cursor.eat_word(b':');
+            } else if cursor.eat(b':') && attached && cursor.rest().starts_with([',', ']', '}']) {
+                // To kubectl this colon is part of the scalar.
+                return Err(Stop::Syntax(cursor.at));
+            }
+            return Ok(());
+        }
+        if top.bracketed {
+            cursor.eat(b',');
+        }
+        match (collection.kind, collection.style) {
+            (Kind::Map, _) => cursor.eat_word(b'?'),
+            (_, Style::Block) => cursor.eat(b'-'),
+            _ => false,
+        };
+        Ok(())
+    }
+
+    /// Passes the anchor and tag of the node that is pushed next.
+    fn properties(&mut self, anchor: usize, tagged: bool) {
+        for _ in 0..usize::from(anchor > 0) + usize::from(tagged) {
+            let is_anchor = self.cursor.peek() == b'&';
+            let name = self.cursor.name();
+            if is_anchor {
+                self.anchors.insert(anchor, (self.content.slots.len() as u32, self.span(name)));
+            }
+        }
+    }
+
+    fn push(&mut self, mut slot: Slot) -> Result<u32, Stop> {
+        let index = self.content.slots.len();
+        self.input.spent.plus(Usage { nodes: index + 1, aliased: self.content.aliased }).map_err(Stop::Limit)?;
+        slot.parent = self.frames.last().map_or(0, |top| top.index);
+        self.content.slots.push(slot);
+        Ok(index as u32)
+    }
+
+    fn scalar(&mut self, value: &str, style: TScalarStyle, anchor: usize, tag: Option<Tag>) -> Result<(), Stop> {
+        self.lead_in()?;
+        self.properties(anchor, tag.is_some());
+        let indent = self.frames.last().map_or(0, |top| top.indent);
+        let (style, range) = match style {
+            TScalarStyle::Plain if value.is_empty() && self.wants_key() => {
+                self.cursor.peek();
+                return Err(Stop::Syntax(self.cursor.at));
+            }
+            TScalarStyle::Plain if value.is_empty() => (Style::Plain, self.cursor.end..self.cursor.end),
+            TScalarStyle::Plain => (Style::Plain, self.cursor.plain(value, indent)),
+            TScalarStyle::SingleQuoted => (Style::SingleQuoted, self.cursor.quoted(self.input.json)),
+            TScalarStyle::DoubleQuoted => (Style::DoubleQuoted, self.cursor.quoted(self.input.json)),
+            TScalarStyle::Literal | TScalarStyle::Folded => (Style::Block, self.cursor.block(indent)),
+        };
+        self.last_scalar = range.start;
+        let span = self.span(range);
+        let mut slot = Slot::new(span, Kind::Str, style);
+
+        let masked = overlapping(self.input.actions, span);
+        let mut inner = span.range();
+        if matches!(style, Style::SingleQuoted | Style::DoubleQuoted) {
+            let quote = if style == Style::SingleQuoted { '\'' } else { '"' };
+            let written = &self.input.source[inner.clone()];
+            let opened = written.strip_prefix(quote).unwrap_or(written);
+            inner.start += written.len() - opened.len();
+            inner.end = inner.start + opened.strip_suffix(quote).unwrap_or(opened).len();
+        }
+        let written = &self.input.source[inner.clone()];
+        // The scratch copy may hold stand-ins, so the source is preferred wherever it needs no decoding.
+        let text = if written == value || masked || (style == Style::Plain && !written.contains(['\n', '\r'])) {
+            slot.head = inner.start as u32;
+            written
+        } else {
+            slot.head = self.content.decoded.len() as u32;
+            slot.flags |= flag::DECODED;
+            self.content.decoded.push_str(value);
+            value
+        };
+        slot.size = text.len() as u32;
+        let typed = match &tag {
+            Some(tag) => matches!(tag.suffix.as_str(), "int" | "float" | "bool" | "null"),
+            None => style == Style::Plain,
+        };
+        if masked || scalar::has_placeholder(text) {
+            slot.kind = Kind::Unknown;
+        } else if typed {
+            slot.kind = scalar::resolve(text);
+        }
+        let index = self.push(slot)?;
+        self.completed(index)
+    }
+
+    fn alias(&mut self, anchor: usize) -> Result<(), Stop> {
+        self.lead_in()?;
+        let name = self.cursor.name();
+        let is_closed = |target: &(u32, Span)| self.frames.iter().all(|frame| frame.index != target.0);
+        let Some((target, anchor)) = self.anchors.get(&anchor).copied().filter(is_closed) else {
+            return Err(Stop::Syntax(name.start));
+        };
+        if self.wants_key() && self.slot(target).is_collection() {
+            return Err(Stop::Syntax(name.start));
+        }
+        let node = self.copy(target)?;
+        self.slot(node).flags &= !(flag::KEY | flag::SKIPPED);
+        self.content.aliases.push(Alias { span: self.span(name), anchor, node });
+        self.completed(node)
+    }
+
+    /// Appends a copy of a subtree to the innermost collection.
+    fn copy(&mut self, from: u32) -> Result<u32, Stop> {
+        if self.frames.len() + usize::from(self.slot(from).height) > MAX_DEPTH {
+            return Err(Stop::Limit(Limit::Depth));
+        }
+        let to = self.content.slots.len() as u32;
+        for index in from..self.content.after(from) {
+            let original = *self.slot(index);
+            let bytes = if original.is_collection() { 0 } else { original.size as usize };
+            self.content.aliased += 1 + bytes / BYTES_PER_ALIASED_VALUE;
+            let copy = self.push(Slot { flags: original.flags | flag::ALIASED, ..original })?;
+            if index > from {
+                self.slot(copy).parent = original.parent - from + to;
+            }
+        }
+        Ok(to)
+    }
+
+    fn open(&mut self, kind: Kind, anchor: usize, tagged: bool) -> Result<(), Stop> {
+        self.lead_in()?;
+        self.properties(anchor, tagged);
+        self.cursor.peek();
+        let start = self.cursor.at;
+        if self.wants_key() {
+            return Err(Stop::Syntax(start));
+        }
+        if self.frames.len() >= MAX_DEPTH {
+            return Err(Stop::Limit(Limit::Depth));
+        }
+        let bracketed = self.cursor.eat(if kind == Kind::Map { b'{' } else { b'[' });
+        self.cursor.flow_depth += usize::from(bracketed);
+        let (style, indent) = match self.cursor.flow_depth {
+            0 => (Style::Block, lines::column(self.scratch.text(), start) + 1),
+            _ => (Style::Flow, 0),
+        };
+        let index = self.push(Slot { height: 1, ..Slot::new(Span::default(), kind, style) })?;
+        self.frames.push(Frame { index, start, indent, bracketed, key: None });
+        Ok(())
+    }
+
+    fn close(&mut self) -> Result<(), Stop> {
+        if self.frames.last().is_some_and(|top| top.bracketed) {
+            self.cursor.eat(b',');
+            if !self.cursor.eat(b'}') && !self.cursor.eat(b']') {
+                return Err(Stop::Syntax(self.cursor.at));
+            }
+            self.cursor.flow_depth -= 1;
+        }
+        match self.seal() {
+            Some(index) => self.completed(index),
+            None => Err(Stop::Syntax(self.cursor.at)),
+        }
+    }
+
+    /// Ends the innermost collection at the last token.
+    fn seal(&mut self) -> Option<u32> {
+        let Frame { index, start, .. } = self.frames.pop()?;
+        self.slot(index).span = self.span(start..self.cursor.end.max(start));
+        self.slot(index).size = self.content.slots.len() as u32 - index - 1;
+        self.slot(index).head = match self.slot(index).kind {
+            Kind::Map => self.settle_keys(index),
+            _ => self.content.children(index).count() as u32,
+        };
+        Some(index)
+    }
+
+    /// Files a whole node in the innermost collection.
+    fn completed(&mut self, index: u32) -> Result<(), Stop> {
+        let is_key = self.wants_key();
+        let Some(top) = self.frames.last_mut() else { return Ok(()) };
+        let (parent, key) = (top.index, std::mem::replace(&mut top.key, is_key.then_some(index)));
+        let slot = *self.slot(index);
+        self.slot(parent).height = self.slot(parent).height.max(slot.height + 1);
+        if is_key {
+            self.slot(index).flags |= flag::KEY;
+            if slot.kind == Kind::Unknown {
+                self.slot(parent).flags |= flag::OPEN;
+            }
+        }
+        match key {
+            Some(key) if self.content.text(self.input.source, key) == "<<" && self.slot(key).style == Style::Plain => {
+                self.merge(parent, key)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Copies in the entries that the `<<` at `key` names.
+    fn merge(&mut self, into: u32, key: u32) -> Result<(), Stop> {
+        self.slot(key).flags |= flag::SKIPPED;
+        let maps = match self.slot(key + 1).kind {
+            Kind::Seq => self.content.children(key + 1).collect(),
+            _ => vec![key + 1],
+        };
+        // The last key wins, and the first map of a list must.
+        for map in maps.into_iter().rev() {
+            let slot = *self.slot(map);
+            if slot.kind != Kind::Map || slot.has(flag::OPEN) {
+                self.slot(into).flags |= flag::OPEN;
+            }
+            if slot.kind == Kind::Map {
+                for entry in self.content.children(map).collect::<Vec<_>>() {
+                    if !self.slot(entry).has(flag::SKIPPED) {
+                        let copy = self.copy(entry)?;
+                        self.slot(copy).flags |= flag::MERGED;
+                        self.copy(entry + 1)?;
+                    }
+                }
+            } else if slot.kind != Kind::Unknown {
+                let span = self.slot(key).span;
+                self.content.errors.push(Cause::Merge.at(span));
+            }
+        }
+        Ok(())
+    }
+
+    /// Skips each key that a later one overrides, and counts those that are left.
+    fn settle_keys(&mut self, map: u32) -> u32 {
+        let Self { content, keys, input, broken, .. } = self;
+        keys.clear();
+        keys.extend(content.children(map).filter(|&key| !content.slots[key as usize].has(flag::SKIPPED)));
+        // A half-typed key loses to a whole one, wherever it stands.
+        let is_whole = |content: &Content, key: u32| !overlapping(broken, content.slots[key as usize].span);
+        let name = |key: u32| (content.slots[key as usize].size, content.text(input.source, key));
+        keys.sort_unstable_by(|&a, &b| {
+            name(a).cmp(&name(b)).then_with(|| (is_whole(content, b), b).cmp(&(is_whole(content, a), a)))
+        });
+        let mut overridden = Vec::new();
+        for same in keys.chunk_by(|&a, &b| name(a) == name(b)) {
+            overridden.extend(same[1..].iter().map(|&lost| (lost, same[0])));
+        }
+        for &(lost, kept) in &overridden {
+            content.slots[lost as usize].flags |= flag::SKIPPED;
+            let (lost_slot, kept_slot) = (content.slots[lost as usize], content.slots[kept as usize]);
+            let is_own = |slot: Slot| !slot.has(flag::MERGED) && slot.kind != Kind::Unknown;
+            if is_own(lost_slot) && is_own(kept_slot) && is_whole(content, lost) {
+                let key = content.text(input.source, lost).to_owned();
+                content.duplicates.push(Duplicate { lost: lost_slot.span, kept: kept_slot.span, key });
+            }
+        }
+        (keys.len() - overridden.len()) as u32
+    }
+
+    fn finish(mut self, stopped_at: Option<usize>) -> Attempt {
+        let offset = |at: usize| self.span(at..at).start as usize;
+        let failure = stopped_at.map(|at| Failure {
+            noticed: offset(at),
+            last_scalar: offset(self.last_scalar),
+            reached: offset(self.cursor.end),
+            bracket: self.frames.iter().find(|frame| frame.bracketed).map(|frame| offset(frame.start)),
+        });
+        if let Some(top) = self.frames.last().filter(|top| top.key.is_some()) {
+            let span = self.span(self.cursor.end..self.cursor.end);
+            self.content.slots.push(Slot { parent: top.index, ..Slot::new(span, Kind::Unknown, Style::Plain) });
+        }
+        while let Some(index) = self.seal() {
+            self.slot(index).flags |= flag::OPEN;
+        }
+        if self.content.slots.is_empty() {
+            let kind = if failure.is_some() { Kind::Unknown } else { Kind::Null };
+            self.content.slots.push(Slot::new(Span::at(self.input.start as u32), kind, Style::Plain));
+        }
+        self.content.comments = self.cursor.comments.iter().map(|comment| self.span(comment.clone())).collect();
+        for (range, cause) in std::mem::take(&mut self.cursor.faults) {
+            self.content.errors.push(cause.at(self.span(range)));
+        }
+        self.content.duplicates.sort_by_key(|duplicate| duplicate.lost);
+        Attempt { content: self.content, failure }
+    }
+}
+
+/// Whether one of the sorted, disjoint `spans` shares a byte with `span`.
+pub fn overlapping(spans: &[Span], span: Span) -> bool {
+    spans.get(spans.partition_point(|other| other.end <= span.start)).is_some_and(|other| other.start < span.end)
+}

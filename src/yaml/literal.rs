@@ -1,0 +1,147 @@
+//! New values, and how they are written to look like the document around them.
+
+use std::fmt::Write;
+
+use super::{Kind, Node, Style, Tree, scalar};
+use crate::text::lines;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Literal {
+    /// Quoted only where it must be, or where the value it replaces was.
+    Str(String),
+    /// A number, a boolean or null, as it is.
+    Raw(String),
+    Map(Vec<(String, Literal)>),
+    Seq(Vec<Literal>),
+}
+
+impl Literal {
+    pub fn str(text: impl Into<String>) -> Self {
+        Literal::Str(text.into())
+    }
+
+    pub fn int(value: i64) -> Self {
+        Literal::Raw(value.to_string())
+    }
+
+    pub fn map<const N: usize>(entries: [(&str, Literal); N]) -> Self {
+        Literal::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    /// A copy of a node's value.
+    pub fn of(node: Node) -> Self {
+        match node.kind() {
+            Kind::Map => {
+                Literal::Map(node.entries().map(|(key, value)| (key.to_owned(), Literal::of(value))).collect())
+            }
+            Kind::Seq => Literal::Seq(node.items().map(Literal::of).collect()),
+            Kind::Str | Kind::Unknown => Literal::str(node.text()),
+            Kind::Absent | Kind::Null => Literal::Raw("null".to_owned()),
+            Kind::Bool | Kind::Int | Kind::Float => Literal::Raw(node.text().to_owned()),
+        }
+    }
+
+    /// Whether block style gives it lines of its own.
+    pub(super) fn has_entries(&self) -> bool {
+        match self {
+            Literal::Map(entries) => !entries.is_empty(),
+            Literal::Seq(items) => !items.is_empty(),
+            Literal::Str(_) | Literal::Raw(_) => false,
+        }
+    }
+}
+
+/// A document's habits of layout.
+pub(super) struct Writer {
+    json: bool,
+    newline: &'static str,
+    map_indent: usize,
+    list_indent: usize,
+}
+
+impl Writer {
+    pub fn of(tree: &Tree) -> Self {
+        let column = |node: Node| lines::column(tree.source(), node.span().start as usize);
+        let indent = |kind: Kind| {
+            let nested = |node: &Node| node.kind() == kind && node.style() == Style::Block && node.key().is_written();
+            // Bounded, so that many fixes in a huge document stay linear.
+            let node = tree.root().descendants().take(200).filter(|node| !node.is_aliased()).find(nested)?;
+            Some(column(node).saturating_sub(column(node.parent()?)))
+        };
+        let map_indent = indent(Kind::Map).unwrap_or(2).max(1);
+        let list_indent = indent(Kind::Seq).unwrap_or(map_indent);
+        Self { json: tree.is_json(), newline: tree.newline(), map_indent, list_indent }
+    }
+
+    /// A line break and the indentation up to `column`.
+    pub fn line(&self, column: usize) -> String {
+        format!("{}{}", self.newline, " ".repeat(column))
+    }
+
+    /// How far a collection is indented below its key.
+    pub fn indent(&self, value: &Literal) -> usize {
+        if matches!(value, Literal::Seq(_)) { self.list_indent } else { self.map_indent }
+    }
+
+    /// A string in the wanted style, or in double quotes if that style cannot hold it.
+    pub fn string(&self, text: &str, wanted: Style, context: Style) -> String {
+        let is_special =
+            |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        if !self.json && !text.contains(is_special) {
+            match wanted {
+                Style::SingleQuoted => return format!("'{}'", text.replace('\'', "''")),
+                Style::Plain | Style::Block | Style::Flow if is_plain(text, context) => return text.to_owned(),
+                _ => {}
+            }
+        }
+        let mut quoted = String::from('"');
+        for c in text.chars() {
+            let _ = match c {
+                '"' | '\\' => write!(quoted, "\\{c}"),
+                '\n' => write!(quoted, "\\n"),
+                '\t' => write!(quoted, "\\t"),
+                _ if is_special(c) => write!(quoted, "\\u{:04x}", c as u32),
+                _ => write!(quoted, "{c}"),
+            };
+        }
+        quoted + "\""
+    }
+
+    /// A value in a collection of the style `context`. In block style it starts at `column`.
+    pub fn value(&self, value: &Literal, context: Style, column: usize) -> String {
+        let block = context == Style::Block && value.has_entries();
+        let style = if block { Style::Block } else { Style::Flow };
+        let (open, entries, close): (_, Vec<String>, _) = match value {
+            Literal::Str(text) => return self.string(text, Style::Plain, context),
+            Literal::Raw(text) => return text.clone(),
+            Literal::Map(entries) => {
+                ("{", entries.iter().map(|(key, value)| self.entry(key, value, style, column)).collect(), "}")
+            }
+            Literal::Seq(items) => ("[", items.iter().map(|item| self.item(item, style, column)).collect(), "]"),
+        };
+        if block { entries.join(&self.line(column)) } else { format!("{open}{}{close}", entries.join(", ")) }
+    }
+
+    pub fn entry(&self, key: &str, value: &Literal, context: Style, column: usize) -> String {
+        let inner = column + self.indent(value);
+        let gap = if context == Style::Block && value.has_entries() { self.line(inner) } else { " ".to_owned() };
+        format!("{}:{gap}{}", self.string(key, Style::Plain, context), self.value(value, context, inner))
+    }
+
+    pub fn item(&self, value: &Literal, context: Style, column: usize) -> String {
+        format!("{}{}", if context == Style::Block { "- " } else { "" }, self.value(value, context, column + 2))
+    }
+}
+
+/// Whether the text, without quotes, is read back as the same string.
+fn is_plain(text: &str, context: Style) -> bool {
+    scalar::resolve(text) == Kind::Str
+        && text.trim() == text
+        && !text.starts_with(|c| "?:,[]{}#&*!|>'\"%@`".contains(c))
+        && !matches!(text, "-" | "<<" | "=")
+        && !["- ", "---", "..."].iter().any(|start| text.starts_with(start))
+        && !text.ends_with(':')
+        && !text.contains(": ")
+        && !text.contains(" #")
+        && (context == Style::Block || !(text.contains(|c| ",[]{}?:".contains(c)) || text.ends_with('-')))
+}

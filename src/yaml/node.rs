@@ -1,0 +1,364 @@
+//! Reading a tree.
+
+use std::fmt::{self, Write};
+
+use serde_json::Value;
+
+use super::tree::{Slot, flag};
+use super::{Kind, NodeId, Place, Style, Tree, scalar};
+use crate::text::{Span, lines};
+
+/// A cursor that may stand on nothing, so that lookups chain without `Option`.
+///
+/// A missing node answers `id`, `span`, `place`, `mark` and `path_from` for its nearest written ancestor.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    tree: &'a Tree,
+    index: u32,
+    presence: Presence,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Presence {
+    Written,
+    Absent,
+    Unknown,
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(tree: &'a Tree, index: u32) -> Self {
+        Self { tree, index, presence: Presence::Written }
+    }
+
+    pub(super) fn slot(self) -> &'a Slot {
+        &self.tree.content.slots[self.index as usize]
+    }
+
+    fn flagged(self, flags: u8) -> bool {
+        self.is_written() && self.slot().has(flags)
+    }
+
+    fn missing_child(self) -> Self {
+        Self {
+            presence: if self.is_unknown() || self.is_open() { Presence::Unknown } else { Presence::Absent },
+            ..self
+        }
+    }
+
+    fn children(self, of: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
+        let count = if self.kind() == of { usize::MAX } else { 0 };
+        self.tree.content.children(self.index).take(count).map(move |index| Node::new(self.tree, index))
+    }
+
+    pub fn get(self, key: &str) -> Node<'a> {
+        self.children(Kind::Map)
+            .find(|found| {
+                found.slot().size as usize == key.len() && !found.flagged(flag::SKIPPED) && found.text() == key
+            })
+            .map_or_else(|| self.missing_child(), Node::value)
+    }
+
+    /// Follows keys separated by dots.
+    pub fn at(self, dotted: &str) -> Node<'a> {
+        dotted.split('.').filter(|key| !key.is_empty()).fold(self, Node::get)
+    }
+
+    pub fn item(self, index: usize) -> Node<'a> {
+        let found = match self.tree.long_list(self.index) {
+            Some(items) if self.is_written() => items.get(index).map(|&item| Node::new(self.tree, item)),
+            _ => self.items().nth(index),
+        };
+        found.unwrap_or_else(|| self.missing_child())
+    }
+
+    pub fn kind(self) -> Kind {
+        match self.presence {
+            Presence::Written => self.slot().kind,
+            Presence::Absent => Kind::Absent,
+            Presence::Unknown => Kind::Unknown,
+        }
+    }
+
+    pub fn style(self) -> Style {
+        self.slot().style
+    }
+
+    pub fn id(self) -> NodeId {
+        NodeId(self.index)
+    }
+
+    pub fn tree(self) -> &'a Tree {
+        self.tree
+    }
+
+    /// Is in the text, null included.
+    pub fn is_written(self) -> bool {
+        self.presence == Presence::Written
+    }
+
+    /// Is provably missing, or null.
+    pub fn is_absent(self) -> bool {
+        matches!(self.kind(), Kind::Absent | Kind::Null)
+    }
+
+    /// Is written and not null. A placeholder counts.
+    pub fn is_set(self) -> bool {
+        self.is_written() && self.kind() != Kind::Null
+    }
+
+    pub fn is_unknown(self) -> bool {
+        self.kind() == Kind::Unknown
+    }
+
+    pub fn is_map(self) -> bool {
+        self.kind() == Kind::Map
+    }
+
+    pub fn is_seq(self) -> bool {
+        self.kind() == Kind::Seq
+    }
+
+    /// Is a known string, number or boolean.
+    pub fn is_scalar(self) -> bool {
+        matches!(self.kind(), Kind::Bool | Kind::Int | Kind::Float | Kind::Str)
+    }
+
+    /// Is a collection whose direct entries are not certain: a broken line or a template action sits at its level.
+    pub fn is_open(self) -> bool {
+        self.flagged(flag::OPEN)
+    }
+
+    /// Has nothing unknown or open in its subtree.
+    pub fn is_certain(self) -> bool {
+        !self.is_unknown() && !self.flagged(flag::UNCERTAIN)
+    }
+
+    pub fn str(self) -> Option<&'a str> {
+        (self.kind() == Kind::Str).then(|| self.text())
+    }
+
+    /// The decoded text of any scalar, as written for a number. Empty for all else.
+    pub fn text(self) -> &'a str {
+        if self.is_written() { self.tree.content.text(self.tree.source(), self.index) } else { "" }
+    }
+
+    /// A whole float counts, since kubectl sends `1.0` as `1`.
+    pub fn int(self) -> Option<i64> {
+        match self.kind() {
+            Kind::Int => scalar::int(self.text())?.try_into().ok(),
+            _ => self.float().filter(|value| value.fract() == 0.0 && value.abs() < i64::MAX as f64).map(|v| v as i64),
+        }
+    }
+
+    pub fn float(self) -> Option<f64> {
+        match self.kind() {
+            Kind::Int => scalar::int(self.text()).map(|value| value as f64),
+            Kind::Float => scalar::float(self.text()),
+            _ => None,
+        }
+    }
+
+    pub fn bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| scalar::bool(self.text()))?
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.children(Kind::Seq)
+    }
+
+    /// The entries that count, after merge keys and duplicates.
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Node<'a>)> + Clone {
+        self.children(Kind::Map).filter(|key| !key.flagged(flag::SKIPPED)).map(|key| (key.text(), key.value()))
+    }
+
+    pub fn len(self) -> usize {
+        if self.is_map() || self.is_seq() { self.slot().head as usize } else { 0 }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The key of a map's value. A key is its own.
+    pub fn key(self) -> Node<'a> {
+        let before = Node::new(self.tree, self.index.saturating_sub(1));
+        if self.is_key() {
+            self
+        } else if self.is_written() && before.is_key() {
+            before
+        } else {
+            Self { presence: Presence::Absent, ..self }
+        }
+    }
+
+    pub fn name(self) -> &'a str {
+        self.key().text()
+    }
+
+    pub fn is_key(self) -> bool {
+        self.flagged(flag::KEY)
+    }
+
+    /// A key's value. Any other node is its own.
+    pub fn value(self) -> Node<'a> {
+        if self.is_key() { Node::new(self.tree, self.index + 1) } else { self }
+    }
+
+    /// The containing collection; for a missing node, its nearest written ancestor.
+    pub fn parent(self) -> Option<Node<'a>> {
+        if !self.is_written() {
+            return Some(self.nearest_written());
+        }
+        (self.index > 0).then(|| Node::new(self.tree, self.slot().parent))
+    }
+
+    fn nearest_written(self) -> Node<'a> {
+        Node::new(self.tree, self.index)
+    }
+
+    pub fn ancestors(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        std::iter::successors(self.parent(), |node| node.parent())
+    }
+
+    /// This node and the values below it, in the order they are written.
+    pub fn descendants(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        let content = &self.tree.content;
+        let mut next = self.index;
+        let end = if self.is_written() { content.after(next) } else { next };
+        std::iter::from_fn(move || {
+            while next < end {
+                let node = Node::new(self.tree, next);
+                next = if node.flagged(flag::SKIPPED) { content.after(next + 1) } else { next + 1 };
+                if !node.is_key() {
+                    return Some(node);
+                }
+            }
+            None
+        })
+    }
+
+    /// Quotes are included. An empty value has an empty span after its colon.
+    pub fn span(self) -> Span {
+        self.slot().span
+    }
+
+    pub fn place(self) -> Place {
+        let origin = self.origin();
+        origin.tree.place(origin.span())
+    }
+
+    /// The node in the file that this one came from. In a parsed tree, that is the node itself.
+    pub fn origin(self) -> Node<'a> {
+        self
+    }
+
+    /// Is a copy made by an alias or a merge, with the span of the anchored text.
+    pub fn is_aliased(self) -> bool {
+        self.slot().has(flag::ALIASED)
+    }
+
+    /// What to underline for this node: never more than a line, and for a collection a key.
+    pub fn mark(self) -> Place {
+        let node = self.nearest_written().origin();
+        let is_shown = |node: &Node| !node.slot().is_collection() && !node.span().is_empty();
+        let first_inside = || (node.index..node.tree.content.after(node.index)).map(|at| Node::new(node.tree, at));
+        let shown = Some(node)
+            .filter(|node| is_shown(node) && self.is_written())
+            .or(Some(node.key()).filter(|key| key.is_written()))
+            .or_else(|| first_inside().find(is_shown));
+        let source = node.tree.source();
+        let span = match shown.unwrap_or(node).span() {
+            dash if dash.is_empty() && source[..dash.start as usize].ends_with('-') => {
+                Span::new(dash.start - 1, dash.end)
+            }
+            span => span,
+        };
+        let text = &source[span.range()];
+        node.tree.place(Span::new(span.start, span.start + text[..lines::end(text, 0)].trim_end().len() as u32))
+    }
+
+    /// The position of a list item in its list.
+    pub fn position(self) -> Option<usize> {
+        let list = self.parent().filter(|parent| self.is_written() && parent.is_seq())?;
+        match self.tree.long_list(list.index) {
+            Some(items) => items.binary_search(&self.index).ok(),
+            None => list.items().position(|item| item == self),
+        }
+    }
+
+    /// Such as `spec.containers[0].name` or `metadata.labels["a.b"]`.
+    pub fn path_from(self, root: Node) -> String {
+        let node = self.nearest_written().value();
+        let steps = std::iter::once(node).chain(node.ancestors());
+        let steps: Vec<Node> = steps.take_while(|step| step.index > 0 && *step != root.nearest_written()).collect();
+        let mut path = String::new();
+        for step in steps.into_iter().rev() {
+            let name = step.name();
+            let _ = match step.position() {
+                Some(position) => write!(path, "[{position}]"),
+                None if name.is_empty() || name.contains(|c: char| ".[]\"' ".contains(c) || c.is_control()) => {
+                    write!(path, "[{}]", Value::from(name))
+                }
+                None => write!(path, "{}{name}", if path.is_empty() { "" } else { "." }),
+            };
+        }
+        path
+    }
+
+    /// What kubectl would send. An unknown value becomes its text.
+    pub fn to_json(self) -> Value {
+        match self.kind() {
+            Kind::Unknown if self.text().is_empty() => Value::Null,
+            Kind::Absent | Kind::Null => Value::Null,
+            Kind::Unknown | Kind::Str => self.text().into(),
+            Kind::Bool => self.bool().into(),
+            Kind::Int | Kind::Float => self.int().map_or_else(|| self.float().into(), Value::from),
+            Kind::Seq => self.items().map(Node::to_json).collect(),
+            Kind::Map => {
+                let name = |key: Node| match key.kind() {
+                    Kind::Bool | Kind::Int => key.to_json().to_string(),
+                    _ => key.text().to_owned(),
+                };
+                self.entries().map(|(_, value)| (name(value.key()), value.to_json())).collect()
+            }
+        }
+    }
+
+    /// Whether both mean the same, however they are written. Unknown values are the same when their text is.
+    pub fn same_value(self, other: Node) -> bool {
+        fn sorted(map: Node<'_>) -> Vec<(&str, Node<'_>)> {
+            let mut entries: Vec<_> = map.entries().collect();
+            entries.sort_unstable_by_key(|entry| entry.0);
+            entries
+        }
+        match (self.kind(), other.kind()) {
+            (Kind::Absent | Kind::Null, Kind::Absent | Kind::Null) => true,
+            (Kind::Str, Kind::Str) | (Kind::Unknown, Kind::Unknown) => self.text() == other.text(),
+            (Kind::Bool, Kind::Bool) => self.bool() == other.bool(),
+            (Kind::Int | Kind::Float, Kind::Int | Kind::Float) => {
+                self.int() == other.int() && self.float() == other.float()
+            }
+            _ if self.len() != other.len() => false,
+            (Kind::Seq, Kind::Seq) => self.items().zip(other.items()).all(|(a, b)| a.same_value(b)),
+            (Kind::Map, Kind::Map) => {
+                sorted(self).into_iter().zip(sorted(other)).all(|(a, b)| a.0 == b.0 && a.1.same_value(b.1))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The same node of the same tree. See [`Node::same_value`] for meaning.
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.tree, other.tree) && self.index == other.index && self.presence == other.presence
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}@{:?}", self.kind(), self.span().range())
+    }
+}
