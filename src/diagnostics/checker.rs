@@ -1,0 +1,101 @@
+//! Runs the rules over a file, and remembers each object's result.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::{Context, severity};
+use super::rule::Check;
+use super::{Diagnostic, Finding, ignore, rules, validation};
+use crate::kube::{self, ObjectId};
+use crate::workspace::{File, Scope, Settings, Workspace};
+
+type Results = FxHashMap<ObjectId, Arc<[Arc<Diagnostic>]>>;
+
+/// Checks files again and again, running rules only on the objects that changed.
+#[derive(Default)]
+pub struct Checker {
+    files: DashMap<Arc<Path>, Arc<(Arc<Settings>, Results)>>,
+}
+
+impl Checker {
+    pub fn check(&self, workspace: &Workspace, file: &File) -> Vec<Finding> {
+        let before = self.files.get(file.path()).map(|entry| entry.clone()).filter(|entry| entry.0 == file.settings);
+        let (findings, results) = run(workspace, file, before.as_ref().map(|entry| &entry.1));
+        self.files.insert(file.path().clone(), Arc::new((file.settings.clone(), results)));
+        findings
+    }
+
+    pub fn forget(&self, path: &Path) {
+        self.files.remove(path);
+    }
+}
+
+/// A file's findings in order, after settings and ignore comments.
+pub fn check(workspace: &Workspace, file: &File) -> Vec<Finding> {
+    run(workspace, file, None).0
+}
+
+fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Results) {
+    let mut results = Results::default();
+    let mut found = graded(validation::reading::check(file), &file.settings);
+    for object in file.objects() {
+        let Some(scope) = Scope::of(workspace, file, object) else { continue };
+        let known = before.and_then(|before| before.get(&object.id())).cloned();
+        let result = known.unwrap_or_else(|| check_object(&scope, &file.settings).into());
+        found.extend(result.iter().cloned());
+        results.insert(object.id(), result);
+    }
+    let place = |diagnostic: Arc<Diagnostic>| Some(Finding { span: file.stream.span_of(&diagnostic.place)?, diagnostic });
+    let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
+    ignore::apply(file, &mut findings);
+    findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
+    (findings, results)
+}
+
+fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
+    let pods = scope.pods();
+    let sites = kube::sites(scope.object, &pods);
+    let containers = || pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)));
+    let probes: Vec<_> = containers().flat_map(|(pod, it)| it.probes().map(move |probe| (pod, it, probe))).collect();
+    let mut cx = Context::new(scope, settings);
+    for rule in rules() {
+        if !cx.is_on(rule) {
+            continue;
+        }
+        match rule.check {
+            Check::Object(check) => check(&mut cx),
+            Check::Pod(check) => pods.iter().for_each(|pod| check(&mut cx, pod)),
+            Check::Container(check) => containers().for_each(|(pod, container)| check(&mut cx, pod, container)),
+            Check::Probe(check) => probes.iter().for_each(|&(pod, it, probe)| check(&mut cx, pod, it, probe)),
+            Check::Quantity(check) => sites.iter().for_each(|site| check(&mut cx, *site)),
+            Check::Shared => {}
+        }
+    }
+    let mut found = cx.finish();
+    let tree = scope.object.tree();
+    // A half-typed line has its syntax error, and nothing else.
+    found.retain(|it| it.place.doc != tree.id() || !tree.broken_lines().iter().any(|line| line.overlaps(it.place.span)));
+    one_for_each_mistake(&mut found);
+    graded(found, settings)
+}
+
+/// Keeps the gravest diagnostic at each place, once, however many aliases lead there.
+fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
+    if found.len() < 2 {
+        return;
+    }
+    found.sort_by_key(|it| std::cmp::Reverse(it.severity));
+    let (mut gravest, mut seen) = (FxHashMap::default(), FxHashSet::default());
+    found.retain(|it| {
+        let place = (it.place.doc, it.place.span);
+        *gravest.entry(place).or_insert(it.severity) == it.severity && seen.insert((place, it.rule.id))
+    });
+}
+
+fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {
+    let grade = |it: Diagnostic| Some(Arc::new(Diagnostic { severity: severity(settings, it.rule, it.severity)?, ..it }));
+    found.into_iter().filter_map(grade).collect()
+}

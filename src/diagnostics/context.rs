@@ -1,0 +1,45 @@
+use super::{Diagnostic, Rule, Severity};
+use crate::kube::{Object, Version};
+use crate::workspace::{Level, Scope, Settings};
+use crate::yaml::Node;
+
+/// What a rule sees, and where it reports.
+pub struct Context<'a> {
+    pub object: &'a Object,
+    pub scope: &'a Scope<'a>,
+    pub version: Version,
+    settings: &'a Settings,
+    found: Vec<Diagnostic>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(scope: &'a Scope<'a>, settings: &'a Settings) -> Self {
+        Self { object: scope.object, scope, version: scope.version, settings, found: Vec::new() }
+    }
+
+    pub fn is_on(&self, rule: &Rule) -> bool {
+        severity(self.settings, rule, rule.severity).is_some()
+    }
+
+    /// Underlines `node`, or its key where it is a block.
+    pub fn report(&mut self, rule: &'static Rule, node: Node, message: impl Into<String>) -> &mut Diagnostic {
+        let mut diagnostic = Diagnostic::new(rule, node.mark(), message.into());
+        diagnostic.field = node.value().path_from(self.object.root());
+        self.found.push_mut(diagnostic)
+    }
+
+    pub fn finish(self) -> Vec<Diagnostic> {
+        self.found
+    }
+}
+
+/// The severity after settings; `None` when the rule is off.
+pub fn severity(settings: &Settings, rule: &Rule, reported: Severity) -> Option<Severity> {
+    match settings.rules.get(rule.id) {
+        None => rule.enabled.then_some(reported),
+        Some(Level::Off) => None,
+        Some(Level::Info) => Some(Severity::Info),
+        Some(Level::Warning) => Some(Severity::Warning),
+        Some(Level::Error) => Some(Severity::Error),
+    }
+}

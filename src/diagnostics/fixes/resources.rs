@@ -1,0 +1,70 @@
+//! Edits to `resources` blocks.
+
+use super::super::Fix;
+use crate::kube::{Amount, CPU, Container, MEMORY, Pod, QosClass, Resources, Side, Source, Value};
+use crate::yaml::edit::{self, Literal};
+use crate::yaml::{Change, Node};
+
+/// The amount as its author spelt it.
+pub fn spelling(amount: Amount) -> String {
+    match amount.source {
+        Source::Containers => amount.quantity.to_string(),
+        _ if amount.node.is_set() => amount.node.text().to_owned(),
+        _ => amount.quantity.to_string(),
+    }
+}
+
+/// Sets values in the `resources` of `owner`, a container or a pod spec.
+pub fn set(owner: Node, values: &[(Side, &str, String)]) -> Option<Vec<Change>> {
+    let list = |side: Side| {
+        let own = values.iter().filter(|(own, ..)| *own == side);
+        let entries: Vec<_> = own.map(|(_, name, value)| (name.to_string(), Literal::str(value))).collect();
+        (!entries.is_empty()).then(|| (side.key().to_owned(), Literal::Map(entries)))
+    };
+    edit::merge(owner, Literal::map([("resources", Literal::Map(Side::BOTH.into_iter().filter_map(list).collect()))]))
+}
+
+/// A starting point, to be replaced by measured values.
+fn starting_value(resource: &str) -> String {
+    if resource == CPU { "100m" } else { "128Mi" }.to_owned()
+}
+
+pub fn add_block(container: &Container) -> Option<Fix> {
+    if !container.resources.is_empty() {
+        return None;
+    }
+    let values = [(Side::Request, CPU), (Side::Request, MEMORY), (Side::Limit, MEMORY)];
+    let values = values.map(|(side, resource)| (side, resource, starting_value(resource)));
+    Fix::new("Add a resources block (100m CPU, 128Mi of memory) to adjust", set(container.node, &values)?)
+}
+
+pub fn limit_memory_to_request(container: &Container) -> Option<Fix> {
+    let Resources { requests, limits, .. } = &container.resources;
+    let request = requests.get(MEMORY).known().filter(|request| !request.quantity.is_zero())?;
+    if limits.quantity(MEMORY).is_unknown() || limits.quantity(MEMORY) == Value::Known(request.quantity) {
+        return None;
+    }
+    let text = spelling(request);
+    Fix::new(format!("Set the memory limit to the request, {text}"), set(container.node, &[(Side::Limit, MEMORY, text)])?)
+}
+
+/// Raises requests to their limits, so that nothing is throttled or killed sooner than its limit says now.
+pub fn make_guaranteed(pod: &Pod) -> Option<Fix> {
+    let qos = pod.qos().filter(|qos| qos.class != QosClass::Guaranteed)?;
+    let (mut changes, mut invented) = (Vec::new(), false);
+    for gaps in qos.gaps.chunk_by(|a, b| std::ptr::eq(a.resources, b.resources)) {
+        let mut values = Vec::new();
+        for gap in gaps {
+            let amount = |side| gap.resources.side(side).get(gap.resource).known().filter(|it| !it.quantity.is_zero());
+            let known = amount(Side::Limit).or(amount(Side::Request));
+            invented |= known.is_none();
+            let text = known.map_or_else(|| starting_value(gap.resource), spelling);
+            let is_settled = |side| amount(side).zip(known).is_some_and(|(own, known)| own.quantity == known.quantity);
+            let unsettled = Side::BOTH.into_iter().filter(|side| !is_settled(*side));
+            values.extend(unsettled.map(|side| (side, gap.resource, text.clone())));
+        }
+        changes.extend(set(gaps[0].container.map_or(pod.spec, |container| container.node), &values)?);
+    }
+    let note = if invented { "100m and 128Mi where nothing is set" } else { "requests equal to limits" };
+    Fix::new(format!("Make the pod Guaranteed ({note})"), changes)
+}

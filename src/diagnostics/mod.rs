@@ -1,0 +1,31 @@
+//! Findings and their fixes: `validation` is what the API server refuses, `rules` what it accepts but will hurt.
+
+mod checker;
+mod context;
+mod finding;
+pub mod fixes;
+mod ignore;
+pub mod phrase;
+mod rule;
+mod rules;
+#[cfg(test)]
+pub mod testing;
+mod validation;
+
+pub use checker::{Checker, check};
+pub use finding::{Diagnostic, Finding, Fix, Severity, safe_edits};
+pub use ignore::ignore_edit;
+#[cfg(test)]
+pub use rule::Within;
+pub use rule::{Rule, reference, rule, rules};
+
+/// What every rule's file needs.
+mod prelude {
+    pub(super) use super::context::Context;
+    pub(super) use super::phrase::{self, code};
+    pub(super) use super::rule::{Check, Example};
+    pub(super) use super::{Fix, Rule, Severity, fixes};
+    pub(super) use crate::kube::{self, Container, Pod, Quantity, Side, Value};
+    pub(super) use crate::yaml::Node;
+    pub(super) use crate::yaml::edit::{self, Literal};
+}

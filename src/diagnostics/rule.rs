@@ -1,0 +1,144 @@
+//! What a rule is, and the reference that is generated from the rules.
+
+use std::fmt::Write;
+
+use super::Severity;
+use super::context::Context;
+use crate::kube::{Container, Pod, Probe, Site};
+
+pub struct Rule {
+    pub id: &'static str,
+    pub severity: Severity,
+    /// Whether it is on without being asked for.
+    pub enabled: bool,
+    pub summary: &'static str,
+    /// Why it matters, in Markdown.
+    pub why: &'static str,
+    pub example: Example,
+    pub(super) check: Check,
+}
+
+/// What a rule looks at. The checker finds each of these once, for all rules.
+pub(super) enum Check {
+    Object(for<'a> fn(&mut Context<'a>)),
+    Pod(for<'a> fn(&mut Context<'a>, &Pod<'a>)),
+    Container(for<'a> fn(&mut Context<'a>, &Pod<'a>, &Container<'a>)),
+    Probe(for<'a> fn(&mut Context<'a>, &Pod<'a>, &Container<'a>, Probe<'a>)),
+    Quantity(for<'a> fn(&mut Context<'a>, Site<'a>)),
+    /// Reported by a pass that several rules share.
+    Shared,
+}
+
+/// A manifest that breaks the rule, and a near-identical one that does not. Tests run both.
+pub struct Example {
+    pub within: Within,
+    pub bad: &'static str,
+    pub good: &'static str,
+}
+
+/// What an example leaves out.
+#[derive(Clone, Copy)]
+pub enum Within {
+    Container,
+    PodSpec,
+    File,
+}
+
+impl Example {
+    pub const fn container(bad: &'static str, good: &'static str) -> Self {
+        Self { within: Within::Container, bad, good }
+    }
+
+    pub const fn pod_spec(bad: &'static str, good: &'static str) -> Self {
+        Self { within: Within::PodSpec, bad, good }
+    }
+
+    pub const fn file(bad: &'static str, good: &'static str) -> Self {
+        Self { within: Within::File, bad, good }
+    }
+}
+
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    super::validation::ALL.iter().chain(super::rules::ALL).copied()
+}
+
+pub fn rule(id: &str) -> Option<&'static Rule> {
+    rules().find(|rule| rule.id == id)
+}
+
+impl Rule {
+    /// The rule's page, in Markdown.
+    pub fn explanation(&self) -> String {
+        let setting = match self.example.within {
+            Within::Container => "# in a container\n",
+            Within::PodSpec => "# in a pod spec\n",
+            Within::File => "",
+        };
+        let block = |yaml: &str| format!("```yaml\n{setting}{}\n```", yaml.trim_matches('\n'));
+        format!(
+            "## {}\n\n{} Default: {}.\n\n{}\n\nReported:\n\n{}\n\nFine:\n\n{}\n",
+            self.id,
+            self.summary,
+            self.default_level(),
+            self.why,
+            block(self.example.bad),
+            block(self.example.good),
+        )
+    }
+
+    fn default_level(&self) -> &'static str {
+        if self.enabled { self.severity.name() } else { "off" }
+    }
+}
+
+/// The text of `docs/rules.md`.
+pub fn reference() -> String {
+    let mut page = String::from(
+        "# Rules\n\n<!-- Generated from src/diagnostics. Refresh with `UPDATE_DOCS=1 cargo test reference`. -->\n\n\
+         An **error** means that the cluster refuses the object, or every Pod that it would create. A **warning** means\n\
+         that it is accepted but does not do what it says, or that the API server itself warns. **Info** is advice, which a\n\
+         good team may decide against. [Settings](settings.md) change a rule's severity or turn it off.\n\n\
+         | Rule | Default | Reports |\n|---|---|---|\n",
+    );
+    for rule in rules() {
+        let _ = writeln!(page, "| [{0}](#{0}) | {1} | {2} |", rule.id, rule.default_level(), rule.summary);
+    }
+    rules().fold(page, |page, rule| page + "\n" + &rule.explanation())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::{assert_fixes_work, findings_of};
+    use super::*;
+
+    #[test]
+    fn each_rule_tells_its_two_examples_apart() {
+        for rule in rules() {
+            let (bad, good) = (rule.example.within.wrap(rule.example.bad), rule.example.within.wrap(rule.example.good));
+            let ids = |text: &str| -> Vec<_> {
+                let found = findings_of(text, rule).into_iter().map(|finding| finding.diagnostic);
+                found.filter(|d| d.rule.id == rule.id || d.severity > Severity::Info).map(|d| d.rule.id).collect()
+            };
+            assert_eq!(ids(&bad), [rule.id], "one mistake, one diagnostic:\n{bad}");
+            assert_eq!(ids(&good), [""; 0], "{}:\n{good}", rule.id);
+            assert_fixes_work(&bad, rule);
+            assert_fixes_work(&bad.replace('\n', "\r\n"), rule);
+        }
+    }
+
+    #[test]
+    fn ids_are_unique() {
+        let ids: std::collections::BTreeSet<_> = rules().map(|rule| rule.id).collect();
+        assert_eq!(ids.len(), rules().count());
+    }
+
+    #[test]
+    fn reference_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, reference()).unwrap();
+        }
+        let current = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n") == reference();
+        assert!(current, "docs/rules.md is stale: run `UPDATE_DOCS=1 cargo test reference`");
+    }
+}

@@ -1,0 +1,50 @@
+use crate::diagnostics::prelude::*;
+use crate::kube::Command;
+
+pub static RULE: Rule = Rule {
+    id: "exec-single-string",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "A command and its arguments written as one string.",
+    why: "No shell splits the string. The whole of the first entry, spaces included, is taken as the program's name, \
+          and no such program exists.",
+    example: Example::container(
+        "readinessProbe:\n  exec:\n    command: [cat /tmp/ready]",
+        "readinessProbe:\n  exec:\n    command: [cat, /tmp/ready]",
+    ),
+    check: Check::Container(check),
+};
+
+pub fn applies(command: &Command) -> bool {
+    let line = command.node.item(0).text().trim();
+    // Windows paths have spaces, and a template's action may produce anything.
+    line.contains(char::is_whitespace) && line.get(1..3).is_none_or(|it| it != ":\\" && it != ":/") && !line.contains("{{")
+}
+
+fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
+    for command in Command::all_of(container).filter(applies) {
+        let first = command.node.item(0);
+        let advice = match fixes::command::needs_shell(first.text()) {
+            true => "Run it with `sh -c`.",
+            false => "Give each word its own entry.",
+        };
+        let message = format!("All of {} is taken as the program's name, so it cannot be run. {advice}", code(first.text().trim()));
+        cx.report(&RULE, first, message)
+            .offer(fixes::command::split_words(&command))
+            .offer(fixes::command::wrap_in_shell(&command));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnostics::testing::check_fixes;
+
+    #[test]
+    fn fixes() {
+        let split = "safe: command:\n- sleep\n- \"5\" # a while";
+        check_fixes(&RULE, "command:\n- sleep 5 # a while", &[split, "command:\n- sh\n- -c\n- sleep 5 # a while"]);
+        check_fixes(&RULE, "command: [ls | wc]", &["command: [sh, -c, ls | wc]"]);
+        check_fixes(&RULE, "command: ['C:\\Program Files\\app.exe']", &[]);
+    }
+}

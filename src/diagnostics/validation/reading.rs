@@ -1,0 +1,100 @@
+//! What goes wrong before there is an object to judge.
+
+use crate::diagnostics::prelude::*;
+use crate::diagnostics::{Diagnostic, ignore};
+use crate::text::Span;
+use crate::workspace::File;
+use crate::yaml::{Change, Tree};
+
+pub static YAML_SYNTAX: Rule = Rule {
+    id: "yaml-syntax",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "YAML that kubectl cannot read.",
+    why: "kubectl stops at the first document that does not parse. podsight reads on around the broken line.",
+    example: Example::container("args: [serve, --port=80", "args: [serve, --port=80]"),
+    check: Check::Shared,
+};
+
+pub static LIMIT_EXCEEDED: Rule = Rule {
+    id: "limit-exceeded",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "A file that is too large, too deep, or expands too far to be checked.",
+    why: "The limits keep one file from stalling the editor or CI, and are far above what real manifests need.",
+    example: Example::file(
+        "
+apiVersion: example.com/v1
+kind: Echo
+metadata: {name: echo}
+a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]
+b: &b [*a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a]
+c: &c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b]
+d: &d [*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]
+e: &e [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]
+f: &f [*e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e, *e]
+g: &g [*f, *f, *f, *f, *f, *f, *f, *f, *f, *f, *f, *f]",
+        "
+apiVersion: example.com/v1
+kind: Echo
+metadata: {name: echo}
+a: &a [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]
+b: &b [*a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a]",
+    ),
+    check: Check::Shared,
+};
+
+pub static DUPLICATE_KEY: Rule = Rule {
+    id: "duplicate-key",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "A key that is written twice in one mapping.",
+    why: "kubectl keeps the last value and drops the earlier one without a word. Lists and blocks are not merged.",
+    example: Example::container("args: [serve]\nargs: [--verbose]", "args: [serve, --verbose]"),
+    check: Check::Shared,
+};
+
+pub static UNKNOWN_IGNORE: Rule = Rule {
+    id: "unknown-ignore",
+    severity: Severity::Info,
+    enabled: true,
+    summary: "An ignore comment that names no rule.",
+    why: "A misspelt rule id silences nothing.",
+    example: Example::container("# podsight: ignore[duplicate-keys]", "# podsight: ignore[duplicate-key]"),
+    check: Check::Shared,
+};
+
+pub fn check(file: &File) -> Vec<Diagnostic> {
+    let documents = file.stream.documents();
+    if let Some(refusal) = file.stream.refusal() {
+        return vec![Diagnostic::new(&LIMIT_EXCEEDED, documents[0].tree.place(Span::at(0)), refusal.to_owned())];
+    }
+    let mut found = Vec::new();
+    for tree in documents.iter().map(|document| &document.tree) {
+        let is_flawless = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.source().contains("podsight:");
+        if !is_flawless && kube::is_manifest(tree) {
+            check_document(tree, &mut found);
+        }
+    }
+    found
+}
+
+fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
+    for error in tree.errors() {
+        found.push(Diagnostic::new(&YAML_SYNTAX, tree.place(error.span), error.message.clone()));
+    }
+    for duplicate in tree.duplicates() {
+        let message = format!("{} is written twice. This one is kept and the first is discarded.", code(&duplicate.key));
+        let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(duplicate.kept), message));
+        diagnostic.related.push((tree.place(duplicate.lost), "this value is discarded".to_owned()));
+        let kept = tree.node_at(duplicate.kept.start);
+        diagnostic.field = kept.map(|key| key.value().path_from(tree.root())).unwrap_or_default();
+    }
+    for directive in ignore::directives(tree).iter().filter(|it| crate::diagnostics::rule(it.rule).is_none()) {
+        let message = format!("No rule is called {}, so this ignores nothing.", code(directive.rule));
+        let diagnostic = found.push_mut(Diagnostic::new(&UNKNOWN_IGNORE, tree.place(directive.span), message));
+        if let Some(id) = phrase::nearest(directive.rule, crate::diagnostics::rules().map(|rule| rule.id)) {
+            diagnostic.fix(format!("Change to {id}"), [Change { place: tree.place(directive.span), text: id.to_owned() }]);
+        }
+    }
+}

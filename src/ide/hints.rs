@@ -1,0 +1,138 @@
+//! Inlay hints: the QoS class, and the values that the manifest implies without stating.
+
+use super::hover::qos;
+use super::{Analysis, View};
+use crate::diagnostics::phrase::{self, code};
+use crate::kube::{CPU, MEMORY, Pod, Role, Side, Source};
+use crate::text::Span;
+use crate::yaml::Node;
+
+pub struct Hint {
+    pub offset: u32,
+    pub label: String,
+    /// Markdown.
+    pub tooltip: Option<String>,
+}
+
+/// Collects the hints of one object.
+struct Hints<'v, 'a> {
+    view: &'v View<'a>,
+    all: &'v mut Vec<Hint>,
+}
+
+impl Analysis<'_> {
+    pub fn hints(&self, range: Span) -> Vec<Hint> {
+        let mut all = Vec::new();
+        self.each_view(range, |view| {
+            let mut hints = Hints { view, all: &mut all };
+            for pod in &view.pods {
+                hints.qos(pod);
+                hints.implied_requests(pod);
+                hints.effective_request(pod);
+            }
+        });
+        all.retain(|hint| range.touches(hint.offset));
+        all.sort_by_key(|hint| hint.offset);
+        all
+    }
+}
+
+impl Hints<'_, '_> {
+    fn add(&mut self, node: Node, label: String, tooltip: String) {
+        if let Some(offset) = self.view.hint_offset(node) {
+            self.all.push(Hint { offset, label: phrase::shorten(&label, qos::HINT_WIDTH), tooltip: Some(tooltip) });
+        }
+    }
+
+    fn qos(&mut self, pod: &Pod) {
+        if let Some(class) = pod.qos() {
+            self.add(pod.spec, qos::hint(&class), qos::full(pod, &class));
+        }
+    }
+
+    fn implied_requests(&mut self, pod: &Pod) {
+        for resources in pod.containers.iter().map(|container| &container.resources).chain(&pod.own) {
+            for (name, amount) in resources.requests.known() {
+                if amount.source == Source::Limit && [CPU, MEMORY].contains(&name) {
+                    let why = "No request is written, so it is copied from the limit.".to_owned();
+                    self.add(amount.node, format!("request also {}", amount.quantity), why);
+                }
+            }
+        }
+    }
+
+    fn effective_request(&mut self, pod: &Pod) {
+        let (mut amounts, mut reasons) = (Vec::new(), Vec::new());
+        for name in [CPU, MEMORY] {
+            let (Some(total), Some((aggregate, init))) =
+                (pod.effective(Side::Request, name).known(), pod.peak(Side::Request, name).known())
+            else {
+                continue;
+            };
+            let resource = phrase::resource(name);
+            amounts.push(format!("{total} {resource}"));
+            let mut sidecars = pod.containers.iter().filter(|container| container.role == Role::Sidecar);
+            reasons.extend(match init {
+                _ if pod.total(Side::Request, name).known() != Some(aggregate) => None,
+                Some(init) => Some(format!(
+                    "{resource}: init container {}, with any sidecars before it, needs more than all that keeps running",
+                    code(init.name)
+                )),
+                None => (sidecars.any(|sidecar| sidecar.resources.requests.nonzero(name).known().is_some()))
+                    .then(|| format!("{resource}: sidecars add to the containers")),
+            });
+        }
+        if !reasons.is_empty() {
+            let why = format!("Reserved for the pod's whole life.\n\n{}", super::markdown::bullets(reasons));
+            self.add(pod.spec.get("initContainers"), format!("pod requests {}", amounts.join(", ")), why);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ide::testing::{check_hints, check_hover, container, pod_spec};
+
+    #[test]
+    fn classes() {
+        let class = |resources: &str, hint: &str| check_hints(&container(resources), &[hint]);
+        class("", "QoS: BestEffort · no requests or limits");
+        class("resources: {requests: {cpu: 0}, limits: {cpu: 0}}", "QoS: BestEffort · no requests or limits");
+        class("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 1Gi}}", "QoS: Burstable · web has no CPU limit");
+        class("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1000m, memory: 1024Mi}}", "QoS: Guaranteed");
+        class("resources: {requests: {cpu: 0, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}", "QoS: Burstable · web: CPU request < limit");
+    }
+
+    #[test]
+    fn limits_imply_requests_and_a_bare_init_container_counts() {
+        let limits = "containers: [{name: web, resources: {limits: {cpu: 1, memory: 1Gi}}}]";
+        check_hints(&pod_spec(limits), &["QoS: Guaranteed", "request also 1", "request also 1Gi"]);
+        let text = pod_spec(&format!("{limits}\ninitContainers: [{{name: unpack-maps}}]"));
+        check_hints(&text, &["QoS: Burstable · unpack-maps: no resources", "request also 1", "request also 1Gi"]);
+        check_hover(&text.replace("spec:", "sp$0ec:"), &["init container `unpack-maps`", "To be Guaranteed", "Eviction"]);
+    }
+
+    #[test]
+    fn pod_level_resources_decide_alone() {
+        let text = pod_spec("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}\ncontainers: [{name: a}]");
+        check_hints(&text, &["QoS: Guaranteed"]);
+    }
+
+    #[test]
+    fn sidecars_count_towards_later_init_containers() {
+        let text = pod_spec(
+            "
+overhead: {memory: 120Mi}
+initContainers:
+- {name: a-very-long-name-for-a-sidecar, restartPolicy: Always, resources: {requests: {memory: 100Mi}}}
+- {name: init, resources: {requests: {memory: 2Gi}}}
+containers: [{name: web, resources: {requests: {memory: 256Mi}}}]",
+        );
+        check_hints(&text, &["QoS: Burstable · a-very-long…: no CPU limit", "pod requests 2268Mi memory"]);
+    }
+
+    #[test]
+    fn nothing_is_claimed_of_an_unknown_value() {
+        check_hints(&container("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: $(CPU), memory: 1Gi}}"), &[]);
+    }
+}

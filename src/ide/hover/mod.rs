@@ -1,0 +1,42 @@
+//! Hover: a chain of providers, each of which may add a section.
+
+pub(super) mod probe;
+pub(super) mod qos;
+mod quantity;
+
+use super::{Analysis, View};
+use crate::text::Span;
+use crate::yaml::Node;
+
+pub struct Hover {
+    pub span: Span,
+    pub markdown: String,
+}
+
+/// Takes the key or value under the cursor.
+type Provider = for<'a> fn(&View<'a>, Node<'a>) -> Option<String>;
+
+const PROVIDERS: &[Provider] = &[quantity::hover, qos::hover, probe::hover];
+
+impl Analysis<'_> {
+    pub fn hover(&self, offset: u32) -> Option<Hover> {
+        let document = self.file.stream.document_at(offset);
+        let written = document.tree.node_at(offset.checked_sub(document.offset)?)?;
+        let (place, mut sections) = (written.place(), Vec::new());
+        if written.is_map() || written.is_seq() {
+            return None;
+        }
+        self.each_view(Span::at(offset), |view| {
+            // An anchored value means what it means where it is used, which may be elsewhere.
+            let values = view.scope.object.root().descendants();
+            let uses = values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
+            for node in uses.filter(|node| node.origin().span() == place.span && node.place() == place).take(8) {
+                if sections.is_empty() {
+                    sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
+                }
+            }
+        });
+        let span = written.span().shifted(document.offset);
+        (!sections.is_empty()).then(|| Hover { span, markdown: sections.join("\n\n---\n\n") })
+    }
+}

@@ -1,0 +1,74 @@
+//! Code lenses: a line above a block that says what it will do.
+
+use super::Analysis;
+use super::hover::probe::Timed;
+use crate::text::Span;
+
+pub struct Lens {
+    pub span: Span,
+    pub title: String,
+    /// Where a client without lenses shows the title as an inlay hint.
+    pub hint_offset: u32,
+}
+
+impl Analysis<'_> {
+    pub fn lenses(&self) -> Vec<Lens> {
+        let mut lenses = Vec::new();
+        self.each_view(self.whole(), |view| {
+            for (pod, container, probe) in view.probes() {
+                let place = view.span(probe.node.key()).zip(view.hint_offset(probe.node));
+                if let Some(((span, hint_offset), timed)) = place.zip(Timed::new(pod, container, probe)) {
+                    lenses.push(Lens { span, title: timed.summary(), hint_offset });
+                }
+            }
+        });
+        lenses.sort_by_key(|lens| lens.span);
+        lenses
+    }
+
+    /// What a click on the lens at `offset` shows.
+    pub fn lens_detail(&self, offset: u32) -> Option<String> {
+        Some(self.hover(offset)?.markdown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ide::testing::{check_hover, check_lenses, container};
+
+    fn check(probe: &str, fields: &str, lens: &str) {
+        check_lenses(&container(&format!("{probe}Probe: {{tcpSocket: {{port: 80}}, {fields}}}")), &[lens]);
+    }
+
+    #[test]
+    fn defaults_are_filled_in() {
+        check("liveness", "", "restarts 20–31 s after it stops answering");
+        check("liveness", "periodSeconds: 0", "restarts 20–31 s after it stops answering");
+        check("readiness", "periodSeconds: 5, failureThreshold: 2", "unready after 5–11 s · ready again after 1 success");
+        check("startup", "failureThreshold: 30", "290 s to start, then restarted");
+    }
+
+    #[test]
+    fn delay_timeout_and_grace() {
+        check(
+            "liveness",
+            "initialDelaySeconds: 8, periodSeconds: 4, timeoutSeconds: 25, failureThreshold: 5, terminationGracePeriodSeconds: 5",
+            "restarts 16–20 s after it starts failing, 125–129 s after it hangs · timeout exceeds period \
+             · not checked in the first 8 s · 5 s grace to stop",
+        );
+    }
+
+    #[test]
+    fn startup_holds_back_liveness() {
+        let text = container("startupProbe: &probe {tcpSocket: {port: 80}}\nlivenessProbe: *probe");
+        let liveness = "restarts 20–31 s after it stops answering · waits for the startup probe";
+        check_lenses(&text, &["20 s to start, then restarted", liveness]);
+        check_hover(&text.replace("liveness", "live$0ness"), &["20–31 s ├ failure 3: SIGTERM", "50–61 s ┴ SIGKILL"]);
+    }
+
+    #[test]
+    fn a_half_typed_line_changes_nothing() {
+        let text = container("livenessProbe:\n  tcpSocket: {port: 80}\n  periodSec\n  timeoutSeconds: 2");
+        check_lenses(&text, &["restarts 20–32 s after it stops answering"]);
+    }
+}

@@ -1,0 +1,84 @@
+//! What an editor shows: offsets in, plain structs out.
+
+mod actions;
+pub mod explain;
+mod hints;
+mod hover;
+mod lenses;
+mod markdown;
+#[cfg(test)]
+mod testing;
+
+pub use actions::{Action, ActionKind};
+pub use hints::Hint;
+pub use hover::Hover;
+pub use lenses::Lens;
+pub use markdown::plain;
+
+use crate::diagnostics::Checker;
+use crate::kube::{Container, Pod, Probe};
+use crate::text::Span;
+use crate::workspace::{File, Scope, Workspace};
+use crate::yaml::Node;
+
+/// One file of a workspace snapshot, ready to be asked.
+pub struct Analysis<'a> {
+    pub workspace: &'a Workspace,
+    pub file: &'a File,
+    pub checker: &'a Checker,
+}
+
+/// One object, as the features see it.
+struct View<'a> {
+    file: &'a File,
+    scope: &'a Scope<'a>,
+    pods: Vec<Pod<'a>>,
+}
+
+impl Analysis<'_> {
+    fn whole(&self) -> Span {
+        Span::new(0, self.file.stream.len())
+    }
+
+    /// Visits each object whose document overlaps `range`.
+    fn each_view(&self, range: Span, mut visit: impl FnMut(&View)) {
+        for (offset, object) in self.file.objects_in(range) {
+            // The items of a long List share one document.
+            let is_item = object.root().parent().is_some();
+            if is_item && !object.root().span().shifted(offset).overlaps(range) {
+                continue;
+            }
+            if let Some(scope) = Scope::of(self.workspace, self.file, object) {
+                visit(&View { file: self.file, scope: &scope, pods: scope.pods() });
+            }
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    /// Where `node` is written, if that is in this file.
+    fn span(&self, node: Node) -> Option<Span> {
+        self.file.stream.span_of(&node.place()).filter(|_| node.is_written())
+    }
+
+    /// The place for a hint about `node`: after a scalar, or after the colon of a block's key.
+    fn hint_offset(&self, node: Node) -> Option<u32> {
+        if node.is_aliased() && node.key().is_aliased() {
+            return None;
+        }
+        if !node.is_map() && !node.is_seq() && !node.is_aliased() {
+            return Some(self.span(node)?.end);
+        }
+        let key = node.key().origin();
+        let has_colon = key.tree().source().as_bytes().get(key.span().end as usize) == Some(&b':');
+        Some(self.span(key)?.end + u32::from(has_colon))
+    }
+
+    fn containers(&self) -> impl Iterator<Item = (&Pod<'a>, &Container<'a>)> {
+        self.pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)))
+    }
+
+    fn probes(&self) -> impl Iterator<Item = (&Pod<'a>, &Container<'a>, Probe<'a>)> {
+        self.containers().flat_map(|(pod, container)| container.probes().map(move |probe| (pod, container, probe)))
+    }
+}

@@ -1,0 +1,54 @@
+//! The harness for editor features. `$0` in a fixture marks the cursor.
+
+use super::Analysis;
+use crate::diagnostics::testing::workspace;
+use crate::diagnostics::{Checker, Within};
+use crate::text::{self, Span};
+use crate::workspace::Settings;
+
+pub fn container(fragment: &str) -> String {
+    Within::Container.wrap(fragment)
+}
+
+pub fn pod_spec(fragment: &str) -> String {
+    Within::PodSpec.wrap(fragment)
+}
+
+/// Asks about the file that has the cursor, or else the first.
+pub fn ask<T>(fixture: &str, question: impl FnOnce(&Analysis, u32) -> T) -> T {
+    let (_, marked) = workspace(fixture, Settings::default());
+    let cursor = marked.iter().enumerate().find_map(|(index, file)| Some((index, file.stream.text().find("$0")?)));
+    let (index, offset) = cursor.unwrap_or_default();
+    let (workspace, files) = workspace(&fixture.replacen("$0", "", 1), Settings::default());
+    question(&Analysis { workspace: &workspace, file: &files[index], checker: &Checker::default() }, offset as u32)
+}
+
+#[track_caller]
+pub fn check_hover(fixture: &str, expected: &[&str]) {
+    let markdown = ask(fixture, |analysis, offset| analysis.hover(offset)).expect("no hover").markdown;
+    for words in expected {
+        assert!(markdown.contains(words), "{words:?} is not in:\n{markdown}");
+    }
+}
+
+#[track_caller]
+pub fn check_hints(fixture: &str, expected: &[&str]) {
+    let hints = ask(fixture, |analysis, _| analysis.hints(analysis.whole()));
+    assert_eq!(hints.iter().map(|hint| hint.label.as_str()).collect::<Vec<_>>(), expected);
+}
+
+#[track_caller]
+pub fn check_lenses(fixture: &str, expected: &[&str]) {
+    let lenses = ask(fixture, |analysis, _| analysis.lenses());
+    assert_eq!(lenses.iter().map(|lens| lens.title.as_str()).collect::<Vec<_>>(), expected);
+}
+
+/// Applies the action whose title starts with `title`.
+#[track_caller]
+pub fn check_action(title: &str, before: &str, after: &str) {
+    let (actions, text) = ask(before, |analysis, offset| (analysis.actions(Span::at(offset)), analysis.file.stream.text()));
+    let titles: Vec<_> = actions.iter().map(|action| &action.title).collect();
+    let action = actions.iter().find(|it| it.title.starts_with(title)).unwrap_or_else(|| panic!("not among {titles:#?}"));
+    let edits: Vec<_> = action.edits.iter().map(|(_, edit)| edit.clone()).collect();
+    assert_eq!(text::apply(&text, &edits), after);
+}

@@ -1,0 +1,44 @@
+//! The commands that the kubelet runs directly, with no shell.
+
+use super::Container;
+use crate::yaml::Node;
+
+const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "zsh", "ksh", "fish", "cmd", "powershell", "pwsh"];
+const OPERATORS: &[&str] = &["|", "||", "&&", ">", ">>", "2>&1", "2>", "&>", ">/dev/null", "2>/dev/null"];
+
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    /// The `command` list.
+    pub node: Node<'a>,
+    /// The `args` that follow a container's own command. Probes and hooks have none.
+    pub args: Option<Node<'a>>,
+}
+
+impl<'a> Command<'a> {
+    /// The container's own command and those of its probes and hooks.
+    pub fn all_of(container: &Container<'a>) -> impl Iterator<Item = Self> {
+        let (node, lifecycle) = (container.node, container.node.get("lifecycle"));
+        let actions = container.probes().map(|probe| probe.node).chain(lifecycle.entries().map(|(_, hook)| hook));
+        std::iter::once(Self { node: node.get("command"), args: Some(node.get("args")) })
+            .chain(actions.map(|action| Self { node: action.at("exec.command"), args: None }))
+            .filter(|command| command.node.is_seq() && !command.node.is_empty())
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.node.items().chain(self.args.into_iter().flat_map(|args| args.items()))
+    }
+
+    /// Whether something on the line may be a shell, or a script that hands its arguments to one.
+    pub fn may_use_shell(&self) -> bool {
+        self.node.is_open()
+            || self.node.item(0).is_unknown() && !self.node.item(0).text().contains(' ')
+            || self.words().any(|word| {
+                let program = word.text().rsplit(['/', '\\']).next().unwrap_or_default();
+                SHELLS.contains(&program.trim_end_matches(".exe")) || program.ends_with(".sh")
+            })
+    }
+
+    pub fn is_operator(word: &str) -> bool {
+        OPERATORS.contains(&word)
+    }
+}

@@ -1,0 +1,166 @@
+//! Telling Kubernetes objects from other YAML.
+
+use std::sync::Arc;
+
+use super::Value;
+use crate::yaml::{DocId, Node, NodeId, Tree};
+
+/// API groups of files that look like manifests but configure a tool, and never reach a cluster.
+const TOOL_GROUPS: &[&str] = &[
+    "skaffold",
+    "kind.x-k8s.io",
+    "kind.sigs.k8s.io",
+    "kubeadm.k8s.io",
+    "apiserver.k8s.io",
+    "audit.k8s.io",
+    "client.authentication.k8s.io",
+    "config.kubernetes.io",
+    "k3d.io",
+    "eksctl.io",
+    "ctlptl.dev",
+    "kpt.dev",
+    "backstage.io",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectId(DocId, NodeId);
+
+/// One Kubernetes object: a whole document, or an item of a `List`.
+pub struct Object {
+    tree: Arc<Tree>,
+    root: NodeId,
+    built_in: bool,
+}
+
+impl Object {
+    pub fn new(tree: &Arc<Tree>, root: Node) -> Self {
+        let group = group_of(root.get("apiVersion").text());
+        // Custom resources reuse the names of built-in kinds: Knative has a Service, Volcano a Job.
+        let built_in = !group.contains('.') || group.ends_with(".k8s.io");
+        Self { tree: tree.clone(), root: root.id(), built_in }
+    }
+
+    pub fn all_in(tree: &Arc<Tree>) -> Vec<Self> {
+        let mut objects = Vec::new();
+        if tree.is_json_stream() {
+            tree.root().items().for_each(|root| collect(tree, root, &mut objects));
+        } else {
+            collect(tree, tree.root(), &mut objects);
+        }
+        objects
+    }
+
+    pub fn id(&self) -> ObjectId {
+        ObjectId(self.tree.id(), self.root)
+    }
+
+    pub fn tree(&self) -> &Arc<Tree> {
+        &self.tree
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.node(self.root)
+    }
+
+    pub fn spec(&self) -> Node<'_> {
+        self.root().get("spec")
+    }
+
+    pub fn kind(&self) -> &str {
+        self.root().get("kind").text()
+    }
+
+    /// The kind, or nothing for another project's resource.
+    pub fn built_in_kind(&self) -> &str {
+        if self.built_in { self.kind() } else { "" }
+    }
+
+    pub fn name(&self) -> &str {
+        let metadata = self.root().get("metadata");
+        let name = metadata.get("name");
+        if name.is_set() { name.text() } else { metadata.get("generateName").text() }
+    }
+
+    /// The namespace, where the manifest states it.
+    pub fn namespace(&self) -> Option<&str> {
+        self.root().at("metadata.namespace").str().filter(|name| !name.is_empty())
+    }
+
+    /// `Deployment/web`.
+    pub fn label(&self) -> String {
+        match self.name() {
+            "" => self.kind().to_owned(),
+            name => format!("{}/{name}", self.kind()),
+        }
+    }
+
+    /// How many pods run at once, where the manifest decides it.
+    pub fn replicas(&self) -> Option<i64> {
+        let count = |node: Node| Value::read(node, |node| node.int().filter(|count| (0..=i32::MAX.into()).contains(count)));
+        let job = |spec: Node<'_>| {
+            let parallelism = count(spec.get("parallelism")).or(1)?;
+            Some(parallelism.min(count(spec.get("completions")).or(parallelism)?))
+        };
+        match self.built_in_kind() {
+            "Pod" => Some(1),
+            "PodTemplate" => Some(0),
+            "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => count(self.spec().get("replicas")).or(1),
+            "Job" => job(self.spec()),
+            "CronJob" => job(self.spec().at("jobTemplate.spec")),
+            _ => None,
+        }
+    }
+
+    /// The node that holds the pod's `metadata` and `spec`.
+    pub fn pod_template(&self) -> Option<Node<'_>> {
+        let root = self.root();
+        Some(match self.built_in_kind() {
+            "Pod" => root,
+            "PodTemplate" => root.get("template"),
+            "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" | "DaemonSet" | "Job" => {
+                root.at("spec.template")
+            }
+            "CronJob" => root.at("spec.jobTemplate.spec.template"),
+            _ => return None,
+        })
+    }
+}
+
+fn collect(tree: &Arc<Tree>, root: Node, objects: &mut Vec<Object>) {
+    let (api_version, kind) = (root.get("apiVersion"), root.get("kind"));
+    if !api_version.is_written() || !kind.is_written() || is_tool_config(api_version.text(), kind.text()) {
+        return;
+    }
+    if kind.text() == "List" || (kind.text().ends_with("List") && root.get("items").is_seq()) {
+        root.get("items").items().for_each(|item| collect(tree, item, objects));
+    } else {
+        objects.push(Object::new(tree, root));
+    }
+}
+
+/// Whether a document is meant for a cluster. One too broken to parse is judged by how its lines start.
+pub fn is_manifest(tree: &Tree) -> bool {
+    let root = if tree.is_json_stream() { tree.root().item(0) } else { tree.root() };
+    let value = |key: &str| {
+        let node = root.get(key);
+        if node.is_written() {
+            return Some(node.text());
+        }
+        let mut lines = tree.source().trim_start_matches('\u{feff}').lines().filter(|_| !tree.errors().is_empty());
+        let rest = lines.find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+        Some(rest.trim_matches([' ', '"', '\'']))
+    };
+    matches!((value("apiVersion"), value("kind")), (Some(version), Some(kind)) if !is_tool_config(version, kind))
+}
+
+fn is_tool_config(api_version: &str, kind: &str) -> bool {
+    let group = group_of(api_version);
+    TOOL_GROUPS.contains(&group)
+        || group.ends_with(".config.k8s.io")
+        || api_version == "builtin"
+        || (api_version == "v1" && kind == "Config")
+}
+
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}

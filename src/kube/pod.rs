@@ -1,0 +1,198 @@
+//! The Pod that a template would create, after defaulting.
+
+use super::resources::is_left_out;
+use super::{Amount, Amounts, CPU, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source, Value, Version};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    App,
+    /// Runs to completion before the others start.
+    Init,
+    /// An init container with `restartPolicy: Always`, which keeps running.
+    Sidecar,
+}
+
+pub struct Container<'a> {
+    pub node: Node<'a>,
+    pub name: &'a str,
+    pub role: Role,
+    pub resources: Resources<'a>,
+}
+
+impl<'a> Container<'a> {
+    fn read(node: Node<'a>, role: Role) -> Self {
+        let mut resources = Resources::read(node.get("resources"));
+        resources.requests.fill_from(&resources.limits, Source::Limit);
+        Self { node, name: node.get("name").text(), role, resources }
+    }
+
+    pub fn probe(&self, kind: ProbeKind) -> Option<Probe<'a>> {
+        let node = self.node.get(kind.key());
+        node.is_map().then_some(Probe { node, kind })
+    }
+
+    pub fn probes(&self) -> impl Iterator<Item = Probe<'a>> + '_ {
+        ProbeKind::ALL.into_iter().filter_map(|kind| self.probe(kind))
+    }
+
+    pub fn ports(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.node.get("ports").items()
+    }
+
+    /// The `ports` entry with this name.
+    pub fn port_named(&self, name: &str) -> Value<Node<'a>> {
+        match self.ports().find(|port| port.get("name").str() == Some(name)) {
+            Some(port) => Value::Known(port),
+            None if self.node.get("ports").is_certain() => Value::Absent,
+            None => Value::Unknown,
+        }
+    }
+
+    /// The `env` entry that sets this variable; the last one wins.
+    pub fn env(&self, name: &str) -> Option<Node<'a>> {
+        self.node.get("env").items().filter(|entry| entry.get("name").text() == name).last()
+    }
+}
+
+pub struct Pod<'a> {
+    /// Holds `metadata` and `spec`.
+    pub template: Node<'a>,
+    pub spec: Node<'a>,
+    /// Init containers first, in the order in which they start.
+    pub containers: Vec<Container<'a>>,
+    /// Pod-level resources, where they take the place of the containers' own.
+    pub own: Option<Resources<'a>>,
+    /// Whether `containers` is certainly all of them.
+    pub complete: bool,
+}
+
+impl<'a> Pod<'a> {
+    pub fn read(template: Node<'a>, version: Version) -> Option<Self> {
+        let spec = template.get("spec");
+        if !spec.is_map() {
+            return None;
+        }
+        let (init, app) = (spec.get("initContainers"), spec.get("containers"));
+        let init_role = |node: Node| if node.get("restartPolicy").text() == "Always" { Role::Sidecar } else { Role::Init };
+        let containers: Vec<Container> = (init.items().map(|node| Container::read(node, init_role(node))))
+            .chain(app.items().map(|node| Container::read(node, Role::App)))
+            .filter(|container| container.node.is_map())
+            .collect();
+        let is_whole = |list: Node| list.is_seq() && !list.is_open();
+        let complete = !app.is_empty()
+            && is_whole(app)
+            && (is_left_out(init) || is_whole(init))
+            && containers.len() == init.len() + app.len();
+        let mut pod = Self { template, spec, containers, own: None, complete };
+        pod.default_own_resources(version);
+        Some(pod)
+    }
+
+    fn default_own_resources(&mut self, version: Version) {
+        let node = self.spec.get("resources");
+        if !version.since(34) || is_left_out(node) {
+            return;
+        }
+        let mut own = Resources::read(node);
+        if version.since(37) && own.is_empty() {
+            return;
+        }
+        let summed = |quantity| Amount { quantity, node, source: Source::Containers };
+        if version.since(37) || !own.limits.is_empty() {
+            for name in [CPU, MEMORY] {
+                own.requests.fill(name, self.aggregate(Side::Request, name).map(summed));
+            }
+            own.requests.fill_from(&own.limits, Source::Limit);
+        }
+        if version.since(37) {
+            for name in [CPU, MEMORY] {
+                if self.containers.iter().all(|container| !container.resources.limits.get(name).is_absent()) {
+                    let request = own.requests.quantity(name).known().unwrap_or(Quantity::ZERO);
+                    own.limits.fill(name, self.aggregate(Side::Limit, name).map(|sum| summed(sum.max(request))));
+                }
+            }
+        }
+        self.own = Some(own);
+    }
+
+    /// The most that the containers need at any one time: all that keep running, or an init container
+    /// together with the sidecars started before it.
+    pub fn aggregate(&self, side: Side, name: &str) -> Value<Quantity> {
+        self.peak(side, name).map(|(quantity, _)| quantity)
+    }
+
+    /// [`Self::aggregate`], and the init container that sets it, if one does.
+    pub fn peak(&self, side: Side, name: &str) -> Value<(Quantity, Option<&Container<'a>>)> {
+        if !self.complete {
+            return Value::Unknown;
+        }
+        let (mut running, mut peak, mut any) = (Quantity::ZERO, (Quantity::ZERO, None), false);
+        for container in &self.containers {
+            let quantity = match container.resources.side(side).quantity(name) {
+                Value::Known(quantity) => quantity,
+                Value::Absent => continue,
+                Value::Unknown => return Value::Unknown,
+            };
+            any = true;
+            match container.role {
+                Role::Init if running + quantity > peak.0 => peak = (running + quantity, Some(container)),
+                Role::Init => {}
+                Role::App | Role::Sidecar => running = running + quantity,
+            }
+        }
+        if any { Value::Known(if peak.0 > running { peak } else { (running, None) }) } else { Value::Absent }
+    }
+
+    /// The pod-level value or else the containers' aggregate, without overhead.
+    pub fn total(&self, side: Side, name: &str) -> Value<Quantity> {
+        match self.own.as_ref().map(|own| own.side(side).quantity(name)) {
+            None | Some(Value::Absent) => self.aggregate(side, name),
+            Some(value) => value,
+        }
+    }
+
+    /// What the scheduler reserves, and what a quota is charged.
+    pub fn effective(&self, side: Side, name: &str) -> Value<Quantity> {
+        match (self.total(side, name), Amounts::read(self.spec.get("overhead")).quantity(name)) {
+            (Value::Known(total), Value::Known(overhead)) if side == Side::Request || !total.is_zero() => {
+                Value::Known(total + overhead)
+            }
+            (Value::Absent, overhead @ Value::Known(_)) if side == Side::Request => overhead,
+            (total, _) => total,
+        }
+    }
+
+    /// The limit that really holds the whole pod: a sum that leaves out an unlimited container caps nothing.
+    pub fn cap(&self, name: &str) -> Value<Quantity> {
+        if self.containers.iter().any(|container| self.limit_of(container, name).is_absent()) {
+            return Value::Absent;
+        }
+        self.effective(Side::Limit, name)
+    }
+
+    /// The limit that holds one container: its own, else the pod's.
+    pub fn limit_of(&self, container: &Container, name: &str) -> Value<Quantity> {
+        match (container.resources.limits.nonzero(name), &self.own) {
+            (Value::Absent, Some(own)) => own.limits.nonzero(name),
+            (limit, _) => limit,
+        }
+    }
+
+    /// Every resource that the pod or a container names, CPU and memory first.
+    pub fn resource_names(&self) -> Vec<&'a str> {
+        let blocks = self.containers.iter().map(|container| &container.resources).chain(&self.own);
+        let mut others: Vec<&str> = blocks.flat_map(|block| block.requests.known().map(|(name, _)| name)).collect();
+        others.retain(|name| ![CPU, MEMORY].contains(name));
+        others.sort_unstable();
+        others.dedup();
+        [vec![CPU, MEMORY], others].concat()
+    }
+
+    /// Whether a container that the kubelet kills is started again.
+    pub fn restarts(&self, container: &Container) -> bool {
+        let own = container.node.get("restartPolicy");
+        let policy = if own.is_set() { own } else { self.spec.get("restartPolicy") };
+        policy.text() != "Never"
+    }
+}
