@@ -1,2 +1,6 @@
+mod diagnostics;
+mod ide;
+mod kube;
 mod text;
+mod workspace;
 mod yaml;

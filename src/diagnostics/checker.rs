@@ -48,7 +48,8 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
         found.extend(result.iter().cloned());
         results.insert(object.id(), result);
     }
-    let place = |diagnostic: Arc<Diagnostic>| Some(Finding { span: file.stream.span_of(&diagnostic.place)?, diagnostic });
+    let place =
+        |diagnostic: Arc<Diagnostic>| Some(Finding { span: file.stream.span_of(&diagnostic.place)?, diagnostic });
     let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
     ignore::apply(file, &mut findings);
     findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
@@ -77,7 +78,8 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let mut found = cx.finish();
     let tree = scope.object.tree();
     // A half-typed line has its syntax error, and nothing else.
-    found.retain(|it| it.place.doc != tree.id() || !tree.broken_lines().iter().any(|line| line.overlaps(it.place.span)));
+    found
+        .retain(|it| it.place.doc != tree.id() || !tree.broken_lines().iter().any(|line| line.overlaps(it.place.span)));
     one_for_each_mistake(&mut found);
     graded(found, settings)
 }
@@ -96,6 +98,7 @@ fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
 }
 
 fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {
-    let grade = |it: Diagnostic| Some(Arc::new(Diagnostic { severity: severity(settings, it.rule, it.severity)?, ..it }));
+    let grade =
+        |it: Diagnostic| Some(Arc::new(Diagnostic { severity: severity(settings, it.rule, it.severity)?, ..it }));
     found.into_iter().filter_map(grade).collect()
 }

@@ -17,7 +17,7 @@ pub use finding::{Diagnostic, Finding, Fix, Severity, safe_edits};
 pub use ignore::ignore_edit;
 #[cfg(test)]
 pub use rule::Within;
-pub use rule::{Rule, reference, rule, rules};
+pub use rule::{Rule, rule, rules};
 
 /// What every rule's file needs.
 mod prelude {

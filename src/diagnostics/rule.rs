@@ -1,7 +1,5 @@
 //! What a rule is, and the reference that is generated from the rules.
 
-use std::fmt::Write;
-
 use super::Severity;
 use super::context::Context;
 use crate::kube::{Container, Pod, Probe, Site};
@@ -92,7 +90,8 @@ impl Rule {
 }
 
 /// The text of `docs/rules.md`.
-pub fn reference() -> String {
+#[cfg(test)]
+fn reference() -> String {
     let mut page = String::from(
         "# Rules\n\n<!-- Generated from src/diagnostics. Refresh with `UPDATE_DOCS=1 cargo test reference`. -->\n\n\
          An **error** means that the cluster refuses the object, or every Pod that it would create. A **warning** means\n\
@@ -101,7 +100,7 @@ pub fn reference() -> String {
          | Rule | Default | Reports |\n|---|---|---|\n",
     );
     for rule in rules() {
-        let _ = writeln!(page, "| [{0}](#{0}) | {1} | {2} |", rule.id, rule.default_level(), rule.summary);
+        page += &format!("| [{0}](#{0}) | {1} | {2} |\n", rule.id, rule.default_level(), rule.summary);
     }
     rules().fold(page, |page, rule| page + "\n" + &rule.explanation())
 }

@@ -95,7 +95,8 @@ pub fn check_with(fixture: &str, mut settings: Settings) {
         for Finding { span, diagnostic } in check(&workspace, file) {
             if diagnostic.severity > Severity::Info || rules.iter().any(|rule| rule.id == diagnostic.rule.id) {
                 let at = file.stream.position(span.start, Encoding::Utf8);
-                let label = format!("{name}:{}:{}+{} {}", at.line + 1, at.column, span.range().len(), diagnostic.rule.id);
+                let label =
+                    format!("{name}:{}:{}+{} {}", at.line + 1, at.column, span.range().len(), diagnostic.rule.id);
                 actual.push((label, diagnostic.message.clone()));
             }
         }

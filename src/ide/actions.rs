@@ -60,7 +60,10 @@ impl Analysis<'_> {
         let edits = fix.changes.iter().map(|change| {
             let is_here = change.place.file == *self.file.path();
             let file = if is_here { self.file } else { self.workspace.file(&change.place.file)? };
-            Some((change.place.file.clone(), Edit { span: file.stream.span_of(&change.place)?, text: change.text.clone() }))
+            Some((
+                change.place.file.clone(),
+                Edit { span: file.stream.span_of(&change.place)?, text: change.text.clone() },
+            ))
         });
         let mut edits: Vec<_> = edits.collect::<Option<_>>()?;
         edits.sort_by_key(|(path, edit)| (path.clone(), edit.span));
@@ -93,7 +96,8 @@ impl Analysis<'_> {
         }
         let action = |whole_file: bool| {
             let title = format!("Ignore {} {}", rule.id, if whole_file { "in this file" } else { "here" });
-            let action = self.local_action(title, ActionKind::QuickFix, vec![ignore_edit(self.file, finding, whole_file)?])?;
+            let action =
+                self.local_action(title, ActionKind::QuickFix, vec![ignore_edit(self.file, finding, whole_file)?])?;
             Some(Action { finding: Some(finding.clone()), ..action })
         };
         let reaches = if finding.diagnostic.severity == Severity::Error { &[false][..] } else { &[false, true] };
@@ -170,9 +174,15 @@ mod tests {
     #[test]
     fn units_need_no_finding() {
         let ignore = "# podsight: ignore-file[decimal-memory-unit]\n";
-        let pair = |request: &str, limit: &str| format!("{ignore}resources: {{requests: {{memory: {request}}}, limits: {{memory: {limit}}}}}");
+        let pair = |request: &str, limit: &str| {
+            format!("{ignore}resources: {{requests: {{memory: {request}}}, limits: {{memory: {limit}}}}}")
+        };
         check("Change to 668Mi", &pair("$0700M", "1G"), &pair("668Mi", "1G"));
-        check("Convert all memory in this file to binary units (same number)", &pair("$0700M", "1G"), &pair("700Mi", "1Gi"));
+        check(
+            "Convert all memory in this file to binary units (same number)",
+            &pair("$0700M", "1G"),
+            &pair("700Mi", "1Gi"),
+        );
     }
 
     #[test]

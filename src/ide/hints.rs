@@ -98,9 +98,15 @@ mod tests {
         let class = |resources: &str, hint: &str| check_hints(&container(resources), &[hint]);
         class("", "QoS: BestEffort · no requests or limits");
         class("resources: {requests: {cpu: 0}, limits: {cpu: 0}}", "QoS: BestEffort · no requests or limits");
-        class("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 1Gi}}", "QoS: Burstable · web has no CPU limit");
+        class(
+            "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {memory: 1Gi}}",
+            "QoS: Burstable · web has no CPU limit",
+        );
         class("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1000m, memory: 1024Mi}}", "QoS: Guaranteed");
-        class("resources: {requests: {cpu: 0, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}", "QoS: Burstable · web: CPU request < limit");
+        class(
+            "resources: {requests: {cpu: 0, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}",
+            "QoS: Burstable · web: CPU request < limit",
+        );
     }
 
     #[test]
@@ -109,12 +115,17 @@ mod tests {
         check_hints(&pod_spec(limits), &["QoS: Guaranteed", "request also 1", "request also 1Gi"]);
         let text = pod_spec(&format!("{limits}\ninitContainers: [{{name: unpack-maps}}]"));
         check_hints(&text, &["QoS: Burstable · unpack-maps: no resources", "request also 1", "request also 1Gi"]);
-        check_hover(&text.replace("spec:", "sp$0ec:"), &["init container `unpack-maps`", "To be Guaranteed", "Eviction"]);
+        check_hover(
+            &text.replace("spec:", "sp$0ec:"),
+            &["init container `unpack-maps`", "To be Guaranteed", "Eviction"],
+        );
     }
 
     #[test]
     fn pod_level_resources_decide_alone() {
-        let text = pod_spec("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}\ncontainers: [{name: a}]");
+        let text = pod_spec(
+            "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}\ncontainers: [{name: a}]",
+        );
         check_hints(&text, &["QoS: Guaranteed"]);
     }
 
@@ -133,6 +144,9 @@ containers: [{name: web, resources: {requests: {memory: 256Mi}}}]",
 
     #[test]
     fn nothing_is_claimed_of_an_unknown_value() {
-        check_hints(&container("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: $(CPU), memory: 1Gi}}"), &[]);
+        check_hints(
+            &container("resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: $(CPU), memory: 1Gi}}"),
+            &[],
+        );
     }
 }

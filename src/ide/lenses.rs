@@ -44,7 +44,11 @@ mod tests {
     fn defaults_are_filled_in() {
         check("liveness", "", "restarts 20–31 s after it stops answering");
         check("liveness", "periodSeconds: 0", "restarts 20–31 s after it stops answering");
-        check("readiness", "periodSeconds: 5, failureThreshold: 2", "unready after 5–11 s · ready again after 1 success");
+        check(
+            "readiness",
+            "periodSeconds: 5, failureThreshold: 2",
+            "unready after 5–11 s · ready again after 1 success",
+        );
         check("startup", "failureThreshold: 30", "290 s to start, then restarted");
     }
 

@@ -46,9 +46,11 @@ pub fn check_lenses(fixture: &str, expected: &[&str]) {
 /// Applies the action whose title starts with `title`.
 #[track_caller]
 pub fn check_action(title: &str, before: &str, after: &str) {
-    let (actions, text) = ask(before, |analysis, offset| (analysis.actions(Span::at(offset)), analysis.file.stream.text()));
+    let (actions, text) =
+        ask(before, |analysis, offset| (analysis.actions(Span::at(offset)), analysis.file.stream.text()));
     let titles: Vec<_> = actions.iter().map(|action| &action.title).collect();
-    let action = actions.iter().find(|it| it.title.starts_with(title)).unwrap_or_else(|| panic!("not among {titles:#?}"));
+    let action =
+        actions.iter().find(|it| it.title.starts_with(title)).unwrap_or_else(|| panic!("not among {titles:#?}"));
     let edits: Vec<_> = action.edits.iter().map(|(_, edit)| edit.clone()).collect();
     assert_eq!(text::apply(&text, &edits), after);
 }

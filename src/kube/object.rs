@@ -96,7 +96,8 @@ impl Object {
 
     /// How many pods run at once, where the manifest decides it.
     pub fn replicas(&self) -> Option<i64> {
-        let count = |node: Node| Value::read(node, |node| node.int().filter(|count| (0..=i32::MAX.into()).contains(count)));
+        let count =
+            |node: Node| Value::read(node, |node| node.int().filter(|count| (0..=i32::MAX.into()).contains(count)));
         let job = |spec: Node<'_>| {
             let parallelism = count(spec.get("parallelism")).or(1)?;
             Some(parallelism.min(count(spec.get("completions")).or(parallelism)?))
@@ -104,7 +105,9 @@ impl Object {
         match self.built_in_kind() {
             "Pod" => Some(1),
             "PodTemplate" => Some(0),
-            "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => count(self.spec().get("replicas")).or(1),
+            "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
+                count(self.spec().get("replicas")).or(1)
+            }
             "Job" => job(self.spec()),
             "CronJob" => job(self.spec().at("jobTemplate.spec")),
             _ => None,

@@ -74,7 +74,8 @@ impl<'a> Pod<'a> {
             return None;
         }
         let (init, app) = (spec.get("initContainers"), spec.get("containers"));
-        let init_role = |node: Node| if node.get("restartPolicy").text() == "Always" { Role::Sidecar } else { Role::Init };
+        let init_role =
+            |node: Node| if node.get("restartPolicy").text() == "Always" { Role::Sidecar } else { Role::Init };
         let containers: Vec<Container> = (init.items().map(|node| Container::read(node, init_role(node))))
             .chain(app.items().map(|node| Container::read(node, Role::App)))
             .filter(|container| container.node.is_map())

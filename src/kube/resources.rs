@@ -70,7 +70,8 @@ impl<'a> Amounts<'a> {
             return Self::default();
         }
         // Under a template's `if`, even what is written may not be there.
-        let conditional = node.tree().is_templated() && (node.is_open() || node.parent().is_some_and(|up| up.is_open()));
+        let conditional =
+            node.tree().is_templated() && (node.is_open() || node.parent().is_some_and(|up| up.is_open()));
         if !node.is_map() || conditional {
             return Self { entries: Vec::new(), open: true };
         }

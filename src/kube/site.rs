@@ -71,7 +71,8 @@ impl<'a> Site<'a> {
     pub fn partner(&self) -> Option<Self> {
         let side = self.side()?.other();
         let node = self.node.parent()?.parent()?.get(side.key()).get(self.resource);
-        let purpose = if matches!(self.purpose, Purpose::Pod(_)) { Purpose::Pod(side) } else { Purpose::Container(side) };
+        let purpose =
+            if matches!(self.purpose, Purpose::Pod(_)) { Purpose::Pod(side) } else { Purpose::Container(side) };
         node.is_set().then_some(Self { node, purpose, ..*self })
     }
 }

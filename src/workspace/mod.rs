@@ -1,6 +1,5 @@
 //! The files that are known, their settings, and which objects are deployed together.
 
-pub mod disk;
 mod file;
 mod patches;
 mod scope;

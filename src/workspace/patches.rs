@@ -6,7 +6,9 @@ use super::{File, Workspace};
 pub fn is_patch(workspace: &Workspace, file: &File) -> bool {
     file.path().ancestors().skip(1).take(3).any(|folder| {
         let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-        let Some(kustomization) = names.iter().find_map(|name| workspace.file(&folder.join(name))) else { return false };
+        let Some(kustomization) = names.iter().find_map(|name| workspace.file(&folder.join(name))) else {
+            return false;
+        };
         kustomization.stream.documents().iter().any(|document| {
             let root = document.tree.root();
             let listed = root.get("patchesStrategicMerge").items();

@@ -20,7 +20,9 @@ pub fn spans(tree: &Tree, objects: &[Arc<Object>]) -> Vec<Span> {
     }
     // Where lines did not parse or a key is repeated, the tree does not cover all of the text.
     let is_whole = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.is_templated();
-    if !is_whole && (!spans.is_empty() || tree.source().lines().any(|line| line.contains("kind") && line.contains("Secret"))) {
+    if !is_whole
+        && (!spans.is_empty() || tree.source().lines().any(|line| line.contains("kind") && line.contains("Secret")))
+    {
         line_spans(tree.source(), &mut spans);
     }
     spans
@@ -43,13 +45,15 @@ fn line_spans(source: &str, spans: &mut Vec<Span>) {
         let content = line.trim();
         let indent = line.len() - line.trim_start().len();
         let in_scalar = scalar_indent.is_some_and(|parent| indent > parent);
-        let key = (content.split_once(": ").map(|(key, _)| key).or(content.strip_suffix(':')))
-            .filter(|key| !in_scalar && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)));
+        let key = (content.split_once(": ").map(|(key, _)| key).or(content.strip_suffix(':'))).filter(|key| {
+            !in_scalar && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte))
+        });
         if !in_scalar && !content.is_empty() {
             let opens_scalar = key.is_some_and(|key| content[key.len() + 1..].trim_start().starts_with(['|', '>']));
             scalar_indent = opens_scalar.then_some(indent);
         }
-        let is_public = indent == 0 && (content == "---" || key.is_some_and(|key| key != "metadata" && PUBLIC.contains(&key)));
+        let is_public =
+            indent == 0 && (content == "---" || key.is_some_and(|key| key != "metadata" && PUBLIC.contains(&key)));
         let hidden = key.map_or(content, |key| content[key.len() + 1..].trim_start());
         if !is_public && !hidden.is_empty() {
             let end = offset + indent + content.len();

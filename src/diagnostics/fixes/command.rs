@@ -23,7 +23,8 @@ pub fn wrap_in_shell(command: &Command) -> Option<Fix> {
     }
     let first = words[0].text().to_owned();
     let line: Vec<String> = [first].into_iter().chain(words[1..].iter().map(|word| shell_word(word.text()))).collect();
-    let mut changes = vec![edit::replace(command.node, Literal::Seq([shell, vec![Literal::str(line.join(" "))]].concat()))?];
+    let mut changes =
+        vec![edit::replace(command.node, Literal::Seq([shell, vec![Literal::str(line.join(" "))]].concat()))?];
     if let Some(args) = command.args.filter(|args| !args.is_empty()) {
         changes.push(edit::remove(args)?);
     }
@@ -35,7 +36,9 @@ fn shell_word(word: &str) -> String {
     let is_plain = |character: char| character.is_alphanumeric() || "-_./:=,@%+${}".contains(character);
     match () {
         () if Command::is_operator(word) || (!word.is_empty() && word.chars().all(is_plain)) => word.to_owned(),
-        () if word.contains('$') => format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('`', "\\`")),
+        () if word.contains('$') => {
+            format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('`', "\\`"))
+        }
         () => format!("'{}'", word.replace('\'', "'\\''")),
     }
 }

@@ -45,7 +45,10 @@ pub fn limit_memory_to_request(container: &Container) -> Option<Fix> {
         return None;
     }
     let text = spelling(request);
-    Fix::new(format!("Set the memory limit to the request, {text}"), set(container.node, &[(Side::Limit, MEMORY, text)])?)
+    Fix::new(
+        format!("Set the memory limit to the request, {text}"),
+        set(container.node, &[(Side::Limit, MEMORY, text)])?,
+    )
 }
 
 /// Raises requests to their limits, so that nothing is throttled or killed sooner than its limit says now.

@@ -24,7 +24,8 @@ fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
         return;
     }
     let (text, binary) = (code(site.node.text()), phrase::binary(quantity));
-    let message = format!("{text} is decimal: {binary}. Write `{number}` if that was meant, or `{amount}` for this amount.");
+    let message =
+        format!("{text} is decimal: {binary}. Write `{number}` if that was meant, or `{amount}` for this amount.");
     cx.report(&RULE, site.node, message).offer(Reading::BOTH.into_iter().filter_map(|reading| reading.fix(&site)));
 }
 

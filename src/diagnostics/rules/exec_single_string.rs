@@ -18,7 +18,9 @@ pub static RULE: Rule = Rule {
 pub fn applies(command: &Command) -> bool {
     let line = command.node.item(0).text().trim();
     // Windows paths have spaces, and a template's action may produce anything.
-    line.contains(char::is_whitespace) && line.get(1..3).is_none_or(|it| it != ":\\" && it != ":/") && !line.contains("{{")
+    line.contains(char::is_whitespace)
+        && line.get(1..3).is_none_or(|it| it != ":\\" && it != ":/")
+        && !line.contains("{{")
 }
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
@@ -28,7 +30,10 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
             true => "Run it with `sh -c`.",
             false => "Give each word its own entry.",
         };
-        let message = format!("All of {} is taken as the program's name, so it cannot be run. {advice}", code(first.text().trim()));
+        let message = format!(
+            "All of {} is taken as the program's name, so it cannot be run. {advice}",
+            code(first.text().trim())
+        );
         cx.report(&RULE, first, message)
             .offer(fixes::command::split_words(&command))
             .offer(fixes::command::wrap_in_shell(&command));

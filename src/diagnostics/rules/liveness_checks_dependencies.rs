@@ -22,7 +22,8 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>, probe
     let node = probe.node.at("httpGet.path");
     let Some(path) = node.str().filter(|_| probe.kind == ProbeKind::Liveness) else { return };
     let last = path.split('?').next().unwrap_or(path).trim_end_matches('/').rsplit(['/', '-', '_']).next();
-    let is_covered = liveness_same_as_readiness::short_budget(container).is_some() && cx.is_on(&liveness_same_as_readiness::RULE);
+    let is_covered =
+        liveness_same_as_readiness::short_budget(container).is_some() && cx.is_on(&liveness_same_as_readiness::RULE);
     if last.is_some_and(|word| TELLING_WORDS.contains(&word.to_ascii_lowercase().as_str())) && !is_covered {
         let message = format!(
             "{} looks like a readiness or dependency check. As liveness, an outage elsewhere restarts every pod. \

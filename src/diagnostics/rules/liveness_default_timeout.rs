@@ -20,7 +20,10 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>, probe
     // The kernel answers a TCP probe, however busy the process is.
     let Some(timing) = probe.timing().filter(|_| is_default && !probe.node.get("tcpSocket").is_set()) else { return };
     let (answers, seconds) = (phrase::count(timing.failures, "answer"), timing.period.clamp(2, 5));
-    let message = format!("{answers} slower than the default 1 s timeout will restart {}. Set `timeoutSeconds`.", code(container.name));
+    let message = format!(
+        "{answers} slower than the default 1 s timeout will restart {}. Set `timeoutSeconds`.",
+        code(container.name)
+    );
     let changes = edit::merge(probe.node, Literal::map([("timeoutSeconds", Literal::int(seconds))]));
     cx.report(&RULE, probe.node, message).fix(format!("Set timeoutSeconds to {seconds}"), changes.unwrap_or_default());
 }

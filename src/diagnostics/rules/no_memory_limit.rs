@@ -18,7 +18,8 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
     let block = container.resources.node;
     if container.role != Role::Init && !block.is_empty() && pod.limit_of(container, MEMORY).is_absent() {
         let name = code(container.name);
-        let message = format!("{name} has no memory limit, so a leak can use up the node's memory. Set `limits.memory`.");
+        let message =
+            format!("{name} has no memory limit, so a leak can use up the node's memory. Set `limits.memory`.");
         cx.report(&RULE, block, message).offer(fixes::resources::limit_memory_to_request(container));
     }
 }

@@ -21,10 +21,17 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     if !has_none || matches!(cx.object.kind(), "Job" | "CronJob") {
         return;
     }
-    let is_tcp = |port: &Node| matches!(port.get("protocol").text(), "" | "TCP") && port.get("containerPort").int().is_some();
+    let is_tcp =
+        |port: &Node| matches!(port.get("protocol").text(), "" | "TCP") && port.get("containerPort").int().is_some();
     let mut apps = pod.containers.iter().filter(|container| container.role == Role::App);
-    let Some((container, port)) = apps.find_map(|it| Some((it, it.ports().find(is_tcp)?.get("containerPort")))) else { return };
-    let message = format!("{} gets traffic on port {} as soon as it starts. Add a readiness probe.", code(container.name), port.text());
+    let Some((container, port)) = apps.find_map(|it| Some((it, it.ports().find(is_tcp)?.get("containerPort")))) else {
+        return;
+    };
+    let message = format!(
+        "{} gets traffic on port {} as soon as it starts. Add a readiness probe.",
+        code(container.name),
+        port.text()
+    );
     let probe = Literal::map([(key, Literal::map([("tcpSocket", Literal::map([("port", Literal::of(port))]))]))]);
     cx.report(&RULE, container.node.get("ports"), message)
         .fix("Add a TCP readiness probe", edit::merge(container.node, probe).unwrap_or_default());

@@ -23,5 +23,6 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, _: &Container<'a>, probe: Probe<
         phrase::window(timing.hanging()),
         phrase::window(timing.failing()),
     );
-    cx.report(&RULE, node, message).fix(format!("Lower the timeout to {period}"), edit::replace(node, Literal::int(period)));
+    cx.report(&RULE, node, message)
+        .fix(format!("Lower the timeout to {period}"), edit::replace(node, Literal::int(period)));
 }

@@ -28,11 +28,16 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>, probe
     };
     let message = format!("{} has no port named {}, so {outcome}. {advice}", code(container.name), code(port.text()));
     let diagnostic = cx.report(&RULE, port, message);
-    let change_to = |value: Node| Fix::new(format!("Change to {}", value.text()), edit::replace(port, Literal::of(value)));
+    let change_to =
+        |value: Node| Fix::new(format!("Change to {}", value.text()), edit::replace(port, Literal::of(value)));
     match phrase::nearest(port.text(), names()).and_then(|name| container.port_named(name).known()) {
-        Some(near) => diagnostic.offer(change_to(near.get("name")).map(|fix| fix.safe_if(container.ports().count() == 1))),
+        Some(near) => {
+            diagnostic.offer(change_to(near.get("name")).map(|fix| fix.safe_if(container.ports().count() == 1)))
+        }
         None => {
-            let best = |port: Node<'a>| ["name", "containerPort"].into_iter().map(move |key| port.get(key)).find(|it| it.is_set());
+            let best = |port: Node<'a>| {
+                ["name", "containerPort"].into_iter().map(move |key| port.get(key)).find(|it| it.is_set())
+            };
             diagnostic.offer(container.ports().take(5).filter_map(best).filter_map(change_to))
         }
     };

@@ -29,7 +29,8 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
                 None => continue,
             },
         };
-        let message = format!("No shell runs this, so {program} gets {} as {what}. Run it with `sh -c`.", code(word.text()));
+        let message =
+            format!("No shell runs this, so {program} gets {} as {what}. Run it with `sh -c`.", code(word.text()));
         cx.report(&RULE, word, message).offer(fixes::command::wrap_in_shell(&command));
     }
 }

@@ -41,7 +41,9 @@ fn readings(text: &str, dimension: Dimension) -> Vec<String> {
     let suffixes = match (dimension, lower.as_bytes()) {
         _ if number.parse::<f64>().is_err() => vec![],
         (_, []) | (Dimension::Bytes, b"b" | b"byte" | b"bytes") => vec![String::new()],
-        (Dimension::Cores, b"m" | b"mi" | b"mc" | b"mcpu" | b"mcore" | b"mcores" | b"millicores") => vec!["m".to_owned()],
+        (Dimension::Cores, b"m" | b"mi" | b"mc" | b"mcpu" | b"mcore" | b"mcores" | b"millicores") => {
+            vec!["m".to_owned()]
+        }
         (Dimension::Cores, b"cpu" | b"cpus" | b"vcpu" | b"vcpus" | b"c" | b"core" | b"cores") => vec![String::new()],
         (Dimension::Cores, _) => vec![],
         (_, [letter @ (b'k' | b'm' | b'g' | b't' | b'p'), rest @ ..]) => {

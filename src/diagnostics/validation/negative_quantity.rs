@@ -19,7 +19,8 @@ fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
     }
     let (text, is_limit) = (site.node.text(), site.side() == Some(Side::Limit));
     let advice = if is_limit { " For no limit, leave it out." } else { "" };
-    let diagnostic = cx.report(&RULE, site.node, format!("{} is negative, which no resource can be.{advice}", code(text)));
+    let diagnostic =
+        cx.report(&RULE, site.node, format!("{} is negative, which no resource can be.{advice}", code(text)));
     let positive = text.trim().trim_start_matches('-');
     diagnostic.offer(fixes::units::rewrite(&site, |it| (it.node == site.node).then(|| positive.to_owned())));
     if is_limit {

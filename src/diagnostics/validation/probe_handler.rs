@@ -20,17 +20,23 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, _: &Container<'a>, probe: Probe<
     }
     let handlers: Vec<Node> = probe.handlers().collect();
     match handlers[..] {
-        [] if !probe.node.entries().any(|(key, value)| value.is_set() && phrase::nearest(key, Handler::KEYS).is_some()) => {
+        [] if !probe
+            .node
+            .entries()
+            .any(|(key, value)| value.is_set() && phrase::nearest(key, Handler::KEYS).is_some()) =>
+        {
             let choices = phrase::list(Handler::KEYS.map(code), "or");
             cx.report(&RULE, probe.node, format!("This probe does not say how to check. Add one of {choices}."));
         }
         [first, second, ..] => {
             let names = phrase::list(handlers.iter().map(|handler| code(handler.name())), "and");
-            let diagnostic = cx.report(&RULE, second.key(), format!("A probe takes one handler, but this has {names}."));
+            let diagnostic =
+                cx.report(&RULE, second.key(), format!("A probe takes one handler, but this has {names}."));
             diagnostic.related(first, "the first handler");
             for kept in &handlers {
                 let others = handlers.iter().filter(|other| *other != kept).map(|other| edit::remove(*other));
-                diagnostic.fix(format!("Keep only {}", kept.name()), others.collect::<Option<Vec<_>>>().unwrap_or_default());
+                diagnostic
+                    .fix(format!("Keep only {}", kept.name()), others.collect::<Option<Vec<_>>>().unwrap_or_default());
             }
         }
         _ => {}
@@ -43,10 +49,12 @@ mod tests {
 
     #[test]
     fn no_handler() {
-        check_container("
+        check_container(
+            "
 readinessProbe: {tcpSocket: {port: 80}}
 livenessProbe: {periodSeconds: 5}
 #<^^^^^^^^^^^ probe-handler: does not say how
-");
+",
+        );
     }
 }

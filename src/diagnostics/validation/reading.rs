@@ -71,7 +71,8 @@ pub fn check(file: &File) -> Vec<Diagnostic> {
     }
     let mut found = Vec::new();
     for tree in documents.iter().map(|document| &document.tree) {
-        let is_flawless = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.source().contains("podsight:");
+        let is_flawless =
+            tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.source().contains("podsight:");
         if !is_flawless && kube::is_manifest(tree) {
             check_document(tree, &mut found);
         }
@@ -84,7 +85,8 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
         found.push(Diagnostic::new(&YAML_SYNTAX, tree.place(error.span), error.message.clone()));
     }
     for duplicate in tree.duplicates() {
-        let message = format!("{} is written twice. This one is kept and the first is discarded.", code(&duplicate.key));
+        let message =
+            format!("{} is written twice. This one is kept and the first is discarded.", code(&duplicate.key));
         let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(duplicate.kept), message));
         diagnostic.related.push((tree.place(duplicate.lost), "this value is discarded".to_owned()));
         let kept = tree.node_at(duplicate.kept.start);
@@ -94,7 +96,8 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
         let message = format!("No rule is called {}, so this ignores nothing.", code(directive.rule));
         let diagnostic = found.push_mut(Diagnostic::new(&UNKNOWN_IGNORE, tree.place(directive.span), message));
         if let Some(id) = phrase::nearest(directive.rule, crate::diagnostics::rules().map(|rule| rule.id)) {
-            diagnostic.fix(format!("Change to {id}"), [Change { place: tree.place(directive.span), text: id.to_owned() }]);
+            diagnostic
+                .fix(format!("Change to {id}"), [Change { place: tree.place(directive.span), text: id.to_owned() }]);
         }
     }
 }

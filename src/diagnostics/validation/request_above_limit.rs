@@ -24,15 +24,19 @@ fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
     }
     let (request_text, limit_text) = (site.node.text(), partner.node.text());
     let resource = phrase::resource(site.resource);
-    let mut message = format!("The {resource} request, {}, is above its limit, {}.", code(request_text), code(limit_text));
+    let mut message =
+        format!("The {resource} request, {}, is above its limit, {}.", code(request_text), code(limit_text));
     // Where a slip of the unit is the cause, that is what to underline and mend.
     let slip = [site, partner].into_iter().find_map(|it| {
-        let slip = fractional_bytes::slip(&it).or_else(|| memory_too_small::slip(&it)).or_else(|| cpu_byte_suffix::slip(&it));
+        let slip =
+            fractional_bytes::slip(&it).or_else(|| memory_too_small::slip(&it)).or_else(|| cpu_byte_suffix::slip(&it));
         Some((it, slip.filter(|(_, fixes)| !fixes.is_empty())?))
     });
     if let Some((culprit, (cause, fixes))) = slip {
         let other = if culprit.node == site.node { partner } else { site };
-        cx.report(&RULE, culprit.node, format!("{message} {cause}")).related(other.node, "the other value").offer(fixes);
+        cx.report(&RULE, culprit.node, format!("{message} {cause}"))
+            .related(other.node, "the other value")
+            .offer(fixes);
         return;
     }
     message.push_str(" Lower the request or raise the limit.");

@@ -21,7 +21,8 @@ pub struct Report {
 type Listed = BTreeMap<String, String>;
 
 /// The table's columns.
-const COLUMNS: [(&str, Side); 4] = [(CPU, Side::Request), (CPU, Side::Limit), (MEMORY, Side::Request), (MEMORY, Side::Limit)];
+const COLUMNS: [(&str, Side); 4] =
+    [(CPU, Side::Request), (CPU, Side::Limit), (MEMORY, Side::Request), (MEMORY, Side::Limit)];
 
 /// Serialised fields are part of the command line's contract; skipped ones are for the table.
 #[derive(Serialize)]
@@ -101,7 +102,8 @@ fn workload(scope: &Scope, pod: &Pod, file: String, line: u32) -> Workload {
 }
 
 fn container_row(container: &Container) -> ContainerRow {
-    let listed = |amounts: &Amounts| amounts.known().map(|(name, it)| (name.to_owned(), it.quantity.to_string())).collect();
+    let listed =
+        |amounts: &Amounts| amounts.known().map(|(name, it)| (name.to_owned(), it.quantity.to_string())).collect();
     let resources = &container.resources;
     ContainerRow {
         name: container.name.to_owned(),

@@ -52,7 +52,8 @@ fn describe(workload: &Workload, output: &mut String) {
         });
         rows.push(row(&format!("{}{role}", container.name), cells));
     }
-    let differs = |only: &super::ContainerRow| only.cells.map(|cell| cell.map(|(quantity, _)| quantity)) != workload.cells;
+    let differs =
+        |only: &super::ContainerRow| only.cells.map(|cell| cell.map(|(quantity, _)| quantity)) != workload.cells;
     if workload.containers.len() > 1 || workload.containers.iter().any(differs) {
         rows.push(row("Whole pod", workload.cells.map(amount)));
     }
@@ -110,7 +111,8 @@ fn align(rows: &[Vec<String>], output: &mut String) {
     let width = |column: usize| rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     for row in rows {
-        let padded = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.width())));
+        let padded =
+            row.iter().zip(&widths).map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.width())));
         let _ = writeln!(output, "{}", padded.collect::<String>().trim_end());
     }
 }

@@ -29,7 +29,8 @@ impl Analysis<'_> {
         self.each_view(Span::at(offset), |view| {
             // An anchored value means what it means where it is used, which may be elsewhere.
             let values = view.scope.object.root().descendants();
-            let uses = values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
+            let uses =
+                values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
             for node in uses.filter(|node| node.origin().span() == place.span && node.place() == place).take(8) {
                 if sections.is_empty() {
                     sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));

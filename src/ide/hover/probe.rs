@@ -36,7 +36,8 @@ impl<'p, 'a> Timed<'p, 'a> {
             let outcome = if kind == ProbeKind::Liveness { "never restarts" } else { "never passes" };
             return format!("{outcome}: the port name is not declared");
         }
-        let (acts, acted) = if self.pod.restarts(self.container) { ("restarts", "restarted") } else { ("killed", "killed") };
+        let (acts, acted) =
+            if self.pod.restarts(self.container) { ("restarts", "restarted") } else { ("killed", "killed") };
         let (fast, hung, silent) = (window(timing.failing()), window(timing.hanging()), window(timing.silent()));
         let is_slow = timing.timeout > timing.period;
         let mut parts = vec![match (kind, is_slow) {
@@ -68,16 +69,23 @@ impl<'p, 'a> Timed<'p, 'a> {
     }
 
     pub fn working(&self) -> String {
-        let head = format!("**{} probe** of {}: {}", capitalised(self.probe.kind), code(self.container.name), self.summary());
+        let head =
+            format!("**{} probe** of {}: {}", capitalised(self.probe.kind), code(self.container.name), self.summary());
         if self.probe.unresolved_port(self.container).is_some() {
             return format!("{head}\n\nThe kubelet cannot resolve the name, and discards every result.");
         }
-        format!("{head}\n\n{}\n\n```text\n{}```\n\n{}", self.settings(), self.timeline(), markdown::bullets(self.reasoning()))
+        format!(
+            "{head}\n\n{}\n\n```text\n{}```\n\n{}",
+            self.settings(),
+            self.timeline(),
+            markdown::bullets(self.reasoning())
+        )
     }
 
     fn settings(&self) -> String {
         let Timing { delay, period, timeout, failures, .. } = self.timing;
-        let default = |key| if self.probe.node.get(key).int().is_some_and(|value| value > 0) { "" } else { " (default)" };
+        let default =
+            |key| if self.probe.node.get(key).int().is_some_and(|value| value > 0) { "" } else { " (default)" };
         format!(
             "Asks every {period} s{}, waits {timeout} s for an answer{}, and acts after {} in a row{}. Initial delay {delay} s.",
             default("periodSeconds"),
@@ -95,12 +103,20 @@ impl<'p, 'a> Timed<'p, 'a> {
         if kind != ProbeKind::Startup {
             let slack = format!("plus up to {period} s until the next attempt");
             lines.push(format!("Failing at once: {gaps} × {period} s, {slack} = {}", window(timing.failing())));
-            lines.push(format!("Hanging: {gaps} × {interval} s + the {timeout} s timeout, {slack} = {}", window(timing.hanging())));
+            lines.push(format!(
+                "Hanging: {gaps} × {interval} s + the {timeout} s timeout, {slack} = {}",
+                window(timing.hanging())
+            ));
         }
         if timeout > period {
-            lines.push("Attempts never overlap, so when they hang the timeout sets the pace, not the period.".to_owned());
+            lines.push(
+                "Attempts never overlap, so when they hang the timeout sets the pace, not the period.".to_owned(),
+            );
         }
-        let budget = format!("{delay} s + {gaps} × {period} s = {} s to start, and is stopped by {} s", start.earliest, start.latest);
+        let budget = format!(
+            "{delay} s + {gaps} × {period} s = {} s to start, and is stopped by {} s",
+            start.earliest, start.latest
+        );
         lines.push(match kind {
             _ if self.is_held_back() => {
                 "It begins once the startup probe has passed. Its initial delay still counts from the container's start.".to_owned()

@@ -32,13 +32,20 @@ pub fn reason(qos: &Qos, room: usize) -> Option<String> {
     let gap = qos.gaps.iter().find(|gap| !matches!(gap.shortfall, Shortfall::Unequal { .. })).or(qos.gaps.first())?;
     let resource = phrase::resource(gap.resource);
     let tails = match gap.shortfall {
-        _ if gap.resources.is_empty() => [" has no resources".to_owned(), ": no resources".to_owned(), ": none set".to_owned()],
+        _ if gap.resources.is_empty() => {
+            [" has no resources".to_owned(), ": no resources".to_owned(), ": none set".to_owned()]
+        }
         Shortfall::Unequal { .. } => {
             [format!(": {resource} request < limit"), format!(": {resource} req < limit"), ": req < limit".to_owned()]
         }
-        _ => [format!(" has no {resource} limit"), format!(": no {resource} limit"), format!(": no {:.3} limit", resource)],
+        _ => [
+            format!(" has no {resource} limit"),
+            format!(": no {resource} limit"),
+            format!(": no {:.3} limit", resource),
+        ],
     };
-    let name = gap.container.map_or("pod", |container| if container.name.is_empty() { "container" } else { container.name });
+    let name =
+        gap.container.map_or("pod", |container| if container.name.is_empty() { "container" } else { container.name });
     let tail = tails.iter().find(|tail| name.chars().count() + tail.len() <= room).unwrap_or(&tails[2]);
     Some(phrase::shorten(name, room - tail.len()) + tail)
 }
@@ -51,7 +58,9 @@ pub fn full(pod: &Pod, qos: &Qos) -> String {
     let reason = match qos.class {
         QosClass::Guaranteed => "CPU and memory both have a limit, and a request equal to it.".to_owned(),
         QosClass::BestEffort => "No CPU or memory is requested or limited; zero counts as unset.".to_owned(),
-        QosClass::Burstable => "Something is requested, but not everything has a limit equal to its request.".to_owned(),
+        QosClass::Burstable => {
+            "Something is requested, but not everything has a limit equal to its request.".to_owned()
+        }
     };
     let mut paragraphs = vec![format!("**QoS: {}**", qos.class), format!("{basis}{reason}")];
     if !qos.gaps.is_empty() {
@@ -62,7 +71,8 @@ pub fn full(pod: &Pod, qos: &Qos) -> String {
         "If the kernel runs out of memory first, it kills {}.",
         match qos.class {
             QosClass::Guaranteed => "Guaranteed containers last (`oom_score_adj` −997)",
-            QosClass::Burstable => "Burstable containers after BestEffort ones, sooner the smaller their memory request",
+            QosClass::Burstable =>
+                "Burstable containers after BestEffort ones, sooner the smaller their memory request",
             QosClass::BestEffort => "BestEffort containers first (`oom_score_adj` 1000)",
         }
     ));

@@ -30,7 +30,10 @@ fn amount(site: &Site, quantity: Quantity) -> String {
             let note = match unit {
                 _ if quantity <= Quantity::ZERO => String::new(),
                 Unit::MILLI if quantity < Quantity::whole(1024) => {
-                    format!("\n\nA lower-case `m` means thousandths. {} was probably meant.", code(&format!("{number}Mi")))
+                    format!(
+                        "\n\nA lower-case `m` means thousandths. {} was probably meant.",
+                        code(&format!("{number}Mi"))
+                    )
                 }
                 Unit::Binary(_) => String::new(),
                 Unit::Decimal(power @ 1..) => format!(
@@ -56,13 +59,17 @@ fn effect(site: &Site, quantity: Quantity) -> Option<String> {
             "The size of this in-memory volume. Its files count against the memory limit of the container that writes them."
         }
         Purpose::SizeLimit => "The pod is evicted if this volume grows past it.",
-        Purpose::Claim(Side::Request) => "The claim binds to a volume at least this large. It may grow later, but not shrink.",
+        Purpose::Claim(Side::Request) => {
+            "The claim binds to a volume at least this large. It may grow later, but not shrink."
+        }
         Purpose::Claim(Side::Limit) => "An upper bound that most storage drivers ignore.",
         Purpose::Capacity if parent == "allocatable" => "The requests of all pods on this node must fit within it.",
         Purpose::Capacity => "The capacity on offer.",
         Purpose::LimitRange => match parent {
             "default" => "The limit given to each container in the namespace that sets none.",
-            "defaultRequest" => "The request given to each container in the namespace that sets neither request nor limit.",
+            "defaultRequest" => {
+                "The request given to each container in the namespace that sets neither request nor limit."
+            }
             "min" => "Anything in the namespace that asks for less is refused.",
             _ => "Anything in the namespace that may use more is refused.",
         },
@@ -75,18 +82,24 @@ fn effect(site: &Site, quantity: Quantity) -> Option<String> {
 
 fn running(site: &Site, side: Side, quantity: Quantity, owner: &str) -> String {
     let mut text = match (side, site.resource) {
-        (Side::Request, _) if quantity.is_zero() => "A **request** of zero reserves nothing, and counts as unset for QoS.".to_owned(),
+        (Side::Request, _) if quantity.is_zero() => {
+            "A **request** of zero reserves nothing, and counts as unset for QoS.".to_owned()
+        }
         (Side::Limit, CPU | MEMORY) if quantity.is_zero() => "A **limit** of zero is no limit.".to_owned(),
         (Side::Request, CPU) => format!(
             "As a **request**, it reserves this much of a node, and is the share that {owner} gets when CPU is short. \
              It does not cap use."
         ),
-        (Side::Request, MEMORY) => "As a **request**, it reserves this much of a node. A pod that uses more than it requests \
+        (Side::Request, MEMORY) => {
+            "As a **request**, it reserves this much of a node. A pod that uses more than it requests \
                                     is among the first evicted when the node runs short."
-            .to_owned(),
+                .to_owned()
+        }
         (Side::Request, _) => "As a **request**, it reserves this much of a node.".to_owned(),
         (Side::Limit, CPU) => throttling(quantity, owner),
-        (Side::Limit, MEMORY) => format!("As a **limit**, it kills: if {owner} needs more, it ends as OOMKilled, exit code 137."),
+        (Side::Limit, MEMORY) => {
+            format!("As a **limit**, it kills: if {owner} needs more, it ends as OOMKilled, exit code 137.")
+        }
         (Side::Limit, "ephemeral-storage") => {
             "As a **limit**, it evicts the pod if logs, written files and `emptyDir` volumes pass it.".to_owned()
         }
@@ -105,17 +118,23 @@ fn throttling(limit: Quantity, owner: &str) -> String {
     let quota = CpuQuota::of(limit);
     let millis = |micros: i128| Quantity::from_milli(micros).decimal();
     let floor = if limit.milli() < 10 { ", since limits under 10m act as 10m" } else { "" };
-    let threads = [1, 2, 4, 8, 16, 32, 64, 128].into_iter().filter_map(|count| Some((count, quota.spent_after(count)?)));
+    let threads =
+        [1, 2, 4, 8, 16, 32, 64, 128].into_iter().filter_map(|count| Some((count, quota.spent_after(count)?)));
     let mut stalls: Vec<String> = (threads.take(4))
         .map(|(count, micros)| {
             let stall = millis(CpuQuota::PERIOD_MICROS - micros);
-            format!("{}: used up after {} ms, then stalled for {stall} ms", phrase::count(count, "busy thread"), millis(micros))
+            format!(
+                "{}: used up after {} ms, then stalled for {stall} ms",
+                phrase::count(count, "busy thread"),
+                millis(micros)
+            )
         })
         .collect();
     if stalls.len() == 4 {
         stalls.remove(1);
     }
-    let head = format!("As a **limit**, it throttles: {owner} may run for {} ms in each 100 ms{floor}.", millis(quota.micros));
+    let head =
+        format!("As a **limit**, it throttles: {owner} may run for {} ms in each 100 ms{floor}.", millis(quota.micros));
     format!("{head}\n\n{}", markdown::bullets(stalls)).trim_end().to_owned()
 }
 
@@ -133,7 +152,8 @@ mod tests {
 
     #[test]
     fn cpu() {
-        let expected = ["half a core", "50 ms in each 100 ms", "8 busy threads: used up after 6.25 ms, then stalled for 93.75 ms"];
+        let expected =
+            ["half a core", "50 ms in each 100 ms", "8 busy threads: used up after 6.25 ms, then stalled for 93.75 ms"];
         check_hover(&container("resources: {limits: {cpu: $0500m}}"), &expected);
         check_hover(&container("resources: {requests: {c$0pu: 0.25}}"), &["reserves", "stores it as `250m`"]);
     }

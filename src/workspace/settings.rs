@@ -1,0 +1,173 @@
+//! Settings: their keys, and how the sources that give them (flags, `podsight.toml`, the editor) combine.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde_json::{Map, Value};
+
+use crate::kube::Version;
+
+/// The keys that every source of settings understands.
+pub const KEYS: [&str; 3] = ["kubernetes-version", "exclude", "rules"];
+
+/// The settings in force for one file.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Settings {
+    /// Only the rules that the user named; the others keep their own severity.
+    pub rules: BTreeMap<String, Level>,
+    pub kubernetes_version: Version,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Off,
+    Info,
+    Warning,
+    Error,
+}
+
+/// What one source sets. A key that it leaves out falls through to a weaker source.
+#[derive(Default, Clone)]
+pub struct Overrides {
+    pub rules: BTreeMap<String, Level>,
+    pub kubernetes_version: Option<Version>,
+    pub exclude: Option<Exclude>,
+}
+
+/// Patterns in the syntax of `.gitignore`.
+#[derive(Clone)]
+pub struct Exclude(Gitignore);
+
+/// A setting that could not be used. The others from the same source still apply.
+pub struct Mistake {
+    /// The keys that lead to it, as the user spelt them.
+    pub keys: Vec<String>,
+    pub message: String,
+}
+
+/// The names that settings may use but that this layer does not own.
+#[derive(Clone, Copy)]
+pub struct Vocabulary<'a> {
+    pub rule_ids: &'a [&'a str],
+    /// Top-level keys that the caller reads itself.
+    pub other_keys: &'a [&'a str],
+}
+
+impl Overrides {
+    pub fn parse(table: &Map<String, Value>, vocabulary: Vocabulary) -> (Overrides, Vec<Mistake>) {
+        let mut overrides = Overrides::default();
+        let mut mistakes = Vec::new();
+        for (key, value) in table {
+            let outcome = match canonical_key(key) {
+                known if KEYS.contains(&known) && is_unset(value) => Ok(()),
+                "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
+                "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
+                "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
+                other if vocabulary.other_keys.contains(&other) => Ok(()),
+                other if vocabulary.rule_ids.contains(&other) => Err("a rule's level belongs under `rules`".into()),
+                other => {
+                    let keys = KEYS.iter().chain(vocabulary.other_keys).copied();
+                    Err(format!("unknown key{}", suggestion(other, keys)))
+                }
+            };
+            if let Err(reason) = outcome {
+                mistakes.push(Mistake { keys: vec![key.clone()], message: format!("`{key}`: {reason}") });
+            }
+        }
+        (overrides, mistakes)
+    }
+
+    /// These overrides, with the gaps filled from `weaker`: key by key, and rule by rule.
+    pub fn over(&self, weaker: &Overrides) -> Overrides {
+        Overrides {
+            rules: weaker.rules.iter().chain(&self.rules).map(|(id, level)| (id.clone(), *level)).collect(),
+            kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
+            exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings { rules: self.rules.clone(), kubernetes_version: self.kubernetes_version.unwrap_or_default() }
+    }
+}
+
+impl Exclude {
+    fn parse(value: &Value) -> Result<Exclude, String> {
+        const EXPECTED: &str = "expected a list of patterns, such as [\"vendor/\"]";
+        let mut builder = GitignoreBuilder::new(".");
+        for pattern in value.as_array().ok_or(EXPECTED)? {
+            let pattern = pattern.as_str().ok_or(EXPECTED)?;
+            // People write `./vendor` for what .gitignore spells `/vendor`.
+            let pattern = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+            builder.add_line(None, pattern).map_err(|error| error.to_string())?;
+        }
+        builder.build().map(Exclude).map_err(|error| error.to_string())
+    }
+
+    /// Whether the patterns, read as relative to the folder `base`, cover `file`.
+    pub fn covers(&self, base: &Path, file: &Path) -> bool {
+        file.strip_prefix(base).is_ok_and(|relative| {
+            !relative.has_root() && self.0.matched_path_or_any_parents(relative, false).is_ignore()
+        })
+    }
+}
+
+/// Editors spell their settings in camelCase.
+pub fn canonical_key(key: &str) -> &str {
+    if key == "kubernetesVersion" { "kubernetes-version" } else { key }
+}
+
+/// An editor sends every setting that it knows of, and an empty one for those the user left alone.
+pub fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// The tail of a message about the unknown `name`: the nearest valid one.
+pub fn suggestion<'a>(name: &str, valid: impl Iterator<Item = &'a str>) -> String {
+    let likeness = |candidate: &str| strsim::jaro_winkler(name, candidate) + strsim::sorensen_dice(name, candidate);
+    valid
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
+}
+
+fn parse_version(value: &Value) -> Result<Version, String> {
+    match value {
+        Value::String(text) => text.parse(),
+        // Without quotes, 1.30 arrives as the number 1.3.
+        Value::Number(number) => format!("{:0<4}", number.to_string()).parse(),
+        _ => Err("expected a version such as \"1.34\"".into()),
+    }
+}
+
+fn parse_rules(value: &Value, ids: &[&str], mistakes: &mut Vec<Mistake>) -> Result<BTreeMap<String, Level>, String> {
+    let mut levels = BTreeMap::new();
+    for (id, level) in value.as_object().ok_or("expected a table of rule ids and their levels")? {
+        let parsed = match level.as_str() {
+            _ if !ids.contains(&id.as_str()) => {
+                let key = KEYS.contains(&canonical_key(id)).then(|| "; this key belongs above `[rules]`".to_owned());
+                Err(format!("unknown rule{}", key.unwrap_or_else(|| suggestion(id, ids.iter().copied()))))
+            }
+            _ if is_unset(level) => continue,
+            Some("off") => Ok(Level::Off),
+            Some("info") => Ok(Level::Info),
+            Some("warning") => Ok(Level::Warning),
+            Some("error") => Ok(Level::Error),
+            _ => Err(format!("expected \"off\", \"info\", \"warning\" or \"error\", not {level}")),
+        };
+        match parsed {
+            Ok(level) => {
+                levels.insert(id.clone(), level);
+            }
+            Err(reason) => mistakes
+                .push(Mistake { keys: vec!["rules".into(), id.clone()], message: format!("`rules.{id}`: {reason}") }),
+        }
+    }
+    Ok(levels)
+}
