@@ -35,8 +35,9 @@ pub struct Failure {
     pub last_scalar: usize,
     /// The end of the last token that was read.
     pub reached: usize,
-    /// The outermost bracket that was still open.
-    pub bracket: Option<usize>,
+    /// The outermost and innermost brackets that were still open.
+    pub outer_bracket: Option<usize>,
+    pub inner_bracket: Option<usize>,
 }
 
 /// The tree as far as it could be read.
@@ -153,8 +154,8 @@ impl<'a> Builder<'a> {
     }
 
     fn span(&self, range: Range<usize>) -> Span {
-        let offset = |at| self.input.source.floor_char_boundary(self.scratch.source_offset(at));
-        (offset(range.start)..offset(range.end)).into()
+        let Range { start, end } = self.scratch.source_range(range);
+        (self.input.source.floor_char_boundary(start)..self.input.source.floor_char_boundary(end)).into()
     }
 
     fn slot(&mut self, index: u32) -> &mut Slot {
@@ -430,7 +431,8 @@ impl<'a> Builder<'a> {
             noticed: offset(at),
             last_scalar: offset(self.last_scalar),
             reached: offset(self.cursor.end),
-            bracket: self.frames.iter().find(|frame| frame.bracketed).map(|frame| offset(frame.start)),
+            outer_bracket: self.frames.iter().find(|frame| frame.bracketed).map(|frame| offset(frame.start)),
+            inner_bracket: self.frames.iter().rfind(|frame| frame.bracketed).map(|frame| offset(frame.start)),
         });
         if let Some(top) = self.frames.last().filter(|top| top.key.is_some()) {
             let span = self.span(self.cursor.end..self.cursor.end);

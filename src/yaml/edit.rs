@@ -56,7 +56,9 @@ pub fn replace(node: Node, value: Literal) -> Option<Change> {
             change(node, before.len()..end, text)
         }
         _ => {
-            let gap = if span.is_empty() { 1 } else { 2 * usize::from(key_column == Some(column(node))) };
+            // Only a list may stand at the column of its key.
+            let needs_indent = key_column == Some(column(node)) && matches!(value, Literal::Map(_));
+            let gap = if span.is_empty() { 1 } else { 2 * usize::from(needs_indent) };
             change(node, span, " ".repeat(gap) + &writer.value(&value, context, column(node) + gap))
         }
     })

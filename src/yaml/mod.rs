@@ -2,15 +2,23 @@
 
 mod builder;
 mod cursor;
+mod dialect;
+mod doubt;
 pub mod edit;
 mod limits;
+mod line;
 mod literal;
+mod mend;
 mod node;
 mod parse;
+mod repair;
 mod scalar;
 mod scratch;
 mod stream;
 mod syntax;
+mod template;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use limits::MAX_FILE_BYTES;

@@ -1,28 +1,136 @@
-use super::Kind;
-use super::builder::{self, Input};
+//! Reads one document: as it is, else as a template, else with its broken lines mended.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::builder::{Input, overlapping};
+use super::doubt::{self, Hole};
 use super::limits::{Limit, Usage};
-use super::scratch::Scratch;
+use super::mend::{self, Mend};
+use super::stream::SEPARATOR;
 use super::syntax::Cause;
-use super::tree::{Content, flag};
-use crate::text::lines;
+use super::tree::Content;
+use super::{SyntaxError, repair, template};
+use crate::text::{Span, lines};
+
+const MAX_ERRORS: usize = 100;
 
 pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
-    let mut start = if source.starts_with(lines::BOM) { 3 } else { 0 };
-    if source[start..].starts_with("---") {
-        start = lines::next(source, start);
-    }
+    let mut errors = Vec::new();
+    let (start, comment) = separator(source, &mut errors);
     let json = source[start..].trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
-    let attempt = builder::build(Input { source, start, json, actions: &[], spent }, &Scratch::new(source), &[])?;
-    let mut content = attempt.content;
-    if let Some(failure) = attempt.failure {
-        content.errors.push(Cause::Unreadable.at(lines::around(source, failure.noticed).into()));
+    let mut text = without_controls(source, json, &mut errors);
+    let mut input = Input { source, start, json, actions: &[], spent };
+    let mut attempt = repair::attempt(input, &text, &[])?;
+
+    let (mut actions, mut structural, mut holes) = Default::default();
+    if let Some(masked) = attempt.failure.and_then(|_| template::mask(&text, start)) {
+        (text, actions, structural, holes) = (masked.text.into(), masked.actions, masked.structural, masked.holes);
+        input.actions = &actions;
+        drop(attempt);
+        attempt = repair::attempt(input, &text, &[])?;
     }
-    for index in (0..content.slots.len()).rev() {
-        let slot = content.slots[index];
-        if slot.kind == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN) {
-            content.slots[index].flags |= flag::UNCERTAIN;
-            content.slots[slot.parent as usize].flags |= flag::UNCERTAIN;
+    let (attempt, mends) = repair::repair(input, &text, attempt)?;
+
+    let mut content = attempt.content;
+    let mut broken: Vec<_> = mends.iter().map(|mend| (mend.line.clone(), mend.cause)).collect();
+    holes.extend(mends.iter().flat_map(|mend| holes_of(source, mend)));
+    if let Some(failure) = attempt.failure {
+        let likeliest =
+            mend::candidates(&text, start, &failure).into_iter().find(|mend| mend.rank == mend::Rank::Evident);
+        let noticed = (lines::around(source, source.floor_char_boundary(failure.noticed)), Cause::Unreadable);
+        broken.push(likeliest.map_or(noticed, |mend| (mend.line, mend.cause)));
+    }
+    errors.extend(broken.iter().map(|(line, cause)| cause.at(trimmed(source, line))));
+    errors.append(&mut content.errors);
+    content.broken_lines = broken.into_iter().map(|(line, _)| line.into()).collect();
+    content.broken_lines.sort();
+    content.broken_lines.dedup();
+    content.templated = !structural.is_empty();
+    content.errors = if content.templated { Vec::new() } else { reportable(source, errors, &actions) };
+    content.duplicates.retain(|duplicate| {
+        let in_branches = overlapping(&structural, Span::new(duplicate.lost.start, duplicate.kept.start));
+        holes.extend(in_branches.then_some(Hole::Branch(duplicate.kept)));
+        !in_branches
+    });
+    content.comments.splice(..0, comment);
+    content.actions = actions;
+    doubt::mark(&mut content, source, &holes);
+    Ok(content)
+}
+
+/// Where the YAML starts, and the comment on the `---` line.
+fn separator(source: &str, errors: &mut Vec<SyntaxError>) -> (usize, Option<Span>) {
+    let start = if source.starts_with(lines::BOM) { lines::BOM.len() } else { 0 };
+    if !source[start..].starts_with(SEPARATOR) {
+        return (start, None);
+    }
+    let end = lines::end(source, start);
+    let rest = source[start + SEPARATOR.len()..end].trim_start();
+    let rest_span = end - rest.len()..end;
+    if mend::has_code(rest) {
+        errors.push(Cause::Separator.at(trimmed(source, &rest_span)));
+    }
+    (lines::next(source, end), rest.starts_with('#').then(|| rest_span.into()))
+}
+
+/// Replaces the characters that kubectl refuses everywhere. yaml-rust2 reads them, or stops at them without a word.
+fn without_controls<'a>(source: &'a str, json: bool, errors: &mut Vec<SyntaxError>) -> Cow<'a, str> {
+    let is_refused = |c: char| match c {
+        '\t' | '\n' | '\r' | '\u{85}' => false,
+        '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => !json,
+        _ => c < ' ',
+    };
+    let is_unusual = |byte: u8| (byte < b' ' && byte != b'\n' && byte != b'\r') | (byte >= 0x7f);
+    // Without an early exit this compiles to vector instructions.
+    if !source.bytes().fold(false, |found, byte| found | is_unusual(byte)) || !source.contains(is_refused) {
+        return source.into();
+    }
+    let mut text = String::with_capacity(source.len());
+    for (at, c) in source.char_indices() {
+        if !is_refused(c) {
+            text.push(c);
+            continue;
+        }
+        text.extend(std::iter::repeat_n('x', c.len_utf8()));
+        if errors.len() < MAX_ERRORS {
+            errors.push(Cause::ControlCharacter.at((at..text.len()).into()));
         }
     }
-    Ok(content)
+    text.into()
+}
+
+fn holes_of(source: &str, mend: &Mend) -> impl Iterator<Item = Hole> + use<> {
+    let indent = lines::indent(&source[mend.line.clone()]);
+    let is_dropped = mend.edit.text.is_empty() && mend.edit.span.range() == mend.line;
+    let columns = match mend.cause {
+        Cause::Tab => Some(0..=usize::MAX),
+        Cause::Indentation => Some(indent.saturating_sub(2)..=indent + 2),
+        _ => is_dropped.then(|| indent.saturating_sub(1)..=indent + 1),
+    };
+    let elsewhere = columns.map(|columns| Hole::Lines { at: mend.line.start, columns });
+    elsewhere.into_iter().chain([Hole::Guess(mend.line.clone().into())])
+}
+
+/// The text of a line, or its white space if that is all there is.
+fn trimmed(source: &str, line: &Range<usize>) -> Span {
+    let text = &source[line.clone()];
+    let start = line.end - text.trim_start().len();
+    if start == line.end { line.clone() } else { start..start + text.trim().len() }.into()
+}
+
+/// At most one error a line, and none on a line whose text an action decides.
+fn reportable(source: &str, mut errors: Vec<SyntaxError>, actions: &[Span]) -> Vec<SyntaxError> {
+    errors.sort_by_key(|error| error.span.start);
+    let mut unreported = 0;
+    errors.retain(|error| {
+        if (error.span.start as usize) < unreported {
+            return false;
+        }
+        let line = lines::around(source, error.span.start as usize);
+        unreported = line.end + 1;
+        !overlapping(actions, line.into())
+    });
+    errors.truncate(MAX_ERRORS);
+    errors
 }

@@ -1,6 +1,7 @@
 //! A patched copy of a document for the parser to read, and the way back to the real offsets.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::text::{Edit, Span, apply};
 
@@ -33,14 +34,21 @@ impl<'a> Scratch<'a> {
         &self.text
     }
 
-    pub fn source_offset(&self, offset: usize) -> usize {
-        let Some(base) = self.base else { return offset };
-        let offset = offset as u32;
-        let before = match self.moves[..self.moves.partition_point(|(here, _)| here.start < offset)].last() {
+    pub fn source_range(&self, range: Range<usize>) -> Range<usize> {
+        let Some(base) = self.base else { return range };
+        let (start, end) = (range.start as u32, range.end as u32);
+        // Text that was deleted at either end stays outside the range.
+        let end = self.unpatched(end, self.moves.partition_point(|(here, _)| here.start < end));
+        let passed = self.moves.partition_point(|(here, _)| here.start < start || here.end == start);
+        base.source_range(self.unpatched(start, passed).min(end)..end)
+    }
+
+    /// Where `offset`, which lies in or after the first `passed` edits, was before them.
+    fn unpatched(&self, offset: u32, passed: usize) -> usize {
+        (match self.moves[..passed].last() {
             Some((here, there)) if offset >= here.end => there.end + (offset - here.end),
             Some((here, there)) => (there.start + (offset - here.start)).min(there.end),
             None => offset,
-        };
-        base.source_offset(before as usize)
+        }) as usize
     }
 }

@@ -1,0 +1,134 @@
+//! Marks what a broken line or a template action leaves unknown, and no more.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashSet;
+
+use super::tree::{Content, Slot, flag};
+use super::{Kind, Style};
+use crate::text::{Span, lines};
+
+pub enum Hole {
+    /// Lines that we cannot see may stand here, starting at one of these columns.
+    Lines { at: usize, columns: RangeInclusive<usize> },
+    /// The entry on this line may be left out or repeated.
+    Conditional { at: usize, column: usize },
+    /// The block scalar above goes on here.
+    Text { at: usize },
+    /// What was read from this line is a guess.
+    Guess(Span),
+    /// The key with this span has another value in another branch.
+    Branch(Span),
+}
+
+pub fn mark(content: &mut Content, source: &str, holes: &[Hole]) {
+    if !holes.is_empty() {
+        let mut doubts = Doubts::new(content, source);
+        holes.iter().for_each(|hole| doubts.add(hole));
+        let doubted = doubts.doubted;
+        // By span, so that the copies that aliases made are marked too.
+        for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span, slot.kind))) {
+            if slot.is_collection() {
+                slot.flags |= flag::OPEN;
+            } else {
+                slot.kind = Kind::Unknown;
+            }
+        }
+    }
+    for index in (0..content.slots.len()).rev() {
+        let slot = content.slots[index];
+        if slot.kind == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN) {
+            let is_merged = index > 0 && slot.has(flag::OPEN) && content.text(source, index as u32 - 1) == "<<";
+            content.slots[index].flags |= flag::UNCERTAIN;
+            content.slots[slot.parent as usize].flags |= flag::UNCERTAIN | if is_merged { flag::OPEN } else { 0 };
+        }
+    }
+}
+
+struct Doubts<'a> {
+    slots: &'a [Slot],
+    source: &'a str,
+    /// The scalars, empty collections and aliases, by where they start.
+    leaves: Vec<(usize, &'a Slot)>,
+    doubted: FxHashSet<(Span, Kind)>,
+}
+
+impl<'a> Doubts<'a> {
+    fn new(content: &'a Content, source: &'a str) -> Self {
+        let slots = content.slots.as_slice();
+        let written = slots.iter().filter(|slot| !slot.has(flag::ALIASED) && (!slot.is_collection() || slot.size == 0));
+        let aliases = content.aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
+        let mut leaves: Vec<_> = written.map(|slot| (slot.span.start as usize, slot)).chain(aliases).collect();
+        leaves.sort_by_key(|leaf| leaf.0);
+        Self { slots, source, leaves, doubted: FxHashSet::default() }
+    }
+
+    fn add(&mut self, hole: &Hole) {
+        let mut doubted = Vec::new();
+        match *hole {
+            Hole::Lines { at, ref columns } => {
+                let (before, after) = (self.before(at), self.after(at).next());
+                let encloses = |slot: &Slot| (slot.span.start as usize) < at && at < slot.span.end as usize;
+                let around = || before.into_iter().chain(after).flat_map(|leaf| self.upwards(leaf));
+                match around().find(|slot| slot.style == Style::Flow && encloses(slot)) {
+                    Some(brackets) => doubted.push(brackets),
+                    None => {
+                        doubted.extend(around().filter(|slot| self.column(slot).is_some_and(|c| columns.contains(&c))))
+                    }
+                }
+                doubted.extend(before.filter(|leaf| {
+                    let owner = self.upwards(leaf).nth(1).and_then(|parent| self.column(parent));
+                    let is_empty = leaf.span.is_empty() && owner.is_none_or(|owner| owner <= *columns.end());
+                    is_empty || (leaf.style == Style::Block && owner.is_none_or(|owner| owner < *columns.end()))
+                }));
+            }
+            Hole::Conditional { at, column } => {
+                if let Some(leaf) = self.after(at).next() {
+                    let level = self.upwards(leaf).find(|slot| self.column(slot) == Some(column));
+                    let brackets = self.upwards(leaf).skip(1).find(|slot| slot.style == Style::Flow);
+                    doubted.extend(level.or(brackets).or(Some(leaf).filter(|leaf| !leaf.has(flag::KEY))));
+                }
+            }
+            Hole::Text { at } => doubted.extend(self.before(at).filter(|leaf| leaf.style == Style::Block)),
+            Hole::Guess(line) => {
+                for &(_, leaf) in self.from(line.start as usize).iter().take_while(|leaf| leaf.0 <= line.end as usize) {
+                    doubted.extend(Some(leaf).filter(|leaf| !leaf.has(flag::KEY | flag::ALIASED)));
+                    let holders = self.upwards(leaf).skip(1).enumerate();
+                    let holders = holders.take_while(|(up, slot)| *up == 0 || slot.span.start > line.start);
+                    doubted.extend(holders.map(|(_, slot)| slot));
+                }
+            }
+            Hole::Branch(key) => {
+                let key = self.after(key.start as usize).next().and_then(|key| self.slots.element_offset(key));
+                doubted.extend(key.and_then(|key| self.slots.get(key + 1)).filter(|value| !value.has(flag::ALIASED)));
+            }
+        }
+        self.doubted.extend(doubted.into_iter().map(|slot| (slot.span, slot.kind)));
+    }
+
+    fn from(&self, at: usize) -> &[(usize, &'a Slot)] {
+        &self.leaves[self.leaves.partition_point(|leaf| leaf.0 < at)..]
+    }
+
+    fn after(&self, at: usize) -> impl Iterator<Item = &'a Slot> {
+        self.from(at).iter().map(|leaf| leaf.1)
+    }
+
+    fn before(&self, at: usize) -> Option<&'a Slot> {
+        self.leaves[..self.leaves.partition_point(|leaf| leaf.0 <= at)].last().map(|leaf| leaf.1)
+    }
+
+    /// A slot and its ancestors.
+    fn upwards(&self, slot: &'a Slot) -> impl Iterator<Item = &'a Slot> {
+        let slots = self.slots;
+        std::iter::successors(Some(slot), move |&slot| {
+            (!std::ptr::eq(slot, &slots[0])).then(|| &slots[slot.parent as usize])
+        })
+    }
+
+    /// The column of a block collection's entries.
+    fn column(&self, slot: &Slot) -> Option<usize> {
+        (slot.is_collection() && slot.style == Style::Block && !slot.has(flag::ALIASED))
+            .then(|| lines::column(self.source, slot.span.start as usize))
+    }
+}

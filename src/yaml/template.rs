@@ -1,0 +1,213 @@
+//! Hides the `{{ }}` and `{% %}` actions of a template, so that what is literal in it can be read.
+
+use std::ops::Range;
+
+use super::doubt::Hole;
+use super::line::Line;
+use crate::text::{Span, lines};
+
+pub struct Masked {
+    /// As long as the source, so offsets carry over.
+    pub text: String,
+    pub actions: Vec<Span>,
+    /// The actions that stand for whole lines or decide which lines there are.
+    pub structural: Vec<Span>,
+    pub holes: Vec<Hole>,
+}
+
+enum Role {
+    Opens,
+    Branches,
+    Closes,
+    /// A comment or an assignment.
+    Silent,
+    Prints,
+}
+
+/// `None` if the text holds no action.
+pub fn mask(text: &str, start: usize) -> Option<Masked> {
+    let actions = find(text, start);
+    if actions.is_empty() {
+        return None;
+    }
+    // Inside a value an action becomes letters. What is on a line of its own is first marked, then blanked.
+    let mut bytes = text.as_bytes().to_vec();
+    for action in &actions {
+        bytes[action.range()].fill(MARK);
+    }
+    let marked = String::from_utf8(bytes).ok()?;
+    let mut masker = Masker { text, bytes: marked.clone().into_bytes(), ..Masker::default() };
+    let mut pending = actions.as_slice();
+    for line in lines::forward(&marked, start) {
+        let here;
+        (here, pending) = pending.split_at(pending.partition_point(|action| (action.start as usize) < line.end));
+        masker.line(&marked[line.clone()], line, here);
+    }
+    Some(Masked {
+        text: String::from_utf8(masker.bytes).ok()?,
+        actions,
+        structural: masker.structural,
+        holes: masker.holes,
+    })
+}
+
+const MARK: u8 = 1;
+
+#[derive(Default)]
+struct Masker<'a> {
+    text: &'a str,
+    bytes: Vec<u8>,
+    structural: Vec<Span>,
+    holes: Vec<Hole>,
+    /// For each `if` or loop that is open, the least indentation of the lines seen in it.
+    controls: Vec<usize>,
+    /// In a block scalar, the least indentation of its text.
+    text_indent: Option<usize>,
+}
+
+impl Masker<'_> {
+    fn line(&mut self, marked: &str, range: Range<usize>, actions: &[Span]) {
+        let code = marked.trim_start_matches([' ', '\t', MARK as char]);
+        let indent = lines::indent(marked);
+        let in_text = self.text_indent.is_some_and(|least| indent >= least);
+        if code.is_empty() || (code.starts_with('#') && !in_text && !marked.trim_start().starts_with('#')) {
+            if !actions.is_empty() {
+                // Line breaks, since a line of spaces would count as the indentation of a block scalar.
+                self.bytes[range.clone()].fill(b'\n');
+            }
+            if in_text && !actions.is_empty() {
+                self.holes.push(Hole::Text { at: range.start });
+            }
+            for &action in actions {
+                self.standalone(action, indent, in_text);
+            }
+            return;
+        }
+        for action in actions {
+            self.bytes[action.range()].fill(b'x');
+        }
+        if !in_text && !code.starts_with('#') {
+            self.content(marked, range, actions);
+        }
+        // An `if` that opens within a line may be closed on a line of its own.
+        for action in actions {
+            self.nest(&role(&self.text[action.range()]));
+        }
+    }
+
+    fn content(&mut self, marked: &str, range: Range<usize>, actions: &[Span]) {
+        let line = Line::read(marked, false);
+        if let Some(least) = self.controls.last_mut().filter(|least| line.indent < **least) {
+            *least = line.indent;
+            self.holes.push(Hole::Conditional { at: range.start, column: line.indent });
+        }
+        let value = line.value();
+        let owner = if line.colon.is_some() { line.body } else { line.body.saturating_sub(2) };
+        self.text_indent = value.starts_with(['|', '>']).then_some(owner + 1);
+        // `labels: {{ include "labels" . | nindent 4 }}` prints below its line.
+        if let [.., last] = actions
+            && value.bytes().all(|byte| byte == MARK)
+            && value.len() == last.range().len()
+            && self.text[last.range()].contains("nindent")
+        {
+            self.bytes[last.range()].fill(b'\n');
+            self.standalone(*last, 0, false);
+        }
+    }
+
+    fn standalone(&mut self, action: Span, indent: usize, in_text: bool) {
+        let written = &self.text[action.range()];
+        let role = role(written);
+        self.nest(&role);
+        if !in_text {
+            self.structural.push(action);
+        }
+        let level = printed_indent(written, indent);
+        if matches!(role, Role::Prints) && (!in_text || level.is_some()) {
+            let columns = level.map_or(0..=usize::MAX, |level| level..=level);
+            self.holes.push(Hole::Lines { at: action.start as usize, columns });
+        }
+    }
+
+    fn nest(&mut self, role: &Role) {
+        if matches!(role, Role::Branches | Role::Closes) {
+            self.controls.pop();
+        }
+        if matches!(role, Role::Opens | Role::Branches) {
+            self.controls.push(usize::MAX);
+        }
+    }
+}
+
+fn role(action: &str) -> Role {
+    let inner = action[2..action.len() - 2].trim_matches(['-', '+']).trim();
+    let mut words = inner.split(|c: char| c.is_whitespace() || c == '(').filter(|word| !word.is_empty());
+    match words.next().unwrap_or("") {
+        "if" | "range" | "with" | "define" | "block" | "for" | "macro" | "raw" => Role::Opens,
+        "else" | "elif" => Role::Branches,
+        "end" | "endif" | "endfor" | "endwith" | "endblock" | "endmacro" | "endraw" => Role::Closes,
+        "" | "fail" | "break" | "continue" => Role::Silent,
+        "set" if action.starts_with("{%") => Role::Silent,
+        word if word.starts_with("/*") => Role::Silent,
+        word if word.starts_with('$') && (word.contains(":=") || matches!(words.next(), Some(":=" | "="))) => {
+            Role::Silent
+        }
+        _ => Role::Prints,
+    }
+}
+
+/// The column that `| nindent 4` or `| indent 4` prints at.
+fn printed_indent(action: &str, own_indent: usize) -> Option<usize> {
+    let (before, after) = action.rsplit_once("indent ")?;
+    let width: u16 = after.trim_start().split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+    (before.ends_with('n') || own_indent == 0).then_some(width.into())
+}
+
+fn find(text: &str, start: usize) -> Vec<Span> {
+    let bytes = text.as_bytes();
+    let last_comment_end = text.rfind("*/").unwrap_or(0);
+    let mut actions = Vec::new();
+    let mut at = start;
+    while let Some(found) = memchr::memchr(b'{', &bytes[at..]) {
+        let open = at + found;
+        at = match bytes.get(open + 1) {
+            Some(b'{' | b'%') => match action_end(text, open, last_comment_end) {
+                Ok(end) => (actions.push((open..end).into()), end).1,
+                Err(resume) => resume,
+            },
+            _ => open + 1,
+        };
+    }
+    actions
+}
+
+/// Where the action at `open` ends or, if it never does, where to go on looking.
+fn action_end(text: &str, open: usize, last_comment_end: usize) -> Result<usize, usize> {
+    let bytes = text.as_bytes();
+    let closer = if bytes[open + 1] == b'{' { b'}' } else { b'%' };
+    let mut at = open + 2;
+    while at + 1 < bytes.len() {
+        at += match (bytes[at], bytes[at + 1]) {
+            (first, b'}') if first == closer => return Ok(at + 2),
+            (b'{', b'{' | b'%') => return Err(at),
+            (b'/', b'*') if at + 2 <= last_comment_end => text[at + 2..].find("*/").map_or(1, |end| end + 4),
+            (b'`', _) => text[at + 1..].find('`').map_or(1, |end| end + 2),
+            (b'"', _) => string_length(&bytes[at..]).unwrap_or(1),
+            (b'\\', _) => 2,
+            _ => 1,
+        };
+    }
+    Err(bytes.len())
+}
+
+fn string_length(bytes: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        match bytes.get(at)? {
+            b'"' => return Some(at + 1),
+            b'\n' => return None,
+            b'\\' => at += 2,
+            _ => at += 1,
+        }
+    }
+}

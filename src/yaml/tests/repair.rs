@@ -1,0 +1,91 @@
+use super::*;
+
+fn with_line(number: usize, text: &str) -> String {
+    MANIFEST.lines().enumerate().map(|(at, line)| format!("{}\n", if at == number { text } else { line })).collect()
+}
+
+#[test]
+fn a_half_typed_line_has_at_most_one_error_and_it_is_on_that_line() {
+    let mut wrong = Vec::new();
+    // Until its `|` is typed, the lines of a block scalar are not text.
+    for (number, line) in MANIFEST.lines().enumerate().filter(|(_, line)| !line.ends_with('|')) {
+        for typed in line.len() - line.trim_start_matches([' ', '-']).len() + 1..line.len() {
+            for newline in ["\n", "\r\n"] {
+                let tree = tree(&with_line(number, &line[..typed]).replace('\n', newline));
+                let last = tree.root().descendants().last().unwrap();
+                let is_intact = line.contains("restartPolicy") || last.text() == "Always";
+                if error_lines(&tree).iter().any(|&at| at != number) || !is_intact {
+                    wrong.push((&line[..typed], error_lines(&tree)));
+                }
+            }
+        }
+    }
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn a_line_shifted_by_a_space_is_the_one_blamed() {
+    let mut wrong = Vec::new();
+    for (number, line) in MANIFEST.lines().enumerate().filter(|(_, line)| !line.contains("echo") && !line.contains('|'))
+    {
+        for shifted in [&format!(" {line}"), line.strip_prefix(' ').unwrap_or(line)] {
+            let lines = error_lines(&tree(&with_line(number, shifted)));
+            if lines.iter().any(|&at| at != number) {
+                wrong.push((shifted.to_owned(), number, lines));
+            }
+        }
+    }
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn the_cause_is_named_and_the_rest_is_read() {
+    for (line, cause) in [
+        ("  replicas", "no colon"),
+        ("  replicas:2", "needs a space"),
+        ("  replicas: \"2", "quote"),
+        ("  replicas: '2", "quote"),
+        ("  replicas: [1, 2", "`[`"),
+        ("  replicas: {a: 1", "`{`"),
+        ("   replicas: 2", "indentation"),
+        ("\treplicas: 2", "tabs"),
+        ("  -", "list item"),
+        ("  replicas: a: b", "colon"),
+        ("  replicas: *a", "anchor"),
+        ("  replicas: @a", "reserves"),
+        ("  replicas: \"\\d\"", "escape"),
+        ("  replicas: \"a\" b", "after the closing"),
+    ] {
+        let tree = tree(&with_line(8, line));
+        assert_eq!(error_lines(&tree), [8], "{line}");
+        assert!(tree.errors()[0].message.contains(cause), "{line}: {:?}", tree.errors());
+        let spec = tree.root().get("spec");
+        assert!(spec.is_open() && !spec.get("replicas").is_certain() && spec.get("other").is_unknown(), "{line}");
+        assert_eq!(spec.at("template.spec.containers").item(0).at("resources.limits.cpu").str(), Some("500m"));
+        assert!(spec.at("template.spec.containers").is_certain(), "{line}");
+    }
+}
+
+#[test]
+fn several_broken_lines() {
+    let text = MANIFEST.replace("name: web\n  l", "name: \"web\n  l").replace("replicas: 2", "replicas");
+    let tree = tree(&text.replace("[x]]", "[x]").replace("cpu: 500m", "cpu:500m"));
+    assert_eq!(error_lines(&tree), [3, 8, 14, 25]);
+    assert_eq!(tree.root().at("spec.template.spec.restartPolicy").str(), Some("Always"));
+}
+
+#[test]
+fn a_half_typed_key_is_no_duplicate() {
+    let tree = tree("name: web\nname\nkind: Pod\n");
+    assert_eq!((error_lines(&tree), tree.duplicates()), (vec![1], &[][..]));
+    assert_eq!(tree.root().get("name").str(), Some("web"));
+}
+
+#[test]
+fn broken_json() {
+    for line in ["\"b\": 2", "\"b", "\"b\": \"x", "\"b\": [", "\"b\": {", "\"b\":"] {
+        let tree = tree(&format!("{{\n  \"a\": 1,\n  {line}\n  \"c\": 3,\n  \"d\": 4\n}}\n"));
+        assert_eq!(error_lines(&tree), [2], "{line}");
+        assert_eq!(tree.root().get("c").int(), Some(3), "{line}");
+    }
+}
