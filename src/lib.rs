@@ -1,6 +1,17 @@
+//! A language server and linter that tells you what Kubernetes will do with your YAML.
+//!
+//! The crate is a program, not a library: its interfaces are the command line and the Language Server Protocol.
+
+mod cli;
 mod diagnostics;
 mod ide;
 mod kube;
+mod server;
 mod text;
 mod workspace;
 mod yaml;
+
+/// Runs `podsight` with the arguments of this process.
+pub fn run() -> std::process::ExitCode {
+    cli::run(server::run)
+}

@@ -18,6 +18,12 @@ pub struct Report {
     workloads: Vec<Workload>,
 }
 
+impl FromIterator<Report> for Report {
+    fn from_iter<I: IntoIterator<Item = Report>>(reports: I) -> Self {
+        Report { workloads: reports.into_iter().flat_map(|report| report.workloads).collect() }
+    }
+}
+
 type Listed = BTreeMap<String, String>;
 
 /// The table's columns.

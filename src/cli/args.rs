@@ -1,0 +1,113 @@
+//! Commands and flags. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::diagnostics::Severity;
+use crate::kube::Version;
+
+/// Tells you what Kubernetes will do with your YAML
+#[derive(Parser)]
+#[command(name = "podsight", version)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Report what the cluster will refuse, and what will not do what it says
+    #[command(after_help = "Exit status: 0 clean, 1 findings, 2 could not run.")]
+    Check(CheckArgs),
+    /// Show what the cluster will do with each workload
+    Explain(ExplainArgs),
+    /// List the rules, or explain one
+    Rule {
+        /// A rule id, such as fractional-bytes
+        id: Option<String>,
+    },
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Accepted because editors pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// The cluster's version, such as 1.34 [default: from podsight.toml, else the newest]
+    #[arg(long, value_name = "VERSION")]
+    pub kubernetes_version: Option<Version>,
+    /// Treat each file as a workspace of its own
+    #[arg(long)]
+    pub isolated: bool,
+}
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+    /// The lowest severity to report and to fix [default: warning]
+    #[arg(long, value_name = "SEVERITY")]
+    min_severity: Option<Threshold>,
+    /// The lowest severity that makes the exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    fail_on: Threshold,
+    /// Apply the fixes that have only one reasonable reading
+    #[arg(long)]
+    pub fix: bool,
+    /// Print what --fix would change, and write nothing
+    #[arg(long)]
+    pub diff: bool,
+}
+
+impl CheckArgs {
+    pub fn fail_on(&self) -> Severity {
+        self.fail_on.into()
+    }
+
+    /// `--fail-on info` alone shows advice too: a run must not fail for a reason that it hides.
+    pub fn min_severity(&self) -> Severity {
+        self.min_severity.map_or(self.fail_on().min(Severity::Warning), Severity::from)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ExplainArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// How to print the workloads
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Threshold {
+    Error,
+    Warning,
+    Info,
+}
+
+impl From<Threshold> for Severity {
+    fn from(threshold: Threshold) -> Severity {
+        match threshold {
+            Threshold::Error => Severity::Error,
+            Threshold::Warning => Severity::Warning,
+            Threshold::Info => Severity::Info,
+        }
+    }
+}

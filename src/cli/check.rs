@@ -1,0 +1,144 @@
+//! `podsight check`.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::args::{CheckArgs, Format};
+use super::load::{self, Loaded};
+use super::terminal::{Output, count};
+use super::{Fatal, Status, diff, fix, json, text};
+use crate::diagnostics::{self, Finding, Severity};
+use crate::workspace::File;
+use crate::workspace::disk::{self, Failure};
+
+/// The outcome for one file.
+struct Checked {
+    file: Arc<File>,
+    workspace: usize,
+    shown: Vec<Finding>,
+    /// Below `--min-severity`.
+    hidden: Vec<Finding>,
+}
+
+pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
+    let mut loaded = load::load(&args.inputs)?;
+    let status = if args.diff { preview(args, &mut loaded)? } else { report(args, &mut loaded)? };
+    Ok(loaded.finish(status))
+}
+
+fn preview(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
+    let palette = Output::Stdout.palette();
+    let diffs = loaded.each_target(|loaded, target| {
+        let fixed = fix::fixed(&loaded.workspaces[target.workspace], &target.file, args.min_severity())?;
+        Some(diff::unified(&loaded.names.of(target.file.path()), &target.file, &fixed, palette))
+    });
+    let diffs: Vec<_> = diffs.into_iter().flatten().collect();
+    Output::Stdout.write(&diffs.concat())?;
+    let checked = check(args, loaded);
+    Output::Stderr.write(&format!("{}--fix would change {}.\n", totals(&checked), count(diffs.len(), "file")))?;
+    Ok(if diffs.is_empty() { status(args, &checked) } else { Status::Findings })
+}
+
+fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
+    let mut output = Output::Stdout;
+    let fixed_files = if args.fix { apply_fixes(args, loaded) } else { 0 };
+    if args.fix && load::reads_stdin(&args.inputs) {
+        output = Output::Stderr;
+        for target in &loaded.targets {
+            Output::Stdout.write(&target.file.stream.text())?;
+        }
+    }
+    let checked = check(args, loaded);
+    let (names, workspaces) = (&loaded.names, &loaded.workspaces);
+    match args.format {
+        Format::Text => {
+            let palette = output.palette();
+            let render = |it: &Checked| text::findings(&workspaces[it.workspace], &it.file, &it.shown, names, palette);
+            output.write(&checked.par_iter().map(render).collect::<String>())?;
+            output.write(&summary(&checked, fixed_files))?;
+        }
+        Format::Json => {
+            let diagnostics = checked
+                .iter()
+                .flat_map(|it| it.shown.iter().map(|finding| json::Diagnostic::new(&it.file, finding, names)))
+                .collect();
+            output.write(&json::document(&json::Diagnostics { diagnostics })?)?;
+        }
+    }
+    Ok(status(args, &checked))
+}
+
+/// Fixes the targets on disk and in `loaded`, and returns how many changed.
+fn apply_fixes(args: &CheckArgs, loaded: &mut Loaded) -> usize {
+    let from_stdin = load::reads_stdin(&args.inputs);
+    let outcomes = loaded.each_target(|loaded, target| {
+        let fixed = fix::fixed(&loaded.workspaces[target.workspace], &target.file, args.min_severity())?;
+        let written = if from_stdin { Ok(()) } else { disk::replace(fixed.path(), &fixed.stream.text()) };
+        Some((fixed, written))
+    });
+    let mut fixed_files = FxHashMap::default();
+    for (file, written) in outcomes.into_iter().flatten() {
+        match written {
+            Ok(()) => _ = fixed_files.insert(file.path().clone(), file),
+            Err(error) => loaded.failures.push(Failure::new(file.path(), format!("not fixed: {error}"))),
+        }
+    }
+    for target in &mut loaded.targets {
+        if let Some(fixed) = fixed_files.get(target.file.path()) {
+            target.file = fixed.clone();
+            loaded.workspaces[target.workspace].insert(fixed.clone());
+        }
+    }
+    fixed_files.len()
+}
+
+fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
+    loaded.each_target(|loaded, target| {
+        let findings = diagnostics::check(&loaded.workspaces[target.workspace], &target.file);
+        let (shown, hidden) = findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
+        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden }
+    })
+}
+
+fn status(args: &CheckArgs, checked: &[Checked]) -> Status {
+    let fails = checked.iter().flat_map(|it| &it.shown).any(|finding| finding.diagnostic.severity >= args.fail_on());
+    if fails { Status::Findings } else { Status::Clean }
+}
+
+fn summary(checked: &[Checked], fixed_files: usize) -> String {
+    let mut summary = totals(checked);
+    if fixed_files > 0 {
+        summary += &format!("Fixed {}.\n", count(fixed_files, "file"));
+    }
+    let is_fixable = |finding: &&Finding| finding.diagnostic.fixes.iter().any(|fix| fix.safe);
+    let fixable = checked.iter().flat_map(|it| &it.shown).filter(is_fixable).count();
+    if fixable > 0 {
+        summary += &format!("--fix can mend {}.\n", count(fixable, "finding"));
+    }
+    if let Some(hidden) = tally(checked.iter().flat_map(|it| &it.hidden)) {
+        summary += &format!("{hidden} hidden; see all with --min-severity info.\n");
+    }
+    summary
+}
+
+fn totals(checked: &[Checked]) -> String {
+    let files = checked.iter().filter(|it| it.file.is_manifest() || !it.shown.is_empty()).count();
+    if files == 0 {
+        return "No Kubernetes manifests found.\n".into();
+    }
+    let found = tally(checked.iter().flat_map(|it| &it.shown));
+    format!("Checked {}: {}.\n", count(files, "file"), found.as_deref().unwrap_or("no findings"))
+}
+
+/// `1 error, 2 warnings`, or `None` for no findings.
+fn tally<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> Option<String> {
+    let parts: Vec<_> = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "advice note")]
+        .into_iter()
+        .map(|(severity, noun)| (findings.clone().filter(|it| it.diagnostic.severity == severity).count(), noun))
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, noun)| count(number, noun))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}

@@ -1,0 +1,49 @@
+//! Output for programs. Fields may be added, but never renamed or removed.
+
+use serde::Serialize;
+
+use super::Fatal;
+use super::names::{Names, line_and_column};
+use crate::diagnostics::Finding;
+use crate::workspace::File;
+
+#[derive(Serialize)]
+pub struct Diagnostics<'a> {
+    pub diagnostics: Vec<Diagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnostic<'a> {
+    file: String,
+    line: u32,
+    column: u32,
+    end_line: u32,
+    end_column: u32,
+    severity: &'a str,
+    rule: &'a str,
+    message: &'a str,
+    field: &'a str,
+}
+
+impl<'a> Diagnostic<'a> {
+    pub fn new(file: &File, Finding { span, diagnostic }: &'a Finding, names: &Names) -> Diagnostic<'a> {
+        let (line, column) = line_and_column(&file.stream, span.start);
+        let (end_line, end_column) = line_and_column(&file.stream, span.end);
+        Diagnostic {
+            file: names.of(file.path()),
+            line,
+            column,
+            end_line,
+            end_column,
+            severity: diagnostic.severity.name(),
+            rule: diagnostic.rule.id,
+            message: &diagnostic.message,
+            field: &diagnostic.field,
+        }
+    }
+}
+
+pub fn document(value: &impl Serialize) -> Result<String, Fatal> {
+    Ok(serde_json::to_string_pretty(value).map_err(|error| error.to_string())? + "\n")
+}

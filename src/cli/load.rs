@@ -1,0 +1,214 @@
+//! From the PATHs on the command line to workspaces. A PATH selects what is reported, not what is known.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::args::Inputs;
+use super::names::{Names, STDIN};
+use super::{Fatal, Status, terminal};
+use crate::diagnostics;
+use crate::workspace::disk::{self, Depth, Failure, Source};
+use crate::workspace::settings::{Overrides, Settings};
+use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
+use crate::workspace::{File, Workspace};
+
+pub struct Loaded {
+    pub names: Names,
+    pub workspaces: Vec<Workspace>,
+    /// The files to report on, in order of their paths.
+    pub targets: Vec<Target>,
+    pub failures: Vec<Failure>,
+}
+
+pub struct Target {
+    pub file: Arc<File>,
+    /// An index into `Loaded::workspaces`.
+    pub workspace: usize,
+}
+
+impl Loaded {
+    /// Does `work` for each target, on every core. A panic costs only that file's result.
+    pub fn each_target<T: Send>(&mut self, work: impl Fn(&Loaded, &Target) -> T + Sync) -> Vec<T> {
+        let outcomes: Vec<_> = self.targets.par_iter().map(|it| guarded(it.file.path(), || work(self, it))).collect();
+        outcomes.into_iter().filter_map(|outcome| outcome.map_err(|failure| self.failures.push(failure)).ok()).collect()
+    }
+
+    /// Names the files that failed, and gives the status that the run ends with.
+    pub fn finish(mut self, status: Status) -> Status {
+        self.failures.sort_by(|a, b| a.path.cmp(&b.path));
+        self.failures.dedup_by(|a, b| a.path == b.path);
+        for failure in &self.failures {
+            terminal::complain(&format!("{}: {}", self.names.of(&failure.path), failure.reason));
+        }
+        let status = if self.failures.is_empty() { status } else { Status::CouldNotRun };
+        // The process is about to end, and freeing every tree would take a good part of the run.
+        std::mem::forget(self);
+        status
+    }
+}
+
+/// Why a file is read, from the weakest claim to the strongest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// It is in the workspace, but outside every PATH.
+    Context,
+    InNamedFolder,
+    Named,
+}
+
+/// The files of one workspace.
+type Members = BTreeMap<PathBuf, Role>;
+
+pub fn reads_stdin(inputs: &Inputs) -> bool {
+    inputs.paths.iter().any(|path| path == Path::new(STDIN))
+}
+
+pub fn load(inputs: &Inputs) -> Result<Loaded, Fatal> {
+    let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
+    let names = Names { working_directory };
+    let mut failures = Vec::new();
+    let groups = match (reads_stdin(inputs), inputs.paths.len()) {
+        (true, 1) => vec![Members::from([(STDIN.into(), Role::Named)])],
+        (true, _) => return Err("`-` reads standard input and cannot be combined with other paths".to_owned().into()),
+        (false, _) => discover(inputs, &names.working_directory, &mut failures),
+    };
+
+    let mut configurer = Configurer::new(inputs, &names);
+    let mut wanted = Vec::new();
+    for (workspace, members) in groups.iter().enumerate() {
+        for (path, &role) in members {
+            wanted.extend(configurer.settings(path, role).map(|settings| (workspace, path, role, settings)));
+        }
+    }
+    configurer.finish()?;
+
+    let files: Vec<_> = wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings)).collect();
+    let mut workspaces = vec![Workspace::default(); groups.len()];
+    let mut targets = Vec::new();
+    for ((workspace, _, role, _), file) in wanted.into_iter().zip(files) {
+        match file {
+            Ok(Some(file)) => {
+                workspaces[workspace].insert(file.clone());
+                targets.extend((role != Role::Context).then_some(Target { file, workspace }));
+            }
+            Err(failure) if role != Role::Context => failures.push(failure),
+            Ok(None) | Err(_) => {}
+        }
+    }
+    targets.sort_by(|a, b| a.file.path().cmp(b.file.path()));
+    targets.dedup_by(|a, b| a.file.path() == b.file.path());
+    Ok(Loaded { names, workspaces, targets, failures })
+}
+
+/// The files of each workspace that the PATHs lie in.
+fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failure>) -> Vec<Members> {
+    let mut by_root = BTreeMap::<PathBuf, (Depth, Members)>::new();
+    let mut listed = FxHashSet::default();
+    for path in &inputs.paths {
+        let path = disk::absolute(working_directory, path);
+        let is_folder = match fs::metadata(&path) {
+            Ok(metadata) => metadata.is_dir(),
+            Err(error) => {
+                failures.push(Failure::new(&path, error));
+                continue;
+            }
+        };
+        let folder = if is_folder { &path } else { path.parent().unwrap_or(&path) };
+        let (root, depth) = match disk::project_root(folder) {
+            Some(root) => (root, Depth::Subfolders),
+            None if is_folder => (folder, Depth::Subfolders),
+            // A file outside any project may well lie in $HOME or /tmp, whose subfolders are no business of ours.
+            None => (folder, Depth::OwnFiles),
+        };
+        let (deepest, members) = by_root.entry(root.to_owned()).or_insert((depth, Members::new()));
+        *deepest = depth.max(*deepest);
+        if !is_folder {
+            members.insert(path, Role::Named);
+        } else if listed.insert(path.clone()) {
+            for entry in disk::list(&path, Depth::Subfolders) {
+                match entry {
+                    Ok(file) => _ = members.entry(file).or_insert(Role::InNamedFolder),
+                    Err(failure) => failures.push(failure),
+                }
+            }
+        }
+    }
+    if inputs.isolated {
+        return by_root.into_values().flat_map(|(_, members)| members).map(|member| Members::from([member])).collect();
+    }
+    for (root, (depth, members)) in by_root.iter_mut().filter(|(root, _)| !listed.contains(*root)) {
+        for file in disk::list(root, *depth).flatten() {
+            members.entry(file).or_insert(Role::Context);
+        }
+    }
+    by_root.into_values().map(|(_, members)| members).collect()
+}
+
+fn read(path: &Path, role: Role, settings: &Arc<Settings>) -> Result<Option<Arc<File>>, Failure> {
+    let source = if path == Path::new(STDIN) { Source::read(io::stdin().lock(), 0) } else { Source::open(path) };
+    let source = source.map_err(|error| Failure::new(path, error))?;
+    if role != Role::Named && !source.may_be_manifest() {
+        return Ok(None);
+    }
+    guarded(path, || Some(Arc::new(File::new(source.parse(path.into()), settings.clone()))))
+}
+
+fn guarded<T>(path: &Path, work: impl FnOnce() -> T) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|_| Failure::new(path, "skipped because of a bug in podsight"))
+}
+
+/// Gives each file its settings: the flags, over its nearest `podsight.toml`.
+struct Configurer<'a> {
+    names: &'a Names,
+    flags: Overrides,
+    files: SettingsFiles,
+    /// By the path of the settings file, so that the files under one share their `Settings`.
+    settings: FxHashMap<Option<PathBuf>, Arc<Settings>>,
+    broken: BTreeMap<PathBuf, Arc<SettingsFile>>,
+}
+
+impl<'a> Configurer<'a> {
+    fn new(inputs: &Inputs, names: &'a Names) -> Configurer<'a> {
+        Configurer {
+            names,
+            flags: Overrides { kubernetes_version: inputs.kubernetes_version, ..Overrides::default() },
+            files: SettingsFiles::new(diagnostics::rules().map(|rule| rule.id).collect()),
+            settings: FxHashMap::default(),
+            broken: BTreeMap::new(),
+        }
+    }
+
+    /// `None` for an excluded file.
+    fn settings(&mut self, path: &Path, role: Role) -> Option<Arc<Settings>> {
+        let folder = path.parent().filter(|_| path.is_absolute()).unwrap_or(&self.names.working_directory);
+        let nearest = self.files.nearest(folder);
+        if let Some(file) = &nearest {
+            if role != Role::Context && !file.problems.is_empty() {
+                self.broken.insert(file.path.clone(), file.clone());
+            }
+            if file.excludes(path) == Some(true) {
+                return None;
+            }
+        }
+        let settings = self.settings.entry(nearest.as_ref().map(|file| file.path.clone())).or_insert_with(|| {
+            Arc::new(nearest.map_or_else(|| self.flags.settings(), |file| self.flags.over(&file.overrides).settings()))
+        });
+        Some(settings.clone())
+    }
+
+    /// Stops the run if a reported file's settings are wrong: findings and fixes would not be those asked for.
+    fn finish(self) -> Result<(), Fatal> {
+        let mut reasons = Vec::new();
+        for (path, file) in &self.broken {
+            let name = self.names.of(path);
+            reasons.extend(file.problems.iter().map(|it| format!("{name}:{}: {}", it.line, it.message)));
+        }
+        if reasons.is_empty() { Ok(()) } else { Err(Fatal(reasons)) }
+    }
+}

@@ -1,0 +1,53 @@
+//! The command line.
+
+mod args;
+mod check;
+mod diff;
+mod excerpt;
+mod explain;
+mod fix;
+mod json;
+mod load;
+mod names;
+mod rule;
+mod secrets;
+mod terminal;
+mod text;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Args, Command};
+
+/// How a command ended. Where several apply, the greatest counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Clean = 0,
+    Findings = 1,
+    CouldNotRun = 2,
+}
+
+/// Why a command could not start or finish, one line for each reason.
+struct Fatal(Vec<String>);
+
+impl From<String> for Fatal {
+    fn from(reason: String) -> Fatal {
+        Fatal(vec![reason])
+    }
+}
+
+/// Runs the command that the process's arguments name; `serve` is the language server.
+pub fn run(serve: fn() -> ExitCode) -> ExitCode {
+    let outcome = match Args::parse().command {
+        Command::Lsp { stdio: _ } => return serve(),
+        Command::Check(args) => check::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Rule { id } => rule::run(id.as_deref()),
+    };
+    let status = outcome.unwrap_or_else(|Fatal(reasons)| {
+        reasons.iter().for_each(|reason| terminal::complain(reason));
+        Status::CouldNotRun
+    });
+    ExitCode::from(status as u8)
+}

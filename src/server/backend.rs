@@ -1,0 +1,97 @@
+//! The protocol's handlers. Each only delegates, and changes the state or takes its snapshot before its first `await`.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
+
+use super::session::Session;
+use super::state::State;
+use super::{capabilities, lens_detail, requests};
+
+pub struct Backend {
+    session: Arc<Session>,
+}
+
+impl Backend {
+    pub fn new(client: Client) -> Backend {
+        Backend { session: Arc::new(Session::new(client)) }
+    }
+}
+
+#[tower_lsp::async_trait]
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: lsp::InitializeParams) -> Result<lsp::InitializeResult> {
+        self.session.start(&params);
+        Ok(capabilities::offer(self.session.state().abilities))
+    }
+
+    async fn initialized(&self, _: lsp::InitializedParams) {
+        self.session.configuration_changed(&Value::Null);
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.session.delete_pages();
+        Ok(())
+    }
+
+    async fn did_open(&self, params: lsp::DidOpenTextDocumentParams) {
+        self.session.reconfigure(State::reload_settings_files);
+        self.session.update(|state| state.open(params.text_document));
+    }
+
+    async fn did_change(&self, params: lsp::DidChangeTextDocumentParams) {
+        self.session.update(|state| state.change(params));
+    }
+
+    async fn did_close(&self, params: lsp::DidCloseTextDocumentParams) {
+        if let Some(uri) = self.session.update(|state| state.close(&params.text_document.uri)) {
+            self.session.client.publish_diagnostics(uri, Vec::new(), None).await;
+        }
+    }
+
+    async fn did_change_configuration(&self, params: lsp::DidChangeConfigurationParams) {
+        self.session.configuration_changed(&params.settings);
+    }
+
+    async fn did_change_watched_files(&self, _: lsp::DidChangeWatchedFilesParams) {
+        self.session.reconfigure(State::reload_settings_files);
+    }
+
+    async fn did_change_workspace_folders(&self, params: lsp::DidChangeWorkspaceFoldersParams) {
+        self.session.reconfigure(|state| state.change_folders(&params.event));
+    }
+
+    async fn hover(&self, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.session.answer(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
+    }
+
+    async fn inlay_hint(&self, params: lsp::InlayHintParams) -> Result<Option<Vec<lsp::InlayHint>>> {
+        self.session.answer(&params.text_document.uri, move |snapshot| requests::hints(snapshot, params.range)).await
+    }
+
+    async fn code_lens(&self, params: lsp::CodeLensParams) -> Result<Option<Vec<lsp::CodeLens>>> {
+        self.session.answer(&params.text_document.uri, requests::lenses).await
+    }
+
+    async fn code_action(&self, params: lsp::CodeActionParams) -> Result<Option<lsp::CodeActionResponse>> {
+        let lsp::CodeActionParams { text_document, range, context, .. } = params;
+        self.session.answer(&text_document.uri, move |snapshot| requests::actions(snapshot, range, &context)).await
+    }
+
+    async fn execute_command(&self, mut params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
+        if params.command != lens_detail::COMMAND {
+            return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
+        }
+        let lsp::TextDocumentPositionParams { text_document, position } =
+            serde_json::from_value(params.arguments.pop().unwrap_or_default())
+                .map_err(|error| Error::invalid_params(error.to_string()))?;
+        let detail = self.session.answer(&text_document.uri, move |it| requests::lens_detail(it, position)).await?;
+        if let Some(markdown) = detail {
+            tokio::spawn(lens_detail::show(self.session.clone(), markdown));
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,44 @@
+//! The text of an open document, which stays in step with the editor's even if parsing it panics.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use tower_lsp::lsp_types::TextDocumentContentChangeEvent;
+
+use super::from_proto;
+use crate::text::{self, Edit, Encoding, LineIndex};
+use crate::workspace::{File, Settings};
+use crate::yaml::Stream;
+
+pub struct Buffer {
+    pub file: Arc<File>,
+    /// The text, if parsing it panicked. `file` is then empty.
+    pub unparsed: Option<Arc<str>>,
+}
+
+impl Buffer {
+    pub fn new(path: &Arc<Path>, text: &str, settings: &Arc<Settings>) -> Buffer {
+        let parse = |text| Arc::new(File::new(Stream::parse(path.clone(), text), settings.clone()));
+        match catch_unwind(AssertUnwindSafe(|| parse(text))) {
+            Ok(file) => Buffer { file, unparsed: None },
+            Err(_) => Buffer { file: parse(""), unparsed: Some(text.into()) },
+        }
+    }
+
+    pub fn changed(self, change: TextDocumentContentChangeEvent, encoding: Encoding) -> Buffer {
+        let Buffer { file, unparsed } = self;
+        let afresh = |text: &str| Buffer::new(file.path(), text, &file.settings);
+        let Some(range) = change.range else { return afresh(&change.text) };
+        if let Some(text) = unparsed {
+            let lines = LineIndex::new(std::iter::once(&*text));
+            let span = from_proto::span_by(range, |position| lines.offset(position, encoding));
+            return afresh(&text::apply(&text, &[Edit::new(span, change.text)]));
+        }
+        let span = from_proto::span(&file.stream, range, encoding);
+        match catch_unwind(AssertUnwindSafe(|| file.edited(span, &change.text))) {
+            Ok(edited) => Buffer { file: Arc::new(edited), unparsed: None },
+            Err(_) => afresh(&text::apply(&file.stream.text(), &[Edit::new(span, change.text)])),
+        }
+    }
+}

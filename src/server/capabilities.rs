@@ -1,0 +1,87 @@
+//! What the editor can do, and what the server offers it.
+
+use tower_lsp::lsp_types::{self as lsp, CodeActionKind, MarkupKind, OneOf, PositionEncodingKind};
+
+use super::lens_detail;
+use crate::text::Encoding;
+
+/// The client capabilities that change an answer.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub encoding: Encoding,
+    pub markdown: bool,
+    pub lenses: bool,
+    pub show_document: bool,
+    pub versioned_edits: bool,
+    pub configuration: bool,
+    pub refresh_hints: bool,
+    pub refresh_lenses: bool,
+}
+
+impl Abilities {
+    pub fn of(client: &lsp::ClientCapabilities) -> Abilities {
+        let (document, workspace) = (client.text_document.as_ref(), client.workspace.as_ref());
+        let encodings = client.general.iter().flat_map(|it| &it.position_encodings).flatten();
+        let hover_formats = document.and_then(|it| it.hover.as_ref()?.content_format.as_ref());
+        Abilities {
+            encoding: encodings.filter_map(encoding).next().unwrap_or(Encoding::Utf16),
+            markdown: hover_formats.is_some_and(|formats| formats.contains(&MarkupKind::Markdown)),
+            lenses: document.is_some_and(|it| it.code_lens.is_some()),
+            show_document: client.window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support),
+            versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
+            configuration: workspace.and_then(|it| it.configuration) == Some(true),
+            refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
+            refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
+        }
+    }
+}
+
+fn encoding(kind: &PositionEncodingKind) -> Option<Encoding> {
+    match kind.as_str() {
+        "utf-8" => Some(Encoding::Utf8),
+        "utf-16" => Some(Encoding::Utf16),
+        "utf-32" => Some(Encoding::Utf32),
+        _ => None,
+    }
+}
+
+/// Diagnostics are pushed only: an editor that is offered pulling as well shows each one twice.
+pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
+    let capabilities = lsp::ServerCapabilities {
+        position_encoding: Some(match abilities.encoding {
+            Encoding::Utf8 => PositionEncodingKind::UTF8,
+            Encoding::Utf16 => PositionEncodingKind::UTF16,
+            Encoding::Utf32 => PositionEncodingKind::UTF32,
+        }),
+        text_document_sync: Some(lsp::TextDocumentSyncCapability::Options(lsp::TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(lsp::TextDocumentSyncKind::INCREMENTAL),
+            ..Default::default()
+        })),
+        hover_provider: Some(true.into()),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: Some(false) }),
+        code_action_provider: Some(lsp::CodeActionProviderCapability::Options(lsp::CodeActionOptions {
+            code_action_kinds: Some(vec![
+                CodeActionKind::QUICKFIX,
+                CodeActionKind::REFACTOR,
+                CodeActionKind::SOURCE_FIX_ALL,
+            ]),
+            ..Default::default()
+        })),
+        execute_command_provider: Some(lsp::ExecuteCommandOptions {
+            commands: vec![lens_detail::COMMAND.into()],
+            ..Default::default()
+        }),
+        workspace: Some(lsp::WorkspaceServerCapabilities {
+            workspace_folders: Some(lsp::WorkspaceFoldersServerCapabilities {
+                supported: Some(true),
+                change_notifications: Some(OneOf::Left(true)),
+            }),
+            file_operations: None,
+        }),
+        ..Default::default()
+    };
+    let server_info = lsp::ServerInfo { name: "podsight".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
+    lsp::InitializeResult { capabilities, server_info: Some(server_info) }
+}

@@ -1,0 +1,64 @@
+//! Settings that come from the editor: the keys of `podsight.toml`, and switches for what only an editor shows.
+
+use serde_json::{Map, Value};
+
+use crate::diagnostics;
+use crate::workspace::settings::{self, Overrides, Vocabulary};
+
+pub const SECTION: &str = "podsight";
+
+/// `path`, `server` and `trace` are for an editor's plug-in, which shares the section.
+const EDITOR_KEYS: [&str; 5] = ["hints", "lenses", "path", "server", "trace"];
+
+#[derive(Default, Clone)]
+pub struct EditorSettings {
+    pub overrides: Overrides,
+    pub hints: Option<bool>,
+    pub lenses: Option<bool>,
+    pub problems: Vec<String>,
+}
+
+impl EditorSettings {
+    /// Reads our section, given alone or under its name.
+    pub fn parse(value: &Value) -> EditorSettings {
+        let mut parsed = EditorSettings::default();
+        let section = value.get(SECTION).unwrap_or(value);
+        if let Some(table) = section.as_object() {
+            let rule_ids: Vec<_> = diagnostics::rules().map(|rule| rule.id).collect();
+            let (overrides, mistakes) =
+                Overrides::parse(table, Vocabulary { rule_ids: &rule_ids, other_keys: &EDITOR_KEYS });
+            parsed.overrides = overrides;
+            parsed.problems.extend(mistakes.into_iter().map(|mistake| mistake.message));
+            parsed.hints = switch(table, "hints", &mut parsed.problems);
+            parsed.lenses = switch(table, "lenses", &mut parsed.problems);
+        } else if !settings::is_unset(section) {
+            parsed.problems.push(format!("`{SECTION}`: expected an object"));
+        }
+        parsed
+    }
+
+    /// Whether a `didChangeConfiguration` carries our settings, rather than nothing or another server's.
+    pub fn are_in(value: &Value) -> bool {
+        let is_ours = |key: &str| {
+            [SECTION, "hints", "lenses"].contains(&key) || settings::KEYS.contains(&settings::canonical_key(key))
+        };
+        value.as_object().is_some_and(|table| table.keys().any(|key| is_ours(key)))
+    }
+
+    pub fn over(&self, weaker: &EditorSettings) -> EditorSettings {
+        EditorSettings {
+            overrides: self.overrides.over(&weaker.overrides),
+            hints: self.hints.or(weaker.hints),
+            lenses: self.lenses.or(weaker.lenses),
+            problems: [&weaker.problems[..], &self.problems[..]].concat(),
+        }
+    }
+}
+
+fn switch(table: &Map<String, Value>, key: &str, problems: &mut Vec<String>) -> Option<bool> {
+    let value = table.get(key).filter(|value| !settings::is_unset(value))?;
+    if !value.is_boolean() {
+        problems.push(format!("`{key}`: expected true or false"));
+    }
+    value.as_bool()
+}

@@ -1,0 +1,41 @@
+//! The language server.
+//!
+//! One thread owns the protocol and applies changes in the order they arrive. Analysis runs on other threads, each
+//! time on a snapshot, so a slow or failing answer holds up nothing else.
+
+mod backend;
+mod buffer;
+mod capabilities;
+mod editor_settings;
+mod framing;
+mod from_proto;
+mod lens_detail;
+mod requests;
+mod session;
+mod snapshot;
+mod state;
+mod to_proto;
+mod transport;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use tower_lsp::LspService;
+
+use backend::Backend;
+
+/// Serves one editor on standard input and output, until it says `exit` or goes away.
+pub fn run() -> ExitCode {
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_time().build() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: cannot start the server: {error}");
+            return ExitCode::from(2);
+        }
+    };
+    let (service, socket) = LspService::new(Backend::new);
+    let status = runtime.block_on(transport::serve(service, socket));
+    // Nobody is left to read what an analysis still under way would say.
+    runtime.shutdown_background();
+    status
+}

@@ -1,0 +1,61 @@
+//! The answers, each a function of a snapshot.
+
+use tower_lsp::lsp_types as lsp;
+
+use super::snapshot::Snapshot;
+use super::{from_proto, to_proto};
+use crate::ide::{ActionKind, Hint};
+
+pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
+    if snapshot.document.excluded {
+        return Vec::new();
+    }
+    let findings = snapshot.checker.check(&snapshot.workspace, &snapshot.file);
+    findings.iter().map(|finding| to_proto::diagnostic(snapshot, finding)).collect()
+}
+
+pub fn hover(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::Hover> {
+    let offset = from_proto::offset(&snapshot.file.stream, position, snapshot.abilities.encoding);
+    Some(to_proto::hover(snapshot, snapshot.analysis().hover(offset)?))
+}
+
+pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
+    let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
+    let mut hints = if snapshot.show_hints { snapshot.analysis().hints(span) } else { Vec::new() };
+    if snapshot.show_lenses && !snapshot.abilities.lenses {
+        let lenses =
+            snapshot.analysis().lenses().into_iter().filter(|it| (span.start..=span.end).contains(&it.hint_offset));
+        hints.extend(lenses.map(|lens| Hint { offset: lens.hint_offset, label: lens.title, tooltip: None }));
+        hints.sort_by_key(|hint| hint.offset);
+    }
+    Some(hints.into_iter().map(|hint| to_proto::hint(snapshot, hint)).collect())
+}
+
+pub fn lenses(snapshot: &Snapshot) -> Option<Vec<lsp::CodeLens>> {
+    let lenses = if snapshot.show_lenses { snapshot.analysis().lenses() } else { Vec::new() };
+    Some(lenses.into_iter().map(|lens| to_proto::lens(snapshot, lens)).collect())
+}
+
+pub fn lens_detail(snapshot: &Snapshot, position: lsp::Position) -> Option<String> {
+    snapshot.analysis().lens_detail(from_proto::offset(&snapshot.file.stream, position, snapshot.abilities.encoding))
+}
+
+pub fn actions(
+    snapshot: &Snapshot,
+    range: lsp::Range,
+    context: &lsp::CodeActionContext,
+) -> Option<lsp::CodeActionResponse> {
+    // An excluded file has no findings to fix.
+    let wanted =
+        |kind| from_proto::wants(context, kind) && (kind == ActionKind::Refactor || !snapshot.document.excluded);
+    let mut actions = Vec::new();
+    if wanted(ActionKind::QuickFix) || wanted(ActionKind::Refactor) {
+        actions =
+            snapshot.analysis().actions(from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding));
+        actions.retain(|action| wanted(action.kind));
+    }
+    if wanted(ActionKind::FixAll) {
+        actions.extend(snapshot.analysis().fix_all());
+    }
+    Some(actions.into_iter().filter_map(|action| to_proto::action(snapshot, action)).map(Into::into).collect())
+}

@@ -1,0 +1,142 @@
+//! The state, shared between handlers and background tasks, and all that the server says unasked.
+//!
+//! Every request to the editor is made from a task of its own: tower-lsp crashes if a handler that awaits one is
+//! cancelled.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::Value;
+use tempfile::TempPath;
+use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
+use tower_lsp::lsp_types::{ConfigurationItem, InitializeParams, MessageType, Url};
+use tower_lsp::{Client, jsonrpc};
+
+use super::editor_settings::{self, EditorSettings};
+use super::snapshot::Snapshot;
+use super::state::State;
+use super::{from_proto, requests};
+
+/// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
+const SETTINGS_POLL: Duration = Duration::from_secs(1);
+
+pub struct Session {
+    pub client: Client,
+    state: Mutex<State>,
+    state_changed: Notify,
+    /// Counts changes of configuration, so that a slow answer cannot undo a later one.
+    configurations: AtomicU64,
+    pages: Mutex<Vec<TempPath>>,
+}
+
+impl Session {
+    pub fn new(client: Client) -> Session {
+        Session {
+            client,
+            state: Mutex::new(State::new(&InitializeParams::default())),
+            state_changed: Notify::new(),
+            configurations: AtomicU64::new(0),
+            pages: Mutex::default(),
+        }
+    }
+
+    pub fn start(self: &Arc<Self>, params: &InitializeParams) {
+        *self.state() = State::new(params);
+        tokio::spawn(self.clone().publish());
+        tokio::spawn(self.clone().watch_settings_files());
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes the state, and has diagnostics follow.
+    pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        self.state_changed.notify_one();
+        change(&mut self.state())
+    }
+
+    /// Like `update`, for a change that returns whether hints and lenses must be asked for again.
+    pub fn reconfigure(&self, change: impl FnOnce(&mut State) -> bool) {
+        if !self.update(change) {
+            return;
+        }
+        let abilities = self.state().abilities;
+        if abilities.refresh_hints {
+            let client = self.client.clone();
+            tokio::spawn(async move { client.inlay_hint_refresh().await });
+        }
+        if abilities.refresh_lenses {
+            let client = self.client.clone();
+            tokio::spawn(async move { client.code_lens_refresh().await });
+        }
+    }
+
+    /// Answers a request from the document as it is now, on another thread. A panic there costs only this answer.
+    pub async fn answer<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        let Some(snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
+        spawn_blocking(move || work(&snapshot)).await.map_err(|_| jsonrpc::Error::internal_error())
+    }
+
+    /// Takes the settings that the editor sent, or asks for them if it sent none.
+    pub fn configuration_changed(self: &Arc<Self>, sent: &Value) {
+        let turn = self.configurations.fetch_add(1, Ordering::Relaxed) + 1;
+        if EditorSettings::are_in(sent) {
+            return self.reconfigure(|state| state.set_editor_settings(sent));
+        }
+        if !self.state().abilities.configuration {
+            return;
+        }
+        let session = self.clone();
+        tokio::spawn(async move {
+            let item = ConfigurationItem { scope_uri: None, section: Some(editor_settings::SECTION.into()) };
+            if let Ok([section, ..]) = session.client.configuration(vec![item]).await.as_deref()
+                && session.configurations.load(Ordering::Relaxed) == turn
+            {
+                session.reconfigure(|state| state.set_editor_settings(section));
+            }
+        });
+    }
+
+    pub fn keep_until_exit(&self, page: TempPath) {
+        self.pages.lock().unwrap_or_else(PoisonError::into_inner).push(page);
+    }
+
+    /// An editor may kill the server as soon as `shutdown` is answered.
+    pub fn delete_pages(&self) {
+        self.pages.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
+    /// Checks at once, one document at a time. Edits that arrive meanwhile share the next check.
+    async fn publish(self: Arc<Self>) {
+        loop {
+            let problems = self.state().take_new_problems();
+            for problem in problems {
+                self.client.show_message(MessageType::ERROR, problem).await;
+            }
+            let Some(snapshot) = self.state().next_unchecked() else {
+                self.state_changed.notified().await;
+                continue;
+            };
+            let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
+            // After a panic, no diagnostics are better than those of an earlier text.
+            let diagnostics = spawn_blocking(move || requests::diagnostics(&snapshot)).await.unwrap_or_default();
+            if self.state().finish_check(&path) {
+                self.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
+            }
+        }
+    }
+
+    async fn watch_settings_files(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(SETTINGS_POLL).await;
+            self.reconfigure(State::reload_settings_files);
+        }
+    }
+}

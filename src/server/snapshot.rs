@@ -1,0 +1,38 @@
+//! All that one answer about one document may look at, frozen when the request arrived.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tower_lsp::lsp_types::Url;
+
+use super::capabilities::Abilities;
+use super::state::{Document, Documents};
+use crate::diagnostics::Checker;
+use crate::ide::Analysis;
+use crate::workspace::{File, Workspace};
+
+pub struct Snapshot {
+    pub file: Arc<File>,
+    pub document: Arc<Document>,
+    pub workspace: Workspace,
+    pub documents: Documents,
+    pub checker: Arc<Checker>,
+    pub abilities: Abilities,
+    pub show_hints: bool,
+    pub show_lenses: bool,
+}
+
+impl Snapshot {
+    pub fn analysis(&self) -> Analysis<'_> {
+        Analysis { workspace: &self.workspace, file: &self.file, checker: &self.checker }
+    }
+
+    /// In the editor's own spelling, if it has the file open.
+    pub fn uri(&self, path: &Path) -> Option<Url> {
+        self.documents.get(path).map(|document| document.uri.clone()).or_else(|| Url::from_file_path(path).ok())
+    }
+
+    pub fn version(&self, path: &Path) -> Option<i32> {
+        self.documents.get(path).map(|document| document.version)
+    }
+}

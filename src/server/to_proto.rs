@@ -1,0 +1,121 @@
+//! From our types to the protocol's.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, MarkupKind, OneOf};
+
+use super::lens_detail;
+use super::snapshot::Snapshot;
+use crate::diagnostics::{Finding, Severity};
+use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens};
+use crate::text::Span;
+use crate::workspace::File;
+use crate::yaml::Place;
+
+fn position(snapshot: &Snapshot, file: &File, offset: u32) -> lsp::Position {
+    let position = file.stream.position(offset, snapshot.abilities.encoding);
+    lsp::Position::new(position.line, position.column)
+}
+
+fn range(snapshot: &Snapshot, file: &File, span: Span) -> lsp::Range {
+    lsp::Range::new(position(snapshot, file, span.start), position(snapshot, file, span.end))
+}
+
+fn location(snapshot: &Snapshot, place: &Place) -> Option<lsp::Location> {
+    let file = snapshot.workspace.file(&place.file)?;
+    Some(lsp::Location::new(snapshot.uri(&place.file)?, range(snapshot, file, file.stream.span_of(place)?)))
+}
+
+fn markup(snapshot: &Snapshot, markdown: String) -> lsp::MarkupContent {
+    if snapshot.abilities.markdown {
+        lsp::MarkupContent { kind: MarkupKind::Markdown, value: markdown }
+    } else {
+        lsp::MarkupContent { kind: MarkupKind::PlainText, value: ide::plain(&markdown) }
+    }
+}
+
+pub fn diagnostic(snapshot: &Snapshot, Finding { span, diagnostic }: &Finding) -> lsp::Diagnostic {
+    let related = diagnostic.related.iter().filter_map(|(place, message)| {
+        Some(lsp::DiagnosticRelatedInformation { location: location(snapshot, place)?, message: message.clone() })
+    });
+    lsp::Diagnostic {
+        range: range(snapshot, &snapshot.file, *span),
+        severity: Some(match diagnostic.severity {
+            Severity::Error => DiagnosticSeverity::ERROR,
+            Severity::Warning => DiagnosticSeverity::WARNING,
+            Severity::Info => DiagnosticSeverity::INFORMATION,
+        }),
+        code: Some(lsp::NumberOrString::String(diagnostic.rule.id.into())),
+        source: Some("podsight".into()),
+        message: diagnostic.message.clone(),
+        related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
+        ..Default::default()
+    }
+}
+
+pub fn hover(snapshot: &Snapshot, hover: Hover) -> lsp::Hover {
+    lsp::Hover {
+        range: Some(range(snapshot, &snapshot.file, hover.span)),
+        contents: lsp::HoverContents::Markup(markup(snapshot, hover.markdown)),
+    }
+}
+
+pub fn hint(snapshot: &Snapshot, hint: Hint) -> lsp::InlayHint {
+    lsp::InlayHint {
+        position: position(snapshot, &snapshot.file, hint.offset),
+        label: hint.label.into(),
+        tooltip: hint.tooltip.map(|markdown| markup(snapshot, markdown).into()),
+        padding_left: Some(true),
+        padding_right: None,
+        kind: None,
+        text_edits: None,
+        data: None,
+    }
+}
+
+pub fn lens(snapshot: &Snapshot, lens: Lens) -> lsp::CodeLens {
+    let range = range(snapshot, &snapshot.file, lens.span);
+    let arguments = vec![json!({ "textDocument": { "uri": snapshot.document.uri }, "position": range.start })];
+    let command = lsp::Command::new(lens.title, lens_detail::COMMAND.into(), Some(arguments));
+    lsp::CodeLens { range, command: Some(command), data: None }
+}
+
+pub fn action_kind(kind: ActionKind) -> CodeActionKind {
+    match kind {
+        ActionKind::QuickFix => CodeActionKind::QUICKFIX,
+        ActionKind::Refactor => CodeActionKind::REFACTOR,
+        ActionKind::FixAll => CodeActionKind::SOURCE_FIX_ALL,
+    }
+}
+
+/// `None` if the action edits a file that the editor cannot be pointed at.
+pub fn action(snapshot: &Snapshot, action: Action) -> Option<lsp::CodeAction> {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for (path, edit) in action.edits {
+        let range = range(snapshot, snapshot.workspace.file(&path)?, edit.span);
+        by_file.entry(path).or_default().push(lsp::TextEdit::new(range, edit.text));
+    }
+    let mut edit = lsp::WorkspaceEdit::default();
+    if snapshot.abilities.versioned_edits {
+        let documents = by_file.into_iter().map(|(path, edits)| {
+            let (uri, version) = (snapshot.uri(&path)?, snapshot.version(&path));
+            Some(lsp::TextDocumentEdit {
+                text_document: lsp::OptionalVersionedTextDocumentIdentifier { uri, version },
+                edits: edits.into_iter().map(OneOf::Left).collect(),
+            })
+        });
+        edit.document_changes = Some(lsp::DocumentChanges::Edits(documents.collect::<Option<_>>()?));
+    } else {
+        let documents = by_file.into_iter().map(|(path, edits)| Some((snapshot.uri(&path)?, edits)));
+        edit.changes = Some(documents.collect::<Option<_>>()?);
+    }
+    Some(lsp::CodeAction {
+        title: action.title,
+        kind: Some(action_kind(action.kind)),
+        diagnostics: action.finding.map(|finding| vec![diagnostic(snapshot, &finding)]),
+        edit: Some(edit),
+        is_preferred: action.preferred.then_some(true),
+        ..Default::default()
+    })
+}

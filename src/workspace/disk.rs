@@ -1,0 +1,152 @@
+//! Files on disk: which belong to a workspace, reading them, and replacing them safely.
+
+use std::fs;
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::WalkBuilder;
+
+use super::settings_file;
+use crate::yaml::{MAX_FILE_BYTES, Stream};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    OwnFiles,
+    Subfolders,
+}
+
+/// A file or folder that could not be read or written.
+pub struct Failure {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Failure {
+    pub fn new(path: &Path, reason: impl ToString) -> Failure {
+        Failure { path: path.to_owned(), reason: reason.to_string() }
+    }
+}
+
+/// A file's contents, not yet parsed.
+pub enum Source {
+    Text(String),
+    TooLarge,
+}
+
+impl Source {
+    pub fn open(path: &Path) -> io::Result<Source> {
+        let file = fs::File::open(path)?;
+        match file.metadata()?.len() {
+            size if size > MAX_FILE_BYTES as u64 => Ok(Source::TooLarge),
+            size => Source::read(file, size as usize),
+        }
+    }
+
+    /// Reads no further than the limit, since a pipe does not tell its size.
+    pub fn read(reader: impl Read, expected_size: usize) -> io::Result<Source> {
+        let mut bytes = Vec::with_capacity(expected_size + 1);
+        if reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
+            return Ok(Source::TooLarge);
+        }
+        String::from_utf8(bytes).map(Source::Text).map_err(|_| io::Error::new(ErrorKind::InvalidData, "not UTF-8 text"))
+    }
+
+    /// False for the lock files, translations and test data that fill a repository, which need not be parsed.
+    pub fn may_be_manifest(&self) -> bool {
+        match self {
+            Source::Text(text) => memchr::memmem::find(text.as_bytes(), b"apiVersion").is_some(),
+            Source::TooLarge => true,
+        }
+    }
+
+    pub fn parse(&self, path: Arc<Path>) -> Stream {
+        match self {
+            Source::Text(text) => Stream::parse(path, text),
+            Source::TooLarge => Stream::too_large(path),
+        }
+    }
+}
+
+/// The nearest of `folder` and its ancestors that holds `podsight.toml` or `.git`.
+pub fn project_root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|it| it.join(settings_file::FILE_NAME).is_file() || is_repository(it))
+}
+
+fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
+}
+
+/// The YAML and JSON files in `folder` that git would not ignore. Like git, it follows no link to a folder.
+pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf, Failure>> {
+    WalkBuilder::new(folder)
+        .hidden(false)
+        .ignore(false)
+        // One person's global ignore file must not make their results differ from CI's.
+        .git_global(false)
+        // Inside a repository this keeps out the ignore files above it; outside, it would turn them all off.
+        .require_git(folder.ancestors().any(is_repository))
+        .max_depth((depth == Depth::OwnFiles).then_some(1))
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .build()
+        .filter_map(move |entry| match entry {
+            Ok(entry) => is_candidate(&entry).then(|| Ok(entry.into_path())),
+            Err(error) => {
+                // The other errors are bad patterns in ignore files, which git passes over too.
+                let reason = error.io_error()?.kind();
+                let path = if let ignore::Error::WithPath { path, .. } = &error { path } else { folder };
+                Some(Err(Failure::new(path, reason)))
+            }
+        })
+}
+
+fn is_candidate(entry: &ignore::DirEntry) -> bool {
+    let extension = entry.path().extension().unwrap_or_default();
+    // Reading a pipe or a device could block for ever. A broken link stays in, to be named as unreadable.
+    let is_file = |kind: fs::FileType| {
+        kind.is_file() || kind.is_symlink() && fs::metadata(entry.path()).ok().is_none_or(|target| target.is_file())
+    };
+    ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+        && entry.file_type().is_some_and(is_file)
+}
+
+/// `path` as seen from the folder `base`, free of `.` and `..`, with links left as the user named them.
+pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in base.join(path).components() {
+        if component != Component::ParentDir {
+            result.push(component);
+            continue;
+        }
+        if result.is_symlink()
+            && let Ok(target) = dunce::canonicalize(&result)
+        {
+            result = target;
+        }
+        result.pop();
+    }
+    result
+}
+
+/// Replaces a file's text in one step, so that an interruption or a full disk leaves the old text whole.
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let target = fs::canonicalize(path)?;
+    let metadata = fs::metadata(&target)?;
+    let folder =
+        target.parent().filter(|_| metadata.is_file()).ok_or_else(|| io::Error::other("not a regular file"))?;
+    if metadata.permissions().readonly() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+    }
+    let mut replacement = tempfile::Builder::new().prefix(".podsight-").tempfile_in(folder)?;
+    replacement.write_all(text.as_bytes())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Matters to root in a container, fixing a mounted checkout. Others may not give files away, so it may fail.
+        let _ = fchown(replacement.as_file(), Some(metadata.uid()), Some(metadata.gid()));
+    }
+    replacement.as_file().set_permissions(metadata.permissions())?;
+    replacement.as_file().sync_all()?;
+    replacement.persist(&target)?;
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Tests of the real binary. They are one program because linking is slow.
+
+mod cli;
+mod client;
+mod fix;
+mod layers;
+mod project;
+mod server;
+mod settings;
