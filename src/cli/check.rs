@@ -47,7 +47,11 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     if args.fix && load::reads_stdin(&args.inputs) {
         output = Output::Stderr;
         for target in &loaded.targets {
-            Output::Stdout.write(&target.file.stream.text())?;
+            // Text that was refused unread cannot be passed on, and empty output must not look like a result.
+            match target.file.stream.refusal() {
+                Some(reason) if target.file.stream.len() == 0 => return Err(reason.to_owned().into()),
+                _ => Output::Stdout.write(&target.file.stream.text())?,
+            }
         }
     }
     let checked = check(args, loaded);

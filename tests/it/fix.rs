@@ -50,6 +50,13 @@ fn standard_input_is_fixed_to_standard_output() {
 }
 
 #[test]
+fn standard_input_over_the_limit_could_not_be_fixed() {
+    let run = Project::new(&[]).run_in("", "check --fix -", &"#".repeat((128 << 20) + 1));
+    assert_eq!((run.status, run.stdout.as_str()), (2, ""));
+    assert_has(&run.stderr, "128 MiB");
+}
+
+#[test]
 fn diff_writes_nothing() {
     let project = Project::new(&[("web.yaml", &pod("128m"))]);
     let expected = "\
