@@ -62,13 +62,16 @@ pub fn bytes(quantity: Quantity) -> String {
 /// Bytes in the binary unit that suits them: `512Mi`, `about 488Mi`, `about 1.86Gi`.
 pub fn binary(quantity: Quantity) -> String {
     let bytes = quantity.ceil();
+    if bytes < 1024 {
+        return self::bytes(quantity);
+    }
     let power = (bytes.max(1).ilog2() / 10).min(6);
     let step = 1_i128 << (10 * power);
     let places = 3_u32.saturating_sub((bytes / step).max(1).ilog10() + 1);
     let scaled = bytes * 10_i128.pow(places);
     let number = Quantity::from_milli((scaled + step / 2) / step * 10_i128.pow(3 - places)).decimal();
     let about = if scaled % step == 0 && quantity.is_whole() { "" } else { "about " };
-    format!("{about}{number}{}", if power == 0 { " bytes".to_owned() } else { Unit::Binary(power as u8).to_string() })
+    format!("{about}{number}{}", Unit::Binary(power as u8))
 }
 
 /// `half a core`, `0.25 of a core`, `2 cores`.

@@ -6,6 +6,7 @@ mod hints;
 mod hover;
 mod lenses;
 mod markdown;
+mod structure;
 #[cfg(test)]
 mod testing;
 
@@ -14,6 +15,7 @@ pub use hints::Hint;
 pub use hover::Hover;
 pub use lenses::Lens;
 pub use markdown::plain;
+pub use structure::{Symbol, SymbolKind};
 
 use crate::diagnostics::Checker;
 use crate::kube::{Container, Pod, Probe};

@@ -8,7 +8,7 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, lens_detail, requests};
+use super::{capabilities, from_proto, lens_detail, requests, structure};
 
 pub struct Backend {
     session: Arc<Session>,
@@ -32,7 +32,8 @@ impl LanguageServer for Backend {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.session.delete_pages();
+        // An editor may kill the server as soon as this is answered.
+        self.session.state().pages.delete();
         Ok(())
     }
 
@@ -81,17 +82,39 @@ impl LanguageServer for Backend {
         self.session.answer(&text_document.uri, move |snapshot| requests::actions(snapshot, range, &context)).await
     }
 
-    async fn execute_command(&self, mut params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
-        if params.command != lens_detail::COMMAND {
-            return Err(Error::invalid_params(format!("unknown command `{}`", params.command)));
+    async fn document_symbol(&self, params: lsp::DocumentSymbolParams) -> Result<Option<lsp::DocumentSymbolResponse>> {
+        self.session.answer(&params.text_document.uri, structure::outline).await
+    }
+
+    async fn folding_range(&self, params: lsp::FoldingRangeParams) -> Result<Option<Vec<lsp::FoldingRange>>> {
+        self.session.answer(&params.text_document.uri, structure::folds).await
+    }
+
+    async fn selection_range(&self, params: lsp::SelectionRangeParams) -> Result<Option<Vec<lsp::SelectionRange>>> {
+        self.session.answer(&params.text_document.uri, |it| structure::selections(it, params.positions)).await
+    }
+
+    async fn goto_definition(&self, params: lsp::GotoDefinitionParams) -> Result<Option<lsp::GotoDefinitionResponse>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.session.answer(&text_document.uri, move |it| structure::definition(it, position)).await
+    }
+
+    async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {
+        match params.command.as_str() {
+            requests::EXPLAIN_FILE => {
+                let uri = from_proto::argument(params.arguments)?;
+                Ok(self.session.answer(&uri, requests::explanation).await?.map(Value::from))
+            }
+            lens_detail::COMMAND => {
+                let lsp::TextDocumentPositionParams { text_document, position } =
+                    from_proto::argument(params.arguments)?;
+                let detail = self.session.answer(&text_document.uri, move |it| requests::lens_detail(it, position));
+                if let Some(markdown) = detail.await? {
+                    tokio::spawn(lens_detail::show(self.session.clone(), markdown));
+                }
+                Ok(None)
+            }
+            other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
         }
-        let lsp::TextDocumentPositionParams { text_document, position } =
-            serde_json::from_value(params.arguments.pop().unwrap_or_default())
-                .map_err(|error| Error::invalid_params(error.to_string()))?;
-        let detail = self.session.answer(&text_document.uri, move |it| requests::lens_detail(it, position)).await?;
-        if let Some(markdown) = detail {
-            tokio::spawn(lens_detail::show(self.session.clone(), markdown));
-        }
-        Ok(None)
     }
 }

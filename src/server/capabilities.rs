@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, MarkupKind, OneOf, PositionEncodingKind};
 
-use super::lens_detail;
+use super::{lens_detail, requests};
 use crate::text::Encoding;
 
 /// The client capabilities that change an answer.
@@ -59,6 +59,10 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             ..Default::default()
         })),
         hover_provider: Some(true.into()),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        folding_range_provider: Some(true.into()),
+        selection_range_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: Some(false) }),
         code_action_provider: Some(lsp::CodeActionProviderCapability::Options(lsp::CodeActionOptions {
@@ -70,7 +74,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             ..Default::default()
         })),
         execute_command_provider: Some(lsp::ExecuteCommandOptions {
-            commands: vec![lens_detail::COMMAND.into()],
+            commands: vec![lens_detail::COMMAND.into(), requests::EXPLAIN_FILE.into()],
             ..Default::default()
         }),
         workspace: Some(lsp::WorkspaceServerCapabilities {

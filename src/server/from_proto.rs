@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tower_lsp::jsonrpc;
 use tower_lsp::lsp_types::{self as lsp, Url};
 
 use super::to_proto;
@@ -64,4 +67,10 @@ pub fn wants(context: &lsp::CodeActionContext, kind: ActionKind) -> bool {
                 || name.as_str().strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         }),
     }
+}
+
+/// A command's one argument.
+pub fn argument<T: DeserializeOwned>(mut arguments: Vec<Value>) -> jsonrpc::Result<T> {
+    serde_json::from_value(arguments.pop().unwrap_or_default())
+        .map_err(|error| jsonrpc::Error::invalid_params(error.to_string()))
 }

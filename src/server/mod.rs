@@ -10,10 +10,12 @@ mod editor_settings;
 mod framing;
 mod from_proto;
 mod lens_detail;
+mod pages;
 mod requests;
 mod session;
 mod snapshot;
 mod state;
+mod structure;
 mod to_proto;
 mod transport;
 

@@ -4,7 +4,15 @@ use tower_lsp::lsp_types as lsp;
 
 use super::snapshot::Snapshot;
 use super::{from_proto, to_proto};
-use crate::ide::{ActionKind, Hint};
+use crate::ide::{ActionKind, Hint, explain};
+
+/// Takes a document's URI, and returns what `podsight explain` says of it.
+pub const EXPLAIN_FILE: &str = "podsight.explainFile";
+
+pub fn explanation(snapshot: &Snapshot) -> Option<String> {
+    let name = |path: &std::path::Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    Some(explain::report(&snapshot.workspace, &[&snapshot.file], &name).text())
+}
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
     if snapshot.document.excluded {
@@ -15,8 +23,7 @@ pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
 }
 
 pub fn hover(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::Hover> {
-    let offset = from_proto::offset(&snapshot.file.stream, position, snapshot.abilities.encoding);
-    Some(to_proto::hover(snapshot, snapshot.analysis().hover(offset)?))
+    Some(to_proto::hover(snapshot, snapshot.analysis().hover(snapshot.offset(position))?))
 }
 
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
@@ -37,7 +44,7 @@ pub fn lenses(snapshot: &Snapshot) -> Option<Vec<lsp::CodeLens>> {
 }
 
 pub fn lens_detail(snapshot: &Snapshot, position: lsp::Position) -> Option<String> {
-    snapshot.analysis().lens_detail(from_proto::offset(&snapshot.file.stream, position, snapshot.abilities.encoding))
+    snapshot.analysis().lens_detail(snapshot.offset(position))
 }
 
 pub fn actions(

@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde_json::Value;
-use tempfile::TempPath;
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tower_lsp::lsp_types::{ConfigurationItem, InitializeParams, MessageType, Url};
@@ -28,7 +27,6 @@ pub struct Session {
     state_changed: Notify,
     /// Counts changes of configuration, so that a slow answer cannot undo a later one.
     configurations: AtomicU64,
-    pages: Mutex<Vec<TempPath>>,
 }
 
 impl Session {
@@ -38,7 +36,6 @@ impl Session {
             state: Mutex::new(State::new(&InitializeParams::default())),
             state_changed: Notify::new(),
             configurations: AtomicU64::new(0),
-            pages: Mutex::default(),
         }
     }
 
@@ -102,15 +99,6 @@ impl Session {
                 session.reconfigure(|state| state.set_editor_settings(section));
             }
         });
-    }
-
-    pub fn keep_until_exit(&self, page: TempPath) {
-        self.pages.lock().unwrap_or_else(PoisonError::into_inner).push(page);
-    }
-
-    /// An editor may kill the server as soon as `shutdown` is answered.
-    pub fn delete_pages(&self) {
-        self.pages.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }
 
     /// Checks at once, one document at a time. Edits that arrive meanwhile share the next check.

@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tower_lsp::lsp_types::Url;
+use tower_lsp::lsp_types::{Position, Url};
 
 use super::capabilities::Abilities;
+use super::from_proto;
+use super::pages::Pages;
 use super::state::{Document, Documents};
 use crate::diagnostics::Checker;
 use crate::ide::Analysis;
@@ -17,6 +19,7 @@ pub struct Snapshot {
     pub workspace: Workspace,
     pub documents: Documents,
     pub checker: Arc<Checker>,
+    pub pages: Arc<Pages>,
     pub abilities: Abilities,
     pub show_hints: bool,
     pub show_lenses: bool,
@@ -25,6 +28,10 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn analysis(&self) -> Analysis<'_> {
         Analysis { workspace: &self.workspace, file: &self.file, checker: &self.checker }
+    }
+
+    pub fn offset(&self, position: Position) -> u32 {
+        from_proto::offset(&self.file.stream, position, self.abilities.encoding)
     }
 
     /// In the editor's own spelling, if it has the file open.

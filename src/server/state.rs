@@ -11,6 +11,7 @@ use super::buffer::Buffer;
 use super::capabilities::Abilities;
 use super::editor_settings::EditorSettings;
 use super::from_proto;
+use super::pages::Pages;
 use super::snapshot::Snapshot;
 use crate::diagnostics::{self, Checker};
 use crate::workspace::settings_file::SettingsFiles;
@@ -30,6 +31,7 @@ pub type Documents = imbl::HashMap<Arc<Path>, Arc<Document>>;
 
 pub struct State {
     pub abilities: Abilities,
+    pub pages: Arc<Pages>,
     folders: Vec<Arc<Path>>,
     workspace: Workspace,
     documents: Documents,
@@ -50,6 +52,7 @@ impl State {
         let settings = EditorSettings::parse(params.initialization_options.as_ref().unwrap_or(&Value::Null));
         let mut state = State {
             abilities: Abilities::of(&params.capabilities),
+            pages: Arc::default(),
             folders: from_proto::folders(params),
             workspace: Workspace::default(),
             documents: Documents::default(),
@@ -72,6 +75,7 @@ impl State {
             workspace: self.workspace.clone(),
             documents: self.documents.clone(),
             checker: self.checker.clone(),
+            pages: self.pages.clone(),
             abilities: self.abilities,
             show_hints: self.editor_settings.hints.unwrap_or(true),
             show_lenses: self.editor_settings.lenses.unwrap_or(true),

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, Mark
 use super::lens_detail;
 use super::snapshot::Snapshot;
 use crate::diagnostics::{Finding, Severity};
-use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens};
+use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens, Symbol, SymbolKind};
 use crate::text::Span;
 use crate::workspace::File;
 use crate::yaml::Place;
@@ -18,7 +18,7 @@ fn position(snapshot: &Snapshot, file: &File, offset: u32) -> lsp::Position {
     lsp::Position::new(position.line, position.column)
 }
 
-fn range(snapshot: &Snapshot, file: &File, span: Span) -> lsp::Range {
+pub fn range(snapshot: &Snapshot, file: &File, span: Span) -> lsp::Range {
     lsp::Range::new(position(snapshot, file, span.start), position(snapshot, file, span.end))
 }
 
@@ -47,6 +47,7 @@ pub fn diagnostic(snapshot: &Snapshot, Finding { span, diagnostic }: &Finding) -
             Severity::Info => DiagnosticSeverity::INFORMATION,
         }),
         code: Some(lsp::NumberOrString::String(diagnostic.rule.id.into())),
+        code_description: snapshot.pages.rule(diagnostic.rule).map(|href| lsp::CodeDescription { href }),
         source: Some("podsight".into()),
         message: diagnostic.message.clone(),
         related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
@@ -79,6 +80,23 @@ pub fn lens(snapshot: &Snapshot, lens: Lens) -> lsp::CodeLens {
     let arguments = vec![json!({ "textDocument": { "uri": snapshot.document.uri }, "position": range.start })];
     let command = lsp::Command::new(lens.title, lens_detail::COMMAND.into(), Some(arguments));
     lsp::CodeLens { range, command: Some(command), data: None }
+}
+
+pub fn symbol(snapshot: &Snapshot, symbol: Symbol) -> lsp::DocumentSymbol {
+    #[expect(deprecated, reason = "the struct cannot be built without this field")]
+    lsp::DocumentSymbol {
+        name: symbol.name,
+        detail: symbol.detail,
+        kind: match symbol.kind {
+            SymbolKind::Object => lsp::SymbolKind::CLASS,
+            SymbolKind::Container => lsp::SymbolKind::PACKAGE,
+        },
+        tags: None,
+        deprecated: None,
+        range: range(snapshot, &snapshot.file, symbol.span),
+        selection_range: range(snapshot, &snapshot.file, symbol.selection),
+        children: Some(symbol.children.into_iter().map(|child| self::symbol(snapshot, child)).collect()),
+    }
 }
 
 pub fn action_kind(kind: ActionKind) -> CodeActionKind {

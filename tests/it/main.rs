@@ -7,3 +7,4 @@ mod layers;
 mod project;
 mod server;
 mod settings;
+mod structure;

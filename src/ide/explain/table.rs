@@ -90,8 +90,8 @@ fn total(workloads: &[(&Workload, i64)], column: usize) -> String {
     if !sum.is_zero() || unlimited + unknown == 0 {
         parts.push(if resource == CPU { Quantity::from_milli(sum.milli()).to_string() } else { phrase::binary(sum) });
     }
-    parts.extend((unlimited > 0).then(|| format!("{unlimited} unlimited")));
-    parts.extend((unknown > 0).then(|| format!("{unknown} unknown")));
+    parts.extend((unlimited > 0).then(|| format!("{} unlimited", phrase::count(unlimited, "pod"))));
+    parts.extend((unknown > 0).then(|| format!("{} unknown", phrase::count(unknown, "pod"))));
     parts.join(" + ")
 }
 

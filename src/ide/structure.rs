@@ -1,0 +1,107 @@
+//! The shape of a file: its outline, folds and selections.
+
+use super::Analysis;
+use crate::diagnostics::phrase::shorten;
+use crate::kube::{self, Object, Pod, Role};
+use crate::text::Span;
+use crate::yaml::{Node, Style};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    Object,
+    Container,
+}
+
+pub struct Symbol {
+    pub name: String,
+    pub detail: Option<String>,
+    pub kind: SymbolKind,
+    pub span: Span,
+    /// The name, inside `span`.
+    pub selection: Span,
+    pub children: Vec<Symbol>,
+}
+
+impl Symbol {
+    fn new(kind: SymbolKind, name: &str, node: Node, name_node: Node, offset: u32) -> Self {
+        let (span, selection) = (node.span(), name_node.span());
+        let is_inside = span.start <= selection.start && selection.end <= span.end;
+        Self {
+            name: if name.trim().is_empty() { "(unnamed)".to_owned() } else { shorten(name, 200) },
+            detail: None,
+            kind,
+            span: span.shifted(offset),
+            selection: if is_inside { selection } else { Span::at(span.start) }.shifted(offset),
+            children: Vec::new(),
+        }
+    }
+
+    pub(super) fn of_object(object: &Object, offset: u32) -> Self {
+        let root = object.root();
+        let symbol = Self::new(SymbolKind::Object, &object.label(), root, root.at("metadata.name"), offset);
+        Self { detail: object.namespace().map(|namespace| shorten(namespace, 200)), ..symbol }
+    }
+}
+
+impl Analysis<'_> {
+    pub fn outline(&self) -> Vec<Symbol> {
+        let symbol = |(offset, object): (u32, &std::sync::Arc<Object>)| {
+            let pod = object.pod_template().and_then(|it| Pod::read(it, self.file.settings.kubernetes_version));
+            let containers = pod.iter().flat_map(|pod| &pod.containers).map(|it| {
+                let detail = match it.role {
+                    Role::App => None,
+                    Role::Init => Some("init".to_owned()),
+                    Role::Sidecar => Some("sidecar".to_owned()),
+                };
+                Symbol { detail, ..Symbol::new(SymbolKind::Container, it.name, it.node, it.node.get("name"), offset) }
+            });
+            let mut symbol = Symbol::of_object(object, offset);
+            symbol.children = containers.filter(|child| symbol.span.touches(child.span.start)).collect();
+            symbol.children.sort_by_key(|child| child.span);
+            symbol
+        };
+        self.file.objects_in(self.whole()).map(symbol).collect()
+    }
+
+    /// Every block that may fold, outermost first. Those on one line are for the caller to drop.
+    pub fn folds(&self) -> Vec<Span> {
+        let manifests = self.file.stream.documents().iter().filter(|document| kube::is_manifest(&document.tree));
+        manifests
+            .flat_map(|document| {
+                let folds = |node: &Node| !node.is_aliased() && (!node.is_empty() || node.style() == Style::Block);
+                document.tree.root().descendants().filter(folds).map(|node| entry_span(node).shifted(document.offset))
+            })
+            .collect()
+    }
+
+    /// Ever larger spans around `offset`: a value, its entry, the block that holds it, and so on.
+    pub fn selections(&self, offset: u32) -> Vec<Span> {
+        let document = self.file.stream.document_at(offset);
+        let Some(node) = document.tree.node_at(offset - document.offset).filter(|_| kube::is_manifest(&document.tree))
+        else {
+            return Vec::new();
+        };
+        let steps = std::iter::once(node).chain(node.ancestors());
+        let mut spans: Vec<Span> = Vec::new();
+        for span in steps.flat_map(|node| [node.span(), entry_span(node.value())]).map(|it| it.shifted(document.offset))
+        {
+            if spans.last().is_none_or(|last| *last != span && span.start <= last.start && last.end <= span.end) {
+                spans.push(span);
+            }
+        }
+        spans
+    }
+
+    /// The `&anchor` of the `*alias` at `offset`.
+    pub fn anchor(&self, offset: u32) -> Option<Span> {
+        let document = self.file.stream.document_at(offset);
+        let alias = document.tree.aliases().iter().find(|alias| alias.span.touches(offset - document.offset))?;
+        kube::is_manifest(&document.tree).then(|| alias.anchor.shifted(document.offset))
+    }
+}
+
+/// A value together with its key.
+fn entry_span(node: Node) -> Span {
+    let (key, value) = (node.key(), node.span());
+    if key.is_written() && key.span().start <= value.start { Span::new(key.span().start, value.end) } else { value }
+}
