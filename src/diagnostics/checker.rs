@@ -10,11 +10,17 @@ use super::context::{Context, severity};
 use super::rule::Check;
 use super::{Diagnostic, Finding, ignore, rules, validation};
 use crate::kube::{self, ObjectId};
-use crate::workspace::{File, Scope, Settings, Workspace};
+use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
-type Results = FxHashMap<ObjectId, Arc<[Arc<Diagnostic>]>>;
+/// An object's diagnostics, which hold for as long as the lookups that they rest on do.
+struct Outcome {
+    reads: Reads,
+    diagnostics: Vec<Arc<Diagnostic>>,
+}
 
-/// Checks files again and again, running rules only on the objects that changed.
+type Results = FxHashMap<ObjectId, Arc<Outcome>>;
+
+/// Checks files again and again, running rules only on the objects that a change can affect.
 #[derive(Default)]
 pub struct Checker {
     files: DashMap<Arc<Path>, Arc<(Arc<Settings>, Results)>>,
@@ -43,9 +49,12 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
     let mut found = graded(validation::reading::check(file), &file.settings);
     for object in file.objects() {
         let Some(scope) = Scope::of(workspace, file, object) else { continue };
-        let known = before.and_then(|before| before.get(&object.id())).cloned();
-        let result = known.unwrap_or_else(|| check_object(&scope, &file.settings).into());
-        found.extend(result.iter().cloned());
+        let known = before.and_then(|before| before.get(&object.id())).filter(|it| workspace.agrees_with(&it.reads));
+        let result = known.cloned().unwrap_or_else(|| {
+            let diagnostics = check_object(&scope, &file.settings);
+            Arc::new(Outcome { reads: scope.reads(), diagnostics })
+        });
+        found.extend(result.diagnostics.iter().cloned());
         results.insert(object.id(), result);
     }
     let place =

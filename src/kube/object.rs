@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Value;
+use super::{Selector, Value};
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -22,8 +22,17 @@ const TOOL_GROUPS: &[&str] = &[
     "backstage.io",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// Kinds with no namespace that other objects refer to.
+const CLUSTER_WIDE: &[&str] =
+    &["Node", "ClusterRole", "Namespace", "PersistentVolume", "PriorityClass", "StorageClass"];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(DocId, NodeId);
+
+impl ObjectId {
+    pub const FIRST: Self = Self(DocId::FIRST, NodeId::ROOT);
+    pub const LAST: Self = Self(DocId::LAST, NodeId::ROOT);
+}
 
 /// One Kubernetes object: a whole document, or an item of a `List`.
 pub struct Object {
@@ -84,6 +93,41 @@ impl Object {
     /// The namespace, where the manifest states it.
     pub fn namespace(&self) -> Option<&str> {
         self.root().at("metadata.namespace").str().filter(|name| !name.is_empty())
+    }
+
+    pub fn group(&self) -> &str {
+        group_of(self.root().get("apiVersion").text())
+    }
+
+    /// The namespace to match other objects by.
+    pub fn effective_namespace(&self) -> &str {
+        Self::namespace_for(self.kind(), Some(self.root().at("metadata.namespace").text()))
+    }
+
+    /// Objects that name no namespace are taken to go to the same one.
+    pub fn namespace_for<'a>(kind: &str, stated: Option<&'a str>) -> &'a str {
+        if CLUSTER_WIDE.contains(&kind) { "" } else { stated.filter(|name| !name.is_empty()).unwrap_or("default") }
+    }
+
+    /// The selector by which a Service or a budget picks pods.
+    pub fn pod_selector(&self) -> Option<Selector<'_>> {
+        let spec = self.spec();
+        match self.built_in_kind() {
+            "Service" if spec.get("type").text() != "ExternalName" => Selector::plain(spec.get("selector")),
+            "PodDisruptionBudget" => Selector::full(spec.get("selector")),
+            "NetworkPolicy" => Selector::full(spec.get("podSelector")),
+            _ => None,
+        }
+    }
+
+    /// The `kind` and `name` that an autoscaler aims at.
+    pub fn scale_target(&self) -> Option<Node<'_>> {
+        let target = match self.built_in_kind() {
+            "HorizontalPodAutoscaler" => self.spec().get("scaleTargetRef"),
+            "VerticalPodAutoscaler" => self.spec().get("targetRef"),
+            _ => return None,
+        };
+        target.is_map().then_some(target)
     }
 
     /// `Deployment/web`.

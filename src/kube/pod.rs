@@ -1,7 +1,9 @@
 //! The Pod that a template would create, after defaulting.
 
 use super::resources::is_left_out;
-use super::{Amount, Amounts, CPU, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source, Value, Version};
+use super::{
+    Amount, Amounts, CPU, LimitRanges, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source, Value, Version,
+};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,10 +67,11 @@ pub struct Pod<'a> {
     pub own: Option<Resources<'a>>,
     /// Whether `containers` is certainly all of them.
     pub complete: bool,
+    pub ranges: LimitRanges<'a>,
 }
 
 impl<'a> Pod<'a> {
-    pub fn read(template: Node<'a>, version: Version) -> Option<Self> {
+    pub fn read(template: Node<'a>, version: Version, ranges: LimitRanges<'a>) -> Option<Self> {
         let spec = template.get("spec");
         if !spec.is_map() {
             return None;
@@ -85,8 +88,15 @@ impl<'a> Pod<'a> {
             && is_whole(app)
             && (is_left_out(init) || is_whole(init))
             && containers.len() == init.len() + app.len();
-        let mut pod = Self { template, spec, containers, own: None, complete };
-        pod.default_own_resources(version);
+        let mut pod = Self { template, spec, containers, own: None, complete, ranges };
+        // Admission, where LimitRanges act, came after pod-level defaulting until 1.37.
+        if !version.since(37) {
+            pod.default_own_resources(version);
+        }
+        pod.containers.iter_mut().for_each(|container| pod.ranges.apply(&mut container.resources));
+        if version.since(37) {
+            pod.default_own_resources(version);
+        }
         Some(pod)
     }
 

@@ -43,6 +43,7 @@ pub enum Source {
     Written,
     /// A request that copies its limit.
     Limit,
+    LimitRange,
     /// A pod-level value that adds up its containers'.
     Containers,
 }
@@ -113,6 +114,17 @@ impl<'a> Amounts<'a> {
         if self.get(name).is_absent() && !value.is_absent() {
             self.entries.push((name, value.known()));
         }
+    }
+
+    /// Takes in `other`. A name to which the two give different values becomes unknown.
+    pub fn agree_with(&mut self, other: &Self) {
+        for (name, amount) in &mut self.entries {
+            let theirs = other.quantity(name);
+            if !theirs.is_absent() && theirs.known() != amount.map(|it| it.quantity) {
+                *amount = None;
+            }
+        }
+        self.fill_from(other, Source::Written);
     }
 
     /// Sets whatever is absent here and present in `defaults`.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Settings;
+use super::index::Home;
 use crate::kube::{Object, is_manifest};
 use crate::text::Span;
 use crate::yaml::{DocId, Stream};
@@ -12,6 +13,7 @@ use crate::yaml::{DocId, Stream};
 pub struct File {
     pub stream: Stream,
     pub settings: Arc<Settings>,
+    pub(super) home: Home,
     /// The objects of each document, in step with the stream's documents.
     objects: Vec<Arc<[Arc<Object>]>>,
 }
@@ -28,7 +30,12 @@ impl File {
     }
 
     pub fn with_settings(&self, settings: Arc<Settings>) -> Self {
-        Self { stream: self.stream.clone(), settings, objects: self.objects.clone() }
+        Self {
+            home: Home::of(self.path(), &settings),
+            stream: self.stream.clone(),
+            settings,
+            objects: self.objects.clone(),
+        }
     }
 
     fn reusing(stream: Stream, settings: Arc<Settings>, known: &FxHashMap<DocId, &Arc<[Arc<Object>]>>) -> Self {
@@ -38,7 +45,7 @@ impl File {
                 None => Object::all_in(&document.tree).into_iter().map(Arc::new).collect(),
             })
             .collect();
-        Self { stream, settings, objects }
+        Self { home: Home::of(stream.file(), &settings), stream, settings, objects }
     }
 
     pub fn path(&self) -> &Arc<Path> {

@@ -1,7 +1,9 @@
 //! The files that are known, their settings, and which objects are deployed together.
 
+mod cluster;
 pub mod disk;
 mod file;
+mod index;
 mod patches;
 mod scope;
 mod secrets;
@@ -12,4 +14,4 @@ mod snapshot;
 pub use file::File;
 pub use scope::Scope;
 pub use settings::{Level, Settings};
-pub use snapshot::Workspace;
+pub use snapshot::{Reads, Workspace};

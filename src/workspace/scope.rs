@@ -1,21 +1,270 @@
-use super::{File, Workspace};
-use crate::kube::{Object, Pod, Version};
+//! What an object is deployed with.
+//!
+//! Among plain files a reference resolves nearest first: the same file, the same folder, then the workspace if that
+//! has exactly one candidate. Whatever is ambiguous resolves to nothing.
 
-/// An object, seen together with what it is deployed with.
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::index::{Home, Index, Key, Reach};
+use super::snapshot::Reads;
+use super::{File, Settings, Workspace};
+use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version};
+
+/// The most objects that one lookup returns. More than this is no real deployment, and would make checking quadratic.
+const MOST: usize = 32;
+
+/// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
+#[derive(Clone)]
 pub struct Scope<'a> {
     pub object: &'a Object,
     pub version: Version,
+    pub settings: &'a Settings,
+    workspace: &'a Workspace,
+    index: &'a Index,
+    home: Home,
+    reads: Rc<RefCell<Reads>>,
 }
 
 impl<'a> Scope<'a> {
     /// `None` for a fragment (a patch or a template), which cannot be judged as it stands.
     pub fn of(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Option<Self> {
-        let is_fragment = !object.tree().actions().is_empty() || super::patches::is_patch(workspace, file);
-        (!is_fragment).then_some(Self { object, version: file.settings.kubernetes_version })
+        let (settings, index, home) = (&*file.settings, &workspace.index, file.home);
+        let scope = Self {
+            object,
+            version: settings.kubernetes_version,
+            settings,
+            workspace,
+            index,
+            home,
+            reads: Rc::default(),
+        };
+        (!scope.is_fragment(object)).then_some(scope)
     }
 
-    /// The pods that the object would create.
-    pub fn pods(&self) -> Vec<Pod<'a>> {
-        self.object.pod_template().and_then(|template| Pod::read(template, self.version)).into_iter().collect()
+    fn is_fragment(&self, object: &Object) -> bool {
+        !object.tree().actions().is_empty() || super::patches::is_patch(self.workspace, object.tree().file())
     }
+
+    /// The lookups made so far, here and in the scopes that they returned.
+    pub fn reads(&self) -> Reads {
+        self.reads.borrow().clone()
+    }
+
+    /// Notes that the result depends on `key`, and returns how many objects answer to it.
+    fn read(&self, key: Key) -> usize {
+        let (stamp, reads) = (self.workspace.stamp(key), &mut self.reads.borrow_mut().0);
+        if !reads.iter().rev().take(8).any(|(known, _)| *known == key) {
+            reads.push((key, stamp));
+        }
+        self.index.stamp(key).count
+    }
+
+    fn within(&self, key: Key, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {
+        let found = self.index.find(key, self.home, reach).filter(|(_, object)| !self.is_fragment(object));
+        found.map(|(home, object)| Self { object, home, ..self.clone() })
+    }
+
+    fn reaches(&self) -> &'static [Reach] {
+        if self.home.is_closed {
+            &[Reach::File, Reach::Folder]
+        } else {
+            &[Reach::File, Reach::Folder, Reach::Workspace]
+        }
+    }
+
+    /// The objects that `keep` accepts at the nearest reach that has any, and that reach.
+    fn nearest(&self, key: Key, keep: impl Fn(&Self) -> bool) -> Option<(Vec<Self>, Reach)> {
+        if self.read(key) == 0 {
+            return None;
+        }
+        self.reaches().iter().find_map(|reach| {
+            let found: Vec<Self> = self.within(key, *reach).take(8 * MOST).filter(&keep).take(MOST).collect();
+            (!found.is_empty()).then_some((found, *reach))
+        })
+    }
+
+    fn namespace(&self) -> &'a str {
+        self.object.effective_namespace()
+    }
+
+    /// The object that a reference from here means. `Unknown` where there are several candidates.
+    pub fn resolve(&self, kind: &str, namespace: Option<&str>, name: &str) -> Value<Self> {
+        let namespace = Object::namespace_for(kind, namespace.or(Some(self.namespace())));
+        match self.nearest(Key::named(kind, namespace, name), |_| true) {
+            None => Value::Absent,
+            Some((mut found, _)) if found.len() == 1 => Value::Known(found.remove(0)),
+            Some(_) => Value::Unknown,
+        }
+    }
+
+    /// Every object of `kind` in this namespace that a reference from here could name, nearest first.
+    pub fn candidates(&self, kind: &str) -> Vec<Self> {
+        let key = Key::kind(kind, Object::namespace_for(kind, Some(self.namespace())));
+        self.reaches().iter().flat_map(|reach| self.within(key, *reach).take(8 * MOST)).collect()
+    }
+
+    /// Other objects in this file with the same kind, namespace and name.
+    pub fn twins(&self) -> Vec<Self> {
+        let key = Key::named(self.object.kind(), self.namespace(), self.object.name());
+        if self.read(key) < 2 {
+            return Vec::new();
+        }
+        let is_twin = |it: &Self| it.object.id() != self.object.id() && it.object.group() == self.object.group();
+        self.within(key, Reach::File).take(MOST).filter(is_twin).collect()
+    }
+
+    /// Whether this object is written before `other` in their file.
+    pub fn precedes(&self, other: &Self) -> bool {
+        let start = |object: &Object| {
+            let place = object.root().place();
+            self.workspace.file(&place.file)?.stream.span_of(&place)
+        };
+        start(self.object) < start(other.object)
+    }
+
+    /// The CustomResourceDefinitions that may define this object. Those named by `--crds` come before the workspace's.
+    pub fn definitions(&self, group: &str, kind: &str) -> Vec<&'a Object> {
+        let key = Key::defining(group, kind);
+        self.read(key);
+        let find = |index: &'a Index, reach| index.find(key, self.home, reach).map(|(_, it)| it).take(MOST).collect();
+        let mut sources = [(&self.workspace.definitions, Reach::Workspace), (self.index, Reach::File)]
+            .into_iter()
+            .chain([Reach::Folder, Reach::Workspace].map(|reach| (&self.workspace.index, reach)));
+        sources
+            .find_map(|(index, reach)| Some(find(index, reach)).filter(|found: &Vec<_>| !found.is_empty()))
+            .unwrap_or_default()
+    }
+
+    /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do.
+    pub fn selected_by(&self, selector: &Selector) -> Value<Vec<Self>> {
+        // Any match has each label that is asked for, so the rarest is enough to look under.
+        let keys = selector.pairs().map(|label| Key::labelled(self.namespace(), label));
+        let key = keys.min_by_key(|key| self.index.stamp(*key).count).unwrap_or(Key::workloads(self.namespace()));
+        let matches =
+            |it: &Self| it.object.pod_template().is_some_and(|pod| selector.matches(pod.at("metadata.labels")));
+        match self.nearest(key, matches) {
+            None if self.index.stamp(key).count > 8 * MOST => Value::Unknown,
+            None => Value::Absent,
+            Some((found, Reach::Workspace)) if found.len() > 1 => Value::Unknown,
+            Some((found, _)) if found.len() == MOST => Value::Unknown,
+            Some((found, _)) => Value::Known(sorted(found)),
+        }
+    }
+
+    /// The Services or budgets, as `kind` says, that select this workload.
+    pub fn selectors(&self, kind: &str) -> Vec<Self> {
+        let Some(template) = self.object.pod_template() else { return Vec::new() };
+        let labels = template.at("metadata.labels");
+        let pairs = labels.entries().map(|(key, value)| Some((key, value.text()))).chain([None]);
+        let selects_this = |it: &Self| {
+            let selected = it
+                .object
+                .pod_selector()
+                .filter(|selector| selector.matches(labels))
+                .map(|selector| it.selected_by(&selector));
+            selected.and_then(Value::known).is_some_and(|workloads| workloads.iter().any(|it| it.is(self)))
+        };
+        sorted(
+            pairs
+                .flat_map(|label| self.pointing_here(Key::selecting(kind, self.namespace(), label), selects_this))
+                .collect(),
+        )
+    }
+
+    /// The autoscalers, horizontal and vertical, whose target this is.
+    pub fn autoscalers(&self) -> Vec<Self> {
+        let key = Key::scaling(self.object.kind(), self.namespace(), self.object.name());
+        sorted(self.pointing_here(key, |it| it.scale_target().known().is_some_and(|target| target.is(self))))
+    }
+
+    /// What this autoscaler scales.
+    pub fn scale_target(&self) -> Value<Self> {
+        let Some(target) = self.object.scale_target() else { return Value::Unknown };
+        self.resolve(target.get("kind").text(), None, target.get("name").text())
+    }
+
+    /// Those in this folder that `points_here` accepts; failing that, the only one elsewhere.
+    fn pointing_here(&self, key: Key, points_here: impl Fn(&Self) -> bool) -> Vec<Self> {
+        if self.read(key) == 0 {
+            return Vec::new();
+        }
+        let find = |reach| -> Vec<Self> { self.within(key, reach).take(MOST).filter(&points_here).collect() };
+        let mut near = find(Reach::File);
+        near.extend(find(Reach::Folder));
+        if !near.is_empty() || self.home.is_closed {
+            return near;
+        }
+        Some(find(Reach::Workspace)).filter(|found| found.len() == 1).unwrap_or_default()
+    }
+
+    /// The LimitRanges or quotas, as `kind` says, that govern this object. One reaches beyond its folder only if it
+    /// names its namespace, and no other folder has one for that namespace.
+    pub fn policies(&self, kind: &str) -> Vec<Self> {
+        let key = Key::kind(kind, self.namespace());
+        match self.nearest(key, |_| true) {
+            Some((found, Reach::Workspace)) => {
+                let is_only_folder = self
+                    .within(key, Reach::Workspace)
+                    .next_back()
+                    .is_some_and(|it| it.home.folder == found[0].home.folder);
+                let reaches = |it: &Self| is_only_folder && !it.home.is_closed && it.object.namespace().is_some();
+                sorted(found.into_iter().filter(reaches).collect())
+            }
+            found => sorted(found.map(|(found, _)| found).unwrap_or_default()),
+        }
+    }
+
+    /// The workloads that this LimitRange or quota governs, each name once.
+    pub fn governed(&self) -> Vec<Self> {
+        let (key, kind) = (Key::workloads(self.namespace()), self.object.kind());
+        self.read(key);
+        let own = Key::kind(kind, self.namespace());
+        let reach = match () {
+            () if self.read(own) > MOST && self.within(own, Reach::Folder).nth(MOST).is_some() => return Vec::new(),
+            () if self.home.is_closed || self.object.namespace().is_none() => Reach::Folder,
+            () if self.within(own, Reach::Workspace).take(MOST + 1).any(|it| it.home.folder != self.home.folder) => {
+                Reach::Folder
+            }
+            () => Reach::Workspace,
+        };
+        let mut found: Vec<Self> =
+            self.within(key, reach).filter(|it| it.policies(kind).iter().any(|it| it.is(self))).collect();
+        found.sort_by_key(|it| (it.object.kind(), it.object.name(), it.home.folder != self.home.folder, it.home));
+        found.dedup_by_key(|it| (it.object.kind(), it.object.name()));
+        found
+    }
+
+    /// The Node objects at the nearest reach, unless they are spread over several other folders.
+    pub fn nodes(&self) -> Vec<&'a Object> {
+        let key = Key::kind("Node", "");
+        let Some((_, reach)) = self.nearest(key, |it| it.object.built_in_kind() == "Node") else { return Vec::new() };
+        let found: Vec<_> =
+            self.index.find(key, self.home, reach).filter(|(_, it)| it.built_in_kind() == "Node").collect();
+        let is_one_cluster = found.first().map(|(home, _)| home.folder) == found.last().map(|(home, _)| home.folder);
+        found.into_iter().filter(|_| is_one_cluster).map(|(_, object)| object).collect()
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        self.object.id() == other.object.id()
+    }
+
+    /// The pod that the object would create, with the defaults of its namespace.
+    pub fn pod(&self) -> Option<Pod<'a>> {
+        let template = self.object.pod_template()?;
+        let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
+        Pod::read(template, self.version, ranges)
+    }
+
+    /// Every pod template in the object.
+    pub fn pods(&self) -> Vec<Pod<'a>> {
+        self.pod().into_iter().collect()
+    }
+}
+
+/// In an order that does not depend on hashes, and each once.
+fn sorted(mut scopes: Vec<Scope>) -> Vec<Scope> {
+    scopes.sort_by_key(|it| (it.object.kind(), it.object.name(), it.object.tree().file(), it.object.id()));
+    scopes.dedup_by_key(|it| it.object.id());
+    scopes
 }

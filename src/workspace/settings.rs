@@ -1,15 +1,17 @@
 //! Settings: their keys, and how the sources that give them (flags, `podsight.toml`, the editor) combine.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::{Map, Value};
 
+use super::cluster::{self, DeclaredScope, NodePool};
+use super::disk;
 use crate::kube::Version;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 3] = ["kubernetes-version", "exclude", "rules"];
+pub const KEYS: [&str; 6] = ["kubernetes-version", "exclude", "rules", "crds", "scopes", "node-pools"];
 
 /// The settings in force for one file.
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -17,6 +19,16 @@ pub struct Settings {
     /// Only the rules that the user named; the others keep their own severity.
     pub rules: BTreeMap<String, Level>,
     pub kubernetes_version: Version,
+    /// Files and folders that are read only for their CustomResourceDefinitions.
+    pub crds: Vec<PathBuf>,
+    pub scopes: Vec<DeclaredScope>,
+    pub node_pools: Vec<NodePool>,
+}
+
+impl Settings {
+    pub fn scope_of(&self, file: &Path) -> Option<&DeclaredScope> {
+        self.scopes.iter().find(|scope| scope.paths.iter().any(|path| file.starts_with(path)))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +45,9 @@ pub struct Overrides {
     pub rules: BTreeMap<String, Level>,
     pub kubernetes_version: Option<Version>,
     pub exclude: Option<Exclude>,
+    pub crds: Option<Vec<PathBuf>>,
+    pub scopes: Option<Vec<DeclaredScope>>,
+    pub node_pools: Option<Vec<NodePool>>,
 }
 
 /// Patterns in the syntax of `.gitignore`.
@@ -63,6 +78,9 @@ impl Overrides {
                 known if KEYS.contains(&known) && is_unset(value) => Ok(()),
                 "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
+                "crds" => cluster::parse(value).map(|it| overrides.crds = Some(it)),
+                "scopes" => cluster::parse(value).map(|it| overrides.scopes = Some(it)),
+                "node-pools" => cluster::parse(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
                 other if vocabulary.other_keys.contains(&other) => Ok(()),
                 other if vocabulary.rule_ids.contains(&other) => Err("a rule's level belongs under `rules`".into()),
@@ -84,11 +102,27 @@ impl Overrides {
             rules: weaker.rules.iter().chain(&self.rules).map(|(id, level)| (id.clone(), *level)).collect(),
             kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
             exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
+            crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
+            scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
+            node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
         }
     }
 
     pub fn settings(&self) -> Settings {
-        Settings { rules: self.rules.clone(), kubernetes_version: self.kubernetes_version.unwrap_or_default() }
+        Settings {
+            rules: self.rules.clone(),
+            kubernetes_version: self.kubernetes_version.unwrap_or_default(),
+            crds: self.crds.clone().unwrap_or_default(),
+            scopes: self.scopes.clone().unwrap_or_default(),
+            node_pools: self.node_pools.clone().unwrap_or_default(),
+        }
+    }
+
+    /// Reads the relative paths as starting from `base`.
+    pub fn anchored(mut self, base: &Path) -> Overrides {
+        let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
+        self.crds.iter_mut().flatten().chain(scope_paths).for_each(|path| *path = disk::absolute(base, path));
+        self
     }
 }
 
@@ -115,7 +149,11 @@ impl Exclude {
 
 /// Editors spell their settings in camelCase.
 pub fn canonical_key(key: &str) -> &str {
-    if key == "kubernetesVersion" { "kubernetes-version" } else { key }
+    match key {
+        "kubernetesVersion" => "kubernetes-version",
+        "nodePools" => "node-pools",
+        _ => key,
+    }
 }
 
 /// An editor sends every setting that it knows of, and an empty one for those the user left alone.

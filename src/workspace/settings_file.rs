@@ -33,6 +33,7 @@ impl SettingsFile {
             Ok(text) => parse(text, rule_ids),
             Err(reason) => (Overrides::default(), vec![Problem { line: 1, message: reason.clone() }]),
         };
+        let overrides = overrides.anchored(path.parent().unwrap_or(&path));
         SettingsFile { path, overrides, problems, contents }
     }
 

@@ -1,21 +1,51 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::File;
+use super::index::{Home, Index, Key, Stamp};
 
 /// Every known file. Cloning takes constant time, and the clone is a snapshot that later changes do not affect.
 #[derive(Clone, Default)]
 pub struct Workspace {
     files: imbl::HashMap<Arc<Path>, Arc<File>>,
+    pub(super) index: Index,
+    /// The objects of files that are read only for their CustomResourceDefinitions.
+    pub(super) definitions: Index,
 }
 
+/// The lookups that a result rests on, with what the index said to each.
+#[derive(Clone, Default)]
+pub struct Reads(pub(super) Vec<(Key, Stamp)>);
+
 impl Workspace {
+    /// Adds or replaces a file. Only the objects that changed are indexed again.
     pub fn insert(&mut self, file: Arc<File>) {
-        self.files.insert(file.path().clone(), file);
+        let Some(old) = self.files.insert(file.path().clone(), file.clone()) else {
+            return file.objects().for_each(|object| self.index.insert(file.home, object));
+        };
+        let ids =
+            |of: &File| -> FxHashSet<_> { of.objects().filter(|_| old.home == file.home).map(|it| it.id()).collect() };
+        let (before, after) = (ids(&old), ids(&file));
+        old.objects().filter(|it| !after.contains(&it.id())).for_each(|object| self.index.remove(old.home, object));
+        file.objects().filter(|it| !before.contains(&it.id())).for_each(|object| self.index.insert(file.home, object));
     }
 
     pub fn remove(&mut self, path: &Path) {
-        self.files.remove(path);
+        if let Some(old) = self.files.remove(path) {
+            old.objects().for_each(|object| self.index.remove(old.home, object));
+        }
+    }
+
+    /// Replaces the files that are read only for their CustomResourceDefinitions.
+    pub fn set_definitions<'a>(&mut self, files: impl IntoIterator<Item = &'a File>) {
+        self.definitions = Index::default();
+        for object in files.into_iter().flat_map(File::objects) {
+            if object.built_in_kind() == "CustomResourceDefinition" {
+                self.definitions.insert(Home::default(), object);
+            }
+        }
     }
 
     pub fn file(&self, path: &Path) -> Option<&Arc<File>> {
@@ -25,5 +55,14 @@ impl Workspace {
     /// In no particular order.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files.values()
+    }
+
+    pub(super) fn stamp(&self, key: Key) -> Stamp {
+        self.index.stamp(key).and(self.definitions.stamp(key))
+    }
+
+    /// Whether each of these lookups would give the same answer now.
+    pub fn agrees_with(&self, reads: &Reads) -> bool {
+        reads.0.iter().all(|(key, stamp)| self.stamp(*key) == *stamp)
     }
 }

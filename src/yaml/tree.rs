@@ -15,6 +15,11 @@ use crate::text::{Span, lines};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DocId(u64);
 
+impl DocId {
+    pub const FIRST: Self = Self(0);
+    pub const LAST: Self = Self(u64::MAX);
+}
+
 /// A span of a document. It stays valid while other documents of the file are edited.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -31,6 +36,10 @@ pub struct Change {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub(super) u32);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {

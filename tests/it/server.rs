@@ -160,7 +160,7 @@ fn actions_honour_only() {
 
 fn click_lens(client: &mut Client, uri: &str) {
     let command = client.lenses(uri)[0]["command"].take();
-    assert_eq!(client.capabilities["executeCommandProvider"]["commands"], json!([command["command"]]));
+    assert_eq!(client.capabilities["executeCommandProvider"]["commands"][0], command["command"]);
     client.request("workspace/executeCommand", command);
 }
 
