@@ -149,7 +149,13 @@ impl<'a> Builder<'a> {
             return Stop::Limit(Limit::Depth);
         }
         let text = self.scratch.text();
-        let line = lines::forward(text, start).nth(error.marker().line().saturating_sub(1));
+        let mut below = lines::forward(text, start).skip(error.marker().line().saturating_sub(1));
+        // This error is marked at the scalar above the tab.
+        let line = if error.info().contains("found a tab") {
+            below.find(|line| text[line.clone()].trim_start_matches(' ').starts_with('\t'))
+        } else {
+            below.next()
+        };
         Stop::Syntax(line.map_or(text.len(), |line| line.end))
     }
 
@@ -257,7 +263,8 @@ impl<'a> Builder<'a> {
             Some(tag) => matches!(tag.suffix.as_str(), "int" | "float" | "bool" | "null"),
             None => style == Style::Plain,
         };
-        if masked || scalar::has_placeholder(text) {
+        let is_invented = span.is_empty() && !value.is_empty();
+        if masked || is_invented || scalar::has_placeholder(text) {
             slot.kind = Kind::Unknown;
         } else if typed {
             slot.kind = scalar::resolve(text);

@@ -29,6 +29,7 @@ pub enum Rank {
     /// The line is wrong on its face, and nothing completes it.
     DropEvident,
     OddIndent,
+    LoneDash,
     Indent,
     Unlikely,
     Drop,
@@ -170,6 +171,9 @@ impl Suspect<'_> {
         } else if colon == Some(body) {
             Some(Cause::NoKey)
         } else if is_item && body == end {
+            if self.below().is_some_and(|below| below > indent) {
+                self.insert(Rank::LoneDash, Cause::NoFirstKey, end, " x:");
+            }
             Some(Cause::StrayItem)
         } else if colon.is_none() && !is_item {
             Some(self.complete_key(Rank::Evident))
@@ -223,13 +227,17 @@ impl Suspect<'_> {
         above.map(|line| Line::read(&self.text[line], false)).filter(|line| !line.is_blank())
     }
 
+    /// The indentation of the next line.
+    fn below(&self) -> Option<usize> {
+        let below = lines::forward(self.text, lines::next(self.text, self.range.end));
+        below.map(|line| &self.text[line]).find(|line| has_code(line)).map(lines::indent)
+    }
+
     /// Offers the columns that the lines around it use, nearest first.
     fn reindent(&mut self, rank: Rank, cause: Cause) {
         let mut columns = Vec::new();
-        let below = lines::forward(self.text, lines::next(self.text, self.range.end)).map(|line| &self.text[line]);
-        let below = below.filter(|line| has_code(line)).map(lines::indent).next();
         let keys_offset = if self.line.is_item() { self.line.body - self.line.indent } else { 0 };
-        columns.extend(below.and_then(|below| below.checked_sub(keys_offset)));
+        columns.extend(self.below().and_then(|below| below.checked_sub(keys_offset)));
         let mut least = usize::MAX;
         for line in self.above() {
             if least == usize::MAX && line.colon.is_some() && line.value().is_empty() {
@@ -243,13 +251,15 @@ impl Suspect<'_> {
                 break;
             }
         }
-        let leading = &self.line.text[..self.line.indent];
-        let width = leading.len() + leading.matches('\t').count();
+        let width = self.line.indent;
         columns.push(0);
-        columns.sort_by_key(|column| column.abs_diff(width));
+        // A tab's width is anyone's guess, so the lines next to it decide.
+        if cause != Cause::Tab {
+            columns.sort_by_key(|column| column.abs_diff(width));
+        }
         let mut tried = Vec::new();
         for column in columns {
-            if (column != width || cause == Cause::Tab) && !tried.contains(&column) && tried.len() < 3 {
+            if !tried.contains(&column) && (cause == Cause::Tab || (column != width && tried.len() < 3)) {
                 tried.push(column);
                 self.offer(rank, cause, 0..self.line.indent, " ".repeat(column));
             }

@@ -82,6 +82,21 @@ fn a_half_typed_key_is_no_duplicate() {
 }
 
 #[test]
+fn a_tab_below_an_unquoted_value() {
+    let tree = tree("a:\n  b: 1\n\tc: 2\n  d: 3\n");
+    assert_eq!(error_lines(&tree), [2]);
+    assert_eq!(tree.root().at("a.b").int(), Some(1));
+}
+
+#[test]
+fn a_dash_that_lost_its_key() {
+    let tree = tree("a:\n-\n    b: 1\n  c: 2\n  d: 3\n");
+    assert_eq!(error_lines(&tree), [1]);
+    assert!(tree.root().get("a").item(0).get("b").is_unknown());
+    assert_eq!(tree.root().get("a").item(0).get("d").int(), Some(3));
+}
+
+#[test]
 fn broken_json() {
     for line in ["\"b\": 2", "\"b", "\"b\": \"x", "\"b\": [", "\"b\": {", "\"b\":"] {
         let tree = tree(&format!("{{\n  \"a\": 1,\n  {line}\n  \"c\": 3,\n  \"d\": 4\n}}\n"));
