@@ -1,0 +1,125 @@
+// Starting and stopping the language server, and telling the user when that fails.
+
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, type ErrorHandler, LanguageClient } from "vscode-languageclient/node";
+
+import { findProgram } from "./program";
+
+/** `helm` and `helm-template` come from other extensions. The server is silent on what is not a manifest. */
+const LANGUAGES = ["yaml", "helm", "helm-template", "json"];
+/**
+ * Files of a remote workspace are `file` where this code runs, and `k8smsx` is an object opened from a cluster by the
+ * Kubernetes extension. `git` is left out: the old side of a diff would repeat each finding.
+ */
+const SCHEMES = ["file", "untitled", "vscode-vfs", "k8smsx"];
+const SELECTOR = LANGUAGES.flatMap((language) => SCHEMES.map((scheme) => ({ language, scheme })));
+
+const CRASH_LIMIT = 3;
+const CRASH_WINDOW_MS = 3 * 60_000;
+
+/** The buttons of a message, and the command that each runs. */
+const REMEDIES = {
+  "Open Settings": ["workbench.action.openSettings", "podsight.path"],
+  "Restart Server": ["podsight.restart"],
+  "Show Log": ["podsight.showLog"],
+} as const;
+
+/** Logs the library's own errors without showing them: they do not say what to do. */
+class Client extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+export class Server {
+  private client: Client | undefined;
+  /** Starts and stops take turns, so that two quick changes of a setting cannot leave two servers running. */
+  private turn = Promise.resolve();
+
+  constructor(
+    private readonly extensionPath: string,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  restart(): Promise<void> {
+    return (this.turn = this.stop().then(() => this.start()));
+  }
+
+  stop(): Promise<void> {
+    return (this.turn = this.turn.then(async () => {
+      const client = this.client;
+      this.client = undefined;
+      await client?.dispose().catch((error: unknown) => {
+        this.log.warn("The server did not stop in good order.", error);
+      });
+    }));
+  }
+
+  serves(document: vscode.TextDocument): boolean {
+    return vscode.languages.match(SELECTOR, document) > 0;
+  }
+
+  /** The client, or else a message that the server is not running. */
+  async connection(): Promise<LanguageClient | undefined> {
+    await this.turn;
+    if (this.client?.isRunning()) {
+      return this.client;
+    }
+    void this.complain("The podsight server is not running.", "Restart Server", "Show Log");
+    return undefined;
+  }
+
+  private async start(): Promise<void> {
+    const program = await findProgram(this.extensionPath);
+    if ("problem" in program) {
+      void this.complain(program.problem, "Open Settings", "Restart Server");
+      return;
+    }
+    this.log.info(`Starting ${program.version} from ${program.command}`);
+    const executable = { command: program.command, args: ["lsp"], options: { cwd: this.extensionPath } };
+    this.client = new Client("podsight", "podsight", executable, {
+      documentSelector: SELECTOR,
+      outputChannel: this.log,
+      synchronize: { configurationSection: "podsight" },
+      errorHandler: this.crashHandler(),
+      initializationFailedHandler: () => false,
+    });
+    try {
+      await this.client.start();
+    } catch {
+      const message = `${program.command} did not start as a language server. The log says why.`;
+      void this.complain(message, "Show Log", "Open Settings");
+    }
+  }
+
+  /** Restarts a server that dies now and then, and gives up on one that keeps dying. */
+  private crashHandler(): ErrorHandler {
+    let crashes: number[] = [];
+    return {
+      error: () => ({ action: ErrorAction.Continue, handled: true }),
+      closed: () => {
+        if (!this.client?.isRunning()) {
+          // A failure to start has a message of its own.
+          return { action: CloseAction.DoNotRestart, handled: true };
+        }
+        crashes = [...crashes.filter((time) => Date.now() - time < CRASH_WINDOW_MS), Date.now()];
+        if (crashes.length < CRASH_LIMIT) {
+          return { action: CloseAction.Restart, handled: true };
+        }
+        const message = "The podsight server keeps crashing. See the log, close the file that causes it, and restart.";
+        void this.complain(message, "Restart Server", "Show Log");
+        return { action: CloseAction.DoNotRestart, handled: true };
+      },
+    };
+  }
+
+  private async complain(message: string, ...remedies: (keyof typeof REMEDIES)[]): Promise<void> {
+    this.log.error(message);
+    // A notification turns `[text](command:...)` into a link, and a path may hold anything.
+    const chosen = await vscode.window.showErrorMessage(message.replaceAll("](", "] ("), ...remedies);
+    if (chosen) {
+      const [command, ...args] = REMEDIES[chosen];
+      await vscode.commands.executeCommand(command, ...args);
+    }
+  }
+}
