@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 
 use crate::diagnostics::Severity;
 use crate::kube::Version;
@@ -27,6 +28,8 @@ pub enum Command {
         /// A rule id, such as fractional-bytes
         id: Option<String>,
     },
+    /// Print the completion script for a shell
+    Completions { shell: Shell },
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted because editors pass it; there is no other transport

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod completions;
 mod diff;
 mod excerpt;
 mod explain;
@@ -42,6 +43,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
     let outcome = match Args::parse().command {
         Command::Lsp { stdio: _ } => return serve(),
         Command::Check(args) => check::run(&args),
+        Command::Completions { shell } => completions::run(shell),
         Command::Explain(args) => explain::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };

@@ -18,10 +18,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.commands.registerCommand("podsight.showLog", () => {
       log.show(true);
     }),
-    // The server itself applies every other setting.
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("podsight.path")) {
         await server.restart();
+      } else if (change.affectsConfiguration("podsight")) {
+        await server.reconfigure();
       }
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),

@@ -1,7 +1,13 @@
 // Starting and stopping the language server, and telling the user when that fails.
 
 import * as vscode from "vscode";
-import { CloseAction, ErrorAction, type ErrorHandler, LanguageClient } from "vscode-languageclient/node";
+import {
+  CloseAction,
+  DidChangeConfigurationNotification,
+  ErrorAction,
+  type ErrorHandler,
+  LanguageClient,
+} from "vscode-languageclient/node";
 
 import { findProgram } from "./program";
 
@@ -55,6 +61,14 @@ export class Server {
     }));
   }
 
+  /** Has the server ask for its settings again. */
+  async reconfigure(): Promise<void> {
+    await this.turn;
+    if (this.client?.isRunning()) {
+      await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+    }
+  }
+
   serves(document: vscode.TextDocument): boolean {
     return vscode.languages.match(SELECTOR, document) > 0;
   }
@@ -80,7 +94,6 @@ export class Server {
     this.client = new Client("podsight", "podsight", executable, {
       documentSelector: SELECTOR,
       outputChannel: this.log,
-      synchronize: { configurationSection: "podsight" },
       errorHandler: this.crashHandler(),
       initializationFailedHandler: () => false,
     });

@@ -1,0 +1,45 @@
+-- With the folder above this one on the runtime path, vim.lsp.enable('podsight') is the whole set-up.
+
+local codelens = vim.lsp.codelens
+
+-- Neovim 0.11 has no codelens.enable(): lenses are fetched only on request.
+local function show_lenses(bufnr)
+  if codelens.enable then
+    return codelens.enable(true, { bufnr = bufnr })
+  end
+  codelens.refresh({ bufnr = bufnr })
+  vim.api.nvim_create_autocmd({ 'BufEnter', 'TextChanged', 'InsertLeave' }, {
+    group = vim.api.nvim_create_augroup('podsight.lenses.' .. bufnr, {}),
+    buffer = bufnr,
+    callback = function()
+      codelens.refresh({ bufnr = bufnr })
+    end,
+  })
+end
+
+-- Neovim 0.11 has no handler for this request, and 0.12 ignores it in a buffer that has been edited.
+local function refresh_lenses(_, _, context)
+  local client = vim.lsp.get_client_by_id(context.client_id)
+  for bufnr in pairs(client and client.attached_buffers or {}) do
+    if not codelens.enable then
+      codelens.refresh({ bufnr = bufnr })
+    elseif codelens.is_enabled({ bufnr = bufnr }) then
+      codelens.enable(false, { bufnr = bufnr })
+      codelens.enable(true, { bufnr = bufnr })
+    end
+  end
+  return vim.NIL
+end
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'podsight', 'lsp' },
+  filetypes = { 'yaml', 'helm', 'json' },
+  root_markers = { 'podsight.toml', '.git' },
+  capabilities = { workspace = { codeLens = { refreshSupport = true } } },
+  handlers = { ['workspace/codeLens/refresh'] = refresh_lenses },
+  on_attach = function(_, bufnr)
+    vim.lsp.inlay_hint.enable(true, { bufnr = bufnr })
+    show_lenses(bufnr)
+  end,
+}

@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import * as path from "node:path";
+import { describe, test, type TestContext } from "node:test";
+
+import { FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { Terminal } from "./terminal.js";
+
+/** The real yaml-language-server, told not to download schemas. */
+const PEER = `
+[language-server.yaml-language-server]
+command = '${path.join(ROOT, "tests/editors/node_modules/.bin/yaml-language-server")}'
+config.yaml = { schemaStore.enable = false, kubernetesCRDStore.enable = false }
+`;
+
+describe("Helix", () => {
+  const hx = need("hx");
+  const shipped = (name: string) => readFileSync(path.join(ROOT, "editors/helix", name), "utf8");
+
+  async function open(context: TestContext, file: string, text: string): Promise<Terminal> {
+    const terminal = new Terminal(context);
+    terminal.sandbox.write(".config/helix/config.toml", shipped("config.toml"));
+    terminal.sandbox.write(".config/helix/languages.toml", shipped("languages.toml") + PEER);
+    terminal.start(".", hx, terminal.sandbox.write(file, text));
+    await terminal.shows("apiVersion");
+    // Helix asks for hints only after a key.
+    const nudged = () => {
+      terminal.type(";");
+      return new Promise<string>((resolve) => setTimeout(() => resolve(terminal.screen()), 500));
+    };
+    await until("the hints", nudged, (screen) => screen.includes(QOS) && screen.includes(TIMING));
+    return terminal;
+  }
+
+  test("beside yaml-language-server: hint, timing, hover and fix", async (context) => {
+    const terminal = await open(context, "shop.yaml", SHOP);
+    terminal.enter("/700M");
+    terminal.type("; k");
+    await terminal.shows(HOVER);
+    terminal.press("Escape");
+    await terminal.hides(HOVER);
+    terminal.type(" a");
+    await terminal.shows(FIX);
+    terminal.press("Enter");
+    await terminal.hides(FIX);
+    await terminal.shows("memory: 700Mi");
+    terminal.enter(":w");
+    await terminal.sandbox.holds("shop.yaml", FIXED);
+  });
+
+  test("both servers report", async (context) => {
+    const terminal = await open(context, "shop.yaml", `${SHOP}---\na: 1\na: 2\n`);
+    terminal.type(" d");
+    await terminal.shows("is 0.128 bytes", "Map keys must be unique");
+  });
+
+  test("a Helm template", async (context) => {
+    const terminal = await open(context, "chart/templates/web.yaml", TEMPLATE);
+    terminal.enter(":set-language");
+    await until("the language", () => terminal.screen(), (screen) => /^helm\b/m.test(screen));
+  });
+});

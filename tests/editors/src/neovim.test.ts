@@ -1,0 +1,53 @@
+import * as path from "node:path";
+import { describe, test, type TestContext } from "node:test";
+
+import { FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING } from "./sandbox.js";
+import { Terminal } from "./terminal.js";
+
+/** The two lines that the docs ask for. */
+const INIT = `vim.opt.runtimepath:append([[${path.join(ROOT, "editors/neovim")}]])\nvim.lsp.enable('podsight')\n`;
+
+for (const version of ["0.11", "0.12"]) {
+  describe(`Neovim ${version}`, () => {
+    const nvim = need(`nvim@${version}`);
+
+    function open(context: TestContext, files: Record<string, string>, ...args: string[]): Terminal {
+      const terminal = new Terminal(context);
+      for (const [name, text] of Object.entries({ ".config/nvim/init.lua": INIT, ...files })) {
+        terminal.sandbox.write(name, text);
+      }
+      terminal.start(".", nvim, "-n", ...args);
+      return terminal;
+    }
+
+    test("a lone file, as under kubectl edit: hint, timing, hover and fix", async (context) => {
+      const file = "tmp/kubectl-edit-1234.yaml";
+      const terminal = open(context, { [file]: SHOP }, file);
+      await terminal.shows(QOS, TIMING);
+      terminal.enter("/700M");
+      terminal.type("K");
+      await terminal.shows(HOVER);
+      terminal.type("gra");
+      const choice = new RegExp(`(\\d+): ${FIX}`).exec(await terminal.shows(FIX));
+      terminal.enter(choice?.[1] ?? "");
+      await terminal.shows("memory: 700Mi");
+      terminal.enter(":w");
+      await terminal.sandbox.holds(file, FIXED);
+    });
+
+    test("lenses follow an edit, and then a change of settings", async (context) => {
+      const terminal = open(context, { "shop/podsight.toml": "", "shop/shop.yaml": SHOP }, "shop/shop.yaml");
+      await terminal.shows("unready after 5–11 s");
+      terminal.enter(":%s/periodSeconds: 5/periodSeconds: 7/");
+      await terminal.shows("unready after 7–15 s");
+      const settings = "{ settings = { podsight = { lenses = false } } }";
+      terminal.enter(`:lua vim.lsp.get_clients()[1]:notify('workspace/didChangeConfiguration', ${settings})`);
+      await terminal.hides(TIMING);
+    });
+
+    test("a Helm template", async (context) => {
+      const file = "chart/templates/web.yaml";
+      await open(context, { [file]: TEMPLATE }, "+set filetype=helm", file).shows(QOS, TIMING);
+    });
+  });
+}

@@ -1,0 +1,208 @@
+// One window for all tests, in order: starting VS Code is the slow part.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { after, afterEach, before, describe, test } from "node:test";
+
+import { FIX, FIXED, HOVER, QOS, required, Sandbox, script, SERVER, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { Workbench } from "./workbench.js";
+
+const LINES = ".view-line";
+const LENSES = ".codelens-decoration";
+const POPUP = ".monaco-hover";
+const MESSAGES = ".notification-list-item-message";
+const PANEL = ".part.panel";
+
+const POD = {
+  apiVersion: "v1",
+  kind: "Pod",
+  metadata: { name: "web" },
+  spec: { containers: [{ name: "web", image: "nginx:1.27" }] },
+};
+
+/** Stands in for the Kubernetes extension, which gives VS Code the `helm` language. */
+const HELM_LANGUAGE = {
+  name: "helm-language",
+  publisher: "test",
+  version: "1.0.0",
+  engines: { vscode: "*" },
+  contributes: { languages: [{ id: "helm", aliases: ["Helm"], filenames: ["template.yaml"] }] },
+};
+
+describe("VS Code, from the .vsix", () => {
+  const sandbox = new Sandbox();
+  const code = new Workbench(sandbox);
+  /** A server that notes each of its process ids. */
+  const recording = (log: string) =>
+    `#!/bin/sh\n[ "$1" = lsp ] && echo $$ >>'${sandbox.path(log)}'\nexec '${SERVER}' "$@"\n`;
+  const started = (log: string) => (existsSync(sandbox.path(log)) ? sandbox.read(log).trim().split("\n") : []);
+  const starts = async (log: string, count: number) =>
+    Number((await until(`start ${count}`, () => started(log), (ids) => ids.length === count)).at(-1));
+  const button = (name: string) => code.page.locator(".notification-list-item").getByRole("button", { name });
+
+  before(async () => {
+    const vsix = script("vsix/build", "--server", SERVER, "--out", sandbox.home);
+    sandbox.write("extensions/test.helm-language-1.0.0/package.json", JSON.stringify(HELM_LANGUAGE));
+    sandbox.write("shop/template.yaml", TEMPLATE);
+    sandbox.write("shop/pod.json", JSON.stringify(POD, null, 2));
+    sandbox.write("shop/own-server", recording("workspace.pids"), 0o755);
+    sandbox.write("shop/.vscode/settings.json", JSON.stringify({ "podsight.path": sandbox.path("shop/own-server") }));
+    await code.start([vsix], sandbox.write("shop/shop.yaml", SHOP));
+  });
+
+  afterEach(async () => {
+    await code.page.keyboard.press("Escape");
+  });
+
+  after(async () => {
+    await code.stop();
+    sandbox.remove();
+  });
+
+  test("the hint, the timing and the findings show with no settings", async () => {
+    await code.shows(LINES, QOS);
+    await code.shows(LENSES, TIMING);
+    await code.counts(".squiggly-warning", 1);
+    await code.counts(".squiggly-info", 1);
+  });
+
+  test("an untrusted workspace cannot choose the server", async () => {
+    await code.shows(".statusbar", "Restricted Mode");
+    assert.deepEqual(started("workspace.pids"), []);
+  });
+
+  test("the hover, and the screenshot", async () => {
+    await code.command("Notifications: Clear All Notifications");
+    await code.command("View: Close Primary Side Bar");
+    await code.goTo(SHOP, "128m");
+    await code.command("Show or Focus Hover");
+    await code.shows(POPUP, "128m = 0.128 bytes");
+    await code.shows(POPUP, "Quick Fix");
+    await code.page.locator(".part.editor").screenshot({ path: required("PODSIGHT_SCREENSHOT") });
+  });
+
+  test("a finding's code opens its rule", async () => {
+    await code.command("Show or Focus Hover");
+    await code.page.locator(POPUP).getByText("fractional-bytes").click();
+    await code.shows(".tab.active", "fractional-bytes");
+    await code.shows(LINES, "thousandths");
+    await code.command("View: Close Editor");
+  });
+
+  test("a lens opens the probe's timeline", async () => {
+    await code.page.locator(`${LENSES} a`, { hasText: "restarts" }).click();
+    await code.shows(LINES, "SIGTERM");
+    await code.command("View: Close Editor");
+  });
+
+  test("the outline", async () => {
+    await code.command("Go to Symbol in Editor...");
+    await code.shows(".quick-input-list", "Deployment/web");
+  });
+
+  test("settings apply without a restart", async () => {
+    code.configure({
+      "podsight.hints": false,
+      "podsight.lenses": false,
+      "podsight.rules": { "fractional-bytes": "error" },
+    });
+    await code.hides(LINES, QOS);
+    await code.hides(LENSES, TIMING);
+    await code.counts(".squiggly-error", 1);
+    code.configure({ "podsight.exclude": ["shop.yaml"] });
+    await code.counts(".squiggly-error, .squiggly-warning", 0);
+    code.configure({ "podsight.kubernetesVersion": "one" });
+    await code.shows(MESSAGES, "`one`");
+    code.configure({ "podsight.kubernetesVersion": "1.34" });
+    await code.shows(LINES, QOS);
+    await code.shows(LENSES, TIMING);
+    await code.counts(".squiggly-warning", 1);
+    await code.command("Notifications: Clear All Notifications");
+  });
+
+  test("M becomes Mi", async () => {
+    await code.goTo(SHOP, "700M");
+    await code.command("Show or Focus Hover");
+    await code.shows(POPUP, HOVER);
+    await code.page.keyboard.press("Escape");
+    await code.page.keyboard.press("Control+.");
+    await code.shows(".action-widget .focused", FIX);
+    await code.page.keyboard.press("Enter");
+    await code.shows(LINES, "700Mi");
+    await code.page.keyboard.press("Control+S");
+    await sandbox.holds("shop/shop.yaml", FIXED);
+  });
+
+  test("explain this file", async () => {
+    await code.command("podsight: Explain This File");
+    await code.shows(LINES, "Deployment/web, 3 pods");
+    await code.command("View: Close Editors in Other Groups");
+  });
+
+  test("show the log", async () => {
+    await code.command("podsight: Show Log");
+    await code.shows(PANEL, "Starting podsight");
+    await code.command("View: Toggle Panel Visibility");
+  });
+
+  test("a JSON manifest and a Helm template", async () => {
+    await code.open("pod.json");
+    await code.shows(LINES, "QoS: BestEffort");
+    await code.open("template.yaml");
+    await code.shows(".statusbar", "Helm");
+    await code.shows(LINES, QOS);
+  });
+
+  test("an untitled file", async () => {
+    await code.command("File: New Untitled Text File");
+    await code.shows(".tab.active", "Untitled");
+    await code.command("Change Language Mode");
+    await code.pick("yaml", "YAML");
+    await code.page.keyboard.insertText("{apiVersion: v1, kind: Pod, spec: {containers: [{name: a, image: a}]}}");
+    await code.shows(LINES, "QoS: BestEffort");
+    await code.command("View: Revert and Close Editor");
+    await code.open("shop.yaml");
+  });
+
+  test("a missing server says what to do", async () => {
+    code.configure({ "podsight.path": "~/nowhere/podsight" });
+    await code.shows(MESSAGES, "it was not found. Correct the setting podsight.path");
+    await button("Open Settings").waitFor();
+    await code.hides(LINES, QOS);
+    code.configure({ "podsight.path": "./own-server" });
+    await code.shows(MESSAGES, "needs a trusted workspace");
+    assert.deepEqual(started("workspace.pids"), []);
+    await code.command("Notifications: Clear All Notifications");
+  });
+
+  test("the server's path applies without a restart, and the command restarts it", async () => {
+    code.configure({ "podsight.path": sandbox.write("recording-server", recording("user.pids"), 0o755) });
+    const first = await starts("user.pids", 1);
+    await code.shows(LINES, QOS);
+    await code.command("podsight: Restart Server");
+    await starts("user.pids", 2);
+    await until("the first server to end", () => existsSync(`/proc/${first}`), (alive) => !alive);
+  });
+
+  test("a crashed server comes back, and one that keeps crashing says what to do", async () => {
+    for (const count of [2, 3, 4]) {
+      const id = await starts("user.pids", count);
+      // An edit that gets its answer shows that this process has finished starting.
+      await code.goTo(FIXED, "5\n");
+      await code.page.keyboard.press("Control+Backspace");
+      await code.page.keyboard.type(String(count));
+      await code.shows(LENSES, `unready after ${count}–`);
+      process.kill(id, "SIGKILL");
+    }
+    await code.shows(MESSAGES, "keeps crashing");
+    await button("Restart Server").click();
+    await starts("user.pids", 5);
+    await code.shows(LINES, QOS);
+  });
+
+  test("a workspace chooses the server once it is trusted", async () => {
+    await code.command("Workspaces: Manage Workspace Trust");
+    await code.page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust/ }).first().click();
+    await until("the workspace's server", () => started("workspace.pids"), (ids) => ids.length > 0);
+  });
+});

@@ -1,0 +1,123 @@
+// VS Code, as code-server on loopback, in a headless Chromium.
+
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import * as path from "node:path";
+import { type Browser, chromium, type Page } from "playwright-core";
+
+import { need, type Sandbox, until } from "./sandbox.js";
+
+/** Keeps VS Code offline and its window clear. Nothing here is about podsight. */
+const QUIET = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "security.workspace.trust.banner": "never",
+  "security.workspace.trust.startupPrompt": "never",
+  "telemetry.telemetryLevel": "off",
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+};
+
+export class Workbench {
+  page!: Page;
+  private server?: ChildProcess;
+  private browser?: Browser;
+
+  constructor(private readonly sandbox: Sandbox) {}
+
+  /** Installs the packages, then opens `file` in its folder, which is not trusted yet. */
+  async start(packages: string[], file: string): Promise<void> {
+    // code-server's own launcher takes any `node` on PATH, and under an old one no extension starts.
+    const prefix = path.join(need("code-server"), "../..");
+    const node = path.join(prefix, "bin/node");
+    const common = [
+      path.join(prefix, "share/code-server/out/node/entry.js"),
+      ...["--user-data-dir", this.sandbox.path("data"), "--extensions-dir", this.sandbox.path("extensions")],
+    ];
+    // With the sandbox's PATH, a podsight there could stand in for a bundled one that is missing.
+    const env = { ...this.sandbox.env, PATH: process.env.PATH, EXTENSIONS_GALLERY: "{}" };
+    this.configure({});
+    execFileSync(node, [...common, ...packages.flatMap((it) => ["--install-extension", it])], { env });
+
+    const flags = ["--bind-addr=127.0.0.1:0", "--auth=none", "--disable-telemetry", "--disable-update-check"];
+    this.server = spawn(node, [...common, ...flags], { env, detached: true });
+    let log = "";
+    for (const stream of [this.server.stdout, this.server.stderr]) {
+      stream?.on("data", (chunk) => (log += String(chunk)));
+    }
+    const address = /listening on http:\/\/(127\.0\.0\.1:\d+)/;
+    const host = address.exec(await until("code-server", () => log, (text) => address.test(text)))?.[1];
+
+    this.browser = await chromium.launch({
+      executablePath: need("chromium"),
+      args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"],
+    });
+    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 760 } });
+    this.page.setDefaultTimeout(12_000);
+    const payload = JSON.stringify([["openFile", `vscode-remote://${host}${file}`]]);
+    await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: path.dirname(file), payload })}`);
+    await this.page.waitForSelector(".view-line", { timeout: 120_000 });
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid !== undefined && this.server.exitCode === null) {
+      // The whole group: the extension host and the language server too.
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+  }
+
+  /** Replaces the user's settings. */
+  configure(settings: Record<string, unknown>): void {
+    this.sandbox.write("data/User/settings.json", JSON.stringify({ ...QUIET, ...settings }));
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.keyboard.press("F1");
+    await this.pick(`>${title}`, title);
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.keyboard.press("Control+P");
+    await this.pick(name, name);
+    await this.shows(".tab.active", name);
+  }
+
+  /** Types in the open quick pick, and takes the row that has `label`. */
+  async pick(typed: string, label: string): Promise<void> {
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  /** The text of all that matches and is visible. The editor draws spaces as U+00A0. */
+  async text(selector: string): Promise<string> {
+    const texts = await this.page.locator(selector).filter({ visible: true }).allInnerTexts();
+    return texts.join("\n").replaceAll("\u00a0", " ");
+  }
+
+  shows(selector: string, text: string): Promise<string> {
+    return until(`${text} in ${selector}`, () => this.text(selector), (seen) => seen.includes(text));
+  }
+
+  async hides(selector: string, text: string): Promise<void> {
+    await until(`${text} to leave ${selector}`, () => this.text(selector), (seen) => !seen.includes(text));
+  }
+
+  async counts(selector: string, count: number): Promise<void> {
+    await until(`${count} of ${selector}`, () => this.page.locator(selector).count(), (seen) => seen === count);
+  }
+
+  /** Puts the cursor just inside the first `word` of `text`, which the editor must be showing. */
+  async goTo(text: string, word: string): Promise<void> {
+    const before = text.slice(0, text.indexOf(word)).split("\n");
+    await this.page.keyboard.press("Control+G");
+    await this.pick(`:${before.length}:${(before.at(-1)?.length ?? 0) + 2}`, `line ${before.length}`);
+  }
+}
