@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import { describe, test, type TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 
-import { FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { FINDING, FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
 import { Terminal } from "./terminal.js";
 
 /** The real yaml-language-server, told not to download schemas. */
@@ -22,17 +23,18 @@ describe("Helix", () => {
     terminal.sandbox.write(".config/helix/languages.toml", shipped("languages.toml") + PEER);
     terminal.start(".", hx, terminal.sandbox.write(file, text));
     await terminal.shows("apiVersion");
-    // Helix asks for hints only after a key.
-    const nudged = () => {
-      terminal.type(";");
-      return new Promise<string>((resolve) => setTimeout(() => resolve(terminal.screen()), 500));
-    };
-    await until("the hints", nudged, (screen) => screen.includes(QOS) && screen.includes(TIMING));
     return terminal;
   }
 
   test("beside yaml-language-server: hint, timing, hover and fix", async (context) => {
     const terminal = await open(context, "shop.yaml", SHOP);
+    // Helix asks for hints only after a key and a pause.
+    const nudged = async () => {
+      terminal.type(";");
+      await sleep(500);
+      return terminal.screen();
+    };
+    await until("the hints", nudged, (screen) => screen.includes(QOS) && screen.includes(TIMING));
     terminal.enter("/700M");
     terminal.type("; k");
     await terminal.shows(HOVER);
@@ -49,12 +51,16 @@ describe("Helix", () => {
 
   test("both servers report", async (context) => {
     const terminal = await open(context, "shop.yaml", `${SHOP}---\na: 1\na: 2\n`);
+    await until("three marks", () => terminal.screen(), (screen) => screen.match(/^●/gm)?.length === 3);
     terminal.type(" d");
-    await terminal.shows("is 0.128 bytes", "Map keys must be unique");
+    await terminal.shows(FINDING, "Map keys must be unique");
   });
 
   test("a Helm template", async (context) => {
     const terminal = await open(context, "chart/templates/web.yaml", TEMPLATE);
+    await terminal.shows("●");
+    terminal.type("]d");
+    await terminal.shows(FINDING);
     terminal.enter(":set-language");
     await until("the language", () => terminal.screen(), (screen) => /^helm\b/m.test(screen));
   });

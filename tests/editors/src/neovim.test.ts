@@ -1,11 +1,13 @@
 import * as path from "node:path";
 import { describe, test, type TestContext } from "node:test";
 
-import { FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING } from "./sandbox.js";
+import { FINDING, FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
 import { Terminal } from "./terminal.js";
 
 /** The two lines that the docs ask for. */
 const INIT = `vim.opt.runtimepath:append([[${path.join(ROOT, "editors/neovim")}]])\nvim.lsp.enable('podsight')\n`;
+/** What a Helm plug-in does. */
+const HELM = "vim.filetype.add({ pattern = { ['.*/templates/.*%.yaml'] = 'helm' } })";
 
 for (const version of ["0.11", "0.12"]) {
   describe(`Neovim ${version}`, () => {
@@ -47,7 +49,13 @@ for (const version of ["0.11", "0.12"]) {
 
     test("a Helm template", async (context) => {
       const file = "chart/templates/web.yaml";
-      await open(context, { [file]: TEMPLATE }, "+set filetype=helm", file).shows(QOS, TIMING);
+      const terminal = open(context, { [file]: TEMPLATE, ".config/nvim/filetype.lua": HELM }, file);
+      await until("a sign", () => terminal.screen(), (screen) => /^W +memory: 128m/m.test(screen));
+      terminal.type("]d");
+      terminal.press("C-w", "d");
+      await terminal.shows(FINDING);
+      terminal.enter(":set filetype?");
+      await terminal.shows("filetype=helm");
     });
   });
 }

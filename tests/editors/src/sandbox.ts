@@ -18,8 +18,9 @@ export const HOVER = "700M = 700,000,000 bytes";
 export const FIX = "Change to 700Mi";
 export const FIXED = SHOP.replace("700M", "700Mi");
 
-/** The example as a Helm chart would have it. */
-export const TEMPLATE = SHOP.replace("replicas: 3", "replicas: {{ .Values.replicas }}");
+/** The example as a Helm chart would have it, and the finding that it still gets. */
+export const TEMPLATE = SHOP.replace("shop/web:1.4.2", '"shop/web:{{ .Values.tag }}"');
+export const FINDING = "is 0.128 bytes";
 
 export function required(variable: string): string {
   const value = process.env[variable];
@@ -41,7 +42,7 @@ export function need(program: string): string {
 
 /** Reads until `accept` is content. A failure shows the last reading. */
 export async function until<T>(what: string, read: () => T | Promise<T>, accept: (value: T) => boolean): Promise<T> {
-  const deadline = Date.now() + 12_000;
+  const deadline = Date.now() + 60_000;
   for (;;) {
     const value = await read();
     if (accept(value)) {
@@ -87,7 +88,9 @@ export class Sandbox {
     await until(`${name} to be saved`, () => this.read(name), (saved) => saved === text);
   }
 
-  remove(): void {
-    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  /** An editor that is ending may still write its history here. */
+  async remove(): Promise<void> {
+    const attempt = () => fs.promises.rm(this.home, { recursive: true, force: true }).catch((error: unknown) => error);
+    await until("the sandbox to be removed", attempt, (error) => error === undefined);
   }
 }

@@ -11,11 +11,12 @@ export class Terminal {
   readonly sandbox = new Sandbox();
 
   constructor(test: TestContext) {
-    test.after(() => {
+    test.after(async () => {
       try {
-        this.tmux("kill-server");
+        // Its servers end when their input closes, and tmux with its last window.
+        process.kill(Number(this.tmux("display-message", "-p", "#{pane_pid}")), "SIGKILL");
       } finally {
-        this.sandbox.remove();
+        await this.sandbox.remove();
       }
     });
   }

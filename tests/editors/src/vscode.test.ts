@@ -56,7 +56,7 @@ describe("VS Code, from the .vsix", () => {
 
   after(async () => {
     await code.stop();
-    sandbox.remove();
+    await sandbox.remove();
   });
 
   test("the hint, the timing and the findings show with no settings", async () => {
@@ -112,7 +112,7 @@ describe("VS Code, from the .vsix", () => {
     code.configure({ "podsight.exclude": ["shop.yaml"] });
     await code.counts(".squiggly-error, .squiggly-warning", 0);
     code.configure({ "podsight.kubernetesVersion": "one" });
-    await code.shows(MESSAGES, "`one`");
+    await code.shows(MESSAGES, 'unknown Kubernetes version "one"');
     code.configure({ "podsight.kubernetesVersion": "1.34" });
     await code.shows(LINES, QOS);
     await code.shows(LENSES, TIMING);
@@ -150,7 +150,7 @@ describe("VS Code, from the .vsix", () => {
     await code.shows(LINES, "QoS: BestEffort");
     await code.open("template.yaml");
     await code.shows(".statusbar", "Helm");
-    await code.shows(LINES, QOS);
+    await code.counts(".squiggly-warning", 1);
   });
 
   test("an untitled file", async () => {

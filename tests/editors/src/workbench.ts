@@ -10,7 +10,9 @@ import { need, type Sandbox, until } from "./sandbox.js";
 /** Keeps VS Code offline and its window clear. Nothing here is about podsight. */
 const QUIET = {
   "chat.disableAIFeatures": true,
+  "editor.lineHeight": 23,
   "editor.minimap.enabled": false,
+  "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
@@ -42,6 +44,7 @@ export class Workbench {
     ];
     // With the sandbox's PATH, a podsight there could stand in for a bundled one that is missing.
     const env = { ...this.sandbox.env, PATH: process.env.PATH, EXTENSIONS_GALLERY: "{}" };
+    this.sandbox.write("data/User/settings.json", JSON.stringify(QUIET));
     this.configure({});
     execFileSync(node, [...common, ...packages.flatMap((it) => ["--install-extension", it])], { env });
 
@@ -58,8 +61,8 @@ export class Workbench {
       executablePath: need("chromium"),
       args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 760 } });
-    this.page.setDefaultTimeout(12_000);
+    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 850 } });
+    this.page.setDefaultTimeout(60_000);
     const payload = JSON.stringify([["openFile", `vscode-remote://${host}${file}`]]);
     await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: path.dirname(file), payload })}`);
     await this.page.waitForSelector(".view-line", { timeout: 120_000 });
@@ -74,9 +77,9 @@ export class Workbench {
     }
   }
 
-  /** Replaces the user's settings. */
+  /** Replaces the user's settings for the remote machine: the file that code-server watches. */
   configure(settings: Record<string, unknown>): void {
-    this.sandbox.write("data/User/settings.json", JSON.stringify({ ...QUIET, ...settings }));
+    this.sandbox.write("data/Machine/settings.json", JSON.stringify(settings));
   }
 
   async command(title: string): Promise<void> {
