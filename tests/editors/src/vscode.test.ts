@@ -74,18 +74,18 @@ describe("VS Code, from the .vsix", () => {
   test("the hover, and the screenshot", async () => {
     await code.command("Notifications: Clear All Notifications");
     await code.command("View: Close Primary Side Bar");
-    await code.goTo(SHOP, "128m");
+    await code.goTo(SHOP, "700M");
     await code.command("Show or Focus Hover");
-    await code.shows(POPUP, "128m = 0.128 bytes");
+    await code.shows(POPUP, HOVER);
     await code.shows(POPUP, "Quick Fix");
     await code.page.locator(".part.editor").screenshot({ path: required("PODSIGHT_SCREENSHOT") });
   });
 
   test("a finding's code opens its rule", async () => {
     await code.command("Show or Focus Hover");
-    await code.page.locator(POPUP).getByText("fractional-bytes").click();
-    await code.shows(".tab.active", "fractional-bytes");
-    await code.shows(LINES, "thousandths");
+    await code.page.locator(POPUP).getByText("decimal-memory-unit").click();
+    await code.shows(".tab.active", "decimal-memory-unit");
+    await code.shows(LINES, "decimal-memory-unit");
     await code.command("View: Close Editor");
   });
 
@@ -122,9 +122,6 @@ describe("VS Code, from the .vsix", () => {
 
   test("M becomes Mi", async () => {
     await code.goTo(SHOP, "700M");
-    await code.command("Show or Focus Hover");
-    await code.shows(POPUP, HOVER);
-    await code.page.keyboard.press("Escape");
     await code.page.keyboard.press("Control+.");
     await code.shows(".action-widget .focused", FIX);
     await code.page.keyboard.press("Enter");

@@ -10,7 +10,6 @@ import { need, type Sandbox, until } from "./sandbox.js";
 /** Keeps VS Code offline and its window clear. Nothing here is about podsight. */
 const QUIET = {
   "chat.disableAIFeatures": true,
-  "editor.lineHeight": 23,
   "editor.minimap.enabled": false,
   "editor.scrollBeyondLastLine": false,
   "editor.stickyScroll.enabled": false,
@@ -61,7 +60,7 @@ export class Workbench {
       executablePath: need("chromium"),
       args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 850 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 730 } });
     this.page.setDefaultTimeout(60_000);
     const payload = JSON.stringify([["openFile", `vscode-remote://${host}${file}`]]);
     await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: path.dirname(file), payload })}`);
