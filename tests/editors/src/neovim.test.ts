@@ -18,7 +18,7 @@ for (const version of ["0.11", "0.12"]) {
       for (const [name, text] of Object.entries({ ".config/nvim/init.lua": INIT, ...files })) {
         terminal.sandbox.write(name, text);
       }
-      terminal.start(".", nvim, "-n", ...args);
+      terminal.start(".", nvim, "-n", "-i", "NONE", ...args);
       return terminal;
     }
 
