@@ -68,9 +68,10 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
 fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let pods = scope.pods();
     let sites = kube::sites(scope.object, &pods);
+    let references = kube::references(scope.object, &pods);
     let containers = || pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)));
     let probes: Vec<_> = containers().flat_map(|(pod, it)| it.probes().map(move |probe| (pod, it, probe))).collect();
-    let mut cx = Context::new(scope, settings);
+    let mut cx = Context::new(scope, &pods);
     for rule in rules() {
         if !cx.is_on(rule) {
             continue;
@@ -81,6 +82,7 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
             Check::Container(check) => containers().for_each(|(pod, container)| check(&mut cx, pod, container)),
             Check::Probe(check) => probes.iter().for_each(|&(pod, it, probe)| check(&mut cx, pod, it, probe)),
             Check::Quantity(check) => sites.iter().for_each(|site| check(&mut cx, *site)),
+            Check::Reference(check) => references.iter().for_each(|reference| check(&mut cx, reference)),
             Check::Shared => {}
         }
     }

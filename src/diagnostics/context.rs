@@ -1,5 +1,5 @@
 use super::{Diagnostic, Rule, Severity};
-use crate::kube::{Object, Version};
+use crate::kube::{Object, Pod, Version};
 use crate::workspace::{Level, Scope, Settings};
 use crate::yaml::Node;
 
@@ -8,13 +8,14 @@ pub struct Context<'a> {
     pub object: &'a Object,
     pub scope: &'a Scope<'a>,
     pub version: Version,
+    pub pods: &'a [Pod<'a>],
     settings: &'a Settings,
     found: Vec<Diagnostic>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(scope: &'a Scope<'a>, settings: &'a Settings) -> Self {
-        Self { object: scope.object, scope, version: scope.version, settings, found: Vec::new() }
+    pub fn new(scope: &'a Scope<'a>, pods: &'a [Pod<'a>]) -> Self {
+        Self { object: scope.object, scope, version: scope.version, pods, settings: scope.settings, found: Vec::new() }
     }
 
     pub fn is_on(&self, rule: &Rule) -> bool {

@@ -18,6 +18,7 @@ pub use ignore::ignore_edit;
 #[cfg(test)]
 pub use rule::Within;
 pub use rule::{Rule, rule, rules};
+pub use rules::no_node_fits::reasons as misfit_reasons;
 
 /// What every rule's file needs.
 mod prelude {

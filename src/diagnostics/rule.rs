@@ -2,7 +2,7 @@
 
 use super::Severity;
 use super::context::Context;
-use crate::kube::{Container, Pod, Probe, Site};
+use crate::kube::{Container, Pod, Probe, Reference, Site};
 
 pub struct Rule {
     pub id: &'static str,
@@ -23,6 +23,7 @@ pub(super) enum Check {
     Container(for<'a> fn(&mut Context<'a>, &Pod<'a>, &Container<'a>)),
     Probe(for<'a> fn(&mut Context<'a>, &Pod<'a>, &Container<'a>, Probe<'a>)),
     Quantity(for<'a> fn(&mut Context<'a>, Site<'a>)),
+    Reference(for<'a> fn(&mut Context<'a>, &Reference<'a>)),
     /// Reported by a pass that several rules share.
     Shared,
 }
@@ -32,6 +33,8 @@ pub struct Example {
     pub within: Within,
     pub bad: &'static str,
     pub good: &'static str,
+    /// Other objects that both are deployed with.
+    pub beside: &'static str,
 }
 
 /// What an example leaves out.
@@ -44,15 +47,19 @@ pub enum Within {
 
 impl Example {
     pub const fn container(bad: &'static str, good: &'static str) -> Self {
-        Self { within: Within::Container, bad, good }
+        Self { within: Within::Container, bad, good, beside: "" }
     }
 
     pub const fn pod_spec(bad: &'static str, good: &'static str) -> Self {
-        Self { within: Within::PodSpec, bad, good }
+        Self { within: Within::PodSpec, bad, good, beside: "" }
     }
 
     pub const fn file(bad: &'static str, good: &'static str) -> Self {
-        Self { within: Within::File, bad, good }
+        Self { within: Within::File, bad, good, beside: "" }
+    }
+
+    pub const fn beside(self, beside: &'static str) -> Self {
+        Self { beside, ..self }
     }
 }
 
@@ -73,8 +80,12 @@ impl Rule {
             Within::File => "",
         };
         let block = |yaml: &str| format!("```yaml\n{setting}{}\n```", yaml.trim_matches('\n'));
+        let beside = match self.example.beside.trim_matches('\n') {
+            "" => String::new(),
+            objects => format!("Given:\n\n```yaml\n{objects}\n```\n\n"),
+        };
         format!(
-            "## {}\n\n{} Default: {}.\n\n{}\n\nReported:\n\n{}\n\nFine:\n\n{}\n",
+            "## {}\n\n{} Default: {}.\n\n{}\n\n{beside}Reported:\n\n{}\n\nFine:\n\n{}\n",
             self.id,
             self.summary,
             self.default_level(),
@@ -113,7 +124,11 @@ mod tests {
     #[test]
     fn each_rule_tells_its_two_examples_apart() {
         for rule in rules() {
-            let (bad, good) = (rule.example.within.wrap(rule.example.bad), rule.example.within.wrap(rule.example.good));
+            let whole = |text| match rule.example.beside.trim() {
+                "" => rule.example.within.wrap(text),
+                beside => format!("{beside}\n---\n{}", rule.example.within.wrap(text)),
+            };
+            let (bad, good) = (whole(rule.example.bad), whole(rule.example.good));
             let ids = |text: &str| -> Vec<_> {
                 let found = findings_of(text, rule).into_iter().map(|finding| finding.diagnostic);
                 found.filter(|d| d.rule.id == rule.id || d.severity > Severity::Info).map(|d| d.rule.id).collect()

@@ -2,29 +2,41 @@
 //!
 //! Each figure is computed once, here, and carries its reasons. Nothing here words a message or touches a file.
 
+mod autoscaler;
 mod command;
 mod cpu;
+mod disruption;
+pub mod downward;
 mod limit_range;
 mod object;
 mod pod;
 mod probe;
 mod qos;
 mod quantity;
+mod quota;
+mod reference;
 mod resources;
+pub mod runtime;
+pub mod scheduling;
 mod selector;
 mod site;
 mod value;
 mod version;
 
+pub use autoscaler::{Climb, Direction, Goal, Hpa, Metric, Replicas, Vpa};
 pub use command::Command;
 pub use cpu::CpuQuota;
+pub use disruption::{Budget, must_surge};
 pub use limit_range::{Bound, Breach, LimitRanges};
 pub use object::{Object, ObjectId, is_manifest};
 pub use pod::{Container, Pod, Role};
 pub use probe::{Handler, Probe, ProbeKind, Timing, Window};
 pub use qos::{Gap, Qos, QosClass, Shortfall};
 pub use quantity::{Quantity, Unit, split_suffix};
+pub use quota::{Allowance, Quota, Tenant, Usage};
+pub use reference::{Reference, Referent, references};
 pub use resources::{Amount, Amounts, CPU, MEMORY, Resources, Side, Source};
+pub use scheduling::{Machine, NodePool};
 pub use selector::Selector;
 pub use site::{Dimension, Purpose, Site, sites};
 pub use value::Value;

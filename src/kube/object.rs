@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Selector, Value};
+use super::Selector;
+use super::autoscaler::count;
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -120,11 +121,25 @@ impl Object {
         }
     }
 
+    /// The kind of an autoscaler's target. Only KEDA lets it be left out.
+    pub fn scaled_kind(&self) -> &str {
+        self.scale_target()
+            .map(|target| target.get("kind").text())
+            .filter(|kind| !kind.is_empty())
+            .unwrap_or("Deployment")
+    }
+
+    /// Whether it was read back from a cluster, and so holds values that nobody wrote.
+    pub fn is_live(&self) -> bool {
+        self.root().at("metadata.resourceVersion").is_set() || self.root().at("metadata.uid").is_set()
+    }
+
     /// The `kind` and `name` that an autoscaler aims at.
     pub fn scale_target(&self) -> Option<Node<'_>> {
         let target = match self.built_in_kind() {
             "HorizontalPodAutoscaler" => self.spec().get("scaleTargetRef"),
             "VerticalPodAutoscaler" => self.spec().get("targetRef"),
+            _ if self.kind() == "ScaledObject" => self.spec().get("scaleTargetRef"),
             _ => return None,
         };
         target.is_map().then_some(target)
@@ -140,8 +155,6 @@ impl Object {
 
     /// How many pods run at once, where the manifest decides it.
     pub fn replicas(&self) -> Option<i64> {
-        let count =
-            |node: Node| Value::read(node, |node| node.int().filter(|count| (0..=i32::MAX.into()).contains(count)));
         let job = |spec: Node<'_>| {
             let parallelism = count(spec.get("parallelism")).or(1)?;
             Some(parallelism.min(count(spec.get("completions")).or(parallelism)?))

@@ -68,6 +68,7 @@ pub struct Pod<'a> {
     /// Whether `containers` is certainly all of them.
     pub complete: bool,
     pub ranges: LimitRanges<'a>,
+    foreign: bool,
 }
 
 impl<'a> Pod<'a> {
@@ -88,7 +89,7 @@ impl<'a> Pod<'a> {
             && is_whole(app)
             && (is_left_out(init) || is_whole(init))
             && containers.len() == init.len() + app.len();
-        let mut pod = Self { template, spec, containers, own: None, complete, ranges };
+        let mut pod = Self { template, spec, containers, own: None, complete, ranges, foreign: false };
         // Admission, where LimitRanges act, came after pod-level defaulting until 1.37.
         if !version.since(37) {
             pod.default_own_resources(version);
@@ -198,6 +199,11 @@ impl<'a> Pod<'a> {
         others.sort_unstable();
         others.dedup();
         [vec![CPU, MEMORY], others].concat()
+    }
+
+    /// Whether it was found by its shape, in an object whose controller may add to it or overrule it.
+    pub fn is_foreign(&self) -> bool {
+        self.foreign
     }
 
     /// Whether a container that the kubelet kills is started again.

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, Mul, Sub};
 
+use serde::{Deserialize, Deserializer, de};
+
 use crate::yaml::{Kind, Node};
 
 const ONE: i128 = 1_000_000_000;
@@ -205,6 +207,14 @@ impl fmt::Display for Quantity {
             Unit::Exponent(_) => write!(f, "{count}{}", Unit::Exponent(3 * i32::from(power))),
             _ => write!(f, "{count}{}", Unit::Decimal(power)),
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Quantity {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        let value = serde_json::Value::deserialize(source)?;
+        let parsed = Self::parse(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        parsed.filter(|it| !it.is_negative()).ok_or_else(|| de::Error::custom(format!("{value} is not a quantity")))
     }
 }
 

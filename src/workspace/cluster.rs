@@ -1,61 +1,59 @@
-//! The settings that describe where manifests go: scopes and node pools.
+//! An object's surroundings as figures: its replicas, its quota's tenants, and the machines that it may run on.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use super::Scope;
+use crate::kube::{Hpa, Machine, Quota, Replicas, Tenant, Vpa};
 
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, Error};
-use serde_json::Value;
+impl<'a> Scope<'a> {
+    pub fn hpas(&self) -> Vec<Hpa<'a>> {
+        self.autoscalers().iter().filter_map(|it| Hpa::of(it.object)).collect()
+    }
 
-use crate::kube::Quantity;
+    pub fn vpas(&self) -> Vec<Vpa<'a>> {
+        self.autoscalers().iter().filter_map(|it| Vpa::of(it.object)).collect()
+    }
 
-/// Files and folders that are deployed together, and with nothing else.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct DeclaredScope {
-    pub paths: Vec<PathBuf>,
-}
-
-/// Nodes that are all alike.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NodePool {
-    pub name: String,
-    /// The most nodes that it may have. `None` is as many as it takes.
-    pub count: Option<u32>,
-    #[serde(deserialize_with = "quantities")]
-    pub allocatable: BTreeMap<String, Quantity>,
-    #[serde(default)]
-    pub labels: BTreeMap<String, String>,
-    #[serde(default, deserialize_with = "taints")]
-    pub taints: Vec<[String; 3]>,
-}
-
-pub fn parse<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
-    T::deserialize(value).map_err(|error| error.to_string())
-}
-
-fn quantities<'de, D: serde::Deserializer<'de>>(source: D) -> Result<BTreeMap<String, Quantity>, D::Error> {
-    let quantity = |(name, value): (String, Value)| {
-        let parsed = Quantity::parse(&value.as_str().map_or_else(|| value.to_string(), str::to_owned));
-        Ok((
-            name,
-            parsed
-                .filter(|it| !it.is_negative())
-                .ok_or_else(|| D::Error::custom(format!("{value} is not a quantity")))?,
-        ))
-    };
-    BTreeMap::deserialize(source)?.into_iter().map(quantity).collect()
-}
-
-/// Reads `key=value:Effect`, as `kubectl taint` does.
-fn taints<'de, D: serde::Deserializer<'de>>(source: D) -> Result<Vec<[String; 3]>, D::Error> {
-    let taint = |text: String| match text.rsplit_once(':') {
-        Some((pair, effect @ ("NoSchedule" | "NoExecute" | "PreferNoSchedule"))) => {
-            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            Ok([key, value, effect].map(str::to_owned))
+    /// `None` where the manifests do not decide it, as for a DaemonSet or a workload with two autoscalers.
+    pub fn replicas(&self) -> Option<Replicas> {
+        match self.hpas()[..] {
+            [] if self.is_scaled_by_other_means() => None,
+            [] => Replicas::of(self.object, None),
+            [hpa] => Replicas::of(self.object, Some(hpa)),
+            _ => None,
         }
-        _ => Err(D::Error::custom(format!("{text:?} is not a taint such as \"dedicated=batch:NoSchedule\""))),
-    };
-    Vec::deserialize(source)?.into_iter().map(taint).collect()
+    }
+
+    /// KEDA makes an HPA of its own from a ScaledObject.
+    fn is_scaled_by_other_means(&self) -> bool {
+        self.autoscalers().iter().any(|it| it.object.kind() == "ScaledObject")
+    }
+
+    /// The pods that this budget covers, at their stated and least numbers, and whether an autoscaler decides that.
+    pub fn covered_pods(&self) -> Option<(Replicas, Vec<Self>)> {
+        let workloads = self.selected_by(&self.object.pod_selector()?).known()?;
+        let mut sum = Replicas { stated: 0, min: 0, max: 0 };
+        for workload in &workloads {
+            let replicas = workload.replicas()?;
+            sum = Replicas {
+                stated: sum.stated + replicas.stated,
+                min: sum.min + replicas.min,
+                max: sum.max + replicas.max,
+            };
+        }
+        Some((sum, workloads))
+    }
+
+    /// The workloads that keep running under this quota. Jobs come and go, so they are left out.
+    pub fn tenants(&self, quota: Quota) -> Vec<Tenant<'a>> {
+        let tenant = |it: &Self| {
+            let pod = it.pod().filter(|pod| quota.counts(pod) && !matches!(it.object.kind(), "Job" | "CronJob"))?;
+            Some(Tenant { object: it.object, pod, replicas: it.replicas()? })
+        };
+        self.governed().iter().filter_map(tenant).collect()
+    }
+
+    /// Node objects and node pools. Empty when nothing is known of the cluster.
+    pub fn machines(&self) -> Vec<Machine<'a>> {
+        let nodes = self.nodes().into_iter().filter_map(Machine::of);
+        self.settings.node_pools.iter().map(Machine::Pool).chain(nodes).collect()
+    }
 }

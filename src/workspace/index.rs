@@ -64,7 +64,7 @@ impl Key {
             keys.extend(selector.pairs().map(|label| Self::selecting(kind, namespace, Some(label))));
             keys.extend(selector.pairs().next().is_none().then(|| Self::selecting(kind, namespace, None)));
         } else if let Some(target) = object.scale_target() {
-            keys.push(Self::scaling(target.get("kind").text(), namespace, target.get("name").text()));
+            keys.push(Self::scaling(object.scaled_kind(), namespace, target.get("name").text()));
         } else if object.built_in_kind() == "CustomResourceDefinition" {
             keys.push(Self::defining(spec.get("group").text(), spec.at("names.kind").text()));
         }

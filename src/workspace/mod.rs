@@ -4,6 +4,7 @@ mod cluster;
 pub mod disk;
 mod file;
 mod index;
+mod links;
 mod patches;
 mod scope;
 mod secrets;

@@ -98,10 +98,25 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// Every object of `kind` in this namespace that a reference from here could name, nearest first.
-    pub fn candidates(&self, kind: &str) -> Vec<Self> {
-        let key = Key::kind(kind, Object::namespace_for(kind, Some(self.namespace())));
+    /// Objects of `kind` that a reference from here could name, nearest first.
+    pub fn candidates(&self, kind: &str, namespace: Option<&str>) -> Vec<Self> {
+        let key = Key::kind(kind, Object::namespace_for(kind, namespace.or(Some(self.namespace()))));
         self.reaches().iter().flat_map(|reach| self.within(key, *reach).take(8 * MOST)).collect()
+    }
+
+    /// The objects of `kind` in this folder, if they are few enough that a likeness of names means something.
+    pub fn neighbours(&self, kind: &str) -> Vec<&'a Object> {
+        self.few_in_folder(Key::kind(kind, Object::namespace_for(kind, Some(self.namespace()))))
+    }
+
+    pub fn workloads_beside(&self) -> Vec<&'a Object> {
+        self.few_in_folder(Key::workloads(self.namespace()))
+    }
+
+    fn few_in_folder(&self, key: Key) -> Vec<&'a Object> {
+        self.read(key);
+        let found: Vec<_> = self.index.find(key, self.home, Reach::Folder).take(MOST).map(|(_, it)| it).collect();
+        if found.len() < MOST { found } else { Vec::new() }
     }
 
     /// Other objects in this file with the same kind, namespace and name.
@@ -178,10 +193,26 @@ impl<'a> Scope<'a> {
         sorted(self.pointing_here(key, |it| it.scale_target().known().is_some_and(|target| target.is(self))))
     }
 
+    /// The other autoscalers with the same target as this one.
+    pub fn fellow_autoscalers(&self) -> Vec<Self> {
+        let mut found = match (self.scale_target(), self.object.scale_target()) {
+            (Value::Known(target), _) => target.autoscalers(),
+            (Value::Absent, Some(target)) => {
+                let key = Key::scaling(self.object.scaled_kind(), self.namespace(), target.get("name").text());
+                self.read(key);
+                sorted(self.within(key, Reach::Folder).take(MOST).collect())
+            }
+            _ => Vec::new(),
+        };
+        let is_among_them = found.iter().any(|it| it.is(self));
+        found.retain(|it| is_among_them && !it.is(self));
+        found
+    }
+
     /// What this autoscaler scales.
     pub fn scale_target(&self) -> Value<Self> {
         let Some(target) = self.object.scale_target() else { return Value::Unknown };
-        self.resolve(target.get("kind").text(), None, target.get("name").text())
+        self.resolve(self.object.scaled_kind(), None, target.get("name").text())
     }
 
     /// Those in this folder that `points_here` accepts; failing that, the only one elsewhere.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::cluster::{self, DeclaredScope, NodePool};
 use super::disk;
-use crate::kube::Version;
+use crate::kube::{NodePool, Version};
 
 /// The keys that every source of settings understands.
 pub const KEYS: [&str; 6] = ["kubernetes-version", "exclude", "rules", "crds", "scopes", "node-pools"];
@@ -23,6 +24,13 @@ pub struct Settings {
     pub crds: Vec<PathBuf>,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
+}
+
+/// Files and folders that are deployed together, and with nothing else.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredScope {
+    pub paths: Vec<PathBuf>,
 }
 
 impl Settings {
@@ -78,9 +86,9 @@ impl Overrides {
                 known if KEYS.contains(&known) && is_unset(value) => Ok(()),
                 "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
-                "crds" => cluster::parse(value).map(|it| overrides.crds = Some(it)),
-                "scopes" => cluster::parse(value).map(|it| overrides.scopes = Some(it)),
-                "node-pools" => cluster::parse(value).map(|it| overrides.node_pools = Some(it)),
+                "crds" => typed(value).map(|it| overrides.crds = Some(it)),
+                "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
+                "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
                 other if vocabulary.other_keys.contains(&other) => Ok(()),
                 other if vocabulary.rule_ids.contains(&other) => Err("a rule's level belongs under `rules`".into()),
@@ -173,6 +181,10 @@ pub fn suggestion<'a>(name: &str, valid: impl Iterator<Item = &'a str>) -> Strin
     valid
         .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
         .map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
+}
+
+fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
+    T::deserialize(value).map_err(|error| error.to_string())
 }
 
 fn parse_version(value: &Value) -> Result<Version, String> {

@@ -1,11 +1,14 @@
 //! Edits that a rule offers as a fix and that an editor offers as an action.
 
+mod basic;
 pub mod command;
 pub mod probes;
 pub mod resources;
 pub mod units;
 
 use std::collections::BTreeMap;
+
+pub use basic::{add_item, change_to, change_word, move_above};
 
 use super::Fix;
 use crate::text::{Edit, Span};

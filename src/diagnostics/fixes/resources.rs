@@ -25,7 +25,7 @@ pub fn set(owner: Node, values: &[(Side, &str, String)]) -> Option<Vec<Change>> 
 }
 
 /// A starting point, to be replaced by measured values.
-fn starting_value(resource: &str) -> String {
+pub fn starting_value(resource: &str) -> String {
     if resource == CPU { "100m" } else { "128Mi" }.to_owned()
 }
 

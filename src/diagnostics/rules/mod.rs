@@ -1,20 +1,46 @@
 //! What the API server accepts, but will hurt.
 
+mod anti_affinity_too_strict;
+mod budget_blocks_drain;
+mod budget_overlap;
 pub mod cpu_byte_suffix;
 mod decimal_memory_unit;
+mod downward_cpu_rounded;
+mod duplicate_object;
+mod env_forward_reference;
+mod examples;
 mod exec_single_string;
 pub mod fractional_bytes;
+mod gomaxprocs_above_limit;
+mod heap_above_limit;
+mod hpa_duplicate;
+mod hpa_fixed_replicas;
+mod hpa_missing_request;
+mod hpa_unknown_container;
+mod hpa_unscalable_target;
+mod hpa_vpa_conflict;
+mod init_inflates_request;
+mod jvm_default_heap;
 mod liveness_checks_dependencies;
 mod liveness_default_timeout;
 mod liveness_same_as_readiness;
 mod low_cpu_limit;
 pub mod memory_too_small;
+mod missing_key;
+mod missing_reference;
 mod mixed_memory_units;
 mod no_memory_limit;
+pub mod no_node_fits;
 mod no_readiness_probe;
 mod no_requests;
+mod no_spread;
+mod probe_service_port;
 mod probe_timeout_above_period;
 mod probe_unknown_port;
+mod quota_exceeded;
+mod runtime_size_spelling;
+mod selector_matches_nothing;
+mod service_unknown_port;
 mod shell_syntax_without_shell;
 
 use super::Rule;
@@ -36,4 +62,31 @@ pub static ALL: &[&Rule] = &[
     &liveness_checks_dependencies::RULE,
     &probe_timeout_above_period::RULE,
     &no_readiness_probe::RULE,
+    &hpa_missing_request::RULE,
+    &hpa_unknown_container::RULE,
+    &hpa_fixed_replicas::RULE,
+    &hpa_duplicate::RULE,
+    &hpa_vpa_conflict::RULE,
+    &hpa_unscalable_target::RULE,
+    &quota_exceeded::RULE,
+    &quota_exceeded::STALL,
+    &budget_blocks_drain::RULE,
+    &budget_overlap::RULE,
+    &no_node_fits::RULE,
+    &anti_affinity_too_strict::RULE,
+    &no_spread::RULE,
+    &init_inflates_request::RULE,
+    &downward_cpu_rounded::RULE,
+    &heap_above_limit::RULE,
+    &runtime_size_spelling::RULE,
+    &jvm_default_heap::RULE,
+    &gomaxprocs_above_limit::RULE,
+    &duplicate_object::RULE,
+    &env_forward_reference::RULE,
+    &selector_matches_nothing::RULE,
+    &service_unknown_port::RULE,
+    &probe_service_port::RULE,
+    &missing_key::RULE,
+    &missing_reference::MISSPELT,
+    &missing_reference::MISSING,
 ];

@@ -1,9 +1,14 @@
 //! What kubectl or the API server refuses.
 
+mod downward_api;
 mod invalid_quantity;
+mod limit_range_bounds;
+mod limit_range_default;
 mod negative_quantity;
+mod pod_resources;
 mod probe_handler;
 mod probe_success_threshold;
+mod quota_missing_value;
 pub mod reading;
 mod request_above_limit;
 
@@ -19,4 +24,9 @@ pub static ALL: &[&Rule] = &[
     &request_above_limit::RULE,
     &probe_handler::RULE,
     &probe_success_threshold::RULE,
+    &pod_resources::RULE,
+    &limit_range_bounds::RULE,
+    &limit_range_default::RULE,
+    &quota_missing_value::RULE,
+    &downward_api::RULE,
 ];

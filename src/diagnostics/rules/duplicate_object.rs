@@ -1,0 +1,26 @@
+use crate::diagnostics::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "duplicate-object",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "An object that is defined twice in one file or kustomization.",
+    why: "`kubectl apply` sends both, and the later replaces the earlier. Kustomize refuses to build.",
+    example: Example::file(
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}",
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, namespace: shop}",
+    )
+    .beside("apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}"),
+    check: Check::Object(check),
+};
+
+fn check(cx: &mut Context) {
+    let name = cx.object.root().at("metadata.name");
+    if name.str().is_none() || cx.object.root().at("metadata.namespace").is_unknown() {
+        return;
+    }
+    if let Some(first) = cx.scope.twins().iter().find(|twin| twin.precedes(cx.scope)) {
+        let message = format!("{} is defined twice, and this one replaces the first.", code(&cx.object.label()));
+        cx.report(&RULE, name, message).related(first.object.root().at("metadata.name"), "the first definition");
+    }
+}

@@ -1,0 +1,46 @@
+use super::examples::{DEPLOYMENT, object};
+use crate::diagnostics::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "selector-matches-nothing",
+    severity: Severity::Info,
+    enabled: true,
+    summary: "A Service or budget that selects none of the workloads beside it.",
+    why: "A Service then has no endpoints, and a budget protects nothing. The pods may come from elsewhere, so this is \
+          said only when there are workloads in the same folder.",
+    example: Example::file(
+        object!("v1", "Service", "  selector: {app: shop}\n  ports: [{port: 80}]"),
+        object!("v1", "Service", "  selector: {app: web}\n  ports: [{port: 80}]"),
+    )
+    .beside(DEPLOYMENT),
+    check: Check::Object(check),
+};
+
+/// Labels that controllers add to pods, which no template shows.
+const ADDED: &[&str] =
+    &["statefulset.kubernetes.io/", "apps.kubernetes.io/", "batch.kubernetes.io/", "job-name", "pod-template-hash"];
+
+fn check(cx: &mut Context) {
+    let Some(selector) =
+        cx.object.pod_selector().filter(|it| it.node.is_certain() && cx.object.kind() != "NetworkPolicy")
+    else {
+        return;
+    };
+    let is_added = selector.pairs().any(|(key, _)| ADDED.iter().any(|prefix| key.starts_with(prefix)));
+    if is_added || !cx.scope.selected_by(&selector).is_absent() {
+        return;
+    }
+    let workloads = cx.scope.workloads_beside();
+    let labelled: Vec<_> =
+        workloads.iter().filter_map(|it| Some((*it, it.pod_template()?.at("metadata.labels")))).collect();
+    let shared = |labels: &Node| selector.pairs().filter(|(key, value)| labels.get(key).text() == *value).count();
+    let closest = labelled.iter().max_by_key(|(it, labels)| (shared(labels), it.name() == cx.object.name(), it.name()));
+    let Some((workload, labels)) = closest.filter(|_| labelled.iter().all(|(_, labels)| labels.is_certain())) else {
+        return;
+    };
+    let has = phrase::list(labels.entries().map(|(key, value)| code(&format!("{key}={}", value.text()))), "and");
+    let has = if has.is_empty() { "no labels" } else { &has };
+    let message =
+        format!("No workload in the workspace has these labels. The pods of {} have {has}.", code(&workload.label()));
+    cx.report(&RULE, selector.node, message).related(*labels, "the nearest labels");
+}

@@ -1,0 +1,55 @@
+use super::examples::{DEPLOYMENT, object};
+use crate::diagnostics::prelude::*;
+use crate::kube::{Reference, Referent};
+
+pub static RULE: Rule = Rule {
+    id: "service-unknown-port",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "A port name that the selected pods, or an Ingress's Service, do not have.",
+    why: "A pod without the named `targetPort` is left out of the Service's endpoints, so connections are refused.",
+    example: Example::file(
+        object!("v1", "Service", "  selector: {app: web}\n  ports: [{port: 80, targetPort: web}]"),
+        object!("v1", "Service", "  selector: {app: web}\n  ports: [{port: 80, targetPort: http}]"),
+    )
+    .beside(DEPLOYMENT),
+    check: Check::Reference(check),
+};
+
+fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
+    let Some(name) = reference.node.str().filter(|name| name.bytes().any(|byte| byte.is_ascii_alphabetic())) else {
+        return;
+    };
+    let (owners, outcome) = match reference.referent {
+        Referent::TargetPort => (
+            cx.object.pod_selector().and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),
+            "this port has no endpoints",
+        ),
+        Referent::ServicePort(service) => {
+            (Vec::from_iter(cx.scope.resolve("Service", None, service.text()).known()), "this backend gets no traffic")
+        }
+        _ => return,
+    };
+    let is_certain = |owner: &crate::workspace::Scope| match owner.pod() {
+        // A mesh injects containers, with ports of their own.
+        Some(pod) => {
+            let is_injected = pod.template.get("metadata").descendants().any(|it| it.name().contains("inject"));
+            pod.complete && !is_injected && pod.containers.iter().all(|it| it.node.get("ports").is_certain())
+        }
+        None => owner.object.spec().get("ports").is_certain(),
+    };
+    let choices = cx.scope.choices(reference);
+    let Some(owner) =
+        owners.first().filter(|_| choices.iter().all(|it| it.text() != name) && owners.iter().all(is_certain))
+    else {
+        return;
+    };
+    let advice = match choices.is_empty() {
+        true => "Name the port there, or use its number.".to_owned(),
+        false => format!("It has {}.", phrase::list(choices.iter().map(|it| code(it.text())), "and")),
+    };
+    let message = format!("{} has no port named {}, so {outcome}. {advice}", code(&owner.object.label()), code(name));
+    cx.report(&RULE, reference.node, message)
+        .related(choices.first().copied().unwrap_or(owner.object.root().at("metadata.name")), "looked for here")
+        .offer(choices.iter().take(5).filter_map(|choice| fixes::change_to(reference.node, choice.text())));
+}
