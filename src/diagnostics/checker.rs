@@ -8,9 +8,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, severity};
 use super::rule::Check;
-use super::{Diagnostic, Finding, ignore, rules, validation};
+use super::{Diagnostic, Finding, Severity, ignore, rules, validation};
 use crate::kube::{self, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
+
+/// The rules about pods that rest only on what is written, and so hold in a pod that was found by its shape.
+const HOLD_BY_SHAPE: &[&str] = &[
+    "probe-handler",
+    "probe-success-threshold",
+    "probe-timeout-above-period",
+    "liveness-checks-dependencies",
+    "exec-single-string",
+    "low-cpu-limit",
+    "heap-above-limit",
+    "runtime-size-spelling",
+    "gomaxprocs-above-limit",
+];
 
 /// An object's diagnostics, which hold for as long as the lookups that they rest on do.
 struct Outcome {
@@ -71,11 +84,15 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let references = kube::references(scope.object, &pods);
     let containers = || pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)));
     let probes: Vec<_> = containers().flat_map(|(pod, it)| it.probes().map(move |probe| (pod, it, probe))).collect();
-    let mut cx = Context::new(scope, &pods);
+    let (mut cx, is_custom) = (Context::new(scope, &pods), scope.object.is_custom());
     for rule in rules() {
-        if !cx.is_on(rule) {
+        let is_about_pods = matches!(rule.check, Check::Pod(_) | Check::Container(_) | Check::Probe(_));
+        if !cx.is_on(rule) || (is_custom && is_about_pods && !HOLD_BY_SHAPE.contains(&rule.id)) {
             continue;
         }
+        // Only a CRD makes errors in a custom resource.
+        cx.gravest =
+            if is_custom && !matches!(rule.check, Check::Object(_)) { Severity::Warning } else { Severity::Error };
         match rule.check {
             Check::Object(check) => check(&mut cx),
             Check::Pod(check) => pods.iter().for_each(|pod| check(&mut cx, pod)),
@@ -102,10 +119,20 @@ fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
     }
     found.sort_by_key(|it| std::cmp::Reverse(it.severity));
     let (mut gravest, mut seen) = (FxHashMap::default(), FxHashSet::default());
-    found.retain(|it| {
+    for it in std::mem::take(found) {
         let place = (it.place.doc, it.place.span);
-        *gravest.entry(place).or_insert(it.severity) == it.severity && seen.insert((place, it.rule.id))
-    });
+        let first = *gravest.entry(place).or_insert(found.len());
+        match found.get_mut(first) {
+            // A CRD may refuse what one of our warnings knows how to mend.
+            Some(graver) if graver.severity > it.severity => {
+                if graver.fixes.is_empty() && it.severity == Severity::Warning {
+                    graver.fixes = it.fixes;
+                }
+            }
+            _ if seen.insert((place, it.rule.id)) => found.push(it),
+            _ => {}
+        }
+    }
 }
 
 fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {

@@ -9,13 +9,23 @@ pub struct Context<'a> {
     pub scope: &'a Scope<'a>,
     pub version: Version,
     pub pods: &'a [Pod<'a>],
+    /// The most that what is reported now can be.
+    pub gravest: Severity,
     settings: &'a Settings,
     found: Vec<Diagnostic>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(scope: &'a Scope<'a>, pods: &'a [Pod<'a>]) -> Self {
-        Self { object: scope.object, scope, version: scope.version, pods, settings: scope.settings, found: Vec::new() }
+        Self {
+            object: scope.object,
+            scope,
+            version: scope.version,
+            pods,
+            gravest: Severity::Error,
+            settings: scope.settings,
+            found: Vec::new(),
+        }
     }
 
     pub fn is_on(&self, rule: &Rule) -> bool {
@@ -25,6 +35,7 @@ impl<'a> Context<'a> {
     /// Underlines `node`, or its key where it is a block.
     pub fn report(&mut self, rule: &'static Rule, node: Node, message: impl Into<String>) -> &mut Diagnostic {
         let mut diagnostic = Diagnostic::new(rule, node.mark(), message.into());
+        diagnostic.severity = rule.severity.min(self.gravest);
         diagnostic.field = node.value().path_from(self.object.root());
         self.found.push_mut(diagnostic)
     }

@@ -84,6 +84,15 @@ pub fn cores(quantity: Quantity) -> String {
     }
 }
 
+/// `45 s`, `5 min`, `5 min 15 s`.
+pub fn duration(seconds: i64) -> String {
+    match (seconds / 60, seconds % 60) {
+        (..2, _) => format!("{seconds} s"),
+        (minutes, 0) => format!("{minutes} min"),
+        (minutes, seconds) => format!("{minutes} min {seconds} s"),
+    }
+}
+
 /// `20–31 s`.
 pub fn window(window: Window) -> String {
     format!("{}–{} s", window.earliest, window.latest)

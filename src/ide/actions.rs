@@ -1,14 +1,11 @@
 //! Code actions: the fixes of findings, and edits that need no finding.
 
-use std::path::Path;
-use std::sync::Arc;
-
-use super::{Analysis, View};
+use super::{Analysis, Edits, View};
 use crate::diagnostics::fixes::units::Reading;
 use crate::diagnostics::{Finding, Fix, Severity, fixes, ignore_edit, safe_edits};
 use crate::kube::{self, Command, MEMORY, ProbeKind};
 use crate::text::{Edit, Span};
-use crate::yaml::Node;
+use crate::yaml::{Change, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActionKind {
@@ -20,7 +17,7 @@ pub enum ActionKind {
 pub struct Action {
     pub title: String,
     pub kind: ActionKind,
-    pub edits: Vec<(Arc<Path>, Edit)>,
+    pub edits: Edits,
     pub finding: Option<Finding>,
     pub preferred: bool,
 }
@@ -56,18 +53,19 @@ impl Analysis<'_> {
         self.local_action("Apply podsight's safe fixes".to_owned(), ActionKind::FixAll, edits)
     }
 
-    fn action(&self, fix: &Fix, finding: Option<&Finding>) -> Option<Action> {
-        let edits = fix.changes.iter().map(|change| {
-            let is_here = change.place.file == *self.file.path();
-            let file = if is_here { self.file } else { self.workspace.file(&change.place.file)? };
-            Some((
-                change.place.file.clone(),
-                Edit { span: file.stream.span_of(&change.place)?, text: change.text.clone() },
-            ))
+    pub(super) fn edits(&self, changes: &[Change]) -> Option<Edits> {
+        let edits = changes.iter().map(|Change { place, text }| {
+            let file = if place.file == *self.file.path() { self.file } else { self.workspace.file(&place.file)? };
+            Some((place.file.clone(), Edit::new(file.stream.span_of(place)?, text)))
         });
-        let mut edits: Vec<_> = edits.collect::<Option<_>>()?;
+        let mut edits: Edits = edits.collect::<Option<_>>()?;
         edits.sort_by_key(|(path, edit)| (path.clone(), edit.span));
         edits.dedup();
+        Some(edits)
+    }
+
+    fn action(&self, fix: &Fix, finding: Option<&Finding>) -> Option<Action> {
+        let edits = self.edits(&fix.changes)?;
         let kind = if finding.is_some() { ActionKind::QuickFix } else { ActionKind::Refactor };
         Some(Action { title: fix.title.clone(), kind, edits, finding: finding.cloned(), preferred: fix.safe })
     }
@@ -123,8 +121,10 @@ fn unit_fixes(view: &View, range: Span) -> Vec<Fix> {
 fn pod_fixes(view: &View, range: Span) -> Vec<Fix> {
     let touches = |node: Node| touches(view, node, range);
     let mut found = Vec::new();
-    for pod in view.pods.iter().filter(|pod| touches(pod.spec)) {
+    for pod in view.pods.iter().filter(|pod| !pod.is_fragment() && touches(pod.spec)) {
         for container in pod.containers.iter().filter(|container| touches(container.node)) {
+            let recommendations = view.scope.vpas().into_iter();
+            found.extend(recommendations.filter_map(|vpa| fixes::resources::adopt(container, vpa)));
             found.extend(fixes::resources::add_block(container));
             found.extend(fixes::resources::limit_memory_to_request(container));
             if touches(container.node.get(ProbeKind::Liveness.key())) {

@@ -1,8 +1,10 @@
 //! Inlay hints: the QoS class, and the values that the manifest implies without stating.
 
-use super::hover::qos;
+use super::hover::{downward, qos, sizing};
+use super::insights::scheduling;
 use super::{Analysis, View};
 use crate::diagnostics::phrase::{self, code};
+use crate::kube::downward::Downward;
 use crate::kube::{CPU, MEMORY, Pod, Role, Side, Source};
 use crate::text::Span;
 use crate::yaml::Node;
@@ -29,6 +31,12 @@ impl Analysis<'_> {
                 hints.qos(pod);
                 hints.implied_requests(pod);
                 hints.effective_request(pod);
+                hints.defaults(pod);
+                hints.recommendations(pod);
+                hints.downward(pod);
+                if let Some(insight) = scheduling::insight(view.scope, pod) {
+                    hints.add(insight.node, insight.title, insight.detail);
+                }
             }
         });
         all.retain(|hint| range.touches(hint.offset));
@@ -37,7 +45,7 @@ impl Analysis<'_> {
     }
 }
 
-impl Hints<'_, '_> {
+impl<'a> Hints<'_, 'a> {
     fn add(&mut self, node: Node, label: String, tooltip: String) {
         if let Some(offset) = self.view.hint_offset(node) {
             self.all.push(Hint { offset, label: phrase::shorten(&label, qos::HINT_WIDTH), tooltip: Some(tooltip) });
@@ -46,11 +54,67 @@ impl Hints<'_, '_> {
 
     fn qos(&mut self, pod: &Pod) {
         if let Some(class) = pod.qos() {
-            self.add(pod.spec, qos::hint(&class), qos::full(pod, &class));
+            let node = if pod.is_fragment() { pod.containers[0].resources.node } else { pod.spec };
+            self.add(node, qos::hint(pod, &class), qos::full(pod, &class));
+        }
+    }
+
+    fn defaults(&mut self, pod: &Pod) {
+        for container in &pod.containers {
+            let side = |side: Side| {
+                let added = container.resources.side(side).known().filter(|(_, it)| it.source == Source::LimitRange);
+                let amounts: Vec<String> = added.map(|(_, amount)| amount.quantity.to_string()).collect();
+                (!amounts.is_empty()).then(|| format!("{:.3} {}", side.name(), amounts.join("/")))
+            };
+            let parts: Vec<String> = Side::BOTH.into_iter().filter_map(side).collect();
+            if !parts.is_empty() {
+                let node = if container.resources.node.is_map() {
+                    container.resources.node
+                } else {
+                    container.node.get("name")
+                };
+                self.add(
+                    node,
+                    format!("LimitRange: {}", parts.join(", ")),
+                    super::markdown::bullets(sizing::defaults(pod, container)),
+                );
+            }
+        }
+    }
+
+    fn recommendations(&mut self, pod: &Pod) {
+        for vpa in self.view.scope.vpas() {
+            for container in &pod.containers {
+                let why = format!("The target in the status of VerticalPodAutoscaler {}.", code(vpa.0.name()));
+                let mut unwritten = Vec::new();
+                for name in [CPU, MEMORY] {
+                    let node = container.resources.node.get("requests").get(name);
+                    match vpa.recommendation(container.name, name) {
+                        Some(target) if node.is_set() => {
+                            self.add(node, format!("VPA recommends {target}"), why.clone())
+                        }
+                        target => unwritten.extend(target.map(|target| format!("{target} {}", phrase::resource(name)))),
+                    }
+                }
+                if !unwritten.is_empty() {
+                    self.add(container.node.get("image"), format!("VPA recommends {}", unwritten.join(", ")), why);
+                }
+            }
+        }
+    }
+
+    fn downward(&mut self, pod: &Pod<'a>) {
+        for entry in Downward::all_in(pod) {
+            if let Some(seen) = entry.seen(self.view.scope.object, pod) {
+                self.add(entry.path(), downward::label(&seen), downward::detail(&entry, Some(&seen)));
+            }
         }
     }
 
     fn implied_requests(&mut self, pod: &Pod) {
+        if pod.is_fragment() {
+            return;
+        }
         for resources in pod.containers.iter().map(|container| &container.resources).chain(&pod.own) {
             for (name, amount) in resources.requests.known() {
                 if amount.source == Source::Limit && [CPU, MEMORY].contains(&name) {

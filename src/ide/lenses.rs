@@ -1,7 +1,7 @@
 //! Code lenses: a line above a block that says what it will do.
 
-use super::Analysis;
 use super::hover::probe::Timed;
+use super::{Analysis, insights};
 use crate::text::Span;
 
 pub struct Lens {
@@ -15,6 +15,11 @@ impl Analysis<'_> {
     pub fn lenses(&self) -> Vec<Lens> {
         let mut lenses = Vec::new();
         self.each_view(self.whole(), |view| {
+            for insight in insights::all(view.scope) {
+                if let Some((span, hint_offset)) = view.span(insight.node.key()).zip(view.hint_offset(insight.node)) {
+                    lenses.push(Lens { span, title: insight.title, hint_offset });
+                }
+            }
             for (pod, container, probe) in view.probes() {
                 let place = view.span(probe.node.key()).zip(view.hint_offset(probe.node));
                 if let Some(((span, hint_offset), timed)) = place.zip(Timed::new(pod, container, probe)) {

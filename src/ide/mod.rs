@@ -4,8 +4,10 @@ mod actions;
 pub mod explain;
 mod hints;
 mod hover;
+mod insights;
 mod lenses;
 mod markdown;
+mod navigation;
 mod structure;
 #[cfg(test)]
 mod testing;
@@ -15,6 +17,7 @@ pub use hints::Hint;
 pub use hover::Hover;
 pub use lenses::Lens;
 pub use markdown::plain;
+pub use navigation::{Edits, workspace_symbols};
 pub use structure::{Symbol, SymbolKind};
 
 use crate::diagnostics::Checker;
@@ -24,6 +27,7 @@ use crate::workspace::{File, Scope, Workspace};
 use crate::yaml::Node;
 
 /// One file of a workspace snapshot, ready to be asked.
+#[derive(Clone, Copy)]
 pub struct Analysis<'a> {
     pub workspace: &'a Workspace,
     pub file: &'a File,

@@ -4,7 +4,7 @@ use super::Analysis;
 use crate::diagnostics::phrase::shorten;
 use crate::kube::{self, Object, Pod, Role};
 use crate::text::Span;
-use crate::yaml::{Node, Style};
+use crate::yaml::{Node, Place, Style};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SymbolKind {
@@ -95,10 +95,10 @@ impl Analysis<'_> {
     }
 
     /// The `&anchor` of the `*alias` at `offset`.
-    pub fn anchor(&self, offset: u32) -> Option<Span> {
+    pub(super) fn anchor(&self, offset: u32) -> Option<Place> {
         let document = self.file.stream.document_at(offset);
         let alias = document.tree.aliases().iter().find(|alias| alias.span.touches(offset - document.offset))?;
-        kube::is_manifest(&document.tree).then(|| alias.anchor.shifted(document.offset))
+        kube::is_manifest(&document.tree).then(|| document.tree.place(alias.anchor))
     }
 }
 

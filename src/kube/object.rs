@@ -181,8 +181,16 @@ impl Object {
                 root.at("spec.template")
             }
             "CronJob" => root.at("spec.jobTemplate.spec.template"),
+            _ if self.is_custom() && super::shape::is_pod_template(root.at("spec.template")) => {
+                root.at("spec.template")
+            }
             _ => return None,
         })
+    }
+
+    /// Whether what it means may be up to a controller that we know nothing of.
+    pub fn is_custom(&self) -> bool {
+        self.group().contains('.') && self.kind() != "CustomResourceDefinition"
     }
 }
 

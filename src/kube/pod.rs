@@ -57,6 +57,15 @@ impl<'a> Container<'a> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Provenance {
+    BuiltIn,
+    /// A whole template in a custom resource.
+    Shape,
+    /// A lone `resources` block or probe.
+    Fragment,
+}
+
 pub struct Pod<'a> {
     /// Holds `metadata` and `spec`.
     pub template: Node<'a>,
@@ -68,7 +77,7 @@ pub struct Pod<'a> {
     /// Whether `containers` is certainly all of them.
     pub complete: bool,
     pub ranges: LimitRanges<'a>,
-    foreign: bool,
+    provenance: Provenance,
 }
 
 impl<'a> Pod<'a> {
@@ -89,7 +98,7 @@ impl<'a> Pod<'a> {
             && is_whole(app)
             && (is_left_out(init) || is_whole(init))
             && containers.len() == init.len() + app.len();
-        let mut pod = Self { template, spec, containers, own: None, complete, ranges, foreign: false };
+        let mut pod = Self { template, spec, containers, own: None, complete, ranges, provenance: Provenance::BuiltIn };
         // Admission, where LimitRanges act, came after pod-level defaulting until 1.37.
         if !version.since(37) {
             pod.default_own_resources(version);
@@ -203,7 +212,35 @@ impl<'a> Pod<'a> {
 
     /// Whether it was found by its shape, in an object whose controller may add to it or overrule it.
     pub fn is_foreign(&self) -> bool {
-        self.foreign
+        self.provenance != Provenance::BuiltIn
+    }
+
+    pub fn is_fragment(&self) -> bool {
+        self.provenance == Provenance::Fragment
+    }
+
+    pub fn foreign(self) -> Self {
+        Self { provenance: Provenance::Shape, ..self }
+    }
+
+    /// A part of one container of a pod that is otherwise unknown. `holder` has its probes, if any.
+    pub fn fragment(holder: Node<'a>, resources: Node<'a>) -> Self {
+        let container = Container {
+            node: holder,
+            name: holder.get("name").text(),
+            role: Role::App,
+            resources: Resources::read(resources),
+        };
+        let (containers, ranges) = (vec![container], LimitRanges::default());
+        Self {
+            template: holder,
+            spec: holder,
+            containers,
+            own: None,
+            complete: false,
+            ranges,
+            provenance: Provenance::Fragment,
+        }
     }
 
     /// Whether a container that the kubelet kills is started again.

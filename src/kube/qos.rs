@@ -57,6 +57,8 @@ impl<'a> Pod<'a> {
                 any_set |= request.known().is_some() || limit.known().is_some();
                 unknown |= request.is_unknown() || limit.is_unknown();
                 let shortfall = match (request.or(Quantity::ZERO), limit) {
+                    // An operator may fill in what a lone block leaves out.
+                    _ if self.is_fragment() && (request.is_absent() || limit.is_absent()) => continue,
                     (Some(request), Value::Absent) if request.is_zero() => Shortfall::NothingSet,
                     (Some(request), Value::Absent) => Shortfall::NoLimit { request },
                     (Some(request), Value::Known(limit)) if request != limit => Shortfall::Unequal { request, limit },

@@ -108,7 +108,7 @@ impl<'a> References<'a> {
 
 pub fn references<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Reference<'a>> {
     let (mut all, root, spec) = (References(Vec::new()), object.root(), object.spec());
-    pods.iter().for_each(|pod| all.pod(pod));
+    pods.iter().filter(|pod| !pod.is_fragment()).for_each(|pod| all.pod(pod));
     if let Some(target) = object.scale_target() {
         all.object(target.get("name"), object.scaled_kind());
         for metric in spec.get("metrics").items() {

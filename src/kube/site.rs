@@ -103,6 +103,9 @@ impl<'a> Sites<'a> {
         for container in &pod.containers {
             self.block(container.resources.node, Purpose::Container);
         }
+        if pod.is_fragment() {
+            return;
+        }
         self.block(pod.spec.get("resources"), Purpose::Pod);
         self.list(pod.spec.get("overhead"), Purpose::Overhead);
         for volume in pod.spec.get("volumes").items() {

@@ -6,17 +6,18 @@ use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 
+use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, from_proto, lens_detail, requests, structure};
+use super::{capabilities, from_proto, lens_detail, navigation, requests, structure};
 
 pub struct Backend {
     session: Arc<Session>,
 }
 
 impl Backend {
-    pub fn new(client: Client) -> Backend {
-        Backend { session: Arc::new(Session::new(client)) }
+    pub fn new(client: Client, runtime: tokio::runtime::Handle) -> Backend {
+        Backend { session: Arc::new(Session::new(client, runtime)) }
     }
 }
 
@@ -28,6 +29,7 @@ impl LanguageServer for Backend {
     }
 
     async fn initialized(&self, _: lsp::InitializedParams) {
+        self.session.follow_disk();
         self.session.configuration_changed(&Value::Null);
     }
 
@@ -56,7 +58,9 @@ impl LanguageServer for Backend {
         self.session.configuration_changed(&params.settings);
     }
 
-    async fn did_change_watched_files(&self, _: lsp::DidChangeWatchedFilesParams) {
+    async fn did_change_watched_files(&self, params: lsp::DidChangeWatchedFilesParams) {
+        let paths = params.changes.iter().map(|change| from_proto::path(&change.uri).to_path_buf());
+        self.session.state().tell_indexer(Job::Changed(paths.collect()));
         self.session.reconfigure(State::reload_settings_files);
     }
 
@@ -96,7 +100,30 @@ impl LanguageServer for Backend {
 
     async fn goto_definition(&self, params: lsp::GotoDefinitionParams) -> Result<Option<lsp::GotoDefinitionResponse>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.session.answer(&text_document.uri, move |it| structure::definition(it, position)).await
+        self.session.answer(&text_document.uri, move |it| navigation::definition(it, position)).await
+    }
+
+    async fn references(&self, params: lsp::ReferenceParams) -> Result<Option<Vec<lsp::Location>>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let with_declaration = params.context.include_declaration;
+        self.session.answer(&text_document.uri, move |it| navigation::references(it, position, with_declaration)).await
+    }
+
+    async fn prepare_rename(&self, at: lsp::TextDocumentPositionParams) -> Result<Option<lsp::PrepareRenameResponse>> {
+        self.session.answer(&at.text_document.uri, move |it| navigation::prepare_rename(it, at.position)).await
+    }
+
+    async fn rename(&self, params: lsp::RenameParams) -> Result<Option<lsp::WorkspaceEdit>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        let edit =
+            self.session.answer(&text_document.uri, move |it| navigation::rename(it, position, &params.new_name));
+        edit.await?.transpose().map_err(Error::invalid_params)
+    }
+
+    async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<Vec<lsp::SymbolInformation>>> {
+        let surroundings = self.session.state().surroundings();
+        let symbols = tokio::task::spawn_blocking(move || navigation::symbols(&surroundings, &params.query));
+        symbols.await.map(Some).map_err(|_| Error::internal_error())
     }
 
     async fn execute_command(&self, params: lsp::ExecuteCommandParams) -> Result<Option<Value>> {

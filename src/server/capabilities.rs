@@ -14,6 +14,8 @@ pub struct Abilities {
     pub show_document: bool,
     pub versioned_edits: bool,
     pub configuration: bool,
+    pub progress: bool,
+    pub watches_files: bool,
     pub refresh_hints: bool,
     pub refresh_lenses: bool,
 }
@@ -30,6 +32,8 @@ impl Abilities {
             show_document: client.window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support),
             versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
             configuration: workspace.and_then(|it| it.configuration) == Some(true),
+            progress: client.window.as_ref().and_then(|it| it.work_done_progress) == Some(true),
+            watches_files: workspace.and_then(|it| it.did_change_watched_files?.dynamic_registration) == Some(true),
             refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
             refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
         }
@@ -62,6 +66,12 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
         document_symbol_provider: Some(OneOf::Left(true)),
         folding_range_provider: Some(true.into()),
         selection_range_provider: Some(true.into()),
+        references_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Right(lsp::RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
+        })),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
         definition_provider: Some(OneOf::Left(true)),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: Some(false) }),

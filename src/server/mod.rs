@@ -9,10 +9,15 @@ mod capabilities;
 mod editor_settings;
 mod framing;
 mod from_proto;
+mod indexer;
 mod lens_detail;
+mod navigation;
 mod pages;
+mod progress;
+mod publisher;
 mod requests;
 mod session;
+mod settings;
 mod snapshot;
 mod state;
 mod structure;
@@ -35,7 +40,7 @@ pub fn run() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let (service, socket) = LspService::new(Backend::new);
+    let (service, socket) = LspService::new(|client| Backend::new(client, runtime.handle().clone()));
     let status = runtime.block_on(transport::serve(service, socket));
     // Nobody is left to read what an analysis still under way would say.
     runtime.shutdown_background();

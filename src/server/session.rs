@@ -4,19 +4,20 @@
 //! cancelled.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
 use serde_json::Value;
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
-use tower_lsp::lsp_types::{ConfigurationItem, InitializeParams, MessageType, Url};
+use tower_lsp::lsp_types::{ConfigurationItem, InitializeParams, Registration, Url};
 use tower_lsp::{Client, jsonrpc};
 
 use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
-use super::{from_proto, requests};
+use super::{from_proto, indexer, publisher};
 
 /// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
 const SETTINGS_POLL: Duration = Duration::from_secs(1);
@@ -24,24 +25,28 @@ const SETTINGS_POLL: Duration = Duration::from_secs(1);
 pub struct Session {
     pub client: Client,
     state: Mutex<State>,
-    state_changed: Notify,
+    pub runtime: Handle,
+    pub state_changed: Notify,
     /// Counts changes of configuration, so that a slow answer cannot undo a later one.
     configurations: AtomicU64,
 }
 
 impl Session {
-    pub fn new(client: Client) -> Session {
+    pub fn new(client: Client, runtime: Handle) -> Session {
         Session {
             client,
-            state: Mutex::new(State::new(&InitializeParams::default())),
+            state: Mutex::new(State::new(&InitializeParams::default(), mpsc::channel().0)),
+            runtime,
             state_changed: Notify::new(),
             configurations: AtomicU64::new(0),
         }
     }
 
     pub fn start(self: &Arc<Self>, params: &InitializeParams) {
-        *self.state() = State::new(params);
-        tokio::spawn(self.clone().publish());
+        let (session, (sender, jobs)) = (self.clone(), mpsc::channel());
+        *self.state() = State::new(params, sender.clone());
+        std::thread::spawn(move || indexer::run(session, sender, jobs));
+        tokio::spawn(publisher::run(self.clone()));
         tokio::spawn(self.clone().watch_settings_files());
     }
 
@@ -51,8 +56,9 @@ impl Session {
 
     /// Changes the state, and has diagnostics follow.
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state());
         self.state_changed.notify_one();
-        change(&mut self.state())
+        result
     }
 
     /// Like `update`, for a change that returns whether hints and lenses must be asked for again.
@@ -81,6 +87,17 @@ impl Session {
         spawn_blocking(move || work(&snapshot)).await.map_err(|_| jsonrpc::Error::internal_error())
     }
 
+    /// Starts indexing, and asks the editor to report changes too: it may see some that the system does not tell us of.
+    pub fn follow_disk(&self) {
+        self.state().replan(true);
+        if self.state().abilities.watches_files {
+            let (client, method) = (self.client.clone(), "workspace/didChangeWatchedFiles".to_owned());
+            let options = serde_json::json!({"watchers": [{"globPattern": "**/*.{yaml,yml,json,toml}"}]});
+            let registration = Registration { id: "podsight/files".into(), method, register_options: Some(options) };
+            tokio::spawn(async move { client.register_capability(vec![registration]).await });
+        }
+    }
+
     /// Takes the settings that the editor sent, or asks for them if it sent none.
     pub fn configuration_changed(self: &Arc<Self>, sent: &Value) {
         let turn = self.configurations.fetch_add(1, Ordering::Relaxed) + 1;
@@ -99,26 +116,6 @@ impl Session {
                 session.reconfigure(|state| state.set_editor_settings(section));
             }
         });
-    }
-
-    /// Checks at once, one document at a time. Edits that arrive meanwhile share the next check.
-    async fn publish(self: Arc<Self>) {
-        loop {
-            let problems = self.state().take_new_problems();
-            for problem in problems {
-                self.client.show_message(MessageType::ERROR, problem).await;
-            }
-            let Some(snapshot) = self.state().next_unchecked() else {
-                self.state_changed.notified().await;
-                continue;
-            };
-            let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
-            // After a panic, no diagnostics are better than those of an earlier text.
-            let diagnostics = spawn_blocking(move || requests::diagnostics(&snapshot)).await.unwrap_or_default();
-            if self.state().finish_check(&path) {
-                self.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
-            }
-        }
     }
 
     async fn watch_settings_files(self: Arc<Self>) {

@@ -1,5 +1,6 @@
-//! All that one answer about one document may look at, frozen when the request arrived.
+//! All that one answer may look at, frozen when the request arrived.
 
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,9 +14,8 @@ use crate::diagnostics::Checker;
 use crate::ide::Analysis;
 use crate::workspace::{File, Workspace};
 
-pub struct Snapshot {
-    pub file: Arc<File>,
-    pub document: Arc<Document>,
+/// The part that is the same for every document.
+pub struct Surroundings {
     pub workspace: Workspace,
     pub documents: Documents,
     pub checker: Arc<Checker>,
@@ -23,6 +23,20 @@ pub struct Snapshot {
     pub abilities: Abilities,
     pub show_hints: bool,
     pub show_lenses: bool,
+}
+
+pub struct Snapshot {
+    pub file: Arc<File>,
+    pub document: Arc<Document>,
+    pub surroundings: Surroundings,
+}
+
+impl Deref for Snapshot {
+    type Target = Surroundings;
+
+    fn deref(&self) -> &Surroundings {
+        &self.surroundings
+    }
 }
 
 impl Snapshot {
@@ -33,7 +47,9 @@ impl Snapshot {
     pub fn offset(&self, position: Position) -> u32 {
         from_proto::offset(&self.file.stream, position, self.abilities.encoding)
     }
+}
 
+impl Surroundings {
     /// In the editor's own spelling, if it has the file open.
     pub fn uri(&self, path: &Path) -> Option<Url> {
         self.documents.get(path).map(|document| document.uri.clone()).or_else(|| Url::from_file_path(path).ok())

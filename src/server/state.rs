@@ -1,8 +1,9 @@
-//! What the server knows: the open documents and the settings. Nothing here waits or talks to the editor.
+//! What the server knows: the workspace, the open documents and the settings. Nothing here waits or talks to the editor.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 
 use serde_json::Value;
 use tower_lsp::lsp_types::{self as lsp, Url};
@@ -11,11 +12,13 @@ use super::buffer::Buffer;
 use super::capabilities::Abilities;
 use super::editor_settings::EditorSettings;
 use super::from_proto;
+use super::indexer::{Job, Plan};
 use super::pages::Pages;
-use super::snapshot::Snapshot;
-use crate::diagnostics::{self, Checker};
-use crate::workspace::settings_file::SettingsFiles;
-use crate::workspace::{File, Settings, Workspace};
+use super::settings::Resolver;
+use super::snapshot::{Snapshot, Surroundings};
+use crate::diagnostics::Checker;
+use crate::workspace::disk::{self, Depth};
+use crate::workspace::{File, Workspace};
 
 /// The editor's view of an open file. Its text is in the workspace.
 #[derive(Clone)]
@@ -36,42 +39,44 @@ pub struct State {
     workspace: Workspace,
     documents: Documents,
     checker: Arc<Checker>,
-    /// Documents whose diagnostics are out of date, each once, in the order they became so.
+    /// Documents whose diagnostics are out of date, each once, the most urgent first.
     unchecked: VecDeque<Arc<Path>>,
+    /// Whether open documents may be affected by a change to some other file.
+    has_bystanders: bool,
     initial_settings: EditorSettings,
     /// The latest from the editor, over the initial ones.
     editor_settings: EditorSettings,
-    settings_files: SettingsFiles,
-    /// What is wrong with the settings now, and what the user has been told of that.
-    problems: BTreeSet<String>,
+    resolver: Resolver,
+    /// The problems with the settings that the user has been told of.
     told: BTreeSet<String>,
+    indexer: Sender<Job>,
+    plan: Plan,
 }
 
 impl State {
-    pub fn new(params: &lsp::InitializeParams) -> State {
+    pub fn new(params: &lsp::InitializeParams, indexer: Sender<Job>) -> State {
         let settings = EditorSettings::parse(params.initialization_options.as_ref().unwrap_or(&Value::Null));
-        let mut state = State {
+        let folders = from_proto::folders(params);
+        State {
             abilities: Abilities::of(&params.capabilities),
             pages: Arc::default(),
-            folders: from_proto::folders(params),
+            resolver: Resolver::new(settings.overrides.clone(), folders.clone()),
+            folders,
             workspace: Workspace::default(),
             documents: Documents::default(),
             checker: Arc::default(),
             unchecked: VecDeque::new(),
+            has_bystanders: false,
             initial_settings: settings.clone(),
             editor_settings: settings,
-            settings_files: SettingsFiles::new(diagnostics::rules().map(|rule| rule.id).collect()),
-            problems: BTreeSet::new(),
             told: BTreeSet::new(),
-        };
-        state.reconfigure();
-        state
+            indexer,
+            plan: Plan::default(),
+        }
     }
 
-    pub fn snapshot(&self, path: &Path) -> Option<Snapshot> {
-        Some(Snapshot {
-            file: self.workspace.file(path)?.clone(),
-            document: self.documents.get(path)?.clone(),
+    pub fn surroundings(&self) -> Surroundings {
+        Surroundings {
             workspace: self.workspace.clone(),
             documents: self.documents.clone(),
             checker: self.checker.clone(),
@@ -79,14 +84,20 @@ impl State {
             abilities: self.abilities,
             show_hints: self.editor_settings.hints.unwrap_or(true),
             show_lenses: self.editor_settings.lenses.unwrap_or(true),
-        })
+        }
+    }
+
+    pub fn snapshot(&self, path: &Path) -> Option<Snapshot> {
+        let (file, document) = (self.workspace.file(path)?.clone(), self.documents.get(path)?.clone());
+        Some(Snapshot { file, document, surroundings: self.surroundings() })
     }
 
     pub fn open(&mut self, item: lsp::TextDocumentItem) {
         let path = from_proto::path(&item.uri);
-        let (settings, excluded) = self.settings_for(&path);
-        let Buffer { file, unparsed } = Buffer::new(&path, &item.text, &Arc::new(settings));
+        let (settings, excluded) = self.resolver.resolve(&path);
+        let Buffer { file, unparsed } = Buffer::new(&path, &item.text, &settings);
         self.store(file, Document { uri: item.uri, version: item.version, excluded, unparsed });
+        self.replan(false);
     }
 
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
@@ -104,9 +115,9 @@ impl State {
     pub fn close(&mut self, uri: &Url) -> Option<Url> {
         let path = from_proto::path(uri);
         let document = self.documents.remove(&path)?;
-        self.workspace.remove(&path);
         self.checker.forget(&path);
         self.unchecked.retain(|other| *other != path);
+        self.tell_indexer(Job::Closed(path));
         Some(document.uri.clone())
     }
 
@@ -114,9 +125,67 @@ impl State {
         let path = file.path().clone();
         self.workspace.insert(file);
         self.documents.insert(path.clone(), Arc::new(document));
-        if !self.unchecked.contains(&path) {
-            self.unchecked.push_back(path);
+        self.has_bystanders |= self.documents.len() > 1;
+        self.unchecked.retain(|other| *other != path);
+        self.unchecked.push_front(path);
+    }
+
+    /// Takes what is on disk, or that nothing is. An open document wins, saved or not.
+    pub fn store_from_disk(&mut self, path: &Path, file: Option<Arc<File>>) {
+        match file {
+            _ if self.documents.contains_key(path) => return,
+            Some(file) => self.workspace.insert(file),
+            None if self.workspace.file(path).is_none() => return,
+            None => self.workspace.remove(path),
         }
+        self.has_bystanders |= !self.documents.is_empty();
+    }
+
+    pub fn set_definitions(&mut self, files: &[File]) {
+        self.workspace.set_definitions(files);
+        self.has_bystanders |= !self.documents.is_empty();
+    }
+
+    pub fn tell_indexer(&self, job: Job) {
+        // Without the indexer, open documents are still served.
+        let _ = self.indexer.send(job);
+    }
+
+    /// Has the indexer follow the workspace folders, and the surroundings of open files that lie outside them.
+    pub fn replan(&mut self, settings_changed: bool) {
+        let folders = self.folders.iter().filter(|folder| folder.is_absolute());
+        let mut roots: Vec<_> = folders.map(|folder| (folder.clone(), Depth::Subfolders)).collect();
+        let strays = self
+            .documents
+            .keys()
+            .filter(|path| path.is_absolute() && !self.folders.iter().any(|it| path.starts_with(it)));
+        for folder in strays.filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
+            roots.push(
+                disk::project_root(folder)
+                    .map_or((folder.into(), Depth::OwnFiles), |root| (root.into(), Depth::Subfolders)),
+            );
+        }
+        roots.dedup();
+        let open = self.documents.keys().filter_map(|path| self.workspace.file(path));
+        let crds: BTreeSet<PathBuf> = open.flat_map(|file| file.settings.crds.clone()).collect();
+        let crds = Vec::from_iter(crds);
+        if settings_changed || roots != self.plan.roots || crds != self.plan.crds {
+            self.plan =
+                Plan { roots, folders: self.folders.clone(), editor: self.editor_settings.overrides.clone(), crds };
+            self.tell_indexer(Job::Follow(Box::new(self.plan.clone())));
+        }
+    }
+
+    pub fn has_bystanders(&self) -> bool {
+        self.has_bystanders
+    }
+
+    /// Returns whether hints and lenses may have changed, as do the changes of settings.
+    pub fn recheck_bystanders(&mut self) -> bool {
+        self.has_bystanders = false;
+        let waiting: Vec<_> = self.documents.keys().filter(|path| !self.unchecked.contains(path)).cloned().collect();
+        self.unchecked.extend(waiting);
+        !self.documents.is_empty()
     }
 
     pub fn next_unchecked(&mut self) -> Option<Snapshot> {
@@ -133,7 +202,6 @@ impl State {
         open && !self.unchecked.contains(path)
     }
 
-    /// Returns whether hints and lenses may have changed, as do the other changes of settings.
     pub fn set_editor_settings(&mut self, value: &Value) -> bool {
         let new = EditorSettings::parse(value).over(&self.initial_settings);
         let switched = (new.hints, new.lenses) != (self.editor_settings.hints, self.editor_settings.lenses);
@@ -142,7 +210,7 @@ impl State {
     }
 
     pub fn reload_settings_files(&mut self) -> bool {
-        self.settings_files.forget_if_stale() && self.reconfigure()
+        self.resolver.is_stale() && self.reconfigure()
     }
 
     pub fn change_folders(&mut self, event: &lsp::WorkspaceFoldersChangeEvent) -> bool {
@@ -153,38 +221,25 @@ impl State {
 
     /// The problems with the settings that the user has not heard of yet.
     pub fn take_new_problems(&mut self) -> Vec<String> {
-        let new = self.problems.difference(&self.told).cloned().collect();
-        self.told.clone_from(&self.problems);
+        let from_editor = self.editor_settings.problems.iter().map(|it| format!("podsight settings: {it}"));
+        let problems: BTreeSet<String> = from_editor.chain(self.resolver.problems.iter().cloned()).collect();
+        let new = problems.difference(&self.told).cloned().collect();
+        self.told = problems;
         new
     }
 
     fn reconfigure(&mut self) -> bool {
-        self.problems = self.editor_settings.problems.iter().map(|it| format!("podsight settings: {it}")).collect();
+        self.resolver = Resolver::new(self.editor_settings.overrides.clone(), self.folders.clone());
         let mut changed = false;
         for (path, document) in self.documents.clone() {
-            let (settings, excluded) = self.settings_for(&path);
+            let (settings, excluded) = self.resolver.resolve(&path);
             let Some(file) = self.workspace.file(&path) else { continue };
-            if *file.settings != settings || document.excluded != excluded {
-                let file = Arc::new(file.with_settings(Arc::new(settings)));
-                self.store(file, Document { excluded, ..Document::clone(&document) });
+            if file.settings != settings || document.excluded != excluded {
+                self.store(Arc::new(file.with_settings(settings)), Document { excluded, ..Document::clone(&document) });
                 changed = true;
             }
         }
+        self.replan(true);
         changed
-    }
-
-    /// The settings for a document, and whether they exclude it.
-    fn settings_for(&mut self, path: &Path) -> (Settings, bool) {
-        // A buffer that is not a file yet will most likely be saved in the project.
-        let folder = if path.is_absolute() { path.parent() } else { self.folders.first().map(|it| &**it) };
-        let nearest = folder.filter(|it| it.is_absolute()).and_then(|folder| self.settings_files.nearest(folder));
-        let editor = &self.editor_settings.overrides;
-        let excluded = nearest.as_ref().and_then(|file| file.excludes(path)).unwrap_or_else(|| {
-            editor.exclude.as_ref().is_some_and(|exclude| self.folders.iter().any(|it| exclude.covers(it, path)))
-        });
-        let Some(file) = nearest else { return (editor.settings(), excluded) };
-        let name = file.path.display();
-        self.problems.extend(file.problems.iter().map(|it| format!("{name}:{}: {}", it.line, it.message)));
-        (file.overrides.over(editor).settings(), excluded)
     }
 }

@@ -34,11 +34,3 @@ pub fn selections(snapshot: &Snapshot, positions: Vec<lsp::Position>) -> Option<
     };
     Some(positions.into_iter().map(selection).collect())
 }
-
-pub fn definition(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::GotoDefinitionResponse> {
-    let anchor = snapshot.analysis().anchor(snapshot.offset(position))?;
-    Some(
-        vec![lsp::Location::new(snapshot.document.uri.clone(), to_proto::range(snapshot, &snapshot.file, anchor))]
-            .into(),
-    )
-}

@@ -6,23 +6,23 @@ use serde_json::json;
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, MarkupKind, OneOf};
 
 use super::lens_detail;
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Surroundings};
 use crate::diagnostics::{Finding, Severity};
 use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens, Symbol, SymbolKind};
 use crate::text::Span;
 use crate::workspace::File;
 use crate::yaml::Place;
 
-fn position(snapshot: &Snapshot, file: &File, offset: u32) -> lsp::Position {
+fn position(snapshot: &Surroundings, file: &File, offset: u32) -> lsp::Position {
     let position = file.stream.position(offset, snapshot.abilities.encoding);
     lsp::Position::new(position.line, position.column)
 }
 
-pub fn range(snapshot: &Snapshot, file: &File, span: Span) -> lsp::Range {
+pub fn range(snapshot: &Surroundings, file: &File, span: Span) -> lsp::Range {
     lsp::Range::new(position(snapshot, file, span.start), position(snapshot, file, span.end))
 }
 
-fn location(snapshot: &Snapshot, place: &Place) -> Option<lsp::Location> {
+pub fn location(snapshot: &Snapshot, place: &Place) -> Option<lsp::Location> {
     let file = snapshot.workspace.file(&place.file)?;
     Some(lsp::Location::new(snapshot.uri(&place.file)?, range(snapshot, file, file.stream.span_of(place)?)))
 }
@@ -107,10 +107,22 @@ pub fn action_kind(kind: ActionKind) -> CodeActionKind {
     }
 }
 
-/// `None` if the action edits a file that the editor cannot be pointed at.
-pub fn action(snapshot: &Snapshot, action: Action) -> Option<lsp::CodeAction> {
+pub fn workspace_symbol(surroundings: &Surroundings, file: &File, symbol: Symbol) -> Option<lsp::SymbolInformation> {
+    #[expect(deprecated, reason = "the struct cannot be built without this field")]
+    Some(lsp::SymbolInformation {
+        location: lsp::Location::new(surroundings.uri(file.path())?, range(surroundings, file, symbol.selection)),
+        name: symbol.name,
+        kind: lsp::SymbolKind::CLASS,
+        container_name: symbol.detail,
+        tags: None,
+        deprecated: None,
+    })
+}
+
+/// `None` if it edits a file that the editor cannot be pointed at.
+pub fn workspace_edit(snapshot: &Snapshot, edits: ide::Edits) -> Option<lsp::WorkspaceEdit> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for (path, edit) in action.edits {
+    for (path, edit) in edits {
         let range = range(snapshot, snapshot.workspace.file(&path)?, edit.span);
         by_file.entry(path).or_default().push(lsp::TextEdit::new(range, edit.text));
     }
@@ -128,11 +140,15 @@ pub fn action(snapshot: &Snapshot, action: Action) -> Option<lsp::CodeAction> {
         let documents = by_file.into_iter().map(|(path, edits)| Some((snapshot.uri(&path)?, edits)));
         edit.changes = Some(documents.collect::<Option<_>>()?);
     }
+    Some(edit)
+}
+
+pub fn action(snapshot: &Snapshot, action: Action) -> Option<lsp::CodeAction> {
     Some(lsp::CodeAction {
         title: action.title,
         kind: Some(action_kind(action.kind)),
         diagnostics: action.finding.map(|finding| vec![diagnostic(snapshot, &finding)]),
-        edit: Some(edit),
+        edit: Some(workspace_edit(snapshot, action.edits)?),
         is_preferred: action.preferred.then_some(true),
         ..Default::default()
     })

@@ -79,6 +79,15 @@ fn is_repository(folder: &Path) -> bool {
 
 /// The YAML and JSON files in `folder` that git would not ignore. Like git, it follows no link to a folder.
 pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf, Failure>> {
+    walk(folder, depth, |_| {})
+}
+
+/// [`list`], telling `on_folder` of each folder that it enters.
+pub fn walk(
+    folder: &Path,
+    depth: Depth,
+    mut on_folder: impl FnMut(&Path),
+) -> impl Iterator<Item = Result<PathBuf, Failure>> {
     WalkBuilder::new(folder)
         .hidden(false)
         .ignore(false)
@@ -90,6 +99,10 @@ pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf,
         .filter_entry(|entry| entry.file_name() != ".git")
         .build()
         .filter_map(move |entry| match entry {
+            Ok(entry) if entry.depth() == 0 || entry.file_type().is_some_and(|kind| kind.is_dir()) => {
+                (entry.depth() == 0 || depth == Depth::Subfolders).then(|| on_folder(entry.path()));
+                None
+            }
             Ok(entry) => is_candidate(&entry).then(|| Ok(entry.into_path())),
             Err(error) => {
                 // The other errors are bad patterns in ignore files, which git passes over too.
@@ -100,14 +113,17 @@ pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf,
         })
 }
 
+pub fn has_yaml_name(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+}
+
 fn is_candidate(entry: &ignore::DirEntry) -> bool {
-    let extension = entry.path().extension().unwrap_or_default();
     // Reading a pipe or a device could block for ever. A broken link stays in, to be named as unreadable.
     let is_file = |kind: fs::FileType| {
         kind.is_file() || kind.is_symlink() && fs::metadata(entry.path()).ok().is_none_or(|target| target.is_file())
     };
-    ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
-        && entry.file_type().is_some_and(is_file)
+    has_yaml_name(entry.path()) && entry.file_type().is_some_and(is_file)
 }
 
 /// `path` as seen from the folder `base`, free of `.` and `..`, with links left as the user named them.

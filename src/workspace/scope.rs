@@ -9,7 +9,7 @@ use std::rc::Rc;
 use super::index::{Home, Index, Key, Reach};
 use super::snapshot::Reads;
 use super::{File, Settings, Workspace};
-use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version};
+use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_shape};
 
 /// The most objects that one lookup returns. More than this is no real deployment, and would make checking quadratic.
 const MOST: usize = 32;
@@ -284,12 +284,17 @@ impl<'a> Scope<'a> {
     pub fn pod(&self) -> Option<Pod<'a>> {
         let template = self.object.pod_template()?;
         let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
-        Pod::read(template, self.version, ranges)
+        let pod = Pod::read(template, self.version, ranges)?;
+        Some(if self.object.is_custom() { pod.foreign() } else { pod })
     }
 
-    /// Every pod template in the object.
+    /// Every pod template in the object and, in a custom resource, every lone part of a container.
     pub fn pods(&self) -> Vec<Pod<'a>> {
-        self.pod().into_iter().collect()
+        let mut pods = Vec::from_iter(self.pod());
+        if self.object.is_custom() {
+            pods.extend(pods_by_shape(self.object.root(), self.object.pod_template(), self.version));
+        }
+        pods
     }
 }
 

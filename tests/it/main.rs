@@ -9,3 +9,4 @@ mod project;
 mod server;
 mod settings;
 mod structure;
+mod workspace;

@@ -1,7 +1,7 @@
 //! Edits to `resources` blocks.
 
-use super::super::Fix;
-use crate::kube::{Amount, CPU, Container, MEMORY, Pod, QosClass, Resources, Side, Source, Value};
+use super::super::{Fix, phrase};
+use crate::kube::{Amount, CPU, Container, MEMORY, Pod, QosClass, Resources, Side, Source, Value, Vpa};
 use crate::yaml::edit::{self, Literal};
 use crate::yaml::{Change, Node};
 
@@ -70,4 +70,25 @@ pub fn make_guaranteed(pod: &Pod) -> Option<Fix> {
     }
     let note = if invented { "100m and 128Mi where nothing is set" } else { "requests equal to limits" };
     Fix::new(format!("Make the pod Guaranteed ({note})"), changes)
+}
+
+/// Sets the requests to what a VPA recommends. A limit follows if it was equal, or would end up below its request.
+pub fn adopt(container: &Container, vpa: Vpa) -> Option<Fix> {
+    let (mut values, mut words) = (Vec::new(), Vec::new());
+    for name in [CPU, MEMORY] {
+        let request = container.resources.requests.quantity(name).known();
+        let Some(target) = vpa.recommendation(container.name, name).filter(|it| request != Some(*it)) else { continue };
+        let limit = container.resources.limits.nonzero(name).known();
+        let sides = if limit.is_some_and(|limit| limit < target || Some(limit) == request) {
+            &Side::BOTH[..]
+        } else {
+            &[Side::Request]
+        };
+        values.extend(sides.iter().map(|side| (*side, name, target.to_string())));
+        words.push(format!("{target} {}", phrase::resource(name)));
+    }
+    Fix::new(
+        format!("Adopt the VPA's recommendation ({})", words.join(", ")),
+        set(container.node, &values).filter(|_| !words.is_empty())?,
+    )
 }

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
-    if self_exclusions(pod).next().is_none() || pod.is_foreign() {
+    if self_exclusions(pod).next().is_none() {
         return;
     }
     let machines: Vec<_> = cx.scope.machines().into_iter().filter(|machine| machine.fit(pod).is_ok()).collect();

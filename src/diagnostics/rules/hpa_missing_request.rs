@@ -22,7 +22,7 @@ fn check(cx: &mut Context) {
     let Some((target, pod)) = cx.scope.scale_target().known().and_then(|it| Some((it.object, it.pod()?))) else {
         return;
     };
-    let metrics = hpa.metrics();
+    let metrics = if pod.is_foreign() { Vec::new() } else { hpa.metrics() };
     for metric in &metrics {
         let lacking = metric.without_request(&pod);
         if lacking.is_empty() {

@@ -22,7 +22,10 @@ fn check(cx: &mut Context) {
         return;
     };
     let running = pod.containers.iter().filter(|it| it.role != Role::Init);
-    let Some(names) = running.map(|it| it.node.get("name").str()).collect::<Option<Vec<_>>>().filter(|_| pod.complete)
+    let Some(names) = running
+        .map(|it| it.node.get("name").str())
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| pod.complete && !pod.is_foreign())
     else {
         return;
     };

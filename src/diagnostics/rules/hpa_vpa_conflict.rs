@@ -49,6 +49,6 @@ fn check(cx: &mut Context) {
         let off = Literal::map([("updatePolicy", Literal::map([("updateMode", Literal::str("Off"))]))]);
         cx.report(&RULE, target.get("name"), message)
             .related(metric.node, "the HPA's metric")
-            .fix("Only recommend (updateMode Off)", edit::merge(cx.object.spec(), off).unwrap_or_default());
+            .fix("Only recommend (updateMode Off)", edit::merge(vpa.0.spec(), off).unwrap_or_default());
     }
 }

@@ -1,5 +1,4 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::MEMORY;
 use crate::kube::runtime::{Heap, Sizing};
 
 pub static RULE: Rule = Rule {

@@ -42,6 +42,8 @@ mod runtime_size_spelling;
 mod selector_matches_nothing;
 mod service_unknown_port;
 mod shell_syntax_without_shell;
+#[cfg(test)]
+mod tests;
 
 use super::Rule;
 

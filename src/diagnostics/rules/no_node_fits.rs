@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     // A named node skips the scheduler.
-    if pod.is_foreign() || !pod.spec.get("nodeName").is_absent() {
+    if !pod.spec.get("nodeName").is_absent() {
         return;
     }
     let machines = cx.scope.machines();

@@ -60,7 +60,7 @@ fn shortage(object: &kube::Object, cost: Quantity, replicas: Option<Replicas>, h
 
 fn check_workload(cx: &mut Context) {
     let quotas = cx.scope.policies("ResourceQuota");
-    let Some(pod) = cx.pods.first().filter(|_| !quotas.is_empty()) else { return };
+    let Some(pod) = cx.pods.first().filter(|pod| !quotas.is_empty() && !pod.is_foreign()) else { return };
     let (replicas, written) = (cx.scope.replicas(), cx.object.spec().get("replicas"));
     let node = if written.is_set() { written } else { cx.object.root().at("metadata.name") };
     for quota in quotas.iter().filter_map(|it| Quota::of(it.object)).filter(|quota| quota.counts(pod)) {

@@ -34,7 +34,10 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
         // A mesh injects containers, with ports of their own.
         Some(pod) => {
             let is_injected = pod.template.get("metadata").descendants().any(|it| it.name().contains("inject"));
-            pod.complete && !is_injected && pod.containers.iter().all(|it| it.node.get("ports").is_certain())
+            pod.complete
+                && !pod.is_foreign()
+                && !is_injected
+                && pod.containers.iter().all(|it| it.node.get("ports").is_certain())
         }
         None => owner.object.spec().get("ports").is_certain(),
     };

@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &mut Context) {
     check_claims(cx);
-    cx.pods.iter().for_each(|pod| check_pod(cx, pod));
+    cx.pods.iter().filter(|pod| !pod.is_foreign()).for_each(|pod| check_pod(cx, pod));
 }
 
 fn check_pod<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {

@@ -14,12 +14,13 @@ pub static RULE: Rule = Rule {
     check: Check::Probe(check),
 };
 
-fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, _: &Container<'a>, probe: Probe<'a>) {
+fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, _: &Container<'a>, probe: Probe<'a>) {
     if probe.node.is_open() {
         return;
     }
     let handlers: Vec<Node> = probe.handlers().collect();
     match handlers[..] {
+        [] if pod.is_foreign() => {}
         [] if !probe
             .node
             .entries()

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
-    if pod.is_foreign() || pod.own.as_ref().is_some_and(|own| !own.is_empty()) {
+    if pod.own.as_ref().is_some_and(|own| !own.is_empty()) {
         return;
     }
     let quotas = cx.scope.policies("ResourceQuota");

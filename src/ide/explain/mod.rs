@@ -1,5 +1,6 @@
 //! `podsight explain`: what the cluster will do with each workload.
 
+mod notes;
 mod table;
 
 use std::collections::BTreeMap;
@@ -7,9 +8,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::hover::probe::Timed;
 use super::hover::qos;
-use crate::kube::{Amounts, CPU, Container, MEMORY, Pod, QosClass, Quantity, Role, Side, Source, Value};
+use crate::kube::{Amounts, CPU, Container, MEMORY, Pod, QosClass, Quantity, Replicas, Role, Side, Source, Value};
 use crate::text::Encoding;
 use crate::workspace::{File, Scope, Workspace};
 
@@ -49,7 +49,7 @@ struct Workload {
     cells: [Value<Quantity>; 4],
     /// `None` where the number is not in the manifest, as for a DaemonSet.
     #[serde(skip)]
-    pods: Option<i64>,
+    pods: Option<Replicas>,
     #[serde(skip)]
     notes: Vec<(String, String)>,
 }
@@ -70,7 +70,7 @@ pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> St
     for file in files {
         for scope in file.objects().filter_map(|object| Scope::of(workspace, file, object)) {
             let start = file.stream.span_of(&scope.object.root().place()).unwrap_or_default().start;
-            for pod in scope.pods() {
+            for pod in scope.pods().into_iter().filter(|pod| !pod.is_fragment()) {
                 let line = file.stream.position(start, Encoding::Utf8).line + 1;
                 workloads.push(workload(&scope, &pod, name(file.path()), line));
             }
@@ -79,16 +79,12 @@ pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> St
     Report { workloads }
 }
 
-fn workload(scope: &Scope, pod: &Pod, file: String, line: u32) -> Workload {
+fn workload<'a>(scope: &Scope<'a>, pod: &Pod<'a>, file: String, line: u32) -> Workload {
     let (object, qos) = (scope.object, pod.qos());
     let effective = |side| {
         let names = pod.resource_names().into_iter();
         names.filter_map(|name| Some((name.to_owned(), pod.effective(side, name).known()?.to_string()))).collect()
     };
-    let probes = pod.containers.iter().flat_map(|container| container.probes().map(move |probe| (container, probe)));
-    let notes = probes.filter_map(|(container, probe)| {
-        Some((format!("{} {}", container.name, probe.kind.name()), Timed::new(pod, container, probe)?.summary()))
-    });
     Workload {
         file,
         line,
@@ -102,8 +98,8 @@ fn workload(scope: &Scope, pod: &Pod, file: String, line: u32) -> Workload {
         containers: pod.containers.iter().map(container_row).collect(),
         qos_reason: qos.and_then(|qos| qos::reason(&qos, 100)),
         cells: COLUMNS.map(|(name, side)| if side == Side::Limit { pod.cap(name) } else { pod.effective(side, name) }),
-        pods: object.replicas(),
-        notes: notes.collect(),
+        pods: scope.replicas(),
+        notes: notes::of(scope, pod),
     }
 }
 

@@ -1,12 +1,13 @@
 //! The report as text.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use unicode_width::UnicodeWidthStr;
 
 use super::{COLUMNS, Report, Workload};
 use crate::diagnostics::phrase::{self, shorten};
-use crate::kube::{CPU, Quantity, Role, Side, Source, Value};
+use crate::kube::{CPU, Quantity, Replicas, Role, Side, Source, Value};
 
 const HEADINGS: [&str; 4] = ["CPU request", "CPU limit", "Memory request", "Memory limit"];
 
@@ -30,7 +31,8 @@ fn describe(workload: &Workload, output: &mut String) {
     let class = workload.qos.map_or("unknown".to_owned(), |class| class.to_string());
     let reason = workload.qos_reason.as_ref().map(|reason| format!(" · {reason}")).unwrap_or_default();
     let pods = match workload.pods {
-        Some(count) => phrase::count(count, "pod"),
+        Some(Replicas { min, max, .. }) if min < max => format!("{min}–{max} pods"),
+        Some(replicas) => phrase::count(replicas.stated, "pod"),
         None if kind == "DaemonSet" => "1 pod on each node".to_owned(),
         None => "number of pods not known".to_owned(),
     };
@@ -46,6 +48,7 @@ fn describe(workload: &Workload, output: &mut String) {
         let cells = container.cells.map(|cell| {
             let source = match cell {
                 Value::Known((_, Source::Limit)) => " (from limit)",
+                Value::Known((_, Source::LimitRange)) => " (LimitRange)",
                 _ => "",
             };
             amount(cell.map(|(quantity, _)| quantity)) + source
@@ -64,14 +67,33 @@ fn describe(workload: &Workload, output: &mut String) {
 }
 
 fn totals(workloads: &[Workload], output: &mut String) {
-    let counted: Vec<(&Workload, i64)> = workloads.iter().filter_map(|it| Some((it, it.pods?))).collect();
-    let pods: i64 = counted.iter().map(|(_, pods)| pods).sum();
-    let _ = writeln!(output, "Total for {}, {}", phrase::count(counted.len(), "workload"), phrase::count(pods, "pod"));
-    let cells: [String; 4] = std::array::from_fn(|column| total(&counted, column));
-    align(&[HEADINGS.map(str::to_owned).to_vec(), cells.to_vec()], output);
-    if counted.len() < workloads.len() {
-        let left_out = phrase::count(workloads.len() - counted.len(), "workload");
-        let _ = writeln!(output, "  Not counted: {left_out} whose number of pods the manifest does not give.");
+    let mut by_namespace: BTreeMap<_, Vec<&Workload>> = BTreeMap::new();
+    workloads.iter().for_each(|it| by_namespace.entry((&it.scope, &it.namespace)).or_default().push(it));
+    for ((scope, namespace), workloads) in by_namespace {
+        let namespace = namespace.as_ref().map_or("with no namespace".to_owned(), |name| format!("in {name}"));
+        let scope = scope.as_ref().map(|scope| format!(" ({scope})")).unwrap_or_default();
+        let heading = format!("Total for {} {namespace}{scope}", phrase::count(workloads.len(), "workload"));
+        let _ = writeln!(output, "{}", shorten(&heading, 400));
+        let counted: Vec<(&Workload, Replicas)> = workloads.iter().filter_map(|it| Some((*it, it.pods?))).collect();
+        let line = |label: &str, pods: fn(Replicas) -> i64| {
+            let counted: Vec<_> = counted.iter().map(|(it, replicas)| (*it, pods(*replicas))).collect();
+            let pods = counted.iter().map(|(_, pods)| pods).sum::<i64>().to_string();
+            row(label, [pods].into_iter().chain((0..COLUMNS.len()).map(|column| total(&counted, column))))
+        };
+        let mut rows = vec![
+            row("Replicas", ["Pods"].into_iter().chain(HEADINGS).map(str::to_owned)),
+            line("stated", |it| it.stated),
+        ];
+        if counted.iter().any(|(_, it)| it.min != it.stated || it.max != it.stated) {
+            rows.extend([line("minimum", |it| it.min), line("maximum", |it| it.max)]);
+        }
+        if !counted.is_empty() {
+            align(&rows, output);
+        }
+        if counted.len() < workloads.len() {
+            let left_out = phrase::count(workloads.len() - counted.len(), "workload");
+            let _ = writeln!(output, "  Not counted: {left_out} whose number of pods the manifests do not give.");
+        }
     }
 }
 

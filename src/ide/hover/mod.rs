@@ -1,10 +1,13 @@
 //! Hover: a chain of providers, each of which may add a section.
 
+pub(super) mod downward;
 pub(super) mod probe;
 pub(super) mod qos;
 mod quantity;
+pub(super) mod runtime;
+pub(super) mod sizing;
 
-use super::{Analysis, View};
+use super::{Analysis, View, insights};
 use crate::text::Span;
 use crate::yaml::Node;
 
@@ -16,7 +19,16 @@ pub struct Hover {
 /// Takes the key or value under the cursor.
 type Provider = for<'a> fn(&View<'a>, Node<'a>) -> Option<String>;
 
-const PROVIDERS: &[Provider] = &[quantity::hover, qos::hover, probe::hover];
+const PROVIDERS: &[Provider] = &[
+    quantity::hover,
+    qos::hover,
+    probe::hover,
+    runtime::hover,
+    sizing::hover,
+    downward::hover,
+    insights::hover,
+    insights::scheduling::hover,
+];
 
 impl Analysis<'_> {
     pub fn hover(&self, offset: u32) -> Option<Hover> {

@@ -1,6 +1,6 @@
 //! When a probe acts: one line for the lens, and the working for hover.
 
-use crate::diagnostics::phrase::{self, code, window};
+use crate::diagnostics::phrase::{self, window};
 use crate::ide::{View, markdown};
 use crate::kube::{Container, Pod, Probe, ProbeKind, Role, Timing, Window};
 use crate::yaml::Node;
@@ -26,13 +26,17 @@ impl<'p, 'a> Timed<'p, 'a> {
         (container.role != Role::Init).then_some(Self { pod, container, probe, timing: probe.timing()? })
     }
 
+    fn is_unresolved(&self) -> bool {
+        !self.pod.is_foreign() && self.probe.unresolved_port(self.container).is_some()
+    }
+
     fn is_held_back(&self) -> bool {
         self.probe.kind != ProbeKind::Startup && self.container.probe(ProbeKind::Startup).is_some()
     }
 
     pub fn summary(&self) -> String {
         let (timing, kind) = (self.timing, self.probe.kind);
-        if self.probe.unresolved_port(self.container).is_some() {
+        if self.is_unresolved() {
             let outcome = if kind == ProbeKind::Liveness { "never restarts" } else { "never passes" };
             return format!("{outcome}: the port name is not declared");
         }
@@ -69,9 +73,8 @@ impl<'p, 'a> Timed<'p, 'a> {
     }
 
     pub fn working(&self) -> String {
-        let head =
-            format!("**{} probe** of {}: {}", capitalised(self.probe.kind), code(self.container.name), self.summary());
-        if self.probe.unresolved_port(self.container).is_some() {
+        let head = format!("**{} probe**: {}", capitalised(self.probe.kind), self.summary());
+        if self.is_unresolved() {
             return format!("{head}\n\nThe kubelet cannot resolve the name, and discards every result.");
         }
         format!(

@@ -1,5 +1,6 @@
 //! The QoS class in words: short for the hint, in full for hover.
 
+use super::sizing;
 use crate::diagnostics::phrase::{self, code};
 use crate::ide::{View, markdown};
 use crate::kube::{Gap, MEMORY, Pod, Qos, QosClass, Quantity, Role, Shortfall, Side, Value};
@@ -10,17 +11,29 @@ pub const HINT_WIDTH: usize = 43;
 
 pub fn hover<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
     let value = node.value();
-    let is_about = |pod: &&Pod| pod.spec == value || pod.containers.iter().any(|it| it.resources.node == value);
+    let is_about = |pod: &&Pod| {
+        (pod.spec == value && !pod.is_fragment()) || pod.containers.iter().any(|it| it.resources.node == value)
+    };
     let pod = view.pods.iter().find(is_about).filter(|_| node.is_key())?;
     Some(full(pod, &pod.qos()?))
 }
 
-pub fn hint(qos: &Qos) -> String {
+pub fn hint(pod: &Pod, qos: &Qos) -> String {
     let head = format!("QoS: {}", qos.class);
-    match reason(qos, HINT_WIDTH - head.len() - 3) {
+    let from_range =
+        (qos.class == QosClass::Guaranteed && has_defaults(pod)).then(|| "with LimitRange defaults".to_owned());
+    let reason = match pod.containers.iter().all(|it| it.resources.node.is_empty()) && has_defaults(pod) {
+        true => Some("from the LimitRange".to_owned()),
+        false => reason(qos, HINT_WIDTH - head.len() - 3).or(from_range),
+    };
+    match reason {
         Some(reason) => format!("{head} · {reason}"),
         None => head,
     }
+}
+
+fn has_defaults(pod: &Pod) -> bool {
+    pod.own.is_none() && pod.containers.iter().any(|container| !sizing::defaults(pod, container).is_empty())
 }
 
 /// The first reason why the pod is not Guaranteed, in at most `room` characters.
@@ -63,6 +76,10 @@ pub fn full(pod: &Pod, qos: &Qos) -> String {
         }
     };
     let mut paragraphs = vec![format!("**QoS: {}**", qos.class), format!("{basis}{reason}")];
+    let defaults: Vec<String> = pod.containers.iter().flat_map(|it| sizing::defaults(pod, it)).take(12).collect();
+    if has_defaults(pod) {
+        paragraphs.push(markdown::bullets(defaults));
+    }
     if !qos.gaps.is_empty() {
         paragraphs.push(format!("To be Guaranteed:\n{}", markdown::bullets(qos.gaps.iter().take(12).map(remedy))));
     }
@@ -83,6 +100,7 @@ fn remedy(gap: &Gap) -> String {
     let owner = match gap.container {
         None => "the pod".to_owned(),
         Some(container) => match container.role {
+            Role::App if container.name.is_empty() => "the container".to_owned(),
             Role::App => code(container.name),
             Role::Init => format!("init container {}", code(container.name)),
             Role::Sidecar => format!("sidecar {}", code(container.name)),

@@ -1,0 +1,54 @@
+//! The lines under a workload's table: what editors show as lenses and hints.
+
+use crate::diagnostics::phrase;
+use crate::ide::hover::probe::Timed;
+use crate::ide::hover::{downward, runtime};
+use crate::ide::insights::{autoscaler, budget, scheduling};
+use crate::ide::plain;
+use crate::kube::downward::Downward;
+use crate::kube::{CPU, Hpa, MEMORY, Pod, Quota};
+use crate::workspace::Scope;
+
+/// Each note with its label.
+pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, String)> {
+    let mut notes = Vec::new();
+    let vpas = scope.vpas();
+    for container in &pod.containers {
+        let mut note = |topic: &str, text| notes.push((format!("{} {topic}", container.name), text));
+        for probe in container.probes() {
+            Timed::new(pod, container, probe).into_iter().for_each(|timed| note(probe.kind.name(), timed.summary()));
+        }
+        runtime::describe(pod, container).into_iter().for_each(|text| note("heap", plain(&text)));
+        for vpa in &vpas {
+            let amounts = [CPU, MEMORY]
+                .map(|name| Some(format!("{} {}", vpa.recommendation(container.name, name)?, phrase::resource(name))));
+            let amounts = phrase::list(amounts.into_iter().flatten(), "and");
+            (!amounts.is_empty()).then(|| note("VPA", format!("recommends {amounts}")));
+        }
+    }
+    for entry in Downward::all_in(pod) {
+        let name = entry.node.parent().map(|item| item.get("path").text()).filter(|_| entry.variable.is_empty());
+        let label = format!("Downward API {}", name.unwrap_or(entry.variable));
+        notes.extend(entry.seen(scope.object, pod).map(|seen| (label, downward::label(&seen)[2..].to_owned())));
+    }
+    for hpa in scope.autoscalers().iter().filter(|it| Hpa::of(it.object).is_some()) {
+        notes.extend(autoscaler::of_hpa(hpa).into_iter().map(|it| (format!("HPA {}", hpa.object.name()), it.title)));
+    }
+    for holder in scope.selectors("PodDisruptionBudget") {
+        notes.extend(budget::insight(&holder).map(|it| (format!("Budget {}", holder.object.name()), it.title)));
+    }
+    for quota in
+        scope.policies("ResourceQuota").iter().filter_map(|it| Quota::of(it.object)).filter(|it| it.counts(pod))
+    {
+        let pods = scope.replicas().map_or(1, |replicas| replicas.stated);
+        let shares = quota
+            .allowances()
+            .filter_map(|it| Some(format!("{} {} of {}", it.node.name(), it.cost(pod)? * pods, it.hard)));
+        let shares = shares.collect::<Vec<_>>().join(" · ");
+        notes.extend((!shares.is_empty()).then(|| (format!("Quota {}", quota.0.name()), shares)));
+    }
+    let services = phrase::list(scope.selectors("Service").iter().map(|it| it.object.name()), "and");
+    notes.extend((!services.is_empty()).then(|| ("Services".to_owned(), services)));
+    notes.extend(scheduling::insight(scope, pod).map(|it| ("Scheduling".to_owned(), it.title)));
+    notes
+}

@@ -1,0 +1,101 @@
+use crate::ide::testing::{ask, check_action, check_hints, check_hover, check_lenses, container};
+
+const WEB: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - {name: web, image: web, resources: {requests: {cpu: 100m}}}
+";
+
+fn beside_web(kind: &str, body: &str) -> String {
+    let api_version = if kind.starts_with("Vertical") { "autoscaling.k8s.io/v1" } else { "v1" };
+    format!("#- it.yaml\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: web}}\n{body}\n#- web.yaml\n{WEB}")
+}
+
+fn hpa(rest: &str) -> String {
+    let spec = "spec:\n  scaleTargetRef: {kind: Deployment, name: web}\n  minReplicas: 2\n  maxReplicas: 20\n  \
+                metrics: [{type: Resource, resource: {name: cpu, target: {averageUtilization: 70}}}]";
+    beside_web("HorizontalPodAutoscaler", &format!("{spec}\n  {rest}"))
+}
+
+#[test]
+fn an_hpa_in_real_units() {
+    let head = "2–20 pods · scales up above 77m per pod: 70% of 100m, plus tolerance";
+    check_lenses(&hpa(""), &[&format!("{head} · at least 45 s up to 20 · at least 5 min down to 2")]);
+    let slow = "behavior: {scaleDown: {stabilizationWindowSeconds: 600, policies: [{type: Pods, value: 1, periodSeconds: 60}]}}";
+    check_lenses(&hpa(slow), &[&format!("{head} · at least 30 s up to 20 · at least 27 min down to 2")]);
+    check_hover(&hpa("").replace("minRep", "min$0Rep"), &["÷ (70% of 100m)", "between 63m and 77m", "4 → 8 → 16 → 20"]);
+    check_lenses(&(hpa("") + "$0"), &["scaled by HPA web: 2–20 pods"]);
+}
+
+#[test]
+fn quotas_budgets_and_services() {
+    let scaled =
+        |text: String| text + &hpa("").replace("it.yaml", "hpa.yaml").replace(&format!("#- web.yaml\n{WEB}"), "");
+    check_lenses(&scaled(beside_web("ResourceQuota", "spec: {hard: {cpu: 4}}")), &["cpu 200m of 4, 2 at HPA maximum"]);
+    let budget = beside_web("PodDisruptionBudget", "spec: {minAvailable: 50%, selector: {matchLabels: {app: web}}}");
+    check_lenses(
+        &scaled(budget),
+        &["1 of 2 pods may go at the HPA's minimum, 10 of 20 at its maximum", "selects Deployment/web"],
+    );
+    check_lenses(&beside_web("Service", "spec: {selector: {app: db}}"), &["selects nothing in the workspace"]);
+}
+
+#[test]
+fn a_limit_range_and_nodes_show_in_hints() {
+    let range =
+        beside_web("LimitRange", "spec: {limits: [{type: Container, default: {cpu: 100m, memory: 1Gi}}]}") + "$0";
+    check_hints(&range, &["QoS: Guaranteed · with LimitRange defaults", "LimitRange: req 1Gi, lim 100m/1Gi"]);
+    let node = beside_web("Node", "status: {allocatable: {cpu: 750m}}") + "$0";
+    check_hints(&node, &["QoS: Burstable · web has no CPU limit", "fits web · 7 pods per node"]);
+}
+
+#[test]
+fn a_recommendation_is_shown_and_can_be_adopted() {
+    let body = "spec: {targetRef: {kind: Deployment, name: web}}\n\
+                status: {recommendation: {containerRecommendations: [{containerName: web, target: {cpu: 230m}}]}}";
+    let text = beside_web("VerticalPodAutoscaler", body).replace("100m", "$0100m");
+    check_hints(&text, &["QoS: Burstable · web has no CPU limit", "VPA recommends 230m"]);
+    check_action("Adopt", &text, &WEB.replace("100m", "230m"));
+}
+
+#[test]
+fn what_the_container_sees() {
+    let text = container(
+        "
+resources: {requests: {cpu: 250m, memory: 64Mi}}
+env:
+- {name: A, valueFrom: {resourceFieldRef: {resource: requests.memory}}}
+- {name: B, valueFrom: {resourceFieldRef: {resource: requests.cpu}}}
+- {name: C, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}
+- {name: D, valueFrom: {fieldRef: {fieldPath: metadata.name}}}",
+    );
+    let hints = ask(&text, |analysis, _| analysis.hints(analysis.whole()));
+    let labels: Vec<_> = hints[1..].iter().map(|hint| hint.label.as_str()).collect();
+    assert_eq!(labels, ["= \"67108864\"", "= \"1\" (250m, rounded up)", "= node allocatable", "= \"web\""]);
+    check_hover(&text.replace("limits.", "limits$0."), &["fixed when the container starts"]);
+}
+
+#[test]
+fn hover_on_resources_gives_heap_cores_and_queries() {
+    let text = container("command: [java]\nres$0ources: {limits: {cpu: 2, memory: 2Gi}}");
+    check_hover(
+        &text,
+        &["JVM heap: 512Mi", "2 exclusive cores", "container_memory_working_set_bytes{pod=\"web\", container=\"web\"}"],
+    );
+}
+
+#[test]
+fn custom_resources_are_read_by_shape() {
+    let rollout = WEB.replace("apps/v1", "argoproj.io/v1alpha1").replace("Deployment", "Rollout");
+    check_hints(&rollout, &["QoS: Burstable · web has no CPU limit"]);
+    let lone = "apiVersion: example.com/v1\nkind: Cache\nspec:\n  resources: {limits: {memory: $0512M}}\n  livenessProbe: {periodSeconds: 10}";
+    check_hover(lone, &["about 488Mi"]);
+    check_lenses(lone, &["restarts 20–31 s after it stops answering"]);
+    check_hints(lone, &[]);
+}

@@ -1,0 +1,68 @@
+//! Sends diagnostics: at once for the document being edited, and for the other open ones when typing pauses.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, timeout_at};
+use tower_lsp::lsp_types::{self as lsp, MessageType};
+
+use super::requests;
+use super::session::Session;
+use super::state::Document;
+
+/// The longest that a change elsewhere waits before the other documents follow it.
+const FOLLOW_AFTER: Duration = Duration::from_millis(100);
+
+/// Checks one document at a time. Edits that arrive meanwhile share the next check.
+pub async fn run(session: Arc<Session>) {
+    let mut sent: FxHashMap<Arc<Path>, (Weak<Document>, u64)> = FxHashMap::default();
+    let mut deadline = None;
+    loop {
+        let problems = session.state().take_new_problems();
+        for problem in problems {
+            session.client.show_message(MessageType::ERROR, problem).await;
+        }
+        let Some(snapshot) = session.state().next_unchecked() else {
+            if !session.state().has_bystanders() {
+                sent.retain(|_, (document, _)| document.strong_count() > 0);
+                session.state_changed.notified().await;
+            } else if timeout_at(
+                *deadline.get_or_insert(Instant::now() + FOLLOW_AFTER),
+                session.state_changed.notified(),
+            )
+            .await
+            .is_err()
+            {
+                deadline = None;
+                session.reconfigure(|state| state.recheck_bystanders());
+            }
+            continue;
+        };
+        let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
+        // After a panic, no diagnostics are better than those of an earlier text.
+        let diagnostics = spawn_blocking(move || requests::diagnostics(&snapshot)).await.unwrap_or_default();
+        if !session.state().finish_check(&path) {
+            continue;
+        }
+        let now = (Arc::downgrade(&document), fingerprint(&diagnostics));
+        if sent.insert(path, now.clone()).is_none_or(|before| !before.0.ptr_eq(&now.0) || before.1 != now.1) {
+            session.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
+        }
+    }
+}
+
+fn fingerprint(diagnostics: &[lsp::Diagnostic]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let corners = |range: lsp::Range| [range.start.line, range.start.character, range.end.line, range.end.character];
+    for it in diagnostics {
+        (corners(it.range), &it.message, it.severity == Some(lsp::DiagnosticSeverity::ERROR)).hash(&mut hasher);
+        for related in it.related_information.iter().flatten() {
+            (&related.location.uri, corners(related.location.range)).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
