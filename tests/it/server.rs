@@ -172,7 +172,7 @@ fn a_lens_opens_a_private_page_that_is_deleted_at_the_end() {
         Url::parse(client.expect("window/showDocument")["uri"].as_str().unwrap()).unwrap().to_file_path().unwrap();
     assert_has(&std::fs::read_to_string(&page).unwrap(), "20–31 s");
     #[cfg(unix)]
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&page.metadata().unwrap()) & 0o077, 0);
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&page.parent().unwrap().metadata().unwrap()) & 0o077, 0);
     client.stop();
     assert!(!page.exists());
 }

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     enabled: true,
     summary: "A Service or budget that selects none of the workloads beside it.",
     why: "A Service then has no endpoints, and a budget protects nothing. The pods may come from elsewhere, so this is \
-          said only when there are workloads in the same folder.",
+          said only when a workload in the same folder looks like the one that was meant.",
     example: Example::file(
         object!("v1", "Service", "  selector: {app: shop}\n  ports: [{port: 80}]"),
         object!("v1", "Service", "  selector: {app: web}\n  ports: [{port: 80}]"),
@@ -38,6 +38,13 @@ fn check(cx: &mut Context) {
     let Some((workload, labels)) = closest.filter(|_| labelled.iter().all(|(_, labels)| labels.is_certain())) else {
         return;
     };
+    // An operator's pods have no template here, and share only general labels with their neighbours.
+    let is_alike = workload.name() == cx.object.name()
+        || labelled.len() == 1
+        || shared(labels) + 1 >= selector.pairs().count().max(2);
+    if !is_alike {
+        return;
+    }
     let has = phrase::list(labels.entries().map(|(key, value)| code(&format!("{key}={}", value.text()))), "and");
     let has = if has.is_empty() { "no labels" } else { &has };
     let message =

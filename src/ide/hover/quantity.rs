@@ -98,7 +98,9 @@ fn running(site: &Site, side: Side, quantity: Quantity, owner: &str) -> String {
         (Side::Request, _) => "As a **request**, it reserves this much of a node.".to_owned(),
         (Side::Limit, CPU) => throttling(quantity, owner),
         (Side::Limit, MEMORY) => {
-            format!("As a **limit**, it kills: if {owner} needs more, it ends as OOMKilled, exit code 137.")
+            format!(
+                "As a **limit**, it is a hard cap: if {owner} needs more, the kernel kills it (OOMKilled, exit code 137)."
+            )
         }
         (Side::Limit, "ephemeral-storage") => {
             "As a **limit**, it evicts the pod if logs, written files and `emptyDir` volumes pass it.".to_owned()
