@@ -6,6 +6,7 @@ mod cli;
 mod diagnostics;
 mod ide;
 mod kube;
+mod schema;
 mod server;
 mod text;
 mod workspace;

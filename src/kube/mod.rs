@@ -22,7 +22,6 @@ mod selector;
 mod shape;
 mod site;
 mod value;
-mod version;
 
 pub use autoscaler::{Climb, Direction, Goal, Hpa, Metric, Replicas, Vpa};
 pub use command::Command;
@@ -42,4 +41,5 @@ pub use selector::Selector;
 pub use shape::pods_by_shape;
 pub use site::{Dimension, Purpose, Site, sites};
 pub use value::Value;
-pub use version::Version;
+
+pub use crate::schema::Version;

@@ -1,9 +1,10 @@
 //! Telling Kubernetes objects from other YAML.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Selector;
 use super::autoscaler::count;
+use crate::schema::Definition;
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -40,6 +41,7 @@ pub struct Object {
     tree: Arc<Tree>,
     root: NodeId,
     built_in: bool,
+    definition: OnceLock<Box<Definition>>,
 }
 
 impl Object {
@@ -47,7 +49,7 @@ impl Object {
         let group = group_of(root.get("apiVersion").text());
         // Custom resources reuse the names of built-in kinds: Knative has a Service, Volcano a Job.
         let built_in = !group.contains('.') || group.ends_with(".k8s.io");
-        Self { tree: tree.clone(), root: root.id(), built_in }
+        Self { tree: tree.clone(), root: root.id(), built_in, definition: OnceLock::new() }
     }
 
     pub fn all_in(tree: &Arc<Tree>) -> Vec<Self> {
@@ -70,6 +72,11 @@ impl Object {
 
     pub fn root(&self) -> Node<'_> {
         self.tree.node(self.root)
+    }
+
+    /// What this object defines, given that it is a CustomResourceDefinition.
+    pub fn definition(&self) -> &Definition {
+        self.definition.get_or_init(|| Box::new(Definition::read(self.root())))
     }
 
     pub fn spec(&self) -> Node<'_> {

@@ -6,6 +6,7 @@ mod file;
 mod index;
 mod links;
 mod patches;
+mod schemas;
 mod scope;
 mod secrets;
 pub mod settings;

@@ -8,6 +8,8 @@ pub struct Version(pub u8);
 impl Version {
     pub const OLDEST: Self = Self(30);
     pub const NEWEST: Self = Self(37);
+    /// The release whose real server supplied the allowed values. Later ones may allow more.
+    pub const OBSERVED: Self = Self(34);
 
     /// Whether this is 1.`minor` or later.
     pub fn since(self, minor: u8) -> bool {
@@ -41,5 +43,20 @@ impl FromStr for Version {
                 Err(format!("unknown Kubernetes version {text:?}; choose one of {}", list.join(", ")))
             }
         }
+    }
+}
+
+/// The supported releases that have a field or a kind, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Versions {
+    pub since: Version,
+    pub until: Version,
+}
+
+impl Versions {
+    pub const ALL: Self = Self { since: Version::OLDEST, until: Version::NEWEST };
+
+    pub fn contains(self, version: Version) -> bool {
+        self.since <= version && version <= self.until
     }
 }

@@ -1,0 +1,125 @@
+//! The schemas that a CustomResourceDefinition states.
+
+use std::sync::OnceLock;
+
+use serde_json::Value;
+
+use super::Type;
+use crate::yaml::{Node, NodeId, Tree};
+
+/// One CustomResourceDefinition. Each version is compiled on first use.
+pub struct Definition {
+    pub versions: Vec<DefinedVersion>,
+}
+
+pub struct DefinedVersion {
+    pub name: Box<str>,
+    pub served: bool,
+    node: NodeId,
+    schema: OnceLock<Option<Custom>>,
+}
+
+impl Definition {
+    pub fn read(crd: Node) -> Self {
+        let version = |node: Node| DefinedVersion {
+            name: node.get("name").text().into(),
+            served: !node.get("served").is_absent() && node.get("served").bool() != Some(false),
+            node: node.id(),
+            schema: OnceLock::new(),
+        };
+        Self { versions: crd.at("spec.versions").items().map(version).collect() }
+    }
+
+    pub fn version(&self, name: &str) -> Option<&DefinedVersion> {
+        self.versions.iter().find(|version| &*version.name == name)
+    }
+}
+
+impl DefinedVersion {
+    /// `tree` is the one that the definition was read from.
+    pub fn schema(&self, tree: &Tree) -> Option<&Custom> {
+        let compile = || {
+            let node = tree.node(self.node).at("schema.openAPIV3Schema");
+            node.is_map().then(|| Custom { is_resource: true, ..Custom::read(node) })
+        };
+        self.schema.get_or_init(compile).as_ref()
+    }
+}
+
+/// One node of an `openAPIV3Schema`. What a template or a broken line hides is read as allowing anything.
+#[derive(Default)]
+pub struct Custom {
+    pub(super) ty: Type,
+    pub(super) description: Box<str>,
+    pub(super) default: Option<Value>,
+    pub(super) allowed: Vec<Value>,
+    /// Sorted by name.
+    pub(super) properties: Vec<(Box<str>, Custom)>,
+    pub(super) required: Vec<Box<str>>,
+    /// Whether the object that has this as a property requires it.
+    pub(super) is_required: bool,
+    /// What a list or a map holds.
+    pub(super) inner: Option<Box<Custom>>,
+    pub(super) list_keys: Vec<Box<str>>,
+    pub(super) preserves_unknown: bool,
+    /// Whether it is a whole object, with `apiVersion`, `kind` and `metadata`.
+    pub is_resource: bool,
+    pub nullable: bool,
+}
+
+impl Custom {
+    fn read(node: Node) -> Self {
+        let texts = |list: Node| list.items().filter_map(Node::str).map(Box::from).collect::<Vec<Box<str>>>();
+        let mut custom = Self { preserves_unknown: !node.is_map() || node.is_open(), ..Self::default() };
+        for (key, value) in node.entries() {
+            let is_on = value.bool() == Some(true) || value.is_unknown();
+            match key {
+                "description" => custom.description = value.text().into(),
+                "default" if value.is_set() => custom.default = Some(value.to_json()),
+                "enum" if value.is_certain() => custom.allowed = value.items().map(Node::to_json).collect(),
+                "required" => custom.required = texts(value),
+                "nullable" => custom.nullable = is_on,
+                "properties" => {
+                    custom.properties = value.entries().map(|(name, it)| (name.into(), Self::read(it))).collect();
+                    custom.preserves_unknown |= value.is_open() || value.is_unknown();
+                }
+                "items" | "additionalProperties" if value.is_map() || is_on => {
+                    custom.inner = Some(Box::new(Self::read(value)));
+                }
+                "x-kubernetes-list-map-keys" if value.is_certain() => custom.list_keys = texts(value),
+                "x-kubernetes-preserve-unknown-fields" => custom.preserves_unknown |= is_on,
+                "x-kubernetes-embedded-resource" => custom.is_resource = is_on,
+                _ => {}
+            }
+        }
+        custom.properties.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for name in &custom.required {
+            if let Ok(at) = custom.properties.binary_search_by(|it| it.0.cmp(name)) {
+                custom.properties[at].1.is_required = true;
+            }
+        }
+        custom.ty = match (node.get("type").text(), node.get("format").text()) {
+            _ if node.get("x-kubernetes-int-or-string").bool() == Some(true) => Type::IntOrString,
+            ("object", _) if custom.inner.is_some() => Type::Map,
+            ("object", _) => Type::Object,
+            ("array", _) => Type::List,
+            ("string", _) => Type::String,
+            ("integer", "int32") => Type::Int32,
+            ("integer", _) => Type::Int64,
+            ("number", _) => Type::Number,
+            ("boolean", _) => Type::Bool,
+            _ => Type::Any,
+        };
+        custom
+    }
+
+    pub fn property(&self, name: &str) -> Option<(&str, &Self)> {
+        let (name, property) = &self.properties[self.properties.binary_search_by(|it| (*it.0).cmp(name)).ok()?];
+        Some((name, property))
+    }
+
+    pub(super) fn required_without_default(&self) -> impl Iterator<Item = &str> {
+        let names = self.required.iter().map(|name| &**name);
+        names.filter(|name| self.property(name).is_none_or(|(_, property)| property.default.is_none()))
+    }
+}

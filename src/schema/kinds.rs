@@ -1,0 +1,64 @@
+//! The built-in kinds.
+
+use super::built_in::{KINDS, Word};
+use super::{Schema, Version, Versions};
+
+/// A kind in one API version.
+pub struct BuiltInKind {
+    pub(super) name: Word,
+    pub(super) api_version: Word,
+    pub(super) shape: u16,
+    pub versions: Versions,
+    pub namespaced: bool,
+    /// Whether it is kept in the cluster, and is not just a request such as a TokenReview.
+    pub(super) stored: bool,
+}
+
+impl BuiltInKind {
+    /// Every API version of the kind called `name`, in any supported release.
+    pub fn named(name: &str) -> impl Iterator<Item = &'static Self> + Clone {
+        KINDS[KINDS.partition_point(|it| it.name() < name)..].iter().take_while(move |it| it.name.is(name))
+    }
+
+    /// In any supported release: see `versions`.
+    pub fn find(api_version: &str, name: &str) -> Option<&'static Self> {
+        Self::named(name).find(|it| it.api_version.is(api_version))
+    }
+
+    /// The API version to write for `name`: the most stable, then the newest.
+    pub fn preferred(name: &str, version: Version) -> Option<&'static Self> {
+        Self::named(name).filter(|it| it.versions.contains(version)).max_by_key(|it| it.rank())
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name.get()
+    }
+
+    pub fn api_version(&self) -> &'static str {
+        self.api_version.get()
+    }
+
+    pub fn group(&self) -> &'static str {
+        self.api_version().split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn schema(&self, version: Version) -> Schema<'static> {
+        Schema::built_in(self.shape, version)
+    }
+
+    fn rank(&self) -> impl Ord {
+        let label = self.api_version().rsplit('/').next().unwrap_or_default();
+        (!label.contains("alpha"), !label.contains("beta"), label, self.group().is_empty())
+    }
+}
+
+/// The kinds that can be applied to `version`, by name, each in its preferred API version.
+pub fn kinds(version: Version) -> impl Iterator<Item = &'static BuiltInKind> + Clone {
+    let preferred = move |same: &[BuiltInKind]| BuiltInKind::preferred(same[0].name(), version);
+    KINDS.chunk_by(|a, b| a.name.is(b.name())).filter_map(preferred).filter(|it| it.stored)
+}
+
+/// Whether Kubernetes itself serves the group. Many under `k8s.io`, such as Gateway API's, are custom resources.
+pub fn is_built_in_group(group: &str) -> bool {
+    !group.contains('.') || (group.ends_with(".k8s.io") && KINDS.iter().any(|it| it.group() == group))
+}

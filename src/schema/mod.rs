@@ -1,0 +1,18 @@
+//! What fields an object may have: the built-in types of each version, and CustomResourceDefinitions.
+//!
+//! [`Schema`] reads the same over both. Nothing here knows of files or words a message.
+
+mod built_in;
+mod cursor;
+mod custom;
+mod index;
+mod kinds;
+#[cfg(test)]
+mod tests;
+mod version;
+
+pub use cursor::{Field, Schema, Type};
+pub use custom::{Custom, Definition};
+pub use index::{FieldIndex, TypeIndex};
+pub use kinds::{BuiltInKind, is_built_in_group, kinds};
+pub use version::{Version, Versions};

@@ -1,0 +1,30 @@
+//! Which schema an object has.
+
+use super::Scope;
+use crate::schema::{BuiltInKind, Schema};
+use crate::yaml::Node;
+
+impl<'a> Scope<'a> {
+    /// The built-in schema, or that of the nearest CRD.
+    pub fn schema(&self) -> Option<Schema<'a>> {
+        self.schemas().into_iter().next()
+    }
+
+    /// The schema of a written node in this object; for a key, that of its value.
+    pub fn schema_at(&self, node: Node) -> Option<Schema<'a>> {
+        self.schema()?.at(self.object.root(), node)
+    }
+
+    /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
+    pub fn schemas(&self) -> Vec<Schema<'a>> {
+        let (api_version, kind) = (self.object.root().get("apiVersion").text(), self.object.kind());
+        if let Some(found) = BuiltInKind::find(api_version, kind) {
+            let version = self.version.clamp(found.versions.since, found.versions.until);
+            return vec![found.schema(version)];
+        }
+        let Some((group, name)) = api_version.split_once('/') else { return Vec::new() };
+        let crds = self.definitions(group, kind).into_iter();
+        let defined = crds.filter_map(|crd| crd.definition().version(name)?.schema(crd.tree()));
+        defined.map(|custom| Schema::of_custom(custom, self.version)).collect()
+    }
+}
