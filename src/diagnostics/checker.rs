@@ -103,7 +103,9 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
             Check::Shared => {}
         }
     }
+    let malformed = validation::shape::check(&mut cx);
     let mut found = cx.finish();
+    found.retain(|it| !malformed.explains(it));
     let tree = scope.object.tree();
     // A half-typed line has its syntax error, and nothing else.
     found

@@ -40,6 +40,11 @@ impl<'a> Context<'a> {
         self.found.push_mut(diagnostic)
     }
 
+    /// Adds what was reported to another context.
+    pub fn extend(&mut self, found: Vec<Diagnostic>) {
+        self.found.extend(found);
+    }
+
     pub fn finish(self) -> Vec<Diagnostic> {
         self.found
     }

@@ -64,7 +64,7 @@ impl Example {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    super::validation::ALL.iter().chain(super::rules::ALL).copied()
+    super::validation::ALL.iter().chain(super::validation::shape::RULES).chain(super::rules::ALL).copied()
 }
 
 pub fn rule(id: &str) -> Option<&'static Rule> {

@@ -10,11 +10,14 @@ use crate::yaml::{Node, NodeId, Tree};
 /// One CustomResourceDefinition. Each version is compiled on first use.
 pub struct Definition {
     pub versions: Vec<DefinedVersion>,
+    /// Whether it is certain that there are no other versions.
+    pub is_complete: bool,
 }
 
 pub struct DefinedVersion {
     pub name: Box<str>,
     pub served: bool,
+    pub deprecated: bool,
     node: NodeId,
     schema: OnceLock<Option<Custom>>,
 }
@@ -24,10 +27,15 @@ impl Definition {
         let version = |node: Node| DefinedVersion {
             name: node.get("name").text().into(),
             served: !node.get("served").is_absent() && node.get("served").bool() != Some(false),
+            deprecated: node.get("deprecated").bool() == Some(true),
             node: node.id(),
             schema: OnceLock::new(),
         };
-        Self { versions: crd.at("spec.versions").items().map(version).collect() }
+        let list = crd.at("spec.versions");
+        let is_complete = !list.is_empty()
+            && !list.is_open()
+            && list.items().all(|it| it.get("name").str().is_some() && it.get("served").bool().is_some());
+        Self { versions: list.items().map(version).collect(), is_complete }
     }
 
     pub fn version(&self, name: &str) -> Option<&DefinedVersion> {
@@ -39,8 +47,10 @@ impl DefinedVersion {
     /// `tree` is the one that the definition was read from.
     pub fn schema(&self, tree: &Tree) -> Option<&Custom> {
         let compile = || {
-            let node = tree.node(self.node).at("schema.openAPIV3Schema");
-            node.is_map().then(|| Custom { is_resource: true, ..Custom::read(node) })
+            let version = tree.node(self.node);
+            let node = version.at("schema.openAPIV3Schema");
+            let has_status_subresource = !version.at("subresources.status").is_absent();
+            node.is_map().then(|| Custom { is_resource: true, has_status_subresource, ..Custom::read(node) })
         };
         self.schema.get_or_init(compile).as_ref()
     }
@@ -65,6 +75,8 @@ pub struct Custom {
     /// Whether it is a whole object, with `apiVersion`, `kind` and `metadata`.
     pub is_resource: bool,
     pub nullable: bool,
+    /// Whether the server drops this root's `status` from what is applied.
+    pub has_status_subresource: bool,
 }
 
 impl Custom {
@@ -111,6 +123,11 @@ impl Custom {
             _ => Type::Any,
         };
         custom
+    }
+
+    /// Whether `enum`, if there is one, has this value.
+    pub fn allows(&self, value: &Value) -> bool {
+        self.allowed.is_empty() || self.allowed.contains(value)
     }
 
     pub fn property(&self, name: &str) -> Option<(&str, &Self)> {

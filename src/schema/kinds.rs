@@ -11,10 +11,14 @@ pub struct BuiltInKind {
     pub versions: Versions,
     pub namespaced: bool,
     /// Whether it is kept in the cluster, and is not just a request such as a TokenReview.
-    pub(super) stored: bool,
+    pub stored: bool,
 }
 
 impl BuiltInKind {
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        KINDS.iter()
+    }
+
     /// Every API version of the kind called `name`, in any supported release.
     pub fn named(name: &str) -> impl Iterator<Item = &'static Self> + Clone {
         KINDS[KINDS.partition_point(|it| it.name() < name)..].iter().take_while(move |it| it.name.is(name))
@@ -28,6 +32,21 @@ impl BuiltInKind {
     /// The API version to write for `name`: the most stable, then the newest.
     pub fn preferred(name: &str, version: Version) -> Option<&'static Self> {
         Self::named(name).filter(|it| it.versions.contains(version)).max_by_key(|it| it.rank())
+    }
+
+    /// Like [`Self::preferred`], but in `group` if that still has the kind.
+    pub fn successor(name: &str, group: &str, version: Version) -> Option<&'static Self> {
+        Self::named(name).filter(|it| it.versions.contains(version)).max_by_key(|it| (it.group() == group, it.rank()))
+    }
+
+    /// Whether it is a deprecated beta with a stable successor. A beta is deprecated three releases after it arrives,
+    /// and removed three after that.
+    pub fn is_superseded_beta(&self, version: Version) -> bool {
+        let Versions { since, until } = self.versions;
+        let is_stable = |it: &Self| !it.api_version().contains("alpha") && !it.api_version().contains("beta");
+        self.api_version().contains("beta")
+            && (version.since(since.0 + 3) || (until < Version::NEWEST && version.since(until.0 - 2)))
+            && Self::successor(self.name(), self.group(), version).is_some_and(is_stable)
     }
 
     pub fn name(&self) -> &'static str {
@@ -46,7 +65,7 @@ impl BuiltInKind {
         Schema::built_in(self.shape, version)
     }
 
-    fn rank(&self) -> impl Ord {
+    fn rank(&self) -> impl Ord + use<> {
         let label = self.api_version().rsplit('/').next().unwrap_or_default();
         (!label.contains("alpha"), !label.contains("beta"), label, self.group().is_empty())
     }

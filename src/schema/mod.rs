@@ -5,8 +5,10 @@
 mod built_in;
 mod cursor;
 mod custom;
+pub mod format;
 mod index;
 mod kinds;
+mod removed;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -15,4 +17,5 @@ pub use cursor::{Field, Schema, Type};
 pub use custom::{Custom, Definition};
 pub use index::{FieldIndex, TypeIndex};
 pub use kinds::{BuiltInKind, is_built_in_group, kinds};
+pub use removed::Removed;
 pub use version::{Version, Versions};

@@ -11,6 +11,7 @@ mod probe_success_threshold;
 mod quota_missing_value;
 pub mod reading;
 mod request_above_limit;
+pub mod shape;
 
 use super::Rule;
 

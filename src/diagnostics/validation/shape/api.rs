@@ -1,0 +1,152 @@
+//! Whether the chosen version serves an object's `apiVersion` and `kind`.
+
+use super::trial;
+use crate::diagnostics::prelude::*;
+use crate::kube::Version;
+use crate::schema::{self, BuiltInKind, Removed};
+
+pub static UNKNOWN_KIND: Rule = Rule {
+    id: "unknown-kind",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "A misspelt `kind`, or an `apiVersion` that does not have it.",
+    why: "The server finds a type by `apiVersion` and `kind` together, and case matters. A kind that resembles no \
+          built-in one is taken for a custom resource, and is not reported.",
+    example: Example::file(
+        "apiVersion: v1\nkind: Configmap\nmetadata:\n  name: web",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web",
+    ),
+    check: Check::Shared,
+};
+
+pub static REMOVED_API: Rule = Rule {
+    id: "removed-api",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "An API version that the chosen Kubernetes version no longer serves.",
+    why: "A beta API is removed some releases after its successor arrives. The fix is offered where the object \
+          already has the shape that the successor needs.",
+    example: Example::file(
+        "apiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata:\n  name: web",
+        "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata:\n  name: web",
+    ),
+    check: Check::Shared,
+};
+
+pub static DEPRECATED_API: Rule = Rule {
+    id: "deprecated-api",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "An API version that is still served, but is deprecated in the chosen Kubernetes version or by its CRD.",
+    why: "The server warns on every request for it, and a later upgrade may make the manifest fail.",
+    example: Example::file(
+        "apiVersion: v1\nkind: Endpoints\nmetadata:\n  name: web",
+        "apiVersion: discovery.k8s.io/v1\nkind: EndpointSlice\nmetadata:\n  name: web\naddressType: IPv4",
+    ),
+    check: Check::Shared,
+};
+
+/// Returns false if the server would not get as far as the object's fields.
+pub fn check(cx: &mut Context) -> bool {
+    let root = cx.object.root();
+    let (api_node, kind_node) = (root.get("apiVersion"), root.get("kind"));
+    let (Some(api_version), Some(kind)) = (api_node.str(), kind_node.str()) else { return false };
+    if let Some(found) = BuiltInKind::find(api_version, kind) {
+        return built_in(cx, api_node, found);
+    }
+    let crds = cx.scope.definitions(cx.object.group(), kind);
+    if !crds.is_empty() {
+        return custom(cx, api_node, &crds);
+    }
+    match Removed::find(api_version, kind) {
+        Some(old) => removed(cx, api_node, old.since, old.same_meaning),
+        None => misspelt(cx, api_node, kind_node),
+    }
+    false
+}
+
+fn built_in(cx: &mut Context, node: Node, kind: &BuiltInKind) -> bool {
+    let (label, versions) = (format_args!("`{}` {}", kind.api_version(), kind.name()), kind.versions);
+    if cx.version > versions.until {
+        removed(cx, node, Version(versions.until.0 + 1), false);
+    } else if cx.version < versions.since {
+        let problem = format!("{label} arrives in Kubernetes {}, after {}.", versions.since, cx.version);
+        redirect(cx, &UNKNOWN_KIND, node, problem, false);
+    } else if kind.name() == "Endpoints" && cx.version.since(33) {
+        let message =
+            format!("{label} is deprecated since Kubernetes 1.33. Use a `discovery.k8s.io/v1` EndpointSlice.");
+        cx.report(&DEPRECATED_API, node, message);
+    } else if kind.is_superseded_beta(cx.version) {
+        let problem = match versions.until {
+            Version::NEWEST => format!("{label} is deprecated."),
+            until => format!("{label} is deprecated, and is removed in Kubernetes {}.", Version(until.0 + 1)),
+        };
+        redirect(cx, &DEPRECATED_API, node, problem, false);
+    }
+    versions.contains(cx.version)
+}
+
+fn removed(cx: &mut Context, node: Node, since: Version, same_meaning: bool) {
+    let mut problem = format!("`{}` {} was removed in Kubernetes {since}.", node.text(), cx.object.kind());
+    if cx.object.kind() == "PodSecurityPolicy" {
+        problem += " Use Pod Security Admission, through a Namespace's `pod-security.kubernetes.io/enforce` label.";
+    }
+    redirect(cx, &REMOVED_API, node, problem, same_meaning);
+}
+
+/// Reports `problem` and names the API version to use. There is a fix if nothing else has to change.
+fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, is_safe: bool) {
+    let Some(successor) = BuiltInKind::successor(cx.object.kind(), cx.object.group(), cx.version) else {
+        cx.report(rule, node, problem);
+        return;
+    };
+    let api_version = successor.api_version();
+    let changes = trial(cx, successor.schema(cx.version));
+    match changes.iter().find(|it| it.severity == Severity::Error) {
+        Some(first) => {
+            let field = code(first.field.rsplit('.').next().unwrap_or_default());
+            let message = format!("{problem} Use `{api_version}`, which needs more changes, the first at {field}.");
+            cx.report(rule, node, message).related.push((first.place.clone(), first.message.clone()));
+        }
+        None => {
+            let fix = Fix::new(format!("Change to {api_version}"), edit::replace(node, Literal::str(api_version)));
+            cx.report(rule, node, format!("{problem} Write `{api_version}`.")).offer(fix.map(|it| it.safe_if(is_safe)));
+        }
+    }
+}
+
+fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
+    let (api_version, kind, group) = (api_node.text(), kind_node.text(), cx.object.group());
+    let is_slip = |it: &BuiltInKind| strsim::osa_distance(it.group(), group) <= 1;
+    let mut namesakes = BuiltInKind::named(kind).filter(|it| it.stored).peekable();
+    if namesakes.peek().is_some() && (schema::is_built_in_group(group) || namesakes.any(is_slip)) {
+        return redirect(cx, &UNKNOWN_KIND, api_node, format!("{} has no {kind}.", code(api_version)), false);
+    }
+    if !schema::is_built_in_group(group) {
+        return;
+    }
+    let siblings = BuiltInKind::all().filter(|it| it.api_version() == api_version && it.versions.contains(cx.version));
+    if let Some(near) = phrase::nearest(kind, siblings.map(BuiltInKind::name)) {
+        let fix = Fix::new(format!("Change to {near}"), edit::replace(kind_node, Literal::str(near)));
+        cx.report(&UNKNOWN_KIND, kind_node, format!("`{api_version}` has no kind {}. Write `{near}`.", code(kind)))
+            .offer(fix.map(|fix| fix.safe_if(near.eq_ignore_ascii_case(kind))));
+    }
+}
+
+fn custom(cx: &mut Context, node: Node, crds: &[&kube::Object]) -> bool {
+    let name = node.text().rsplit('/').next().unwrap_or_default();
+    let defined = || crds.iter().map(|crd| crd.definition().version(name).filter(|version| version.served));
+    let is_refused = defined().all(|it| it.is_none()) && crds.iter().all(|crd| crd.definition().is_complete);
+    let is_deprecated = defined().all(|it| it.is_some_and(|version| version.deprecated));
+    if is_refused || is_deprecated {
+        let (rule, verb) = if is_refused { (&UNKNOWN_KIND, "does not serve") } else { (&DEPRECATED_API, "deprecates") };
+        let mut message = format!("The CRD of {} {verb} {}.", code(cx.object.kind()), code(name));
+        let current = crds[0].definition().versions.iter().filter(|it| it.served && !it.deprecated);
+        match phrase::list(current.map(|it| code(&it.name)), "or") {
+            choices if choices.is_empty() => {}
+            choices => message += &format!(" Use {choices}."),
+        }
+        cx.report(rule, node, message).related(crds[0].spec().get("versions"), "the versions of the CRD");
+    }
+    !is_refused
+}

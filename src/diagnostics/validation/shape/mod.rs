@@ -1,0 +1,112 @@
+//! Holds an object against its schema, in one walk that several rules share.
+
+mod api;
+mod deprecated_field;
+mod hooks;
+mod invalid_value;
+mod missing_field;
+#[cfg(test)]
+mod tests;
+mod unknown_field;
+mod walk;
+mod wrong_type;
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostics::Diagnostic;
+use crate::diagnostics::prelude::*;
+use crate::schema::Schema;
+use crate::text::Span;
+use crate::yaml::DocId;
+use walk::Walk;
+
+pub static RULES: &[&Rule] = &[
+    &api::UNKNOWN_KIND,
+    &api::REMOVED_API,
+    &api::DEPRECATED_API,
+    &unknown_field::RULE,
+    &wrong_type::RULE,
+    &invalid_value::RULE,
+    &missing_field::RULE,
+    &deprecated_field::RULE,
+];
+
+/// The places whose shape is wrong. What other rules say there only follows from that.
+#[derive(Default)]
+pub struct Malformed(FxHashSet<(DocId, Span)>);
+
+impl Malformed {
+    fn add(&mut self, node: Node) {
+        let place = node.mark();
+        self.0.insert((place.doc, place.span));
+    }
+
+    pub fn explains(&self, diagnostic: &Diagnostic) -> bool {
+        self.0.contains(&(diagnostic.place.doc, diagnostic.place.span))
+            && !RULES.iter().any(|rule| rule.id == diagnostic.rule.id)
+    }
+}
+
+pub fn check(cx: &mut Context) -> Malformed {
+    cx.gravest = Severity::Error;
+    let schemas = cx.scope.schemas();
+    if !api::check(cx) {
+        return Malformed::default();
+    }
+    match schemas[..] {
+        [] => Malformed::default(),
+        [schema] => Walk::run(cx, schema),
+        [first, ref others @ ..] => {
+            // Any of these CRDs may be the one in the cluster.
+            let key = |it: &Diagnostic| (it.place.doc, it.place.span, it.rule.id);
+            let mut agreed = trial(cx, first);
+            for &schema in others {
+                if !agreed.is_empty() {
+                    let found: FxHashSet<_> = trial(cx, schema).iter().map(key).collect();
+                    agreed.retain(|it| found.contains(&key(it)));
+                }
+            }
+            cx.extend(agreed);
+            Malformed::default()
+        }
+    }
+}
+
+/// What would be reported if `schema` were the object's.
+fn trial<'a>(cx: &Context<'a>, schema: Schema<'a>) -> Vec<Diagnostic> {
+    let mut scratch = Context::new(cx.scope, cx.pods);
+    Walk::run(&mut scratch, schema);
+    scratch.finish()
+}
+
+/// How a message refers to a value. A Secret's are never shown.
+fn subject(cx: &Context, node: Node) -> String {
+    let is_secret = cx.object.kind() == "Secret" || cx.object.root().get("stringData").is_written();
+    if is_secret || node.is_map() || node.is_seq() { "This value".to_owned() } else { code(node.text()) }
+}
+
+/// How a message refers to the place of a value: `` `ports` `` or ``an item of `ports` ``.
+fn slot(node: Node) -> String {
+    match node.parent() {
+        Some(list) if list.is_seq() => format!("an item of {}", slot(list)),
+        _ if node.key().is_written() => code(node.name()),
+        _ => "the object".to_owned(),
+    }
+}
+
+fn capitalised(mut sentence: String) -> String {
+    if let Some(first) = sentence.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    sentence
+}
+
+/// A copy of a value to write elsewhere, unless that would lose a comment or an alias.
+fn copy_of(node: Node) -> Option<Literal> {
+    let node = node.origin();
+    let source = node.tree().source();
+    let start = if node.key().is_written() { node.key().span().start } else { node.span().start };
+    let text = source.get(start as usize..crate::text::lines::end(source, node.span().end as usize))?;
+    let is_plain = node.is_certain() && !text.contains('#') && !node.descendants().any(Node::is_aliased);
+    is_plain.then(|| Literal::of(node))
+}

@@ -1,0 +1,138 @@
+//! The walk itself: which node meets which check.
+
+use super::missing_field::Gaps;
+use super::{Malformed, hooks, invalid_value, unknown_field, wrong_type};
+use crate::diagnostics::prelude::*;
+use crate::diagnostics::validation::invalid_quantity;
+use crate::kube::{Purpose, Site};
+use crate::schema::{Field, Schema, Type};
+use crate::yaml::Kind;
+
+/// The walk ends after this many mistakes in one object, since working out each fix takes a look around.
+const MOST_MISTAKES: usize = 200;
+
+/// How closely the server looks at a part of an object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scrutiny {
+    Validated,
+    /// It must decode, and is then set aside: a built-in `status`.
+    Decoded,
+    /// Only its field names count: the `status` of a custom resource.
+    Pruned,
+}
+
+pub struct Walk<'c, 'a> {
+    cx: &'c mut Context<'a>,
+    root: Schema<'a>,
+    gaps: Gaps<'a>,
+    malformed: Malformed,
+    mistakes: usize,
+}
+
+impl<'c, 'a> Walk<'c, 'a> {
+    pub fn run(cx: &'c mut Context<'a>, root: Schema<'a>) -> Malformed {
+        let node = cx.object.root();
+        let mut walk = Self { cx, root, gaps: Gaps::default(), malformed: Malformed::default(), mistakes: 0 };
+        walk.value(node, root, Scrutiny::Validated);
+        if walk.mistakes < MOST_MISTAKES {
+            walk.gaps.require_name(node, root);
+            walk.gaps.report(walk.cx);
+        }
+        walk.malformed
+    }
+
+    /// Returns whether the value itself, leaving aside what is inside it, is in order or unknown.
+    fn value(&mut self, node: Node<'a>, schema: Schema<'a>, scrutiny: Scrutiny) -> bool {
+        let ty = schema.ty();
+        if self.mistakes >= MOST_MISTAKES {
+            return false;
+        }
+        if ty == Type::Quantity {
+            return self.quantity(node);
+        }
+        if !wrong_type::fits(node, schema) {
+            if scrutiny != Scrutiny::Pruned {
+                wrong_type::report(self.cx, node, schema);
+                self.mistake(node);
+            }
+            return false;
+        }
+        match node.kind() {
+            Kind::Map if ty != Type::Any || schema.custom().is_some() => self.map(node, schema, scrutiny),
+            Kind::Seq => {
+                if let Some(item) = schema.item() {
+                    node.items().for_each(|node| _ = self.value(node, item, scrutiny));
+                }
+            }
+            // The decoder makes an empty struct of a null in a list.
+            Kind::Null if schema.name().is_some() && node.parent().is_some_and(Node::is_seq) => {
+                self.map(node, schema, scrutiny);
+            }
+            Kind::Map | Kind::Null | Kind::Absent | Kind::Unknown => {}
+            Kind::Str | Kind::Int | Kind::Float | Kind::Bool => {
+                let is_refused = (scrutiny != Scrutiny::Pruned && invalid_value::undecodable(self.cx, node, schema))
+                    || (scrutiny == Scrutiny::Validated && invalid_value::unlisted(self.cx, node, schema));
+                if is_refused {
+                    self.mistake(node);
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    fn map(&mut self, node: Node<'a>, schema: Schema<'a>, scrutiny: Scrutiny) {
+        let mut is_sound = true;
+        for (name, value) in node.entries() {
+            if let Some(field) = schema.field(name) {
+                let scrutiny = self.scrutiny_of(field, value, scrutiny);
+                let is_in_order = self.value(value, field.schema, scrutiny);
+                if is_in_order && scrutiny == Scrutiny::Validated && value.is_set() {
+                    hooks::field(self.cx, field, value);
+                }
+                is_sound &= is_in_order;
+            } else if let Some(inner) = schema.other_keys() {
+                self.value(value, inner, scrutiny);
+            } else if self.mistakes < MOST_MISTAKES && unknown_field::is_meant_for_the_server(self.cx, value) {
+                self.mistakes += 1;
+                if let Some((home, meant)) = unknown_field::report(self.cx, value, schema, self.root) {
+                    self.gaps.excuse(home, meant);
+                    self.malformed.add(home);
+                    is_sound = false;
+                }
+            }
+        }
+        if scrutiny == Scrutiny::Validated {
+            self.mistakes += usize::from(self.gaps.find(node, schema));
+            if is_sound {
+                hooks::object(self.cx, schema, node);
+            }
+        }
+    }
+
+    fn scrutiny_of(&self, field: Field, value: Node, outer: Scrutiny) -> Scrutiny {
+        let drops_status = || self.root.custom().is_some_and(|root| root.has_status_subresource);
+        match field.name {
+            "status" if field.schema.name().is_some() => Scrutiny::Decoded,
+            "status" if value.parent() == Some(self.cx.object.root()) && drops_status() => Scrutiny::Pruned,
+            // It has the type of a PersistentVolume's spec, but other rules.
+            "inlineVolumeSpec" if field.schema.name().is_some() => Scrutiny::Decoded,
+            _ => outer,
+        }
+    }
+
+    fn quantity(&mut self, node: Node<'a>) -> bool {
+        if !node.is_set() || node.is_unknown() || Quantity::of(node).is_some() {
+            return true;
+        }
+        let resource = if node.name() == "sizeLimit" { "storage" } else { node.name() };
+        invalid_quantity::check(self.cx, Site { node, resource, purpose: Purpose::Plain });
+        self.mistakes += 1;
+        false
+    }
+
+    fn mistake(&mut self, node: Node) {
+        self.mistakes += 1;
+        self.malformed.add(node);
+    }
+}

@@ -1,0 +1,135 @@
+use super::{capitalised, copy_of, slot, subject};
+use crate::diagnostics::fixes::command::needs_shell;
+use crate::diagnostics::prelude::*;
+use crate::schema::{Schema, Type};
+use crate::yaml::{Kind, Style};
+
+pub static RULE: Rule = Rule {
+    id: "wrong-type",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "A value of the wrong type, such as a number where a string is needed.",
+    why: "Kubernetes converts nothing. Without quotes, `8080` and `1.10` are numbers, and `yes`, `no`, `on` and `off` \
+          are booleans.",
+    example: Example::container("env:\n- name: PORT\n  value: 8080", "env:\n- name: PORT\n  value: \"8080\""),
+    check: Check::Shared,
+};
+
+/// Whether the server can read `node` as this type, for all that is known.
+pub fn fits(node: Node, schema: Schema) -> bool {
+    use Type::*;
+    match (node.kind(), schema.ty()) {
+        (_, Any | Quantity) | (Kind::Absent, _) => true,
+        // A custom resource loses the nulls in its maps, but not those in its lists.
+        (Kind::Null, _) => schema
+            .custom()
+            .is_none_or(|it| it.nullable || schema.default().is_some() || !node.parent().is_some_and(Node::is_seq)),
+        (Kind::Unknown, ty) => !matches!(ty, Object | Map | List) || !is_surely_text(node),
+        (Kind::Str, ty) => matches!(ty, String | Bytes | Time | IntOrString),
+        (Kind::Int, ty) => matches!(ty, Int32 | Int64 | Number | IntOrString),
+        (Kind::Float, Int32 | Int64 | IntOrString) => node.float().is_some_and(|value| value.fract() == 0.0),
+        (Kind::Float, ty) => ty == Number,
+        (Kind::Bool, ty) => ty == Bool,
+        (Kind::Map, ty) => matches!(ty, Object | Map) || !node.is_certain() && node.style() == Style::Flow,
+        // Go also reads bytes from a list of numbers.
+        (Kind::Seq, Bytes) => node.items().all(|it| it.is_absent() || it.int().is_some_and(|n| (0..256).contains(&n))),
+        (Kind::Seq, ty) => ty == List,
+    }
+}
+
+/// Whether a value with a placeholder stays a string whatever is filled in, as `echo ${NAME}` does.
+fn is_surely_text(node: Node) -> bool {
+    let (text, tree) = (node.text(), node.tree());
+    text.starts_with(|first: char| first.is_alphanumeric() || "-/.".contains(first))
+        && !text.starts_with("ENC[")
+        && tree.errors().is_empty()
+        && !tree.is_templated()
+}
+
+pub fn report(cx: &mut Context, node: Node, schema: Schema) {
+    let wanted = match schema.ty() {
+        Type::Object | Type::Map => "a map",
+        Type::List => "a list",
+        Type::Int32 | Type::Int64 => "a whole number",
+        Type::Number => "a number",
+        Type::Bool => "`true` or `false`",
+        Type::IntOrString => "a whole number or a string",
+        Type::Bytes => "a string in base64",
+        Type::String | Type::Time | Type::Quantity | Type::Any => "a string",
+    };
+    let found = match node.kind() {
+        Kind::Map => "a map",
+        Kind::Seq => "a list",
+        Kind::Null | Kind::Absent => "nothing",
+        Kind::Bool => "a boolean",
+        Kind::Float if wanted.contains("whole") => "a fraction",
+        Kind::Int | Kind::Float => "a number",
+        Kind::Str | Kind::Unknown => "a string",
+    };
+    let message = match subject(cx, node) {
+        shown if node.is_scalar() && shown.starts_with('`') => {
+            format!("{} takes {wanted}, but {shown} is {found}.", slot(node))
+        }
+        _ => format!("{} takes {wanted}, not {found}.", slot(node)),
+    };
+    cx.report(&RULE, node, capitalised(message)).offer(fix(node, schema));
+}
+
+fn fix(node: Node, schema: Schema) -> Option<Fix> {
+    let text = node.text();
+    let unquote = || Some(Fix::new("Remove the quotes", edit::replace(node, Literal::Raw(text.into())))?.safe_if(true));
+    match (schema.ty(), node.kind()) {
+        (Type::String, Kind::Bool | Kind::Int | Kind::Float) => {
+            let is_listed = !schema.is_enum() || schema.values().any(|value| value == text);
+            Some(Fix::new("Put it in quotes", edit::quote(node).filter(|_| is_listed))?.safe_if(true))
+        }
+        // A leading zero would turn the number octal.
+        (Type::Int32 | Type::Int64 | Type::Number, Kind::Str) => {
+            text.parse::<i32>().ok().filter(|number| number.to_string() == text).and_then(|_| unquote())
+        }
+        (Type::Bool, Kind::Str) if matches!(text, "true" | "false" | "True" | "False") => unquote(),
+        (Type::List, Kind::Str) if matches!(node.name(), "command" | "args") => command_line(node),
+        (Type::List, _) if schema.item().is_some_and(|item| could_be(node, item)) => {
+            Fix::new("Make it a list", edit::replace(node, Literal::Seq(vec![copy_of(node)?])))
+        }
+        (Type::Map | Type::Object, Kind::Seq) if !node.is_empty() && node.items().all(|it| could_be(it, schema)) => {
+            let Literal::Seq(items) = copy_of(node)? else { return None };
+            let mut entries = Vec::new();
+            for item in items {
+                let Literal::Map(own) = item else { return None };
+                entries.extend(own);
+            }
+            let names: rustc_hash::FxHashSet<_> = entries.iter().map(|entry| &entry.0).collect();
+            (names.len() == entries.len())
+                .then(|| Fix::new("Make it a map", edit::replace(node, Literal::Map(entries))))?
+        }
+        _ => None,
+    }
+}
+
+/// Whether `node` and its direct entries would suit `schema`.
+pub fn could_be(node: Node, schema: Schema) -> bool {
+    fits(node, schema) && node.entries().all(|(key, value)| schema.get(key).is_some_and(|inner| fits(value, inner)))
+}
+
+fn command_line(node: Node) -> Option<Fix> {
+    let line = node.text();
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let follows_dash_c = node.name() == "args"
+        && node
+            .parent()?
+            .get("command")
+            .items()
+            .last()
+            .is_some_and(|last| last.text().starts_with('-') && last.text().ends_with('c'));
+    let (title, words) = match () {
+        () if words.is_empty() => return None,
+        () if follows_dash_c || words == [line] && !needs_shell(line) => ("Make it a list", vec![line]),
+        () if !needs_shell(line) => ("Make it a list, with one entry for each word", words),
+        () if node.name() == "args" => ("Make it a list", vec![line]),
+        () => ("Run it with `sh -c` (the image must have a shell)", vec!["sh", "-c", line]),
+    };
+    let is_safe = follows_dash_c || !line.contains(char::is_whitespace) && !needs_shell(line);
+    let list = Literal::Seq(words.into_iter().map(Literal::str).collect());
+    Some(Fix::new(title, edit::replace(node, list))?.safe_if(is_safe))
+}
