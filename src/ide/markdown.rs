@@ -1,9 +1,27 @@
 //! Markdown for hovers. Users' text enters it only through `phrase::code` or [`text`], so it stays text.
 
+use crate::diagnostics::phrase::shorten;
+
 /// A user's text outside a code span.
 pub fn text(raw: &str) -> String {
+    escape(&shorten(raw, 80))
+}
+
+/// A description of at most `most` characters. Its paragraphs and dashed lists are kept, and all else is text.
+pub fn prose(raw: &str, most: usize) -> String {
+    let kept: String = raw.chars().take(most).chain(raw.chars().nth(most).map(|_| '…')).collect();
+    let line = |line: &str| {
+        let line = shorten(line.trim(), usize::MAX);
+        let (bullet, rest) = line.strip_prefix("- ").map_or(("", &*line), |rest| ("- ", rest));
+        let guard = if rest.starts_with(['=', '-', '+']) { "\\" } else { "" };
+        format!("{bullet}{guard}{}", escape(rest))
+    };
+    kept.trim().lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
+fn escape(raw: &str) -> String {
     let mut escaped = String::new();
-    for character in crate::diagnostics::phrase::shorten(raw, 80).chars() {
+    for character in raw.chars() {
         if "\\`*_[]<>&#|~!:@$(".contains(character) {
             escaped.push('\\');
         }

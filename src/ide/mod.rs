@@ -1,7 +1,9 @@
 //! What an editor shows: offsets in, plain structs out.
 
 mod actions;
+mod completion;
 pub mod explain;
+mod fields;
 mod hints;
 mod hover;
 mod insights;
@@ -13,6 +15,7 @@ mod structure;
 mod testing;
 
 pub use actions::{Action, ActionKind};
+pub use completion::{Completion, CompletionKind, Prompt, TRIGGERS};
 pub use hints::Hint;
 pub use hover::Hover;
 pub use lenses::Lens;

@@ -9,7 +9,7 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, from_proto, lens_detail, navigation, requests, structure};
+use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure};
 
 pub struct Backend {
     session: Arc<Session>,
@@ -71,6 +71,11 @@ impl LanguageServer for Backend {
     async fn hover(&self, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
         self.session.answer(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
+    }
+
+    async fn completion(&self, params: lsp::CompletionParams) -> Result<Option<lsp::CompletionResponse>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position;
+        self.session.answer(&text_document.uri, move |it| completion::complete(it, position, params.context)).await
     }
 
     async fn inlay_hint(&self, params: lsp::InlayHintParams) -> Result<Option<Vec<lsp::InlayHint>>> {

@@ -3,6 +3,7 @@
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, MarkupKind, OneOf, PositionEncodingKind};
 
 use super::{lens_detail, requests};
+use crate::ide::TRIGGERS;
 use crate::text::Encoding;
 
 /// The client capabilities that change an answer.
@@ -10,6 +11,7 @@ use crate::text::Encoding;
 pub struct Abilities {
     pub encoding: Encoding,
     pub markdown: bool,
+    pub snippets: bool,
     pub lenses: bool,
     pub show_document: bool,
     pub versioned_edits: bool,
@@ -28,6 +30,8 @@ impl Abilities {
         Abilities {
             encoding: encodings.filter_map(encoding).next().unwrap_or(Encoding::Utf16),
             markdown: hover_formats.is_some_and(|formats| formats.contains(&MarkupKind::Markdown)),
+            snippets: document.and_then(|it| it.completion.as_ref()?.completion_item.as_ref()?.snippet_support)
+                == Some(true),
             lenses: document.is_some_and(|it| it.code_lens.is_some()),
             show_document: client.window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support),
             versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
@@ -63,6 +67,10 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             ..Default::default()
         })),
         hover_provider: Some(true.into()),
+        completion_provider: Some(lsp::CompletionOptions {
+            trigger_characters: Some(TRIGGERS.map(String::from).into()),
+            ..Default::default()
+        }),
         document_symbol_provider: Some(OneOf::Left(true)),
         folding_range_provider: Some(true.into()),
         selection_range_provider: Some(true.into()),

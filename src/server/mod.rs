@@ -6,6 +6,7 @@
 mod backend;
 mod buffer;
 mod capabilities;
+mod completion;
 mod editor_settings;
 mod framing;
 mod from_proto;

@@ -29,17 +29,13 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// `None` for a fragment (a patch or a template), which cannot be judged as it stands.
     pub fn of(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Option<Self> {
+        Some(Self::even_of_fragment(workspace, file, object)).filter(|scope| !scope.is_fragment(object))
+    }
+
+    /// For looking things up from an object that may be incomplete, or not in `file` yet. Never for judging it.
+    pub fn even_of_fragment(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Self {
         let (settings, index, home) = (&*file.settings, &workspace.index, file.home);
-        let scope = Self {
-            object,
-            version: settings.kubernetes_version,
-            settings,
-            workspace,
-            index,
-            home,
-            reads: Rc::default(),
-        };
-        (!scope.is_fragment(object)).then_some(scope)
+        Self { object, version: settings.kubernetes_version, settings, workspace, index, home, reads: Rc::default() }
     }
 
     fn is_fragment(&self, object: &Object) -> bool {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::File;
-use super::index::{Home, Index, Key, Stamp};
+use super::index::{Home, Index, Key, Reach, Stamp};
+use crate::kube::Object;
 
 /// Every known file. Cloning takes constant time, and the clone is a snapshot that later changes do not affect.
 #[derive(Clone, Default)]
@@ -46,6 +47,14 @@ impl Workspace {
                 self.definitions.insert(Home::default(), object);
             }
         }
+    }
+
+    /// Every CustomResourceDefinition at hand.
+    pub fn custom_definitions(&self) -> impl Iterator<Item = &Object> {
+        const KIND: &str = "CustomResourceDefinition";
+        let key = Key::kind(KIND, Object::namespace_for(KIND, None));
+        let found = [&self.definitions, &self.index].map(|index| index.find(key, Home::default(), Reach::Workspace));
+        found.into_iter().flatten().map(|(_, object)| object)
     }
 
     pub fn file(&self, path: &Path) -> Option<&Arc<File>> {

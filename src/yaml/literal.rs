@@ -52,7 +52,7 @@ impl Literal {
 }
 
 /// A document's habits of layout.
-pub(super) struct Writer {
+pub struct Writer {
     json: bool,
     newline: &'static str,
     map_indent: usize,

@@ -1,6 +1,7 @@
 //! Text to trees with spans, read as kubectl reads it. Knows nothing of Kubernetes.
 
 mod builder;
+mod caret;
 mod cursor;
 mod dialect;
 mod doubt;
@@ -19,10 +20,13 @@ mod syntax;
 mod template;
 #[cfg(test)]
 mod tests;
+mod token;
 mod tree;
 
+pub use caret::Caret;
 pub use limits::MAX_FILE_BYTES;
 pub use node::Node;
 pub use stream::{Document, Stream};
 pub use syntax::SyntaxError;
+pub use token::Lead;
 pub use tree::{Alias, Change, DocId, Duplicate, Kind, NodeId, Place, Style, Tree};

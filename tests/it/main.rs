@@ -2,6 +2,7 @@
 
 mod cli;
 mod client;
+mod completion;
 mod completions;
 mod fix;
 mod layers;

@@ -1,6 +1,7 @@
 //! Hover: a chain of providers, each of which may add a section.
 
 pub(super) mod downward;
+mod field;
 pub(super) mod probe;
 pub(super) mod qos;
 mod quantity;
@@ -49,6 +50,9 @@ impl Analysis<'_> {
                 }
             }
         });
+        if written.is_key() || sections.is_empty() {
+            sections.extend(field::hover(self, written, offset));
+        }
         let span = written.span().shifted(document.offset);
         (!sections.is_empty()).then(|| Hover { span, markdown: sections.join("\n\n---\n\n") })
     }

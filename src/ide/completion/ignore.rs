@@ -1,0 +1,26 @@
+//! Rule ids in `# podsight: ignore[`.
+
+use super::{Completion, CompletionKind, Completions, Snippet};
+use crate::diagnostics::rules;
+use crate::kube::is_manifest;
+use crate::text::Span;
+use crate::yaml::Document;
+
+pub fn rule_ids(document: &Document, offset: u32) -> Option<Completions> {
+    let (tree, at) = (&document.tree, offset - document.offset);
+    let comment = tree.comments().into_iter().find(|comment| comment.touches(at)).filter(|_| is_manifest(tree))?;
+    let (before, after) = tree.source()[comment.range()].split_at_checked((at - comment.start) as usize)?;
+    let (verb, list) = before.split_once("podsight:")?.1.split_once('[')?;
+    if !matches!(verb.trim(), "ignore" | "ignore-file") || list.contains(']') {
+        return None;
+    }
+    let is_in_id = |it: &u8| it.is_ascii_alphanumeric() || *it == b'-';
+    let start = offset - list.bytes().rev().take_while(is_in_id).count() as u32;
+    let span = Span::new(start, offset + after.bytes().take_while(is_in_id).count() as u32);
+    let closer = if after.contains(']') { "" } else { "]" };
+    let items = rules().map(|rule| Completion {
+        summary: rule.summary.to_owned(),
+        ..Completion::new(rule.id, CompletionKind::Value, Snippet::text(&format!("{}{closer}", rule.id)))
+    });
+    Some(Completions { span, quote: "", line_break: String::new(), is_incomplete: false, items: items.collect() })
+}

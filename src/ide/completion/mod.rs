@@ -1,0 +1,135 @@
+//! Completion: a chain of providers, each of which may add items. Their order is the order shown.
+
+mod downward;
+mod ignore;
+mod keys;
+mod kinds;
+mod names;
+mod quantities;
+mod snippet;
+mod spot;
+mod templates;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use rustc_hash::FxHashSet;
+
+use super::Analysis;
+use crate::kube::Object;
+use crate::text::{Edit, Span};
+use crate::workspace::Scope;
+use crate::yaml::{Caret, Lead, Style};
+pub use snippet::Snippet;
+use spot::Spot;
+
+pub struct Completions {
+    /// What each item replaces.
+    pub span: Span,
+    /// The quote that `span` starts with, which an editor takes for part of the word.
+    pub quote: &'static str,
+    /// A line break and the indentation of the cursor's line.
+    pub line_break: String,
+    /// Whether more typing gives other items, and not just fewer.
+    pub is_incomplete: bool,
+    pub items: Vec<Completion>,
+}
+
+pub struct Completion {
+    pub label: String,
+    pub kind: CompletionKind,
+    pub snippet: Snippet,
+    pub detail: String,
+    /// Plain text.
+    pub summary: String,
+    pub is_deprecated: bool,
+    /// A change elsewhere in the file that goes with it.
+    pub also: Option<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CompletionKind {
+    Key,
+    Value,
+    Kind,
+    Name,
+    Quantity,
+    Template,
+}
+
+/// Why the editor asks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prompt {
+    /// The user asked, or is typing a word.
+    Word,
+    /// One of [`TRIGGERS`] was typed.
+    Trigger,
+}
+
+pub const TRIGGERS: [&str; 3] = [" ", "\"", "["];
+
+type Provider = fn(&Spot) -> Option<Vec<Completion>>;
+
+const PROVIDERS: &[Provider] = &[
+    kinds::envelope,
+    kinds::kinds,
+    kinds::api_versions,
+    names::declared,
+    names::labels,
+    downward::paths,
+    quantities::resource_names,
+    quantities::amounts,
+    keys::fields,
+    templates::parts,
+    templates::objects,
+    values::listed,
+];
+
+impl Completion {
+    fn new(label: impl Into<String>, kind: CompletionKind, snippet: Snippet) -> Self {
+        let (detail, summary) = Default::default();
+        Self { label: label.into(), kind, snippet, detail, summary, is_deprecated: false, also: None }
+    }
+
+    fn detailed(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+}
+
+impl Analysis<'_> {
+    pub fn completions(&self, offset: u32, prompt: Prompt) -> Option<Completions> {
+        let document = self.file.stream.document_at(offset);
+        if self.file.stream.refusal().is_some() {
+            return None;
+        }
+        let Some(caret) = Caret::at(&document.tree, offset - document.offset) else {
+            return ignore::rule_ids(document, offset);
+        };
+        // Indenting is no request for a list.
+        if prompt == Prompt::Trigger && caret.lead == Lead::Indent && caret.quotes == Style::Plain {
+            return None;
+        }
+        let objects = Object::all_in(&caret.tree);
+        let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
+        let scope = object.map(|object| Scope::even_of_fragment(self.workspace, self.file, object));
+        let spot = Spot::new(*self, &caret, document.offset, scope)?;
+
+        let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
+        let mut seen = FxHashSet::default();
+        items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
+        for item in &mut items {
+            item.snippet.surround(if caret.lacks_space { " " } else { "" }, if caret.lacks_comma { "," } else { "" });
+        }
+        (!items.is_empty()).then(|| Completions {
+            span: caret.span.shifted(document.offset),
+            quote: match caret.quotes {
+                Style::DoubleQuoted => "\"",
+                Style::SingleQuoted => "'",
+                _ => "",
+            },
+            line_break: format!("{}{}", document.tree.newline(), caret.indent),
+            is_incomplete: items.iter().any(|item| item.kind == CompletionKind::Quantity),
+            items,
+        })
+    }
+}

@@ -1,0 +1,71 @@
+//! The names of resources, and units for their amounts.
+
+use super::{Completion, CompletionKind, Spot};
+use crate::kube::{self, Dimension};
+use crate::schema::{Schema, Type};
+use crate::yaml::Node;
+
+const COMPUTE: &[&str] = &["cpu", "memory", "ephemeral-storage", "hugepages-2Mi", "hugepages-1Gi"];
+const QUOTA: &[&str] = &[
+    "requests.cpu",
+    "requests.memory",
+    "limits.cpu",
+    "limits.memory",
+    "requests.storage",
+    "pods",
+    "services",
+    "configmaps",
+    "secrets",
+    "persistentvolumeclaims",
+];
+
+/// A custom resource's schema does not say which values are quantities.
+fn is_requests_or_limits(map: Node) -> bool {
+    matches!(map.name(), "requests" | "limits") && map.parent().is_some_and(|outer| outer.name() == "resources")
+}
+
+pub fn resource_names(spot: &Spot) -> Option<Vec<Completion>> {
+    let map = spot.map.filter(|_| !spot.needs_dash)?;
+    let holds_quantities = spot.schema.and_then(Schema::other_keys).is_some_and(|it| it.ty() == Type::Quantity);
+    if !holds_quantities && !is_requests_or_limits(map) {
+        return None;
+    }
+    let (scope, outer) = (spot.scope.as_ref()?, map.parent()?);
+    let is_storage = scope.schema_at(outer).and_then(Schema::name) == Some("VolumeResourceRequirements")
+        || scope.object.built_in_kind() == "PersistentVolume"
+        || outer.get("type").text() == "PersistentVolumeClaim";
+    let names = match map.name() {
+        "hard" => QUOTA,
+        _ if is_storage => &["storage"],
+        _ => COMPUTE,
+    };
+    let missing = names.iter().filter(|name| !map.get(name).is_written());
+    Some(missing.map(|name| spot.key(name, Type::Quantity).detailed("quantity")).collect())
+}
+
+pub fn amounts(spot: &Spot) -> Option<Vec<Completion>> {
+    let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
+    if spot.schema.is_none_or(|it| it.ty() != Type::Quantity) && !is_requests_or_limits(node.parent()?) {
+        return None;
+    }
+    let site = kube::sites(scope.object, &scope.pods()).into_iter().find(|site| site.node == node);
+    let dimension = site.map_or_else(|| Dimension::of(node.name()), |site| site.dimension());
+    let number = spot.caret.typed.trim_end_matches(|it: char| it.is_ascii_alphabetic());
+    if !number.chars().all(|it| it.is_ascii_digit() || it == '.') {
+        return None;
+    }
+    let is_storage = site.map_or(node.name(), |site| site.resource).ends_with("storage");
+    let endings: &[&str] = match (dimension, number) {
+        (Dimension::Count, _) => return None,
+        (Dimension::Cores, "") => &["100m", "250m", "500m"],
+        (Dimension::Bytes, "") if is_storage => &["1Gi", "10Gi", "100Gi"],
+        (Dimension::Bytes, "") => &["128Mi", "256Mi", "512Mi", "1Gi"],
+        // `0.5m` is finer than Kubernetes counts.
+        (Dimension::Cores, _) if number.contains('.') => return None,
+        (Dimension::Cores, _) => &["m"],
+        (Dimension::Bytes, _) if is_storage => &["Gi", "Mi", "Ti"],
+        (Dimension::Bytes, _) if number.len() == 1 || number.contains('.') => &["Gi", "Mi"],
+        (Dimension::Bytes, _) => &["Mi", "Gi"],
+    };
+    Some(endings.iter().map(|end| spot.string(&format!("{number}{end}"), CompletionKind::Quantity)).collect())
+}

@@ -1,0 +1,49 @@
+//! The answer to a request for completion.
+
+use tower_lsp::lsp_types::{self as lsp, CompletionItemKind, InsertTextFormat, InsertTextMode};
+
+use super::snapshot::Snapshot;
+use super::to_proto;
+use crate::ide::{Completion, CompletionKind, Prompt};
+
+pub fn complete(
+    snapshot: &Snapshot,
+    position: lsp::Position,
+    context: Option<lsp::CompletionContext>,
+) -> Option<lsp::CompletionResponse> {
+    let is_triggered = context.is_some_and(|it| it.trigger_kind == lsp::CompletionTriggerKind::TRIGGER_CHARACTER);
+    let prompt = if is_triggered { Prompt::Trigger } else { Prompt::Word };
+    let all = snapshot.analysis().completions(snapshot.offset(position), prompt)?;
+    let range = |span| to_proto::range(snapshot, &snapshot.file, span);
+    let (replaced, digits) = (range(all.span), all.items.len().to_string().len());
+    let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
+    let item = |(index, item): (usize, Completion)| {
+        // Editors indent a snippet's further lines like the cursor's. Plain text goes in as it is.
+        let markup = item.snippet.markup().filter(|_| snapshot.abilities.snippets);
+        let text = markup.map_or_else(|| item.snippet.plain(&all.line_break), str::to_owned);
+        let mode = if markup.is_some() { InsertTextMode::ADJUST_INDENTATION } else { InsertTextMode::AS_IS };
+        lsp::CompletionItem {
+            kind: Some(match item.kind {
+                CompletionKind::Key => CompletionItemKind::PROPERTY,
+                CompletionKind::Value => CompletionItemKind::ENUM_MEMBER,
+                CompletionKind::Kind => CompletionItemKind::CLASS,
+                CompletionKind::Name => CompletionItemKind::REFERENCE,
+                CompletionKind::Quantity => CompletionItemKind::UNIT,
+                CompletionKind::Template => CompletionItemKind::SNIPPET,
+            }),
+            detail: unless_empty(item.detail),
+            documentation: unless_empty(item.summary).map(lsp::Documentation::String),
+            tags: item.is_deprecated.then(|| vec![lsp::CompletionItemTag::DEPRECATED]),
+            sort_text: Some(format!("{index:0digits$}")),
+            filter_text: (!all.quote.is_empty()).then(|| format!("{0}{1}{0}", all.quote, item.label)),
+            insert_text_format: markup.map(|_| InsertTextFormat::SNIPPET),
+            insert_text_mode: text.contains('\n').then_some(mode),
+            text_edit: Some(lsp::TextEdit::new(replaced, text).into()),
+            additional_text_edits: item.also.map(|edit| vec![lsp::TextEdit::new(range(edit.span), edit.text)]),
+            label: item.label,
+            ..Default::default()
+        }
+    };
+    let items = all.items.into_iter().enumerate().map(item).collect();
+    Some(lsp::CompletionList { is_incomplete: all.is_incomplete, items }.into())
+}

@@ -1,0 +1,52 @@
+//! Completion and field hover in an editor.
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, Editor, range, uri};
+use crate::project::{Project, assert_has};
+
+const POD: &str = "apiVersion: v1\nkind: Pod\nspec:\n  serviceAccountName: \n  containers:\n    - reso\n";
+
+fn item(client: &mut Client, uri: &str, (line, character): (u32, u32), label: &str) -> Value {
+    let params = json!({"textDocument": {"uri": uri}, "position": {"line": line, "character": character}});
+    let list = client.request("textDocument/completion", params);
+    list["items"].as_array().unwrap().iter().find(|item| item["label"] == label).unwrap().clone()
+}
+
+#[test]
+fn each_editor_gets_snippets_names_and_field_hover() {
+    for editor in Editor::ALL {
+        let project = Project::new(&[]);
+        let (mut client, uri) = (Client::start(editor, &project), uri(&project, "web.yaml"));
+        assert_eq!(client.capabilities["completionProvider"]["triggerCharacters"], json!([" ", "\"", "["]));
+        client.open(&uri, &format!("{POD}---\n{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: robot}}}}\n"));
+
+        let block = item(&mut client, &uri, (5, 8), "resources (requests and limits)");
+        assert_eq!((&block["insertTextFormat"], &block["insertTextMode"]), (&json!(2), &json!(2)));
+        assert_eq!(block["textEdit"]["range"], range((5, 6), (5, 10)));
+        assert_has(block["textEdit"]["newText"].as_str().unwrap(), "resources:\n    requests:\n      cpu: ${5:100m}");
+
+        assert_eq!(item(&mut client, &uri, (3, 22), "robot")["textEdit"]["newText"], "robot");
+        let edits = &item(&mut client, &uri, (1, 7), "Job")["additionalTextEdits"];
+        assert_eq!(edits, &json!([{"range": range((0, 12), (0, 14)), "newText": "batch/v1"}]));
+        assert_has(client.hover(&uri, 4, 4)["contents"]["value"].as_str().unwrap(), "list of Container");
+        client.stop();
+    }
+}
+
+#[test]
+fn an_editor_without_snippets_gets_finished_text() {
+    let project = Project::new(&[]);
+    let (mut client, uri) = (Client::start_with(json!({"capabilities": {}}), &project), uri(&project, "web.yaml"));
+    client.open(&uri, &POD.replace('\n', "\r\n"));
+    let block = item(&mut client, &uri, (5, 8), "resources (requests and limits)");
+    assert_eq!((&block["insertTextFormat"], &block["insertTextMode"]), (&Value::Null, &json!(1)));
+    assert_has(
+        block["textEdit"]["newText"].as_str().unwrap(),
+        "resources:\r\n        requests:\r\n          cpu: 100m",
+    );
+
+    client.change(&uri, 2, Value::Null, "");
+    assert_eq!(item(&mut client, &uri, (0, 0), "Deployment")["detail"], "apps/v1");
+    client.stop();
+}
