@@ -39,6 +39,7 @@ pub fn fields(spot: &Spot) -> Option<Vec<Completion>> {
     let (map, schema) = (spot.map?, spot.schema?);
     let rank = |field: &Field| match field.name {
         _ if field.required => Rank::Required,
+        "apiVersion" | "kind" | "metadata" if map == spot.root => Rank::Required,
         _ if fields::is_deprecated(field.schema) => Rank::Deprecated,
         "status" if schema.field("spec").is_some() => Rank::ServerSet,
         name if schema.name() == Some("ObjectMeta") && SERVER_SET.contains(&name) => Rank::ServerSet,
