@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::line::Line;
 use super::literal::{Literal, Writer};
 use super::token::{Lead, Token};
 use super::{Node, NodeId, Stream, Style, Tree};
@@ -153,16 +154,16 @@ fn ends_entry(source: &str, before: usize) -> bool {
 fn is_among_dashes(source: &str, start: usize) -> bool {
     let column = lines::column(source, start);
     let shape = |line: Range<usize>| {
-        let (text, indent) = (&source[line.clone()], lines::indent(&source[line]));
-        let is_item = text[indent..].split(' ').next() == Some("-");
-        (is_code(text) && !text[indent..].starts_with("{{")).then_some((indent, is_item))
+        Some(Line::read(&source[line], false)).filter(|it| !it.is_blank() && !it.text[it.indent..].starts_with("{{"))
     };
-    let mut above = lines::backward(source, start).filter_map(shape).filter(|(indent, _)| *indent <= column).peekable();
-    let follows_item = above.peek() == Some(&(column, true));
-    let precedes_item = lines::forward(source, lines::next(source, start)).find_map(shape) == Some((column, true));
+    let is_in_line = |line: &Line| line.is_item() && line.indent == column;
+    let mut above = lines::backward(source, start).filter_map(shape).filter(|line| line.indent <= column).peekable();
+    let follows_item = above.peek().is_some_and(is_in_line);
+    let below = lines::forward(source, lines::next(source, start)).find_map(shape);
     let is_key_typed = source[start..lines::end(source, start)].contains(':');
-    let mut is_indented = || above.find(|it| *it != (column, true)).is_some_and(|(indent, _)| indent < column);
-    !is_key_typed && (precedes_item || (follows_item && is_indented()))
+    // After a list that is in line with its own key, another key may follow.
+    let mut is_indented = || above.find(|line| !is_in_line(line)).is_some_and(|key| key.body < column);
+    !is_key_typed && (below.as_ref().is_some_and(is_in_line) || (follows_item && is_indented()))
 }
 
 /// The stretches before and after `offset` that hold whole items of a long top-level list, and nothing near it.

@@ -54,6 +54,7 @@ fn check(wrap: fn(&str) -> String, cases: &[(&str, &str, &str)]) {
 
 #[test]
 fn keys_in_block_style() {
+    check(pod_spec, &[("containers:\n- args:\n  - a\n  $0", "tty", "containers:\n- args:\n  - a\n  tty: ")]);
     check(
         container,
         &[
