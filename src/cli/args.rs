@@ -1,12 +1,14 @@
 //! Commands and flags. The doc comments here are the text of `--help`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
-use crate::diagnostics::Severity;
+use crate::diagnostics::{MISSING_SCHEMA, Severity};
 use crate::kube::Version;
+use crate::workspace::Level;
 
 /// Tells you what Kubernetes will do with your YAML
 #[derive(Parser)]
@@ -46,6 +48,9 @@ pub struct Inputs {
     /// The cluster's version, such as 1.34 [default: from podsight.toml, else the newest]
     #[arg(long, value_name = "VERSION")]
     pub kubernetes_version: Option<Version>,
+    /// A file or folder to read CustomResourceDefinitions from; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub crds: Vec<PathBuf>,
     /// Treat each file as a workspace of its own
     #[arg(long)]
     pub isolated: bool,
@@ -64,6 +69,9 @@ pub struct CheckArgs {
     /// The lowest severity that makes the exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     fail_on: Threshold,
+    /// Fail on a kind that is not built in and has no CRD at hand
+    #[arg(long)]
+    pub require_schemas: bool,
     /// Apply the fixes that have only one reasonable reading
     #[arg(long)]
     pub fix: bool,
@@ -73,6 +81,11 @@ pub struct CheckArgs {
 }
 
 impl CheckArgs {
+    /// The rule levels that flags set.
+    pub fn rules(&self) -> BTreeMap<String, Level> {
+        self.require_schemas.then(|| (MISSING_SCHEMA.id.to_owned(), Level::Error)).into_iter().collect()
+    }
+
     pub fn fail_on(&self) -> Severity {
         self.fail_on.into()
     }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::args::{CheckArgs, Format};
+use super::coverage::Coverage;
 use super::load::{self, Loaded};
 use super::terminal::{Output, count};
 use super::{Fatal, Status, diff, fix, json, text};
@@ -20,10 +21,11 @@ struct Checked {
     shown: Vec<Finding>,
     /// Below `--min-severity`.
     hidden: Vec<Finding>,
+    coverage: Coverage,
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
-    let mut loaded = load::load(&args.inputs)?;
+    let mut loaded = load::load(&args.inputs, args.rules())?;
     let status = if args.diff { preview(args, &mut loaded)? } else { report(args, &mut loaded)? };
     Ok(loaded.finish(status))
 }
@@ -56,19 +58,21 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     }
     let checked = check(args, loaded);
     let (names, workspaces) = (&loaded.names, &loaded.workspaces);
+    let coverage = Coverage::total(checked.iter().map(|it| &it.coverage));
     match args.format {
         Format::Text => {
             let palette = output.palette();
             let render = |it: &Checked| text::findings(&workspaces[it.workspace], &it.file, &it.shown, names, palette);
             output.write(&checked.par_iter().map(render).collect::<String>())?;
-            output.write(&summary(&checked, fixed_files))?;
+            output.write(&(summary(&checked, fixed_files) + &coverage.text()))?;
         }
         Format::Json => {
             let diagnostics = checked
                 .iter()
                 .flat_map(|it| it.shown.iter().map(|finding| json::Diagnostic::new(&it.file, finding, names)))
                 .collect();
-            output.write(&json::document(&json::Diagnostics { diagnostics })?)?;
+            let (objects_checked, kinds_skipped) = (coverage.checked, coverage.skipped());
+            output.write(&json::document(&json::Diagnostics { diagnostics, objects_checked, kinds_skipped })?)?;
         }
     }
     Ok(status(args, &checked))
@@ -102,7 +106,8 @@ fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
     loaded.each_target(|loaded, target| {
         let findings = diagnostics::check(&loaded.workspaces[target.workspace], &target.file);
         let (shown, hidden) = findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
-        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden }
+        let coverage = Coverage::of(&loaded.workspaces[target.workspace], &target.file);
+        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden, coverage }
     })
 }
 

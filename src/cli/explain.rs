@@ -6,7 +6,7 @@ use super::{Fatal, Status, json, load};
 use crate::ide::explain::{self, Report};
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
-    let mut loaded = load::load(&args.inputs)?;
+    let mut loaded = load::load(&args.inputs, Default::default())?;
     let reports = loaded.each_target(|loaded, target| {
         explain::report(&loaded.workspaces[target.workspace], &[&target.file], &|path| loaded.names.of(path))
     });

@@ -3,13 +3,17 @@
 use serde::Serialize;
 
 use super::Fatal;
+use super::coverage::SkippedKind;
 use super::names::{Names, line_and_column};
 use crate::diagnostics::Finding;
 use crate::workspace::File;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Diagnostics<'a> {
     pub diagnostics: Vec<Diagnostic<'a>>,
+    pub objects_checked: usize,
+    pub kinds_skipped: Vec<SkippedKind<'a>>,
 }
 
 #[derive(Serialize)]

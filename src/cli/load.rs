@@ -1,6 +1,6 @@
 //! From the PATHs on the command line to workspaces. A PATH selects what is reported, not what is known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,10 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::args::Inputs;
 use super::names::{Names, STDIN};
-use super::{Fatal, Status, terminal};
+use super::{Fatal, Status, definitions, terminal};
 use crate::diagnostics;
 use crate::workspace::disk::{self, Depth, Failure, Source};
-use crate::workspace::settings::{Overrides, Settings};
+use crate::workspace::settings::{Level, Overrides, Settings};
 use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
 use crate::workspace::{File, Workspace};
 
@@ -69,7 +69,8 @@ pub fn reads_stdin(inputs: &Inputs) -> bool {
     inputs.paths.iter().any(|path| path == Path::new(STDIN))
 }
 
-pub fn load(inputs: &Inputs) -> Result<Loaded, Fatal> {
+/// `rules` are levels that win over those of any settings file.
+pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, Fatal> {
     let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
     let names = Names { working_directory };
     let mut failures = Vec::new();
@@ -79,7 +80,7 @@ pub fn load(inputs: &Inputs) -> Result<Loaded, Fatal> {
         (false, _) => discover(inputs, &names.working_directory, &mut failures),
     };
 
-    let mut configurer = Configurer::new(inputs, &names);
+    let mut configurer = Configurer::new(inputs, rules, &names);
     let mut wanted = Vec::new();
     for (workspace, members) in groups.iter().enumerate() {
         for (path, &role) in members {
@@ -89,7 +90,14 @@ pub fn load(inputs: &Inputs) -> Result<Loaded, Fatal> {
     configurer.finish()?;
 
     let files: Vec<_> = wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings)).collect();
-    let mut workspaces = vec![Workspace::default(); groups.len()];
+    let mut crds = vec![BTreeSet::new(); groups.len()];
+    for (workspace, _, _, settings) in wanted.iter().filter(|(_, _, role, _)| *role != Role::Context) {
+        crds[*workspace].extend(&settings.crds);
+    }
+    let mut bases = BTreeMap::new();
+    let mut workspaces: Vec<Workspace> = (crds.into_iter())
+        .map(|paths| bases.entry(paths).or_insert_with_key(|paths| definitions::base(paths, &mut failures)).clone())
+        .collect();
     let mut targets = Vec::new();
     for ((workspace, _, role, _), file) in wanted.into_iter().zip(files) {
         match file {
@@ -174,10 +182,12 @@ struct Configurer<'a> {
 }
 
 impl<'a> Configurer<'a> {
-    fn new(inputs: &Inputs, names: &'a Names) -> Configurer<'a> {
+    fn new(inputs: &Inputs, rules: BTreeMap<String, Level>, names: &'a Names) -> Configurer<'a> {
+        let crds: Vec<_> = inputs.crds.iter().map(|path| disk::absolute(&names.working_directory, path)).collect();
+        let crds = Some(crds).filter(|crds| !crds.is_empty());
         Configurer {
             names,
-            flags: Overrides { kubernetes_version: inputs.kubernetes_version, ..Overrides::default() },
+            flags: Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, ..Overrides::default() },
             files: SettingsFiles::new(diagnostics::rules().map(|rule| rule.id).collect()),
             settings: FxHashMap::default(),
             broken: BTreeMap::new(),

@@ -3,6 +3,8 @@
 mod args;
 mod check;
 mod completions;
+mod coverage;
+mod definitions;
 mod diff;
 mod excerpt;
 mod explain;

@@ -19,6 +19,7 @@ pub use ignore::ignore_edit;
 pub use rule::Within;
 pub use rule::{Rule, rule, rules};
 pub use rules::no_node_fits::reasons as misfit_reasons;
+pub use validation::shape::{MISSING_SCHEMA, lacks_schema};
 
 /// What every rule's file needs.
 mod prelude {

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::Type;
+use super::cel::CelRule;
+use super::{Constraint, Type};
 use crate::yaml::{Node, NodeId, Tree};
 
 /// One CustomResourceDefinition. Each version is compiled on first use.
@@ -75,12 +76,16 @@ pub struct Custom {
     /// Whether it is a whole object, with `apiVersion`, `kind` and `metadata`.
     pub is_resource: bool,
     pub nullable: bool,
+    /// Whether a list's items must all differ.
+    pub is_set: bool,
+    pub constraints: Vec<Constraint>,
+    pub rules: Vec<CelRule>,
     /// Whether the server drops this root's `status` from what is applied.
     pub has_status_subresource: bool,
 }
 
 impl Custom {
-    fn read(node: Node) -> Self {
+    pub(super) fn read(node: Node) -> Self {
         let texts = |list: Node| list.items().filter_map(Node::str).map(Box::from).collect::<Vec<Box<str>>>();
         let mut custom = Self { preserves_unknown: !node.is_map() || node.is_open(), ..Self::default() };
         for (key, value) in node.entries() {
@@ -101,7 +106,9 @@ impl Custom {
                 "x-kubernetes-list-map-keys" if value.is_certain() => custom.list_keys = texts(value),
                 "x-kubernetes-preserve-unknown-fields" => custom.preserves_unknown |= is_on,
                 "x-kubernetes-embedded-resource" => custom.is_resource = is_on,
-                _ => {}
+                "x-kubernetes-list-type" => custom.is_set = value.text() == "set",
+                "x-kubernetes-validations" => custom.rules = value.items().filter_map(CelRule::read).collect(),
+                _ => custom.constraints.extend(Constraint::read(node, key, value)),
             }
         }
         custom.properties.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -122,7 +129,15 @@ impl Custom {
             ("boolean", _) => Type::Bool,
             _ => Type::Any,
         };
+        if let Some(item) = custom.inner.as_mut().filter(|_| custom.ty == Type::List) {
+            item.preserves_unknown |= custom.preserves_unknown;
+        }
         custom
+    }
+
+    /// The schema of what an object or a map has under `key`.
+    pub(super) fn child(&self, key: &str) -> Option<&Self> {
+        self.property(key).map(|(_, property)| property).or(self.inner.as_deref())
     }
 
     /// Whether `enum`, if there is one, has this value.
@@ -135,8 +150,15 @@ impl Custom {
         Some((name, property))
     }
 
-    pub(super) fn required_without_default(&self) -> impl Iterator<Item = &str> {
+    pub fn required_without_default(&self) -> impl Iterator<Item = &str> {
         let names = self.required.iter().map(|name| &**name);
         names.filter(|name| self.property(name).is_none_or(|(_, property)| property.default.is_none()))
     }
+}
+
+/// A pattern or a rule. Those often have a `$` or braces that only look like a placeholder.
+pub(super) fn literal(node: Node<'_>) -> Option<&str> {
+    let (text, tree) = (node.text(), node.tree());
+    let is_placeholder = || text.contains("{{") || text.starts_with("${") || !tree.errors().is_empty();
+    node.str().or(Some(text).filter(|text| !text.is_empty() && !is_placeholder()))
 }

@@ -3,16 +3,21 @@
 //! [`Schema`] reads the same over both. Nothing here knows of files or words a message.
 
 mod built_in;
+mod cel;
+mod constraints;
 mod cursor;
 mod custom;
 pub mod format;
 mod index;
 mod kinds;
+mod pattern;
 mod removed;
 #[cfg(test)]
 mod tests;
 mod version;
 
+pub use cel::Budget;
+pub use constraints::{Constraint, Measure, Relation};
 pub use cursor::{Field, Schema, Type};
 pub use custom::{Custom, Definition};
 pub use index::{FieldIndex, TypeIndex};

@@ -14,7 +14,7 @@ fn json_follows_the_contract() {
         "file": "k8s/web.yaml", "line": 11, "column": 19, "endLine": 11, "endColumn": 23,
         "severity": "warning", "rule": "fractional-bytes", "message": run.each("message")[0],
         "field": "spec.containers[0].resources.limits.memory",
-    }]});
+    }], "objectsChecked": 1, "kindsSkipped": []});
     assert_eq!(run.json(), expected);
 }
 

@@ -4,6 +4,7 @@ mod cli;
 mod client;
 mod completion;
 mod completions;
+mod crds;
 mod fix;
 mod layers;
 mod project;

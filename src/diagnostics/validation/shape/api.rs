@@ -4,6 +4,7 @@ use super::trial;
 use crate::diagnostics::prelude::*;
 use crate::kube::Version;
 use crate::schema::{self, BuiltInKind, Removed};
+use crate::workspace::Scope;
 
 pub static UNKNOWN_KIND: Rule = Rule {
     id: "unknown-kind",
@@ -42,6 +43,20 @@ pub static DEPRECATED_API: Rule = Rule {
     example: Example::file(
         "apiVersion: v1\nkind: Endpoints\nmetadata:\n  name: web",
         "apiVersion: discovery.k8s.io/v1\nkind: EndpointSlice\nmetadata:\n  name: web\naddressType: IPv4",
+    ),
+    check: Check::Shared,
+};
+
+pub static MISSING_SCHEMA: Rule = Rule {
+    id: "missing-schema",
+    severity: Severity::Error,
+    enabled: false,
+    summary: "A kind that is not built in, and has no CRD at hand.",
+    why: "Its fields cannot be checked. `podsight check --require-schemas` turns this on, so that nothing passes \
+          unchecked; without it, such kinds are only counted.",
+    example: Example::file(
+        "apiVersion: example.com/v1\nkind: Pool\nmetadata:\n  name: web\nsize: 3",
+        concat!(example_crd!("{type: integer}"), "size: 3"),
     ),
     check: Check::Shared,
 };
@@ -104,9 +119,8 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
     let changes = trial(cx, successor.schema(cx.version));
     match changes.iter().find(|it| it.severity == Severity::Error) {
         Some(first) => {
-            let field = code(first.field.rsplit('.').next().unwrap_or_default());
-            let message = format!("{problem} Use `{api_version}`, which needs more changes, the first at {field}.");
-            cx.report(rule, node, message).related.push((first.place.clone(), first.message.clone()));
+            let message = format!("{problem} Use `{api_version}`, which takes more changes. {}", first.message);
+            cx.report(rule, node, message).related.push((first.place.clone(), "the first of them".to_owned()));
         }
         None => {
             let fix = Fix::new(format!("Change to {api_version}"), edit::replace(node, Literal::str(api_version)));
@@ -115,29 +129,73 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
     }
 }
 
+/// What is wrong with an `apiVersion` and `kind` that were surely meant for a built-in kind.
+enum Slip {
+    ApiVersion,
+    Kind { meant: &'static str },
+}
+
+impl Slip {
+    fn of(scope: &Scope) -> Option<Self> {
+        let (object, version) = (scope.object, scope.version);
+        let (api_version, kind, group) = (object.root().get("apiVersion").text(), object.kind(), object.group());
+        let is_built_in = schema::is_built_in_group(group);
+        let is_near = |it: &BuiltInKind| is_built_in || strsim::osa_distance(it.group(), group) <= 1;
+        if BuiltInKind::named(kind).any(|it| it.stored && is_near(it)) {
+            return Some(Self::ApiVersion);
+        }
+        let siblings = BuiltInKind::all().filter(|it| it.api_version() == api_version && it.versions.contains(version));
+        let meant = is_built_in.then(|| phrase::nearest(kind, siblings.map(BuiltInKind::name)))??;
+        Some(Self::Kind { meant })
+    }
+}
+
 fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
-    let (api_version, kind, group) = (api_node.text(), kind_node.text(), cx.object.group());
-    let is_slip = |it: &BuiltInKind| strsim::osa_distance(it.group(), group) <= 1;
-    let mut namesakes = BuiltInKind::named(kind).filter(|it| it.stored).peekable();
-    if namesakes.peek().is_some() && (schema::is_built_in_group(group) || namesakes.any(is_slip)) {
-        return redirect(cx, &UNKNOWN_KIND, api_node, format!("{} has no {kind}.", code(api_version)), false);
+    let (api_version, kind) = (code(api_node.text()), kind_node.text());
+    match Slip::of(cx.scope) {
+        None => {}
+        Some(Slip::ApiVersion) => redirect(cx, &UNKNOWN_KIND, api_node, format!("{api_version} has no {kind}."), false),
+        Some(Slip::Kind { meant }) => {
+            let fix = Fix::new(format!("Change to {meant}"), edit::replace(kind_node, Literal::str(meant)));
+            cx.report(&UNKNOWN_KIND, kind_node, format!("{api_version} has no kind {}. Write `{meant}`.", code(kind)))
+                .offer(fix.map(|fix| fix.safe_if(meant.eq_ignore_ascii_case(kind))));
+        }
     }
-    if !schema::is_built_in_group(group) {
-        return;
+}
+
+/// Whether the object's fields go unchecked, with no other finding to say so.
+pub fn lacks_schema(scope: &Scope) -> bool {
+    let (api_version, kind) = (scope.object.root().get("apiVersion").text(), scope.object.kind());
+    if scope.schema().is_some() || Removed::find(api_version, kind).is_some() {
+        return false;
     }
-    let siblings = BuiltInKind::all().filter(|it| it.api_version() == api_version && it.versions.contains(cx.version));
-    if let Some(near) = phrase::nearest(kind, siblings.map(BuiltInKind::name)) {
-        let fix = Fix::new(format!("Change to {near}"), edit::replace(kind_node, Literal::str(near)));
-        cx.report(&UNKNOWN_KIND, kind_node, format!("`{api_version}` has no kind {}. Write `{near}`.", code(kind)))
-            .offer(fix.map(|fix| fix.safe_if(near.eq_ignore_ascii_case(kind))));
+    match scope.definitions(scope.object.group(), kind)[..] {
+        [] => Slip::of(scope).is_none(),
+        ref crds => !is_unserved(api_version.rsplit('/').next().unwrap_or_default(), crds),
     }
+}
+
+pub fn require_schema(cx: &mut Context) {
+    if lacks_schema(cx.scope) {
+        let (api_version, kind) = (cx.object.root().get("apiVersion"), cx.object.root().get("kind"));
+        let message = format!(
+            "There is no schema for {} in {}. Add its CRD to the workspace, or name it with `--crds`.",
+            code(kind.text()),
+            code(api_version.text())
+        );
+        cx.report(&MISSING_SCHEMA, kind, message);
+    }
+}
+
+fn is_unserved(version: &str, crds: &[&kube::Object]) -> bool {
+    let mut definitions = crds.iter().map(|crd| crd.definition());
+    definitions.all(|it| it.is_complete && it.version(version).is_none_or(|version| !version.served))
 }
 
 fn custom(cx: &mut Context, node: Node, crds: &[&kube::Object]) -> bool {
     let name = node.text().rsplit('/').next().unwrap_or_default();
-    let defined = || crds.iter().map(|crd| crd.definition().version(name).filter(|version| version.served));
-    let is_refused = defined().all(|it| it.is_none()) && crds.iter().all(|crd| crd.definition().is_complete);
-    let is_deprecated = defined().all(|it| it.is_some_and(|version| version.deprecated));
+    let is_refused = is_unserved(name, crds);
+    let is_deprecated = crds.iter().all(|crd| crd.definition().version(name).is_some_and(|version| version.deprecated));
     if is_refused || is_deprecated {
         let (rule, verb) = if is_refused { (&UNKNOWN_KIND, "does not serve") } else { (&DEPRECATED_API, "deprecates") };
         let mut message = format!("The CRD of {} {verb} {}.", code(cx.object.kind()), code(name));

@@ -1,6 +1,24 @@
 //! Holds an object against its schema, in one walk that several rules share.
 
+/// A CRD whose `size` has the given schema, and the start of an object of its kind.
+macro_rules! example_crd {
+    ($size:literal) => {
+        concat!(
+            "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: pools.example.com\n\
+             spec:\n  group: example.com\n  scope: Namespaced\n  names: {kind: Pool, plural: pools}\n  versions:\n  \
+             - name: v1\n    served: true\n    storage: true\n    schema:\n      openAPIV3Schema:\n        \
+             type: object\n        properties:\n          size: ",
+            $size,
+            "\n---\napiVersion: example.com/v1\nkind: Pool\nmetadata:\n  name: web\n"
+        )
+    };
+}
+
 mod api;
+mod crd_constraint;
+mod crd_rule;
+#[cfg(test)]
+mod crd_tests;
 mod deprecated_field;
 mod hooks;
 mod invalid_value;
@@ -18,6 +36,7 @@ use crate::diagnostics::prelude::*;
 use crate::schema::Schema;
 use crate::text::Span;
 use crate::yaml::DocId;
+pub use api::{MISSING_SCHEMA, lacks_schema};
 use walk::Walk;
 
 pub static RULES: &[&Rule] = &[
@@ -29,6 +48,9 @@ pub static RULES: &[&Rule] = &[
     &invalid_value::RULE,
     &missing_field::RULE,
     &deprecated_field::RULE,
+    &crd_constraint::RULE,
+    &crd_rule::RULE,
+    &api::MISSING_SCHEMA,
 ];
 
 /// The places whose shape is wrong. What other rules say there only follows from that.
@@ -50,6 +72,9 @@ impl Malformed {
 pub fn check(cx: &mut Context) -> Malformed {
     cx.gravest = Severity::Error;
     let schemas = cx.scope.schemas();
+    if schemas.is_empty() && cx.is_on(&MISSING_SCHEMA) {
+        api::require_schema(cx);
+    }
     if !api::check(cx) {
         return Malformed::default();
     }

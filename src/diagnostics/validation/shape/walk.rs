@@ -1,11 +1,11 @@
 //! The walk itself: which node meets which check.
 
 use super::missing_field::Gaps;
-use super::{Malformed, hooks, invalid_value, unknown_field, wrong_type};
+use super::{Malformed, crd_constraint, crd_rule, hooks, invalid_value, unknown_field, wrong_type};
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::validation::invalid_quantity;
 use crate::kube::{Purpose, Site};
-use crate::schema::{Field, Schema, Type};
+use crate::schema::{Budget, Custom, Field, Schema, Type};
 use crate::yaml::Kind;
 
 /// The walk ends after this many mistakes in one object, since working out each fix takes a look around.
@@ -27,12 +27,20 @@ pub struct Walk<'c, 'a> {
     gaps: Gaps<'a>,
     malformed: Malformed,
     mistakes: usize,
+    budget: Budget,
 }
 
 impl<'c, 'a> Walk<'c, 'a> {
     pub fn run(cx: &'c mut Context<'a>, root: Schema<'a>) -> Malformed {
         let node = cx.object.root();
-        let mut walk = Self { cx, root, gaps: Gaps::default(), malformed: Malformed::default(), mistakes: 0 };
+        let mut walk = Self {
+            cx,
+            root,
+            gaps: Gaps::default(),
+            malformed: Malformed::default(),
+            mistakes: 0,
+            budget: Budget::default(),
+        };
         walk.value(node, root, Scrutiny::Validated);
         if walk.mistakes < MOST_MISTAKES {
             walk.gaps.require_name(node, root);
@@ -43,7 +51,7 @@ impl<'c, 'a> Walk<'c, 'a> {
 
     /// Returns whether the value itself, leaving aside what is inside it, is in order or unknown.
     fn value(&mut self, node: Node<'a>, schema: Schema<'a>, scrutiny: Scrutiny) -> bool {
-        let ty = schema.ty();
+        let (ty, mistakes_before) = (schema.ty(), self.mistakes);
         if self.mistakes >= MOST_MISTAKES {
             return false;
         }
@@ -78,7 +86,30 @@ impl<'c, 'a> Walk<'c, 'a> {
                 }
             }
         }
-        true
+        match schema.custom() {
+            // A mistake inside would make the constraints around it fail too.
+            Some(custom) if scrutiny == Scrutiny::Validated && node.is_set() && self.mistakes == mistakes_before => {
+                self.constraints(node, schema, custom)
+            }
+            _ => true,
+        }
+    }
+
+    fn constraints(&mut self, node: Node<'a>, schema: Schema<'a>, custom: &'a Custom) -> bool {
+        // Of an object's metadata, a CRD may constrain only these.
+        if let Some((_, metadata)) = custom.property("metadata").filter(|_| custom.is_resource) {
+            for (name, inner) in ["name", "generateName"].into_iter().filter_map(|name| metadata.property(name)) {
+                let value = node.get("metadata").get(name);
+                if value.str().is_some() {
+                    self.value(value, Schema::of_custom(inner, self.cx.version), Scrutiny::Validated);
+                }
+            }
+        }
+        let is_broken = crd_constraint::check(self.cx, node, custom)
+            || (node.is_seq() && crd_constraint::repeats(self.cx, node, schema))
+            || crd_rule::check(self.cx, node, custom, &mut self.budget);
+        self.mistakes += usize::from(is_broken);
+        !is_broken
     }
 
     fn map(&mut self, node: Node<'a>, schema: Schema<'a>, scrutiny: Scrutiny) {

@@ -1,0 +1,260 @@
+//! The `x-kubernetes-validations` of a CRD. Whatever cannot be evaluated for certain, and within bounds, is skipped.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use kube_cel::KubeCelExt;
+use kube_cel::cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+use kube_cel::cel::extractors::This;
+use kube_cel::cel::parser::Parser;
+use kube_cel::cel::{self, Context, ExecutionError, IdedExpr};
+use regex::Regex;
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::custom::literal;
+use super::{Constraint, Custom, Type, pattern};
+use crate::yaml::Node;
+
+/// The work allowed for all rules of one object. A step is about one operation, or 16 bytes copied.
+const STEPS: i64 = 2_000_000;
+const MOST_BYTES: usize = 4096;
+/// The parser and the interpreter both recurse.
+const MOST_OPERATORS: usize = 400;
+const MOST_BRACKETS: u16 = 32;
+const MOST_DEPTH: usize = 64;
+const STEPS_PER_PATTERN: i64 = 2_000;
+/// Names that no rule can spell.
+const CHARGE: &str = "@charge";
+const ITERATE: &str = "@iterate";
+
+pub struct CelRule {
+    pub source: Box<str>,
+    /// Empty where the CRD gives none.
+    pub message: Box<str>,
+    /// Such as `.spec.size`, or empty.
+    pub field_path: Box<str>,
+    program: OnceLock<Option<IdedExpr>>,
+}
+
+/// The steps that an object has left.
+pub struct Budget(i64);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(STEPS)
+    }
+}
+
+thread_local! {
+    static FUNCTIONS: Context<'static> = functions();
+    static PATTERNS: RefCell<FxHashMap<Arc<String>, Option<Regex>>> = RefCell::default();
+    /// The interpreter's functions cannot borrow, so the running rule's budget is lent to them here.
+    static STEPS_LEFT: Cell<i64> = const { Cell::new(0) };
+    static STEPS_PER_PASS: Cell<i64> = const { Cell::new(0) };
+}
+
+impl CelRule {
+    /// `None` for a transition rule, which needs the object in the cluster.
+    pub(super) fn read(node: Node) -> Option<Self> {
+        let source = literal(node.get("rule")).filter(|source| !source.contains("oldSelf"))?;
+        let text = |key| node.get(key).text().trim().into();
+        Some(Self {
+            source: source.into(),
+            message: text("message"),
+            field_path: text("fieldPath"),
+            program: OnceLock::new(),
+        })
+    }
+
+    fn program(&self) -> Option<&IdedExpr> {
+        let compile = || {
+            let operators =
+                self.source.matches(|it| "+-*/%.[<>=?!".contains(it)).count() + self.source.matches(" in ").count();
+            if self.source.len() > MOST_BYTES || operators > MOST_OPERATORS {
+                return None;
+            }
+            let parser = Parser::new().max_recursion_depth(MOST_BRACKETS).enable_optional_syntax(true);
+            let mut program = catch_unwind(AssertUnwindSafe(|| parser.parse(&self.source).ok())).ok()??;
+            meter(&mut program, 0).map(|_| program)
+        };
+        self.program.get_or_init(compile).as_ref()
+    }
+}
+
+impl Custom {
+    /// The rules here that `value`, a [`Custom::completed`] one, certainly breaks.
+    pub fn broken_rules(&self, value: &Value, budget: &mut Budget) -> Vec<&CelRule> {
+        let Some(input) = (budget.0 > 0).then(|| convert(value, Some(self))).flatten() else { return Vec::new() };
+        // The crate counts a string's bytes, and Kubernetes its characters.
+        let is_sized_alike = is_ascii(value);
+        STEPS_PER_PASS.set(size(&input) / 16);
+        STEPS_LEFT.set(budget.0 - size(&input));
+        let broken = FUNCTIONS.with(|functions| {
+            let mut scope = functions.new_inner_scope();
+            scope.add_variable_from_value("self", input);
+            let is_broken = |rule: &&CelRule| {
+                let Some(program) = rule.program() else { return false };
+                (is_sized_alike || !rule.source.contains("size"))
+                    && spend(rule.source.len() as i64 / 4).is_ok()
+                    && matches!(
+                        catch_unwind(AssertUnwindSafe(|| scope.resolve(program))),
+                        Ok(Ok(cel::Value::Bool(false)))
+                    )
+                    && STEPS_LEFT.get() >= 0
+            };
+            self.rules.iter().filter(is_broken).collect()
+        });
+        budget.0 = STEPS_LEFT.get();
+        broken
+    }
+}
+
+fn functions() -> Context<'static> {
+    let mut context = Context::default().with_all();
+    context.add_function(CHARGE, |value: cel::Value, weight: i64| spend(size(&value) * weight).map(|()| value));
+    context.add_function(ITERATE, |go_on: bool, steps: i64| spend(steps + STEPS_PER_PASS.get()).map(|()| go_on));
+    context.add_function("matches", |This(text): This<Arc<String>>, source: Arc<String>| {
+        spend(text.len() as i64)?;
+        PATTERNS.with_borrow_mut(|patterns| {
+            if patterns.len() > 256 {
+                patterns.clear();
+            }
+            let regex = patterns.entry(source).or_insert_with_key(|source| pattern::compile(source));
+            Ok(regex.as_ref().ok_or(ExecutionError::NoSuchOverload)?.is_match(&text))
+        })
+    });
+    context
+}
+
+fn spend(steps: i64) -> Result<(), ExecutionError> {
+    STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub(steps));
+    if STEPS_LEFT.get() < 0 { Err(ExecutionError::function_error(CHARGE, "out of steps")) } else { Ok(()) }
+}
+
+/// Makes each loop, and each operation that can build something larger than its input, pay from the budget.
+/// Returns the number of operations, or `None` for a rule that cannot be bounded.
+fn meter(node: &mut IdedExpr, depth: usize) -> Option<i64> {
+    if depth > MOST_DEPTH {
+        return None;
+    }
+    let sum =
+        |parts: &mut dyn Iterator<Item = &mut IdedExpr>| parts.map(|it| meter(it, depth + 1)).sum::<Option<i64>>();
+    let (inside, builds) = match &mut node.expr {
+        Expr::Ident(_) | Expr::Literal(_) => (0, false),
+        Expr::Select(select) => (meter(&mut select.operand, depth + 1)?, false),
+        Expr::List(list) => (sum(&mut list.elements.iter_mut())?, true),
+        Expr::Map(map) => {
+            let mut parts = map.entries.iter_mut().flat_map(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
+                EntryExpr::StructField(field) => vec![&mut field.value],
+            });
+            (sum(&mut parts)?, true)
+        }
+        Expr::Comprehension(it) => {
+            let pass = sum(&mut [&mut it.loop_cond, &mut it.loop_step].into_iter())?;
+            wrap(&mut it.loop_cond, ITERATE, pass);
+            (sum(&mut [&mut it.iter_range, &mut it.accu_init, &mut it.result].into_iter())?, false)
+        }
+        Expr::Call(call) => {
+            let inside = sum(&mut call.target.as_deref_mut().into_iter().chain(&mut call.args))?;
+            let has_fixed_pattern = matches!(call.args.last().map(|it| &it.expr), Some(Expr::Literal(_)));
+            match call.func_name.rsplit('.').next()? {
+                "range" => return None,
+                // These repeat their argument any number of times.
+                "replace" | "join" => {
+                    call.args.iter_mut().for_each(|it| wrap(it, CHARGE, 1_000));
+                    (inside, true)
+                }
+                "matches" if has_fixed_pattern => (inside, false),
+                "matches" | "find" | "findAll" => (inside + STEPS_PER_PATTERN, false),
+                name => (inside, [operators::ADD, "format", "split", "encode", "quote"].contains(&name)),
+            }
+        }
+        Expr::Struct(_) | Expr::Unspecified => return None,
+    };
+    if builds {
+        wrap(node, CHARGE, 1);
+    }
+    Some(inside + 1)
+}
+
+fn wrap(node: &mut IdedExpr, function: &str, steps: i64) {
+    let steps = IdedExpr { id: node.id, expr: Expr::Literal(LiteralValue::Int(steps.into())) };
+    let args = vec![std::mem::take(node), steps];
+    node.expr = Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args });
+}
+
+/// In steps.
+fn size(value: &cel::Value) -> i64 {
+    1 + match value {
+        cel::Value::List(items) => items.iter().map(size).sum(),
+        cel::Value::Map(entries) => entries.map.values().map(size).sum(),
+        cel::Value::String(text) => text.len() as i64 / 16,
+        cel::Value::Bytes(bytes) => bytes.len() as i64 / 16,
+        _ => 0,
+    }
+}
+
+fn is_ascii(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.is_ascii(),
+        Value::Array(items) => items.iter().all(is_ascii),
+        Value::Object(entries) => entries.values().all(is_ascii),
+        _ => true,
+    }
+}
+
+/// The value that a rule sees, which depends on the schema.
+fn convert(value: &Value, schema: Option<&Custom>) -> Option<cel::Value> {
+    let ty = schema.map_or(Type::Any, |it| it.ty);
+    Some(match value {
+        Value::Null => cel::Value::Null,
+        Value::Bool(value) => (*value).into(),
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) if ty != Type::Number => whole.into(),
+            _ => number.as_f64()?.into(),
+        },
+        Value::String(text) => {
+            let format = schema.into_iter().flat_map(|it| &it.constraints).find_map(|it| match it {
+                Constraint::Format(name) => Some(&**name),
+                _ => None,
+            });
+            match format.unwrap_or_default() {
+                "duration" => cel::functions::duration(text.clone().into()).ok()?,
+                "date-time" => cel::functions::timestamp(text.clone().into()).ok()?,
+                "date" => cel::functions::timestamp(format!("{text}T00:00:00Z").into()).ok()?,
+                "byte" => cel::Value::Bytes(super::format::decode_base64(text)?.into()),
+                _ => text.as_str().into(),
+            }
+        }
+        Value::Array(items) => {
+            let item = schema.and_then(|it| it.inner.as_deref());
+            cel::Value::List(items.iter().map(|it| convert(it, item)).collect::<Option<Vec<_>>>()?.into())
+        }
+        Value::Object(entries) => {
+            let mut map = std::collections::HashMap::new();
+            for (name, value) in entries.iter().filter(|(_, value)| ty == Type::Map || !value.is_null()) {
+                let value = convert(value, schema.and_then(|it| it.child(name)))?;
+                if let Some(alias) = escaped(name).filter(|_| ty == Type::Object) {
+                    map.insert(alias, value.clone());
+                }
+                map.insert(name.clone(), value);
+            }
+            map.into()
+        }
+    })
+}
+
+/// How a rule spells a field whose name is no identifier.
+fn escaped(name: &str) -> Option<String> {
+    const RESERVED: &str = "as break const continue else false for function if import in let loop namespace null \
+                            package return true var void while";
+    if RESERVED.split(' ').any(|word| word == name) {
+        return Some(format!("__{name}__"));
+    }
+    let marks = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
+    let is_marked = marks.iter().any(|(mark, _)| name.contains(mark));
+    is_marked.then(|| marks.iter().fold(name.to_owned(), |name, (mark, spelling)| name.replace(mark, spelling)))
+}
