@@ -1,6 +1,6 @@
 //! Whether the chosen version serves an object's `apiVersion` and `kind`.
 
-use super::trial;
+use super::{missing_field, trial};
 use crate::diagnostics::prelude::*;
 use crate::kube::Version;
 use crate::schema::{self, BuiltInKind, Removed};
@@ -65,6 +65,10 @@ pub static MISSING_SCHEMA: Rule = Rule {
 pub fn check(cx: &mut Context) -> bool {
     let root = cx.object.root();
     let (api_node, kind_node) = (root.get("apiVersion"), root.get("kind"));
+    if let Some(blank) = [kind_node, api_node].into_iter().find(|node| is_blank(*node)) {
+        cx.report(&missing_field::RULE, blank, format!("{} is required, and cannot be empty.", code(blank.name())));
+        return false;
+    }
     let (Some(api_version), Some(kind)) = (api_node.str(), kind_node.str()) else { return false };
     if let Some(found) = BuiltInKind::find(api_version, kind) {
         return built_in(cx, api_node, found);
@@ -78,6 +82,10 @@ pub fn check(cx: &mut Context) -> bool {
         None => misspelt(cx, api_node, kind_node),
     }
     false
+}
+
+fn is_blank(node: Node) -> bool {
+    node.is_absent() || node.str() == Some("")
 }
 
 fn built_in(cx: &mut Context, node: Node, kind: &BuiltInKind) -> bool {
@@ -166,7 +174,8 @@ fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
 /// Whether the object's fields go unchecked, with no other finding to say so.
 pub fn lacks_schema(scope: &Scope) -> bool {
     let (api_version, kind) = (scope.object.root().get("apiVersion").text(), scope.object.kind());
-    if scope.schema().is_some() || Removed::find(api_version, kind).is_some() {
+    let is_unnamed = ["apiVersion", "kind"].iter().any(|key| is_blank(scope.object.root().get(key)));
+    if is_unnamed || scope.schema().is_some() || Removed::find(api_version, kind).is_some() {
         return false;
     }
     match scope.definitions(scope.object.group(), kind)[..] {

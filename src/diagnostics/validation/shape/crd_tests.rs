@@ -1,4 +1,6 @@
-use crate::diagnostics::testing::{check_file, findings_of};
+use crate::diagnostics::Checker;
+use crate::diagnostics::testing::{check_file, findings_of, workspace};
+use crate::text::Span;
 
 fn crd(spec: &str) -> String {
     format!(
@@ -105,4 +107,15 @@ fn a_version_that_the_crd_lacks() {
     check_file(&format!(
         "{crd}---\nkind: Pool\napiVersion: example.com/v2\n#           ^^^^^^^^^^^^^^ unknown-kind: Use `v1`"
     ));
+}
+
+#[test]
+fn editing_a_crd_changes_the_verdict() {
+    let text = format!("#- crd.yaml\n{}#- pool.yaml\n{POOL}spec: 3\n", crd("type: integer, maximum: 5"));
+    let (mut workspace, files) = workspace(&text, Default::default());
+    let checker = Checker::default();
+    assert_eq!(checker.check(&workspace, &files[1]).len(), 0);
+    let at = files[0].stream.text().find('5').unwrap() as u32;
+    workspace.insert(files[0].edited(Span::new(at, at + 1), "2").into());
+    assert_eq!(checker.check(&workspace, &files[1])[0].diagnostic.message, "`spec` must be at most 2, not 3.");
 }

@@ -149,6 +149,10 @@ apiVersion: v1
 kind: Role
 metadata: {name: a}
 ---
+apiVersion: v1
+kind:
+#<^^ missing-field: cannot be empty
+---
 apiVersion: serving.knative.dev/v1
 kind: Service
 spec: {anything: 1}
