@@ -1,0 +1,82 @@
+//! The checks that the rules' own examples leave out. `tests/conformance` compares all of them with a real server.
+
+use crate::diagnostics::testing::{check_container, check_file, check_pod_spec, check_with};
+use crate::kube::Version;
+use crate::workspace::Settings;
+
+#[test]
+fn messages_name_the_fault() {
+    check_container(
+        "
+ports: [{name: metrics-endpoint, containerPort: 80}]
+#              ^^^^^^^^^^^^^^^^ invalid-name: 16 characters, 1 too many
+readinessProbe: {tcpSocket: {port: '80'}}
+#                                  ^^^^ invalid-name: In quotes
+resources: {limits: {cpus: 1, nvidia.com/gpu: 0.5}}
+#                    ^^^^ invalid-value: Did you mean `cpu`?
+#                                             ^^^ invalid-value: whole units
+",
+    );
+}
+
+#[test]
+fn a_variable_may_build_on_an_earlier_one() {
+    check_container("env: [{name: PATH, value: /bin}, {name: PATH, value: '$(PATH):/opt'}]");
+}
+
+#[test]
+fn placeholders_pass_every_check() {
+    check_pod_spec(
+        "
+hostname: ${HOST}
+containers: [{name: $NAME, image: web, volumeMounts: [{name: data, mountPath: /data}]}]
+volumes: [{name: '${VOLUME}', emptyDir: {}}]",
+    );
+}
+
+#[test]
+fn a_claim_template_declares_a_volume() {
+    check_file(
+        "
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  selector: {matchLabels: {app: db}}
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+  template:
+    metadata: {labels: {app: db}}
+    spec:
+      restartPolicy: Never
+#                    ^^^^^ invalid-value: `Always` in a StatefulSet
+      containers: [{name: db, image: db, volumeMounts: [{name: data, mountPath: /data}]}]
+",
+    );
+}
+
+#[test]
+fn checks_follow_the_version() {
+    let at = |minor| Settings { kubernetes_version: Version(minor), ..Settings::default() };
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - {name: a, image: a, env: [{name: 1ST}]}\n";
+    check_with(&format!("{pod}#{}^^^ invalid-name: Before 1.32", " ".repeat(36)), at(31));
+    check_with(pod, at(32));
+}
+
+#[test]
+fn a_secrets_message_has_no_value_in_it() {
+    check_file(
+        "
+apiVersion: v1
+kind: Secret
+metadata: {name: pull}
+type: kubernetes.io/dockerconfigjson
+stringData: {.dockerconfigjson: hunter2}
+#            ^^^^^^^^^^^^^^^^^ invalid-value: The value of `.dockerconfigjson` must be a JSON object.
+",
+    );
+}
+
+#[test]
+fn a_custom_resources_finalizer_is_its_operators_business() {
+    check_file("apiVersion: example.com/v1\nkind: Cache\nmetadata: {name: web, finalizers: [cleanup]}");
+}
