@@ -131,6 +131,8 @@ fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
                     graver.fixes = it.fixes;
                 }
             }
+            Some(graver)
+                if graver.severity == Severity::Error && graver.field == it.field && graver.rule.id != it.rule.id => {}
             _ if seen.insert((place, it.rule.id)) => found.push(it),
             _ => {}
         }

@@ -64,7 +64,8 @@ impl Example {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    super::validation::ALL.iter().chain(super::validation::shape::RULES).chain(super::rules::ALL).copied()
+    use super::validation::{ALL, constraints, shape};
+    ALL.iter().chain(shape::RULES).chain(constraints::rules::ALL).chain(super::rules::ALL).copied()
 }
 
 pub fn rule(id: &str) -> Option<&'static Rule> {

@@ -1,7 +1,19 @@
 //! A CronJob's schedule.
 
-const MONTHS: [&str; 12] =
-    ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"];
+const MONTHS: [&str; 12] = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+];
 const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +65,11 @@ impl<'a> Schedule<'a> {
             "@daily" | "@midnight" => "0 0 * * *",
             "@hourly" => "0 * * * *",
             _ if text.starts_with('@') => {
-                return text.strip_prefix("@every ").filter(|it| is_duration(it)).map(Self::Every).ok_or(Fault::UnknownMacro);
+                return text
+                    .strip_prefix("@every ")
+                    .filter(|it| is_duration(it))
+                    .map(Self::Every)
+                    .ok_or(Fault::UnknownMacro);
             }
             _ => text,
         };
@@ -71,7 +87,9 @@ impl Position {
         let (mut values, mut is_any) = (Vec::new(), false);
         for part in field.split(',').filter(|part| !part.is_empty()) {
             let (range, step) = part.split_once('/').map_or((part, None), |(range, step)| (range, Some(step)));
-            let step = step.map(|step| step.parse::<usize>().ok().filter(|step| *step > 0)).map_or(Some(None), |it| it.map(Some))?;
+            let step = step
+                .map(|step| step.parse::<usize>().ok().filter(|step| *step > 0))
+                .map_or(Some(None), |it| it.map(Some))?;
             let is_star = matches!(range.split('-').next(), Some("*" | "?"));
             let (from, to) = match range.split_once('-') {
                 _ if is_star => (self.first, self.last),
@@ -90,7 +108,11 @@ impl Position {
     }
 
     fn value(self, text: &str) -> Option<u32> {
-        let named = self.names.iter().position(|name| name[..3].eq_ignore_ascii_case(text)).map(|index| index as u32 + self.first);
+        let named = self
+            .names
+            .iter()
+            .position(|name| name[..3].eq_ignore_ascii_case(text))
+            .map(|index| index as u32 + self.first);
         named.or_else(|| text.parse().ok()).filter(|value| (self.first..=self.last).contains(value))
     }
 }
@@ -100,5 +122,8 @@ fn is_duration(text: &str) -> bool {
     let is_number = |it: char| it.is_ascii_digit() || it == '.';
     let text = text.trim_start_matches(['+', '-']);
     let mut units = text.split(is_number).filter(|unit| !unit.is_empty());
-    text == "0" || text.starts_with(is_number) && !text.ends_with(is_number) && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit))
+    text == "0"
+        || text.starts_with(is_number)
+            && !text.ends_with(is_number)
+            && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit))
 }

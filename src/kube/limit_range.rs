@@ -85,6 +85,10 @@ impl<'a> LimitRanges<'a> {
         )
     }
 
+    pub fn exist(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     fn about(&self, subject: &str) -> impl Iterator<Item = &LimitItem<'a>> {
         self.0.iter().filter(move |item| item.subject == subject)
     }

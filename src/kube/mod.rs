@@ -5,6 +5,7 @@
 mod autoscaler;
 mod command;
 mod cpu;
+pub mod cron;
 mod disruption;
 pub mod downward;
 mod limit_range;

@@ -28,6 +28,11 @@ impl<'a> Selector<'a> {
         self.pairs.entries().map(|(key, value)| (key, value.text()))
     }
 
+    /// The value that is asked of the label `key`.
+    pub fn pair(&self, key: &str) -> Node<'a> {
+        self.pairs.get(key)
+    }
+
     /// Whether it certainly matches these labels. Placeholders match when they are spelt the same.
     pub fn matches(&self, labels: Node) -> bool {
         self.matches_by(|key| Some(labels.get(key)).filter(|value| value.is_written()).map(Node::text))

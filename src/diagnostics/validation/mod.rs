@@ -1,5 +1,7 @@
 //! What kubectl or the API server refuses.
 
+mod across;
+pub mod constraints;
 mod downward_api;
 mod invalid_quantity;
 mod limit_range_bounds;

@@ -2,6 +2,7 @@
 
 pub(super) mod downward;
 mod field;
+mod meaning;
 pub(super) mod probe;
 pub(super) mod qos;
 mod quantity;
@@ -27,6 +28,7 @@ const PROVIDERS: &[Provider] = &[
     runtime::hover,
     sizing::hover,
     downward::hover,
+    meaning::hover,
     insights::hover,
     insights::scheduling::hover,
 ];

@@ -2,12 +2,18 @@
 
 use super::prelude::*;
 
-const SOURCES: [(&str, &str); 5] =
-    [("Resource", "resource"), ("ContainerResource", "containerResource"), ("Pods", "pods"), ("Object", "object"), ("External", "external")];
+const SOURCES: [(&str, &str); 5] = [
+    ("Resource", "resource"),
+    ("ContainerResource", "containerResource"),
+    ("Pods", "pods"),
+    ("Object", "object"),
+    ("External", "external"),
+];
 
 pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     let (min, metrics) = (spec.get("minReplicas"), spec.get("metrics"));
-    let may_reach_zero = metrics.is_unknown() || metrics.items().any(|it| !matches!(it.get("type").text(), "Resource" | "ContainerResource" | "Pods"));
+    let may_reach_zero = metrics.is_unknown()
+        || metrics.items().any(|it| !matches!(it.get("type").text(), "Resource" | "ContainerResource" | "Pods"));
     match cx.version.since(37) {
         true if may_reach_zero => cx.within(min, 0, i64::MAX, ""),
         true => cx.within(min, 1, i64::MAX, "without an `Object` or `External` metric"),
@@ -21,9 +27,14 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     match text_or(version, "").filter(|_| cx.version.since(34) && is_given(kind)).map(|it| it.matches('/').count()) {
         Some(0) if kind.text() != "ReplicationController" => {
             let is_apps = matches!(kind.text(), "Deployment" | "StatefulSet" | "ReplicaSet");
-            let changes = edit::merge(target, Literal::map([("apiVersion", Literal::str("apps/v1"))])).filter(|_| is_apps);
-            cx.report(&rules::INCOMPLETE, version, "The target needs an `apiVersion` with its group, such as `apps/v1`.")
-                .safe_fix("Set apiVersion to apps/v1", changes.unwrap_or_default());
+            let changes =
+                edit::merge(target, Literal::map([("apiVersion", Literal::str("apps/v1"))])).filter(|_| is_apps);
+            cx.report(
+                &rules::INCOMPLETE,
+                version,
+                "The target needs an `apiVersion` with its group, such as `apps/v1`.",
+            )
+            .safe_fix("Set apiVersion to apps/v1", changes.unwrap_or_default());
         }
         Some(2..) => _ = cx.invalid(version, "An `apiVersion` has at most one `/`."),
         _ => {}

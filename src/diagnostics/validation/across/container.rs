@@ -24,8 +24,13 @@ pub fn check<'a>(cx: &mut Context<'a>, container: Node<'a>) {
             cx.forbid(container.get(key), "on an init container, unless `restartPolicy: Always` makes it a sidecar");
         }
     }
-    cx.forbid(container.at("readinessProbe.terminationGracePeriodSeconds"), "on a readiness probe, which never stops the container");
-    if let Some(grace) = Value::read(spec.get("terminationGracePeriodSeconds"), Node::int).or(30).filter(|grace| *grace >= 0) {
+    cx.forbid(
+        container.at("readinessProbe.terminationGracePeriodSeconds"),
+        "on a readiness probe, which never stops the container",
+    );
+    if let Some(grace) =
+        Value::read(spec.get("terminationGracePeriodSeconds"), Node::int).or(30).filter(|grace| *grace >= 0)
+    {
         let least = i64::from(!cx.version.since(33));
         for (_, hook) in container.get("lifecycle").entries() {
             cx.within(hook.at("sleep.seconds"), least, grace, "to fit the grace period");
@@ -41,11 +46,16 @@ fn shadowed_variables<'a>(cx: &mut Context<'a>, env: Node<'a>) {
     for (first, again) in repeats(env.items().filter_map(|it| Some((it.get("name").str()?, it)))) {
         // An entry may build on an earlier one of the same name, as in `PATH: $(PATH):/opt`, or one between may use it.
         let (name, reference) = (again.get("name"), format!("$({})", again.get("name").text()));
-        let mut between = env.items().skip_while(|it| *it != first).skip(1).take_while(|it| *it != again).chain([again]);
+        let mut between =
+            env.items().skip_while(|it| *it != first).skip(1).take_while(|it| *it != again).chain([again]);
         if !between.any(|it| it.get("value").text().contains(&reference)) {
-            cx.report(&rules::SHADOWED, name, format!("{} is set twice. This one wins, and the first is lost.", code(name.text())))
-                .related(first.get("name"), "first set here")
-                .fix("Remove the first", edit::remove(first));
+            cx.report(
+                &rules::SHADOWED,
+                name,
+                format!("{} is set twice. This one wins, and the first is lost.", code(name.text())),
+            )
+            .related(first.get("name"), "first set here")
+            .fix("Remove the first", edit::remove(first));
         }
     }
 }
@@ -63,14 +73,23 @@ pub fn variable_name<'a>(cx: &mut Context<'a>, node: Node<'a>) {
         if name.contains(|it: char| it == '=' || !(' '..='~').contains(&it)) {
             cx.report(&rules::INVALID_NAME, node, "A variable's name takes printable ASCII characters other than `=`.");
         }
-    } else if name.starts_with(|it: char| it.is_ascii_digit()) || name.contains(|it: char| !it.is_ascii_alphanumeric() && !"-._".contains(it)) {
-        cx.report(&rules::INVALID_NAME, node, "Before 1.32, a variable's name takes letters, digits, `-`, `_` and `.`, and no digit first.");
+    } else if name.starts_with(|it: char| it.is_ascii_digit())
+        || name.contains(|it: char| !it.is_ascii_alphanumeric() && !"-._".contains(it))
+    {
+        cx.report(
+            &rules::INVALID_NAME,
+            node,
+            "Before 1.32, a variable's name takes letters, digits, `-`, `_` and `.`, and no digit first.",
+        );
     }
 }
 
 /// The server checks this name as if it were a prefix, so it may end in a hyphen.
 pub fn source_name<'a>(cx: &mut Context<'a>, node: Node<'a>) {
-    if is_given(node) && !Format::DnsName.accepts(&format!("{}a", node.text().strip_suffix('-').filter(|it| !it.is_empty()).unwrap_or("-"))) {
+    if is_given(node)
+        && !Format::DnsName
+            .accepts(&format!("{}a", node.text().strip_suffix('-').filter(|it| !it.is_empty()).unwrap_or("-")))
+    {
         cx.expect(node, Format::DnsName);
     }
 }
@@ -98,8 +117,13 @@ pub fn resource_name<'a>(cx: &mut Context<'a>, node: Node<'a>) {
         }
         return;
     }
-    let near = phrase::nearest(name, STANDARD).or((name == "mem").then_some("memory")).or((name == "storage").then_some("ephemeral-storage"));
-    let advice = near.map_or("Use `cpu`, `memory`, `ephemeral-storage`, or a name with a domain, such as `nvidia.com/gpu`.".to_owned(), |near| format!("Did you mean `{near}`?"));
+    let near = phrase::nearest(name, STANDARD)
+        .or((name == "mem").then_some("memory"))
+        .or((name == "storage").then_some("ephemeral-storage"));
+    let advice = near.map_or(
+        "Use `cpu`, `memory`, `ephemeral-storage`, or a name with a domain, such as `nvidia.com/gpu`.".to_owned(),
+        |near| format!("Did you mean `{near}`?"),
+    );
     let is_free = |near: &&str| !node.is_key() || node.parent().is_some_and(|list| !list.get(near).is_written());
     cx.invalid(node, format!("{} is not a resource of a container. {advice}", code(name)))
         .offer(near.filter(is_free).and_then(|near| fixes::change_to(node, near)));
@@ -118,7 +142,8 @@ pub fn resources<'a>(cx: &mut Context<'a>, block: Node<'a>) {
     let (requests, limits) = (block.get("requests"), block.get("limits"));
     resource_names(cx, requests);
     resource_names(cx, limits);
-    let is_exclusive = |name: &str| (is_extended(name) && Format::LabelKey.accepts(name)) || name.starts_with("hugepages-");
+    let is_exclusive =
+        |name: &str| (is_extended(name) && Format::LabelKey.accepts(name)) || name.starts_with("hugepages-");
     for (name, request) in requests.entries().filter(|(name, _)| is_exclusive(name)) {
         let (limit, amount) = (limits.get(name), Quantity::of(request));
         if limit.is_absent() || amount.zip(Quantity::of(limit)).is_some_and(|(request, limit)| request < limit) {
@@ -133,18 +158,27 @@ pub fn resources<'a>(cx: &mut Context<'a>, block: Node<'a>) {
         let size = Quantity::parse(size).filter(|size| *size > Quantity::ZERO && size.is_whole());
         if Quantity::of(value).is_some_and(|amount| size.is_none_or(|size| amount.ceil() % size.ceil() != 0)) {
             cx.invalid(value, "Huge pages come in whole pages of the size in the name.");
-        } else if block.is_certain() && !all().any(|(name, _)| matches!(name, "cpu" | "memory")) && !cx.pods.iter().any(|pod| pod.ranges.exist() || pod.own.is_some()) {
+        } else if block.is_certain()
+            && !all().any(|(name, _)| matches!(name, "cpu" | "memory"))
+            && !cx.pods.iter().any(|pod| pod.ranges.exist() || pod.own.is_some())
+        {
             cx.report(&rules::INCOMPLETE, value.key(), "Huge pages need a `cpu` or `memory` value beside them.");
         }
     }
-    let claims = block.get("claims").items().filter_map(|it| Some(((it.get("name").str()?, it.get("request").text()), it.get("name"))));
-    repeats(claims).into_iter().for_each(|(first, again)| cx.repeated(first, again, &format!("The claim {}", code(again.text()))));
+    let claims = block
+        .get("claims")
+        .items()
+        .filter_map(|it| Some(((it.get("name").str()?, it.get("request").text()), it.get("name"))));
+    repeats(claims)
+        .into_iter()
+        .for_each(|(first, again)| cx.repeated(first, again, &format!("The claim {}", code(again.text()))));
 }
 
 pub fn mount<'a>(cx: &mut Context<'a>, mount: Node<'a>) {
     let (propagation, recursive) = (mount.get("mountPropagation"), mount.get("recursiveReadOnly"));
     let privileged = mount.ancestors().nth(1).map(|container| container.at("securityContext.privileged"));
-    if propagation.text() == "Bidirectional" && privileged.is_some_and(|it| it.is_absent() || it.bool() == Some(false)) {
+    if propagation.text() == "Bidirectional" && privileged.is_some_and(|it| it.is_absent() || it.bool() == Some(false))
+    {
         cx.conflict(propagation, "`Bidirectional` needs a privileged container.");
     }
     if matches!(recursive.text(), "Enabled" | "IfPossible") && cx.version.since(31) {
@@ -160,8 +194,10 @@ pub fn security<'a>(cx: &mut Context<'a>, context: Node<'a>) {
     let grant = Some(context.get("privileged")).filter(|it| it.bool() == Some(true));
     let grant = grant.or_else(|| context.at("capabilities.add").items().find(|it| it.text() == "CAP_SYS_ADMIN"));
     if let Some(grant) = grant.filter(|_| escalation.bool() == Some(false)) {
-        let what = if grant.name() == "privileged" { "A privileged container" } else { "A container with `CAP_SYS_ADMIN`" };
-        cx.conflict(escalation, format!("{what} can always gain privileges, so this cannot be false.")).related(grant, "granted here");
+        let what =
+            if grant.name() == "privileged" { "A privileged container" } else { "A container with `CAP_SYS_ADMIN`" };
+        cx.conflict(escalation, format!("{what} can always gain privileges, so this cannot be false."))
+            .related(grant, "granted here");
     }
 }
 
@@ -172,7 +208,9 @@ pub fn profile<'a>(cx: &mut Context<'a>, profile: Node<'a>) {
         "Localhost" if is_apparmor && file.str().is_some_and(|name| name.trim() != name) => {
             cx.invalid(file, "The profile's name has white space around it.");
         }
-        "Localhost" if is_apparmor || file.is_absent() => cx.need(profile, "localhostProfile", "when `type` is `Localhost`"),
+        "Localhost" if is_apparmor || file.is_absent() => {
+            cx.need(profile, "localhostProfile", "when `type` is `Localhost`")
+        }
         "RuntimeDefault" | "Unconfined" => {
             cx.forbid(file, "unless `type` is `Localhost`");
             cx.not_empty(file);
@@ -183,7 +221,10 @@ pub fn profile<'a>(cx: &mut Context<'a>, profile: Node<'a>) {
 
 pub fn windows_user<'a>(cx: &mut Context<'a>, node: Node<'a>) {
     let user = node.text().split_once('\\').map_or(node.text(), |(_, user)| user);
-    if user.len() > 104 || user.contains(|it: char| it.is_control() || "\"/\\:;|=,+*?<>@[]".contains(it)) || user.trim_matches(['.', ' ']).is_empty() {
+    if user.len() > 104
+        || user.contains(|it: char| it.is_control() || "\"/\\:;|=,+*?<>@[]".contains(it))
+        || user.trim_matches(['.', ' ']).is_empty()
+    {
         cx.invalid(node, "A Windows user is `user` or `DOMAIN\\user`, with up to 104 characters and none of `\"/:;|=,+*?<>@[]` in the user.");
     }
 }

@@ -5,18 +5,30 @@ use super::prelude::*;
 
 pub fn check<'a>(cx: &mut Context<'a>, ingress: Node<'a>) {
     let (spec, class) = (ingress.get("spec"), ingress.at("spec.ingressClassName"));
-    if is_blank(spec.get("rules")) && spec.get("defaultBackend").is_absent() && spec.entries().all(|(key, _)| key == "rules" || phrase::nearest(key, ["rules"]).is_none()) {
+    if is_blank(spec.get("rules"))
+        && spec.get("defaultBackend").is_absent()
+        && spec.entries().all(|(key, _)| key == "rules" || phrase::nearest(key, ["rules"]).is_none())
+    {
         cx.need(spec, "rules", "unless there is a `defaultBackend`");
     }
     let annotation = ingress.at("metadata.annotations").get("kubernetes.io/ingress.class");
     match (annotation.str(), class.str()) {
         (Some(old), Some(new)) if old != new => {
-            cx.conflict(annotation, format!("This must be the same as `ingressClassName`, {}.", code(new))).fix("Remove the annotation", edit::remove(annotation));
+            cx.conflict(annotation, format!("This must be the same as `ingressClassName`, {}.", code(new)))
+                .fix("Remove the annotation", edit::remove(annotation));
         }
         (Some(_), _) if class.is_absent() => {
-            let moved = edit::merge(spec, Literal::map([("ingressClassName", Literal::of(annotation))])).zip(edit::remove(annotation));
-            cx.report(&rules::OUTDATED, annotation.key(), "This annotation is deprecated. Use `spec.ingressClassName`, if your controller reads it.")
-                .fix("Move it to ingressClassName", moved.map(|(set, remove)| [set, vec![remove]].concat()).unwrap_or_default());
+            let moved = edit::merge(spec, Literal::map([("ingressClassName", Literal::of(annotation))]))
+                .zip(edit::remove(annotation));
+            cx.report(
+                &rules::OUTDATED,
+                annotation.key(),
+                "This annotation is deprecated. Use `spec.ingressClassName`, if your controller reads it.",
+            )
+            .fix(
+                "Move it to ingressClassName",
+                moved.map(|(set, remove)| [set, vec![remove]].concat()).unwrap_or_default(),
+            );
         }
         _ => {}
     }
@@ -91,7 +103,9 @@ pub fn policy_peer<'a>(cx: &mut Context<'a>, peer: Node<'a>) {
 pub fn ip_block<'a>(cx: &mut Context<'a>, block: Node<'a>) {
     let Some(outer) = parse_cidr(block.get("cidr").text()) else { return };
     for node in block.get("except").items() {
-        if parse_cidr(node.text()).is_some_and(|inner| !outer.contains(&inner.network()) || inner.prefix_len() <= outer.prefix_len()) {
+        if parse_cidr(node.text())
+            .is_some_and(|inner| !outer.contains(&inner.network()) || inner.prefix_len() <= outer.prefix_len())
+        {
             cx.conflict(node, format!("An exception must be a smaller range inside `{outer}`."));
         }
     }

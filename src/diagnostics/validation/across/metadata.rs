@@ -19,7 +19,11 @@ pub fn check<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     annotations.entries().for_each(|(_, value)| cx.expect(value.key(), Format::AnnotationKey));
     let size: usize = annotations.entries().map(|(key, value)| key.len() + value.text().len()).sum();
     if size > 256 << 10 {
-        cx.report(&rules::OUT_OF_RANGE, annotations, format!("The annotations come to {} KiB, and may have 256.", size >> 10));
+        cx.report(
+            &rules::OUT_OF_RANGE,
+            annotations,
+            format!("The annotations come to {} KiB, and may have 256.", size >> 10),
+        );
     }
     if is_pod {
         pod_annotations(cx, annotations, owner.get("spec"));
@@ -34,8 +38,16 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     let format = match kind {
         "Service" if !cx.version.since(36) => Format::LetterLabel,
         "Service" | "Namespace" | "StatefulSet" => Format::DnsLabel,
-        "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding" | "PodDisruptionBudget" | "APIService" | "Event" => Format::Segment,
-        "CertificateSigningRequest" | "IPAddress" | "ClusterTrustBundle" | "CSIDriver" | "LeaseCandidate" => Format::Segment,
+        "Role"
+        | "ClusterRole"
+        | "RoleBinding"
+        | "ClusterRoleBinding"
+        | "PodDisruptionBudget"
+        | "APIService"
+        | "Event" => Format::Segment,
+        "CertificateSigningRequest" | "IPAddress" | "ClusterTrustBundle" | "CSIDriver" | "LeaseCandidate" => {
+            Format::Segment
+        }
         _ => Format::DnsName,
     };
     if is_given(name) {
@@ -43,16 +55,30 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     }
     let longest = match kind {
         "CronJob" => Some((52, "since each Job's name adds 11 to it")),
-        "Job" if cx.object.spec().get("manualSelector").bool() != Some(true) => Some((63, "since it becomes a label of its pods")),
+        "Job" if cx.object.spec().get("manualSelector").bool() != Some(true) => {
+            Some((63, "since it becomes a label of its pods"))
+        }
         _ => None,
     };
-    if let Some((longest, reason)) = longest.filter(|(longest, _)| name.str().is_some_and(|name| name.len() > *longest)) {
-        cx.report(&rules::INVALID_NAME, name, format!("A {kind}'s name may have {longest} characters, {reason}. This has {}.", name.text().len()));
+    if let Some((longest, reason)) = longest.filter(|(longest, _)| name.str().is_some_and(|name| name.len() > *longest))
+    {
+        cx.report(
+            &rules::INVALID_NAME,
+            name,
+            format!("A {kind}'s name may have {longest} characters, {reason}. This has {}.", name.text().len()),
+        );
     }
     let names_pods = matches!(kind, "Pod" | "Deployment" | "ReplicaSet" | "ReplicationController" | "Job" | "CronJob");
-    if let Some(fault) = name.str().filter(|name| names_pods && !name.is_empty()).and_then(|name| Format::DnsLabel.fault(name)) {
+    if let Some(fault) =
+        name.str().filter(|name| names_pods && !name.is_empty()).and_then(|name| Format::DnsLabel.fault(name))
+    {
         let fix = Format::DnsLabel.mend(name.text()).and_then(|mended| fixes::change_to(name, &mended));
-        cx.report(&rules::DOUBTFUL, name, format!("This name {fault}, and it ends up in host names, where that causes surprises.")).offer(fix);
+        cx.report(
+            &rules::DOUBTFUL,
+            name,
+            format!("This name {fault}, and it ends up in host names, where that causes surprises."),
+        )
+        .offer(fix);
     }
     // The namespace of a cluster-wide object is dropped unread.
     let built_in = BuiltInKind::named(kind).next();
@@ -64,15 +90,27 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
 
 pub fn finalizers<'a>(cx: &mut Context<'a>, list: Node<'a>) {
     // Only the oldest kinds insist on a domain.
-    let needs_domain = matches!(cx.object.group(), "" | "apps" | "batch" | "autoscaling" | "storage.k8s.io" | "discovery.k8s.io" | "networking.k8s.io");
+    let needs_domain = matches!(
+        cx.object.group(),
+        "" | "apps" | "batch" | "autoscaling" | "storage.k8s.io" | "discovery.k8s.io" | "networking.k8s.io"
+    );
     for node in list.items() {
         cx.expect(node, Format::LabelKey);
-        let is_bare = |name: &&str| !name.contains('/') && !matches!(*name, "kubernetes" | "orphan" | "foregroundDeletion");
+        let is_bare =
+            |name: &&str| !name.contains('/') && !matches!(*name, "kubernetes" | "orphan" | "foregroundDeletion");
         if let Some(name) = node.str().filter(is_bare).filter(|_| needs_domain) {
-            cx.report(&rules::INVALID_NAME, node, format!("A finalizer's name needs a domain, such as {}.", code(&format!("example.com/{name}"))));
+            cx.report(
+                &rules::INVALID_NAME,
+                node,
+                format!("A finalizer's name needs a domain, such as {}.", code(&format!("example.com/{name}"))),
+            );
         }
     }
-    if let Some(orphan) = list.items().find(|it| it.text() == "orphan").filter(|_| list.items().any(|it| it.text() == "foregroundDeletion")) {
+    if let Some(orphan) = list
+        .items()
+        .find(|it| it.text() == "orphan")
+        .filter(|_| list.items().any(|it| it.text() == "foregroundDeletion"))
+    {
         cx.conflict(orphan, "`orphan` and `foregroundDeletion` cannot both be finalizers.");
     }
 }
@@ -83,20 +121,30 @@ fn pod_annotations<'a>(cx: &mut Context<'a>, annotations: Node<'a>, spec: Node<'
             Some(("container.apparmor.security.beta.kubernetes.io", container)) => {
                 let all: Vec<Node> = names(spec.get("containers")).chain(names(spec.get("initContainers"))).collect();
                 if !all.iter().any(|it| it.is_unknown() || it.text() == container) {
-                    cx.report(&rules::UNDECLARED, value.key(), format!("The pod has no container {}.", code(container)));
+                    cx.report(
+                        &rules::UNDECLARED,
+                        value.key(),
+                        format!("The pod has no container {}.", code(container)),
+                    );
                 }
-                if value.str().is_some_and(|it| !matches!(it, "" | "runtime/default" | "unconfined") && !it.starts_with("localhost/")) {
+                if value.str().is_some_and(|it| {
+                    !matches!(it, "" | "runtime/default" | "unconfined") && !it.starts_with("localhost/")
+                }) {
                     cx.invalid(value, "An AppArmor profile is `runtime/default`, `unconfined` or `localhost/NAME`.");
                 }
                 "is deprecated. Use `securityContext.appArmorProfile`"
             }
-            Some(("seccomp.security.alpha.kubernetes.io", "pod") | ("container.seccomp.security.alpha.kubernetes.io", _))
-                if spec.at("securityContext.seccompProfile").is_absent() =>
-            {
+            Some(
+                ("seccomp.security.alpha.kubernetes.io", "pod") | ("container.seccomp.security.alpha.kubernetes.io", _),
+            ) if spec.at("securityContext.seccompProfile").is_absent() => {
                 "has had no effect since 1.27. Use `securityContext.seccompProfile`"
             }
-            Some(("scheduler.alpha.kubernetes.io", "critical-pod")) => "has had no effect since 1.16. Use `priorityClassName`",
-            Some(("security.alpha.kubernetes.io", "sysctls" | "unsafe-sysctls")) => "has had no effect since 1.11. Use `securityContext.sysctls`",
+            Some(("scheduler.alpha.kubernetes.io", "critical-pod")) => {
+                "has had no effect since 1.16. Use `priorityClassName`"
+            }
+            Some(("security.alpha.kubernetes.io", "sysctls" | "unsafe-sysctls")) => {
+                "has had no effect since 1.11. Use `securityContext.sysctls`"
+            }
             _ => continue,
         };
         cx.report(&rules::OUTDATED, value.key(), format!("This annotation {instead}."));

@@ -15,7 +15,8 @@ const RENAMED: [(&str, &str); 6] = [
 pub fn node_label<'a>(cx: &mut Context<'a>, key: Node<'a>) {
     if let Some((_, new)) = RENAMED.iter().find(|(old, _)| *old == key.text()) {
         let is_free = !key.is_key() || key.parent().is_some_and(|map| !map.get(new).is_written());
-        cx.report(&rules::OUTDATED, key, format!("This node label is deprecated. Use `{new}`.")).offer(fixes::change_to(key, new).filter(|_| is_free));
+        cx.report(&rules::OUTDATED, key, format!("This node label is deprecated. Use `{new}`."))
+            .offer(fixes::change_to(key, new).filter(|_| is_free));
     }
 }
 
@@ -30,7 +31,9 @@ pub fn operands<'a>(cx: &mut Context<'a>, expression: Node<'a>) {
     match operator {
         "In" | "NotIn" => cx.need(expression, "values", &condition),
         "Exists" | "DoesNotExist" => cx.forbid(values, &condition),
-        "Gt" | "Lt" if values.is_certain() && values.len() != 1 => _ = cx.invalid(values, format!("`{operator}` takes exactly one value.")),
+        "Gt" | "Lt" if values.is_certain() && values.len() != 1 => {
+            _ = cx.invalid(values, format!("`{operator}` takes exactly one value."))
+        }
         _ => {}
     }
 }
@@ -63,7 +66,13 @@ pub fn node_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
         for value in expression.get("values").items() {
             match value.str().and_then(|text| Format::LabelValue.fault(text)) {
                 Some(_) if is_binding => cx.expect(value, Format::LabelValue),
-                Some(fault) => _ = cx.report(&rules::DOUBTFUL, value, format!("{} {fault}, so no node can have it as a label.", code(value.text()))),
+                Some(fault) => {
+                    _ = cx.report(
+                        &rules::DOUBTFUL,
+                        value,
+                        format!("{} {fault}, so no node can have it as a label.", code(value.text())),
+                    )
+                }
                 None => {}
             }
         }
@@ -83,7 +92,11 @@ pub fn node_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
 pub fn pod_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
     let selector = term.get("labelSelector");
     node_label(cx, term.get("topologyKey"));
-    for keys in [term.get("matchLabelKeys"), term.get("mismatchLabelKeys")].into_iter().filter(|_| cx.version.since(31)).collect::<Vec<_>>() {
+    for keys in [term.get("matchLabelKeys"), term.get("mismatchLabelKeys")]
+        .into_iter()
+        .filter(|_| cx.version.since(31))
+        .collect::<Vec<_>>()
+    {
         keys.items().for_each(|key| cx.expect(key, Format::LabelKey));
         if selector.is_absent() {
             cx.forbid(keys, "without a `labelSelector`");
@@ -96,14 +109,22 @@ pub fn pod_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
     }
     if selector.is_absent() && is_blank(term.get("matchLabelKeys")) && is_blank(term.get("mismatchLabelKeys")) {
         let labels = cx.object.pod_template().map(|it| it.at("metadata.labels")).filter(|labels| !labels.is_empty());
-        let own = labels.and_then(|labels| edit::merge(term, Literal::map([("labelSelector", Literal::map([("matchLabels", Literal::of(labels))]))])));
-        cx.report(&rules::INEFFECTIVE, term.get("topologyKey"), "With no `labelSelector`, this matches no pods at all.")
-            .fix("Select this workload's own pods", own.unwrap_or_default());
+        let own = labels.and_then(|labels| {
+            edit::merge(term, Literal::map([("labelSelector", Literal::map([("matchLabels", Literal::of(labels))]))]))
+        });
+        cx.report(
+            &rules::INEFFECTIVE,
+            term.get("topologyKey"),
+            "With no `labelSelector`, this matches no pods at all.",
+        )
+        .fix("Select this workload's own pods", own.unwrap_or_default());
     }
 }
 
 pub fn spread_constraints<'a>(cx: &mut Context<'a>, list: Node<'a>) {
-    let key = |it: Node<'a>| Some(((it.get("topologyKey").str()?, it.get("whenUnsatisfiable").str()?), it.get("topologyKey")));
+    let key = |it: Node<'a>| {
+        Some(((it.get("topologyKey").str()?, it.get("whenUnsatisfiable").str()?), it.get("topologyKey")))
+    };
     for (first, again) in repeats(list.items().filter_map(key)) {
         cx.repeated(first, again, "This pair of `topologyKey` and `whenUnsatisfiable`");
     }
@@ -118,7 +139,10 @@ pub fn toleration<'a>(cx: &mut Context<'a>, toleration: Node<'a>) {
     match text_or(operator, "Equal") {
         Some("Exists") => cx.forbid(toleration.get("value"), "with the operator `Exists`"),
         Some("Equal") if is_blank(toleration.get("key")) => {
-            cx.conflict(operator, "A toleration with no `key` needs the operator `Exists`, and then tolerates every taint.");
+            cx.conflict(
+                operator,
+                "A toleration with no `key` needs the operator `Exists`, and then tolerates every taint.",
+            );
         }
         Some("Equal") => cx.expect(toleration.get("value"), Format::LabelValue),
         _ => {}

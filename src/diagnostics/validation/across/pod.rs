@@ -35,7 +35,10 @@ fn own_resources<'a>(cx: &mut Context<'a>, resources: Node<'a>) {
     cx.forbid(resources.get("claims"), "on the pod, only on a container");
     for (name, value) in Side::BOTH.into_iter().flat_map(|side| resources.get(side.key()).entries()) {
         if value.key().str().is_some() && !matches!(name, "cpu" | "memory") && !name.starts_with("hugepages-") {
-            cx.invalid(value.key(), format!("A pod can set only `cpu`, `memory` and huge pages. Set {} on a container.", code(name)));
+            cx.invalid(
+                value.key(),
+                format!("A pod can set only `cpu`, `memory` and huge pages. Set {} on a container.", code(name)),
+            );
         }
     }
 }
@@ -43,7 +46,8 @@ fn own_resources<'a>(cx: &mut Context<'a>, resources: Node<'a>) {
 fn mounts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     let templates = cx.object.spec().get("volumeClaimTemplates");
     let more = (templates.is_unknown() || templates.is_open()).then(|| templates.item(usize::MAX));
-    let volumes: Vec<Node> = names(spec.get("volumes")).chain(templates.items().map(|it| it.at("metadata.name"))).chain(more).collect();
+    let volumes: Vec<Node> =
+        names(spec.get("volumes")).chain(templates.items().map(|it| it.at("metadata.name"))).chain(more).collect();
     let claims: Vec<Node> = names(spec.get("resourceClaims")).collect();
     for container in containers(spec) {
         let (mounts, devices) = (container.get("volumeMounts"), container.get("volumeDevices"));
@@ -51,8 +55,11 @@ fn mounts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         for device in devices.items() {
             let is_same = |a: Node, b: Node| a.str().is_some() && a.str() == b.str();
             let (name, path) = (device.get("name"), device.get("devicePath"));
-            if let Some(mount) = mounts.items().find(|it| is_same(it.get("name"), name) || is_same(it.get("mountPath"), path)) {
-                cx.conflict(name, "A volume or a path cannot be both a device and a mount.").related(mount.get("name"), "the mount");
+            if let Some(mount) =
+                mounts.items().find(|it| is_same(it.get("name"), name) || is_same(it.get("mountPath"), path))
+            {
+                cx.conflict(name, "A volume or a path cannot be both a device and a mount.")
+                    .related(mount.get("name"), "the mount");
             }
             let volume = spec.get("volumes").items().find(|it| is_same(it.get("name"), name));
             if volume.is_some_and(|it| it.get("persistentVolumeClaim").is_absent() && it.get("ephemeral").is_absent()) {
@@ -60,7 +67,9 @@ fn mounts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
             }
         }
         let used = container.at("resources.claims").items().filter(|_| cx.version.since(34));
-        used.collect::<Vec<_>>().into_iter().for_each(|claim| declared(cx, claim.get("name"), "resourceClaims", &claims));
+        used.collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|claim| declared(cx, claim.get("name"), "resourceClaims", &claims));
     }
 }
 
@@ -69,7 +78,8 @@ fn host_ports<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     for port in containers(spec).flat_map(|it| it.get("ports").items()) {
         let (host, own) = (port.get("hostPort"), port.get("containerPort"));
         if let Some((_, own)) = host.int().zip(own.int()).filter(|(host, own)| on_host && *host != 0 && host != own) {
-            cx.conflict(host, format!("On the host's network, `hostPort` must equal `containerPort`, {own}.")).fix("Remove hostPort", edit::remove(host));
+            cx.conflict(host, format!("On the host's network, `hostPort` must equal `containerPort`, {own}."))
+                .fix("Remove hostPort", edit::remove(host));
         }
         if is_given(port.get("hostIP")) && (host.is_absent() || host.int() == Some(0)) && !on_host {
             cx.report(&rules::INEFFECTIVE, port.get("hostIP"), "`hostIP` does nothing without `hostPort`.");
@@ -77,15 +87,26 @@ fn host_ports<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     }
     let ports = || spec.get("containers").items().flat_map(|it| it.get("ports").items());
     let address = |port: Node<'a>, number: Node<'a>| {
-        Some(((number.int().filter(|it| *it != 0)?, text_or(port.get("protocol"), "TCP")?, text_or(port.get("hostIP"), "")?), number))
+        Some((
+            (
+                number.int().filter(|it| *it != 0)?,
+                text_or(port.get("protocol"), "TCP")?,
+                text_or(port.get("hostIP"), "")?,
+            ),
+            number,
+        ))
     };
     let bound = |port: Node<'a>| if on_host { port.get("containerPort") } else { port.get("hostPort") };
     for (first, again) in repeats(ports().filter_map(|port| address(port, bound(port)))) {
         cx.repeated(first, again, &format!("Port {} of the host", again.text()));
     }
-    let with_host = |port: Node<'a>| address(port, port.get("containerPort")).map(|(key, node)| ((key, port.get("hostPort").int().unwrap_or(0)), node));
+    let with_host = |port: Node<'a>| {
+        address(port, port.get("containerPort"))
+            .map(|(key, node)| ((key, port.get("hostPort").int().unwrap_or(0)), node))
+    };
     for (first, again) in repeats(ports().filter_map(with_host)) {
-        cx.report(&rules::SHADOWED, again, format!("Port {} is declared twice in this pod.", again.text())).related(first, "first declared here");
+        cx.report(&rules::SHADOWED, again, format!("Port {} is declared twice in this pod.", again.text()))
+            .related(first, "first declared here");
     }
 }
 
@@ -103,7 +124,8 @@ fn host_namespaces<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     }
     for name in names(spec.at("securityContext.sysctls")) {
         let is_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.text().replace('/', ".").starts_with(prefix));
-        let shared = [("hostNetwork", &["net."][..]), ("hostIPC", &["kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."])];
+        let shared =
+            [("hostNetwork", &["net."][..]), ("hostIPC", &["kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."])];
         if let Some((key, _)) = shared.into_iter().find(|(key, prefixes)| is_on(key) && is_of(prefixes)) {
             cx.conflict(name, format!("This sysctl cannot be set with `{key}`, since it would change the node."));
         }
@@ -127,8 +149,20 @@ fn host_namespaces<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
 
 fn operating_system<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     const LINUX_ONLY: &[&str] = &[
-        "appArmorProfile", "seLinuxOptions", "seccompProfile", "fsGroup", "fsGroupChangePolicy", "sysctls", "runAsUser", "runAsGroup",
-        "supplementalGroups", "capabilities", "readOnlyRootFilesystem", "privileged", "allowPrivilegeEscalation", "procMount",
+        "appArmorProfile",
+        "seLinuxOptions",
+        "seccompProfile",
+        "fsGroup",
+        "fsGroupChangePolicy",
+        "sysctls",
+        "runAsUser",
+        "runAsGroup",
+        "supplementalGroups",
+        "capabilities",
+        "readOnlyRootFilesystem",
+        "privileged",
+        "allowPrivilegeEscalation",
+        "procMount",
     ];
     let (name, foreign) = match spec.at("os.name").text() {
         "linux" => ("Linux", &["windowsOptions"][..]),
@@ -136,7 +170,9 @@ fn operating_system<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         _ => return,
     };
     let contexts = containers(spec).chain([spec]).flat_map(|it| it.get("securityContext").entries());
-    contexts.filter(|(key, _)| foreign.contains(key)).for_each(|(_, value)| cx.forbid(value, &format!("on a {name} pod")));
+    contexts
+        .filter(|(key, _)| foreign.contains(key))
+        .for_each(|(_, value)| cx.forbid(value, &format!("on a {name} pod")));
     let shared = ["hostPID", "hostIPC"].map(|key| spec.get(key)).into_iter().filter(|it| it.bool() == Some(true));
     for node in shared.chain([spec.get("shareProcessNamespace")]).filter(|_| name == "Windows") {
         cx.forbid(node, "on a Windows pod");
@@ -150,12 +186,14 @@ fn doubts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         cx.report(&rules::DOUBTFUL, grace, "A negative grace period is taken as 1 s.");
     }
     for secret in spec.get("imagePullSecrets").items().filter(|it| is_blank(it.get("name"))) {
-        cx.report(&rules::INEFFECTIVE, secret, "This pull secret has no name, so it does nothing.").fix("Remove it", edit::remove(secret));
+        cx.report(&rules::INEFFECTIVE, secret, "This pull secret has no name, so it does nothing.")
+            .fix("Remove it", edit::remove(secret));
     }
     for (list, key) in [("imagePullSecrets", "name"), ("hostAliases", "ip")] {
         let values = spec.get(list).items().map(|it| it.get(key)).filter_map(|it| Some((it.str()?, it)));
         for (first, again) in repeats(values) {
-            cx.report(&rules::SHADOWED, again, format!("{} is listed twice in `{list}`.", code(again.text()))).related(first, "first listed here");
+            cx.report(&rules::SHADOWED, again, format!("{} is listed twice in `{list}`.", code(again.text())))
+                .related(first, "first listed here");
         }
     }
 }

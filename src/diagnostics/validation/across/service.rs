@@ -6,7 +6,11 @@ use super::super::constraints::{parse_cidr, parse_ip};
 use super::prelude::*;
 
 pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
-    let Some(kind @ ("ClusterIP" | "NodePort" | "LoadBalancer" | "ExternalName")) = text_or(spec.get("type"), "ClusterIP") else { return };
+    let Some(kind @ ("ClusterIP" | "NodePort" | "LoadBalancer" | "ExternalName")) =
+        text_or(spec.get("type"), "ClusterIP")
+    else {
+        return;
+    };
     let is_headless = spec.get("clusterIP").text() == "None";
     if !is_headless && kind != "ExternalName" && !spec.get("clusterIP").is_unknown() {
         cx.need(spec, "ports", "unless the Service is headless or an `ExternalName`");
@@ -23,21 +27,30 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         ignored(cx, name, "unless `type` is `ExternalName`");
     }
     load_balancer(cx, spec, kind);
-    let is_external = matches!(kind, "NodePort" | "LoadBalancer") || (kind == "ClusterIP" && !is_blank(spec.get("externalIPs")));
+    let is_external =
+        matches!(kind, "NodePort" | "LoadBalancer") || (kind == "ClusterIP" && !is_blank(spec.get("externalIPs")));
     if !is_external {
         cx.forbid(spec.get("externalTrafficPolicy"), "on a Service that cannot be reached from outside");
     }
     if is_headless || kind == "ExternalName" {
-        ignored(cx, spec.get("externalIPs"), if is_headless { "on a headless Service" } else { "when `type` is `ExternalName`" });
+        ignored(
+            cx,
+            spec.get("externalIPs"),
+            if is_headless { "on a headless Service" } else { "when `type` is `ExternalName`" },
+        );
     }
     if is_headless {
         ignored(cx, spec.get("loadBalancerIP"), "on a headless Service");
-        Some(spec.get("sessionAffinity")).filter(|it| it.text() == "ClientIP").into_iter().for_each(|it| ignored(cx, it, "on a headless Service"));
+        Some(spec.get("sessionAffinity"))
+            .filter(|it| it.text() == "ClientIP")
+            .into_iter()
+            .for_each(|it| ignored(cx, it, "on a headless Service"));
     }
     if spec.get("sessionAffinity").text() == "ClientIP" {
         cx.within(spec.at("sessionAffinityConfig.clientIP.timeoutSeconds"), 1, 86_400, "");
     }
-    let choices = if cx.version.since(34) { &["PreferClose", "PreferSameZone", "PreferSameNode"][..] } else { &["PreferClose"] };
+    let choices =
+        if cx.version.since(34) { &["PreferClose", "PreferSameZone", "PreferSameNode"][..] } else { &["PreferClose"] };
     if cx.version.since(31) {
         cx.one_of(spec.get("trafficDistribution"), choices, "");
     }
@@ -45,7 +58,8 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
 
 fn ignored(cx: &mut Context, node: Node, condition: &str) {
     if is_given(node) {
-        cx.report(&rules::INEFFECTIVE, node.key(), format!("{} is ignored {condition}.", code(node.name()))).fix(format!("Remove {}", node.name()), edit::remove(node));
+        cx.report(&rules::INEFFECTIVE, node.key(), format!("{} is ignored {condition}.", code(node.name())))
+            .fix(format!("Remove {}", node.name()), edit::remove(node));
     }
 }
 
@@ -63,23 +77,36 @@ fn ports<'a>(cx: &mut Context<'a>, ports: Node<'a>, kind: &str) {
         }
     }
     for key in ["port", "nodePort"] {
-        let address = |port: Node<'a>| Some(((port.get(key).int().filter(|it| *it != 0)?, text_or(port.get("protocol"), "TCP")?), port.get(key)));
-        repeats(ports.items().filter_map(address)).into_iter().for_each(|(first, again)| cx.repeated(first, again, &format!("Port {}", again.text())));
+        let address = |port: Node<'a>| {
+            Some(((port.get(key).int().filter(|it| *it != 0)?, text_or(port.get("protocol"), "TCP")?), port.get(key)))
+        };
+        repeats(ports.items().filter_map(address))
+            .into_iter()
+            .for_each(|(first, again)| cx.repeated(first, again, &format!("Port {}", again.text())));
     }
 }
 
 fn cluster_ips<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
     let (one, all) = (spec.get("clusterIP"), spec.get("clusterIPs"));
     if kind == "ExternalName" {
-        return ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"].iter().for_each(|key| cx.forbid(spec.get(key), "when `type` is `ExternalName`"));
+        return ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]
+            .iter()
+            .for_each(|key| cx.forbid(spec.get(key), "when `type` is `ExternalName`"));
     }
     if one.text() == "None" && kind != "ClusterIP" {
         cx.conflict(one, format!("A `{kind}` Service cannot be headless."));
     }
-    Some(one).filter(|it| is_given(*it)).into_iter().chain(all.items()).filter(|it| it.text() != "None").for_each(|it| cx.expect(it, Format::Ip));
+    Some(one)
+        .filter(|it| is_given(*it))
+        .into_iter()
+        .chain(all.items())
+        .filter(|it| it.text() != "None")
+        .for_each(|it| cx.expect(it, Format::Ip));
     match all.item(0).str().zip(text_or(one, "")) {
         Some((_, "")) => cx.need(spec, "clusterIP", "with `clusterIPs`, as its first entry"),
-        Some((first, one)) if first != one => _ = cx.conflict(all.item(0), "The first of `clusterIPs` must be the same as `clusterIP`."),
+        Some((first, one)) if first != one => {
+            _ = cx.conflict(all.item(0), "The first of `clusterIPs` must be the same as `clusterIP`.")
+        }
         _ => {}
     }
     let families: Vec<_> = all.items().map(|it| parse_ip(it.text()).map(|ip| ip.is_ipv4())).collect();
@@ -92,7 +119,10 @@ fn cluster_ips<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
 }
 
 fn load_balancer<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
-    for key in ["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"].into_iter().filter(|_| kind != "LoadBalancer") {
+    for key in ["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"]
+        .into_iter()
+        .filter(|_| kind != "LoadBalancer")
+    {
         cx.forbid(spec.get(key), "unless `type` is `LoadBalancer`");
     }
     for range in spec.get("loadBalancerSourceRanges").items().filter(|it| parse_cidr(it.text().trim()).is_none()) {
@@ -112,7 +142,13 @@ pub fn routable<'a>(cx: &mut Context<'a>, node: Node<'a>) {
     };
     for address in node.items().chain([node]) {
         if parse_ip(address.text()).is_some_and(|ip| ip.is_unspecified() || ip.is_loopback() || is_local(ip)) {
-            cx.invalid(address, format!("{} is a loopback, link-local or unspecified address, which is refused here.", code(address.text())));
+            cx.invalid(
+                address,
+                format!(
+                    "{} is a loopback, link-local or unspecified address, which is refused here.",
+                    code(address.text())
+                ),
+            );
         }
     }
 }
@@ -122,20 +158,29 @@ pub fn subset<'a>(cx: &mut Context<'a>, subset: Node<'a>) {
         cx.need(subset, "addresses", "unless there are `notReadyAddresses`");
     }
     let ports = subset.get("ports");
-    ports.items().filter(|_| ports.len() > 1).for_each(|port| cx.need(port, "name", "on each port when there are several"));
+    ports
+        .items()
+        .filter(|_| ports.len() > 1)
+        .for_each(|port| cx.need(port, "name", "on each port when there are several"));
 }
 
 pub fn slice<'a>(cx: &mut Context<'a>, slice: Node<'a>) {
     let kind = slice.get("addressType");
-    for (first, again) in repeats(slice.get("ports").items().filter_map(|it| Some((text_or(it.get("name"), "")?, it)))) {
+    for (first, again) in repeats(slice.get("ports").items().filter_map(|it| Some((text_or(it.get("name"), "")?, it))))
+    {
         cx.repeated(first.get("name"), again.get("name"), "This port's name");
     }
     if kind.text() == "FQDN" {
         cx.report(&rules::OUTDATED, kind, "`FQDN` endpoints are deprecated, and kube-proxy ignores them.");
     }
-    for address in slice.get("endpoints").items().flat_map(|it| it.get("addresses").items()).filter(|it| it.str().is_some()) {
+    for address in
+        slice.get("endpoints").items().flat_map(|it| it.get("addresses").items()).filter(|it| it.str().is_some())
+    {
         match (kind.text(), parse_ip(address.text())) {
-            ("FQDN", _) if !address.text().trim_end_matches('.').contains('.') || !Format::DnsName.accepts(address.text().trim_end_matches('.')) => {
+            ("FQDN", _)
+                if !address.text().trim_end_matches('.').contains('.')
+                    || !Format::DnsName.accepts(address.text().trim_end_matches('.')) =>
+            {
                 cx.invalid(address, "An `FQDN` address is a lower-case name with at least two parts.");
             }
             ("IPv4" | "IPv6", None) => cx.expect(address, Format::Ip),

@@ -5,7 +5,9 @@ use super::prelude::*;
 pub fn one_source<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     // An image volume is dropped unread while its feature is off, as it is by default before 1.35.
     let known = cx.scope.schema_at(volume);
-    let is_source = |key: &&str| *key != "name" && (*key != "image" || cx.version.since(35)) && known.is_some_and(|it| it.field(key).is_some());
+    let is_source = |key: &&str| {
+        *key != "name" && (*key != "image" || cx.version.since(35)) && known.is_some_and(|it| it.field(key).is_some())
+    };
     if volume.len() > 2 {
         let sources: Vec<&str> = volume.entries().map(|(key, _)| key).filter(is_source).collect();
         cx.choose(volume, &sources, false);
@@ -14,11 +16,16 @@ pub fn one_source<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
 
 fn overlaps(cx: &mut Context, paths: &[Node]) {
     for (index, later) in paths.iter().enumerate().take(200) {
-        let is_under = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let is_under =
+            |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         let meets = |it: &&Node| is_under(it.text(), later.text()) || is_under(later.text(), it.text());
         if let Some(first) = paths[..index].iter().find(meets) {
-            cx.report(&rules::SHADOWED, *later, format!("{} overlaps another file of this volume, so one of them is lost.", code(later.text())))
-                .related(*first, "the other file");
+            cx.report(
+                &rules::SHADOWED,
+                *later,
+                format!("{} overlaps another file of this volume, so one of them is lost.", code(later.text())),
+            )
+            .related(*first, "the other file");
         }
     }
 }
@@ -33,14 +40,19 @@ pub fn files<'a>(cx: &mut Context<'a>, items: Node<'a>) {
 
 pub fn projected<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     let sources = volume.get("sources");
-    let listed: Vec<Node> = sources.items().flat_map(Node::entries).flat_map(|(_, source)| paths(source.get("items"))).collect();
+    let listed: Vec<Node> =
+        sources.items().flat_map(Node::entries).flat_map(|(_, source)| paths(source.get("items"))).collect();
     for (first, again) in repeats(listed.iter().map(|path| (path.text(), *path))) {
         cx.repeated(first, again, &format!("The path {}", code(again.text())));
     }
     let tokens = sources.items().map(|it| it.at("serviceAccountToken.path")).filter(|path| is_given(*path));
     overlaps(cx, &listed.into_iter().chain(tokens).collect::<Vec<_>>());
-    for source in sources.items().filter(|it| it.is_absent() || (it.is_map() && it.is_certain() && it.entries().all(|(_, it)| it.is_absent()))) {
-        cx.report(&rules::INEFFECTIVE, source, "This source is empty, so it adds no file.").fix("Remove it", edit::remove(source));
+    for source in sources
+        .items()
+        .filter(|it| it.is_absent() || (it.is_map() && it.is_certain() && it.entries().all(|(_, it)| it.is_absent())))
+    {
+        cx.report(&rules::INEFFECTIVE, source, "This source is empty, so it adds no file.")
+            .fix("Remove it", edit::remove(source));
     }
 }
 
@@ -84,9 +96,14 @@ pub fn iscsi<'a>(cx: &mut Context<'a>, source: Node<'a>) {
     let is_valid = |name: &str| {
         let is_id = |id: &str, length| id.len() == length && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
         let is_dated = |rest: &str| {
-            let dated = rest.split_once('.').and_then(|(date, rest)| Some((date.split_once('-')?, rest.split_once(':')?)));
+            let dated =
+                rest.split_once('.').and_then(|(date, rest)| Some((date.split_once('-')?, rest.split_once(':')?)));
             dated.is_some_and(|((year, month), (domain, target))| {
-                year.len() == 4 && month.len() == 2 && !domain.is_empty() && !target.is_empty() && !target.contains(|it: char| it.is_whitespace() || ",;*&$|".contains(it))
+                year.len() == 4
+                    && month.len() == 2
+                    && !domain.is_empty()
+                    && !target.is_empty()
+                    && !target.contains(|it: char| it.is_whitespace() || ",;*&$|".contains(it))
             })
         };
         match name.split_at_checked(4) {
@@ -96,8 +113,14 @@ pub fn iscsi<'a>(cx: &mut Context<'a>, source: Node<'a>) {
             _ => false,
         }
     };
-    for node in [source.get("iqn"), source.get("initiatorName")].into_iter().filter(|it| it.str().is_some_and(|name| !is_valid(name))) {
-        cx.invalid(node, "An iSCSI name looks like `iqn.2024-01.com.example:disk`, or is an `eui.` or `naa.` identifier.");
+    for node in [source.get("iqn"), source.get("initiatorName")]
+        .into_iter()
+        .filter(|it| it.str().is_some_and(|name| !is_valid(name)))
+    {
+        cx.invalid(
+            node,
+            "An iSCSI name looks like `iqn.2024-01.com.example:disk`, or is an `eui.` or `naa.` identifier.",
+        );
     }
     if ["chapAuthDiscovery", "chapAuthSession"].iter().any(|key| source.get(key).bool() == Some(true)) {
         cx.need(source, "secretRef", "for CHAP authentication");
@@ -105,7 +128,8 @@ pub fn iscsi<'a>(cx: &mut Context<'a>, source: Node<'a>) {
 }
 
 pub fn quobyte<'a>(cx: &mut Context<'a>, source: Node<'a>) {
-    let is_pair = |pair: &str| pair.rsplit_once(':').is_some_and(|(host, _)| !host.contains(':') || host.starts_with('['));
+    let is_pair =
+        |pair: &str| pair.rsplit_once(':').is_some_and(|(host, _)| !host.contains(':') || host.starts_with('['));
     if source.get("registry").str().is_some_and(|list| !list.is_empty() && !list.split(',').all(is_pair)) {
         cx.invalid(source.get("registry"), "The registry is `host:port`, or several with commas between.");
     }

@@ -49,8 +49,12 @@ impl Format {
     pub fn describe(self) -> &'static str {
         match self {
             DnsLabel => "up to 63 lower-case letters, digits and `-`, starting and ending with a letter or digit",
-            LetterLabel => "up to 63 lower-case letters, digits and `-`, starting with a letter and not ending with `-`",
-            DnsName => "up to 253 lower-case letters, digits, `-` and `.`, each part starting and ending with a letter or digit",
+            LetterLabel => {
+                "up to 63 lower-case letters, digits and `-`, starting with a letter and not ending with `-`"
+            }
+            DnsName => {
+                "up to 253 lower-case letters, digits, `-` and `.`, each part starting and ending with a letter or digit"
+            }
             Host => "a lower-case host name with no scheme or port, which may start with `*.`",
             Segment => "any name without `/` or `%`",
             PortName => "up to 15 lower-case letters, digits and single hyphens between them, with at least one letter",
@@ -82,13 +86,21 @@ impl Format {
             LabelValue if text.is_empty() => None,
             _ if text.is_empty() => Some("is empty".to_owned()),
             DnsLabel => spelling(text, 63, |it| is_lower(it) || it == '-').or_else(|| ends(text)),
-            LetterLabel => DnsLabel.fault(text).or_else(|| unless(!text.starts_with(|it: char| it.is_ascii_digit()), "starts with a digit")),
-            DnsName => spelling(text, 253, |it| is_lower(it) || it == '-' || it == '.')
-                .or_else(|| ends(text))
-                .or_else(|| unless(text.split('.').all(|part| !part.is_empty() && ends(part).is_none()), "has `.` next to `.` or `-`")),
+            LetterLabel => DnsLabel
+                .fault(text)
+                .or_else(|| unless(!text.starts_with(|it: char| it.is_ascii_digit()), "starts with a digit")),
+            DnsName => {
+                spelling(text, 253, |it| is_lower(it) || it == '-' || it == '.').or_else(|| ends(text)).or_else(|| {
+                    unless(
+                        text.split('.').all(|part| !part.is_empty() && ends(part).is_none()),
+                        "has `.` next to `.` or `-`",
+                    )
+                })
+            }
             Host if parse_ip(text).is_some() => Some("is an IP address".to_owned()),
             Host => DnsName.fault(text.strip_prefix("*.").unwrap_or(text)),
-            Segment => spelling(text, usize::MAX, |it| it != '/' && it != '%').or_else(|| unless(text != "." && text != "..", "is not a name")),
+            Segment => spelling(text, usize::MAX, |it| it != '/' && it != '%')
+                .or_else(|| unless(text != "." && text != "..", "is not a name")),
             PortName => spelling(text, 15, |it| is_lower(it) || it == '-')
                 .or_else(|| unless(text.contains(|it: char| it.is_ascii_lowercase()), "has no letter"))
                 .or_else(|| ends(text))
@@ -102,14 +114,22 @@ impl Format {
             AnnotationKey => LabelKey.fault(text).filter(|_| !LabelKey.accepts(&text.to_lowercase())),
             LabelValue => spelling(text, 63, is_word).or_else(|| ends(text)),
             OwnedPath => match text.split_once('/') {
-                Some((domain, path)) if !domain.is_empty() && !path.is_empty() => (DnsName.fault(domain))
-                    .or_else(|| spelling(path, usize::MAX, |it| it.is_ascii_alphanumeric() || "/-._~%!$&'()*+,;=:".contains(it))),
+                Some((domain, path)) if !domain.is_empty() && !path.is_empty() => {
+                    (DnsName.fault(domain)).or_else(|| {
+                        spelling(path, usize::MAX, |it| it.is_ascii_alphanumeric() || "/-._~%!$&'()*+,;=:".contains(it))
+                    })
+                }
                 _ => Some("is not a domain and a path".to_owned()),
             },
-            DataKey => spelling(text, 253, is_word).or_else(|| unless(text != "." && !text.starts_with(".."), "is kept for the kubelet's own use")),
+            DataKey => spelling(text, 253, is_word)
+                .or_else(|| unless(text != "." && !text.starts_with(".."), "is kept for the kubelet's own use")),
             Header => spelling(text, usize::MAX, |it| it.is_ascii_alphanumeric() || it == '-'),
-            Sysctl => spelling(text, 253, |it| is_lower(it) || "-_./".contains(it))
-                .or_else(|| unless(text.split(['.', '/']).all(|part| !part.is_empty() && ends(part).is_none()), "is not a sysctl's name")),
+            Sysctl => spelling(text, 253, |it| is_lower(it) || "-_./".contains(it)).or_else(|| {
+                unless(
+                    text.split(['.', '/']).all(|part| !part.is_empty() && ends(part).is_none()),
+                    "is not a sysctl's name",
+                )
+            }),
             Ip => unless(parse_ip(text).is_some(), "is not an IP address"),
             Cidr => unless(parse_cidr(text).is_some(), "is not a range of addresses"),
             RelativePath => unless(!text.starts_with('/'), "is absolute").or_else(|| NoBackstep.fault(text)),
@@ -123,7 +143,9 @@ impl Format {
     pub fn mend(self, text: &str) -> Option<String> {
         let text = text.trim();
         let dashed = |text: &str, keep: &str| {
-            let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !keep.contains(it)).filter(|word| !word.is_empty());
+            let words = text
+                .split(|it: char| !it.is_ascii_alphanumeric() && !keep.contains(it))
+                .filter(|word| !word.is_empty());
             words.collect::<Vec<_>>().join("-").trim_matches(|it: char| !it.is_ascii_alphanumeric()).to_owned()
         };
         let mended = match self {
@@ -153,7 +175,9 @@ fn spelling(text: &str, longest: usize, allows: impl Fn(char) -> bool) -> Option
         Some(other) if other.is_ascii_uppercase() => Some("has capital letters".to_owned()),
         Some(other) if other.is_control() => Some("has a line break or another control character".to_owned()),
         Some(other) => Some(format!("has {}", code(&other.to_string()))),
-        None => (text.len() > longest).then(|| format!("has {} characters, {} too many", text.len(), text.len() - longest)),
+        None => {
+            (text.len() > longest).then(|| format!("has {} characters, {} too many", text.len(), text.len() - longest))
+        }
     }
 }
 

@@ -46,8 +46,9 @@ pub enum Constraint {
 /// A path from the type, and the demands on what is there.
 type Row = (&'static str, &'static [Constraint]);
 
-static INDEX: LazyLock<TypeIndex<&'static [Row]>> =
-    LazyLock::new(|| TypeIndex::new(table::TABLE.iter().flat_map(|(types, rows)| types.iter().map(|name| (*name, *rows)))));
+static INDEX: LazyLock<TypeIndex<&'static [Row]>> = LazyLock::new(|| {
+    TypeIndex::new(table::TABLE.iter().flat_map(|(types, rows)| types.iter().map(|name| (*name, *rows))))
+});
 
 /// Applies the rows of `schema`'s type to `map`.
 pub fn check<'a>(cx: &mut Context<'a>, schema: Schema, map: Node<'a>) {
@@ -100,7 +101,11 @@ impl Constraint {
             Self::Unique => cx.unique(node.items()),
             Self::UniqueBy(key) => cx.unique(node.items().map(|item| item.get(key)).filter(|it| is_given(*it))),
             Self::MostItems(most) if node.len() > most => {
-                cx.report(&rules::OUT_OF_RANGE, node, format!("{} has {} entries, and may have {most}.", code(node.name()), node.len()));
+                cx.report(
+                    &rules::OUT_OF_RANGE,
+                    node,
+                    format!("{} has {} entries, and may have {most}.", code(node.name()), node.len()),
+                );
             }
             Self::MostItems(_) => {}
             Self::ExactlyOne(keys) => cx.choose(node, keys, true),
@@ -119,7 +124,9 @@ impl Constraint {
             Self::Positive => "Must be above zero.".to_owned(),
             Self::Port => "Takes a number from 1 to 65535, or a port's name.".to_owned(),
             Self::Share(_) => "Takes a count or a percentage, such as `1` or `25%`.".to_owned(),
-            Self::FileMode => "Takes a mode from `0000` to `0777`. Without the leading zero it is read as decimal.".to_owned(),
+            Self::FileMode => {
+                "Takes a mode from `0000` to `0777`. Without the leading zero it is read as decimal.".to_owned()
+            }
             Self::OneOf(allowed) => format!("Must be {}.", choices(allowed)),
             Self::Unique => "No entry may be repeated.".to_owned(),
             Self::UniqueBy(key) => format!("No two entries may have the same `{key}`."),

@@ -52,7 +52,9 @@ impl Context<'_> {
         let Some((text, fault)) = text.and_then(|text| Some((text, format.fault(text)?))) else { return };
         let (rule, noun) = match format {
             Format::LabelKey | Format::AnnotationKey | Format::LabelValue => (&rules::INVALID_LABEL, ""),
-            Format::DnsLabel | Format::LetterLabel | Format::DnsName | Format::Segment | Format::PortName => (&rules::INVALID_NAME, ""),
+            Format::DnsLabel | Format::LetterLabel | Format::DnsName | Format::Segment | Format::PortName => {
+                (&rules::INVALID_NAME, "")
+            }
             Format::DataKey => (&rules::INVALID_NAME, "The key "),
             _ => (&rules::INVALID_VALUE, ""),
         };
@@ -64,7 +66,8 @@ impl Context<'_> {
 
     pub fn not_empty(&mut self, node: Node) {
         if node.str() == Some("") {
-            self.invalid(node, format!("{} cannot be an empty string.", field(node))).fix("Remove it", edit::remove(node));
+            self.invalid(node, format!("{} cannot be an empty string.", field(node)))
+                .fix("Remove it", edit::remove(node));
         }
     }
 
@@ -85,8 +88,12 @@ impl Context<'_> {
     pub fn port(&mut self, node: Node) {
         match node.str().and_then(|text| text.parse::<u16>().ok()) {
             Some(number @ 1..) => {
-                self.report(&rules::INVALID_NAME, node, format!("In quotes, {number} is taken as a port's name, which needs a letter."))
-                    .safe_fix("Remove the quotes", edit::replace(node, Literal::int(number.into())));
+                self.report(
+                    &rules::INVALID_NAME,
+                    node,
+                    format!("In quotes, {number} is taken as a port's name, which needs a letter."),
+                )
+                .safe_fix("Remove the quotes", edit::replace(node, Literal::int(number.into())));
             }
             _ if node.int().is_some() => self.within(node, 1, 65535, ""),
             _ => self.expect(node, Format::PortName),
@@ -101,8 +108,14 @@ impl Context<'_> {
             Some(_) => _ = self.report(&rules::OUT_OF_RANGE, node, format!("{} cannot be above 100%.", field(node))),
             None => {
                 let count = text.parse::<u32>().ok().and_then(|count| edit::replace(node, Literal::int(count.into())));
-                self.invalid(node, format!("{} is text, so it must be a whole percentage such as `25%`. A count takes no quotes.", code(text)))
-                    .fix("Remove the quotes", count);
+                self.invalid(
+                    node,
+                    format!(
+                        "{} is text, so it must be a whole percentage such as `25%`. A count takes no quotes.",
+                        code(text)
+                    ),
+                )
+                .fix("Remove the quotes", count);
             }
         }
     }
@@ -116,14 +129,18 @@ impl Context<'_> {
         };
         // JSON has no octal numbers.
         let text = if node.tree().is_json() { octal.to_string() } else { format!("0{mode}") };
-        let message = format!("With no leading zero, `{mode}` is decimal, which is `0{mode:o}` and above `0777`. Write `{text}`.");
-        self.report(&rules::FILE_MODE, node, message).safe_fix(format!("Change to {text}"), edit::replace(node, Literal::Raw(text)));
+        let message = format!(
+            "With no leading zero, `{mode}` is decimal, which is `0{mode:o}` and above `0777`. Write `{text}`."
+        );
+        self.report(&rules::FILE_MODE, node, message)
+            .safe_fix(format!("Change to {text}"), edit::replace(node, Literal::Raw(text)));
     }
 
     pub fn one_of(&mut self, node: Node, allowed: &[&str], condition: &str) {
         let Some(text) = node.str().filter(|text| !allowed.contains(text)) else { return };
         let choices = phrase::list(allowed.iter().map(|it| code(it)), "or");
-        let meant = phrase::nearest(text, allowed.iter().copied()).or(allowed.first().copied().filter(|_| allowed.len() == 1));
+        let meant =
+            phrase::nearest(text, allowed.iter().copied()).or(allowed.first().copied().filter(|_| allowed.len() == 1));
         self.invalid(node, format!("{} must be {choices}{}, not {}.", field(node), spaced(condition), code(text)))
             .offer(meant.and_then(|meant| fixes::change_to(node, meant)));
     }
@@ -140,21 +157,30 @@ impl Context<'_> {
     /// `node` must not be set, under `condition`.
     pub fn forbid(&mut self, node: Node, condition: &str) {
         if is_given(node) {
-            self.conflict(node.key(), format!("{} cannot be set {condition}.", field(node))).fix(format!("Remove {}", node.name()), edit::remove(node));
+            self.conflict(node.key(), format!("{} cannot be set {condition}.", field(node)))
+                .fix(format!("Remove {}", node.name()), edit::remove(node));
         }
     }
 
     pub fn choose(&mut self, map: Node, keys: &[&str], is_required: bool) {
-        let mut given = map.entries().filter(|(key, value)| keys.contains(key) && is_given(*value)).map(|(_, value)| value);
+        let mut given =
+            map.entries().filter(|(key, value)| keys.contains(key) && is_given(*value)).map(|(_, value)| value);
         match (given.next(), given.next()) {
             (Some(first), Some(second)) => {
-                let message = format!("{} and {} cannot both be set. Keep one.", code(first.name()), code(second.name()));
+                let message =
+                    format!("{} and {} cannot both be set. Keep one.", code(first.name()), code(second.name()));
                 let remove = |node: Node| Fix::new(format!("Remove {}", node.name()), edit::remove(node));
-                self.conflict(second.key(), message).related(first.key(), "the other").offer(remove(second)).offer(remove(first));
+                self.conflict(second.key(), message)
+                    .related(first.key(), "the other")
+                    .offer(remove(second))
+                    .offer(remove(first));
             }
             // A misspelt choice has a diagnostic of its own.
             (None, _) if is_required && map.is_map() && keys.iter().all(|key| is_blank(map.get(key))) => {
-                if !map.entries().any(|(key, _)| !keys.contains(&key) && phrase::nearest(key, keys.iter().copied()).is_some()) {
+                if !map
+                    .entries()
+                    .any(|(key, _)| !keys.contains(&key) && phrase::nearest(key, keys.iter().copied()).is_some())
+                {
                     let choices = phrase::list(keys.iter().map(|key| code(key)), "or");
                     self.report(&rules::INCOMPLETE, map, format!("This needs one of {choices}."));
                 }
@@ -170,7 +196,8 @@ impl Context<'_> {
     }
 
     pub fn repeated(&mut self, first: Node, again: Node, what: &str) {
-        self.report(&rules::DUPLICATE_ENTRY, again, format!("{what} is used twice, and must be unique.")).related(first, "first used here");
+        self.report(&rules::DUPLICATE_ENTRY, again, format!("{what} is used twice, and must be unique."))
+            .related(first, "first used here");
     }
 }
 
@@ -179,5 +206,7 @@ pub fn repeats<'n, K: Hash + Eq>(entries: impl Iterator<Item = (K, Node<'n>)>) -
     let mut entries = entries.peekable();
     let Some(first) = entries.next().filter(|_| entries.peek().is_some()) else { return Vec::new() };
     let mut seen = FxHashMap::from_iter([first]);
-    entries.filter_map(|(key, node)| Some((*seen.entry(key).or_insert(node), node)).filter(|(first, _)| *first != node)).collect()
+    entries
+        .filter_map(|(key, node)| Some((*seen.entry(key).or_insert(node), node)).filter(|(first, _)| *first != node))
+        .collect()
 }

@@ -1,8 +1,32 @@
 //! The rules under which the table and the checks across fields report.
 
 use crate::diagnostics::prelude::*;
+pub use crate::diagnostics::validation::shape::invalid_value::RULE as INVALID_VALUE;
+pub use crate::diagnostics::validation::shape::missing_field::RULE as INCOMPLETE;
 
-const fn shared(id: &'static str, severity: Severity, summary: &'static str, why: &'static str, example: Example) -> Rule {
+pub static ALL: &[&Rule] = &[
+    &INVALID_NAME,
+    &INVALID_LABEL,
+    &OUT_OF_RANGE,
+    &FILE_MODE,
+    &DUPLICATE_ENTRY,
+    &CONFLICTING_FIELDS,
+    &UNDECLARED,
+    &SELECTOR_MISMATCH,
+    &SCHEDULE,
+    &INEFFECTIVE,
+    &SHADOWED,
+    &OUTDATED,
+    &DOUBTFUL,
+];
+
+const fn shared(
+    id: &'static str,
+    severity: Severity,
+    summary: &'static str,
+    why: &'static str,
+    example: Example,
+) -> Rule {
     Rule { id, severity, enabled: true, summary, why, example, check: Check::Shared }
 }
 
@@ -22,17 +46,6 @@ pub static INVALID_LABEL: Rule = shared(
     Example::file(
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, labels: {owner: Shop Team}}",
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web, labels: {owner: Shop-Team}}",
-    ),
-);
-
-pub static INVALID_VALUE: Rule = shared(
-    "invalid-value",
-    Severity::Error,
-    "A value of the right type that the server refuses.",
-    "Paths, addresses, percentages and the like have a form that the schema does not state.",
-    Example::pod_spec(
-        "containers: [{name: web, image: web:1}]\nhostAliases: [{ip: db.internal, hostnames: [db]}]",
-        "containers: [{name: web, image: web:1}]\nhostAliases: [{ip: 192.0.2.7, hostnames: [db]}]",
     ),
 );
 
@@ -74,17 +87,6 @@ pub static CONFLICTING_FIELDS: Rule = shared(
     Example::file(
         "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports: [{port: 80, nodePort: 30080}]",
         "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  type: NodePort\n  ports: [{port: 80, nodePort: 30080}]",
-    ),
-);
-
-pub static INCOMPLETE: Rule = shared(
-    "incomplete-fields",
-    Severity::Error,
-    "A field that the fields around it make necessary.",
-    "It is optional in the schema, but the server needs it here.",
-    Example::file(
-        "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports: [{name: http, port: 80}, {port: 443}]",
-        "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports: [{name: http, port: 80}, {name: https, port: 443}]",
     ),
 );
 
@@ -137,7 +139,10 @@ pub static SHADOWED: Rule = shared(
     Severity::Warning,
     "A variable, port, file or host alias that is given twice.",
     "The server accepts it with a warning. One of the two is lost, and `kubectl apply` may later drop both.",
-    Example::container("env: [{name: MODE, value: test}, {name: MODE, value: live}]", "env: [{name: MODE, value: live}]"),
+    Example::container(
+        "env: [{name: MODE, value: test}, {name: MODE, value: live}]",
+        "env: [{name: MODE, value: live}]",
+    ),
 );
 
 pub static OUTDATED: Rule = shared(

@@ -6,7 +6,8 @@ use super::Constraint::{self, *};
 use super::Format::*;
 use super::Row;
 use crate::diagnostics::validation::across::{
-    admission, autoscaler, container, ingress, job, limits, metadata, placement, pod, rbac, secret, service, storage, volume, workload,
+    admission, autoscaler, container, ingress, job, limits, metadata, placement, pod, rbac, secret, service, storage,
+    volume, workload,
 };
 
 macro_rules! table {

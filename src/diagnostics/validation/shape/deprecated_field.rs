@@ -59,10 +59,3 @@ pub fn check(cx: &mut Context, field: Field, value: Node) {
         cx.report(&RULE, value.key(), message);
     }
 }
-
-pub fn recycling<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
-    let policy = spec.get("persistentVolumeReclaimPolicy");
-    if policy.str() == Some("Recycle") {
-        cx.report(&RULE, policy, "`Recycle` is deprecated. Write `Retain`, or let a StorageClass provision volumes.");
-    }
-}

@@ -3,17 +3,10 @@
 //! Neither is called under a `status`, which the server does not validate. The `metadata` of a custom resource is a
 //! built-in `ObjectMeta`, so they apply there too.
 
-use std::sync::LazyLock;
-
 use super::deprecated_field;
 use crate::diagnostics::prelude::*;
-use crate::schema::{Field, Schema, TypeIndex};
-
-type CrossField = for<'a> fn(&mut Context<'a>, Node<'a>);
-
-/// Checks across the fields of one type, by the type's name.
-static TYPES: LazyLock<TypeIndex<CrossField>> =
-    LazyLock::new(|| TypeIndex::new([("PersistentVolumeSpec", deprecated_field::recycling as CrossField)]));
+use crate::diagnostics::validation::constraints;
+use crate::schema::{Field, Schema};
 
 /// Sees each field that is set, and is unknown or passed the schema. A collection's contents may not have.
 pub fn field<'a>(cx: &mut Context<'a>, field: Field<'a>, value: Node<'a>) {
@@ -22,5 +15,5 @@ pub fn field<'a>(cx: &mut Context<'a>, field: Field<'a>, value: Node<'a>) {
 
 /// Sees each written object, unless one of its own fields is misspelt, misplaced or refused by the schema.
 pub fn object<'a>(cx: &mut Context<'a>, schema: Schema<'a>, node: Node<'a>) {
-    TYPES.get(schema).iter().for_each(|check| check(cx, node));
+    constraints::check(cx, schema, node);
 }

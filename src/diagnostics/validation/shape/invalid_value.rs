@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     id: "invalid-value",
     severity: Severity::Error,
     enabled: true,
-    summary: "A value outside a field's list or range, bad base64, or a malformed time.",
+    summary: "A value of the right type that the server refuses: not on the field's list, or not of the right form.",
     why: "Allowed values are case-sensitive. Those of built-in kinds were read from a 1.34 server, so with a later \
           version chosen, a value that resembles none of them is only a warning: it may be new.",
     example: Example::container("imagePullPolicy: always", "imagePullPolicy: Always"),

@@ -21,8 +21,8 @@ mod crd_rule;
 mod crd_tests;
 mod deprecated_field;
 mod hooks;
-mod invalid_value;
-mod missing_field;
+pub mod invalid_value;
+pub mod missing_field;
 #[cfg(test)]
 mod tests;
 mod unknown_field;
