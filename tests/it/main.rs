@@ -8,6 +8,7 @@ mod crds;
 mod fix;
 mod layers;
 mod project;
+mod reports;
 mod server;
 mod settings;
 mod structure;

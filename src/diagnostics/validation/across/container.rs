@@ -62,9 +62,7 @@ fn shadowed_variables<'a>(cx: &mut Context<'a>, env: Node<'a>) {
 
 pub fn variable<'a>(cx: &mut Context<'a>, entry: Node<'a>) {
     variable_name(cx, entry.get("name"));
-    if entry.get("valueFrom").is_map() {
-        cx.forbid(entry.get("value"), "together with `valueFrom`");
-    }
+    cx.choose(entry, &["value", "valueFrom"], false);
 }
 
 pub fn variable_name<'a>(cx: &mut Context<'a>, node: Node<'a>) {

@@ -80,7 +80,8 @@ fn selector<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
 
 fn indexed<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     const CONDITION: &str = "in an indexed Job";
-    if spec.get("parallelism").is_set() {
+    // A Job with neither count gets 1 for both, but a CronJob's template gets no defaults.
+    if spec.get("parallelism").is_set() || cx.object.kind() == "CronJob" {
         cx.need(spec, "completions", CONDITION);
     }
     cx.within(spec.get("parallelism"), 0, 100_000, CONDITION);

@@ -27,7 +27,7 @@ pub fn range_item<'a>(cx: &mut Context<'a>, item: Node<'a>) {
         && item.at("min.storage").is_absent()
         && item.at("max.storage").is_absent()
     {
-        cx.report(&rules::INCOMPLETE, kind, "A range for claims needs `storage` under `min` or `max`.");
+        cx.report(&rules::INCOMPLETE, item, "A range for claims needs `storage` under `min` or `max`.");
     }
     let mut names: Vec<&str> = all().map(|(name, _)| name).collect();
     names.sort_unstable();
@@ -36,12 +36,15 @@ pub fn range_item<'a>(cx: &mut Context<'a>, item: Node<'a>) {
         let value =
             |key: &'static str| Some((key, item.get(key).get(name), Quantity::of(item.get(key).get(name))?.stored()));
         let given: Vec<_> = RISING.into_iter().filter_map(value).collect();
-        if let Some([(low_key, low, _), (high_key, high, _)]) = given.windows(2).find(|pair| pair[0].2 > pair[1].2) {
+        if let Some(&[low, high]) = given.windows(2).find(|pair| pair[0].2 > pair[1].2) {
+            // A default is held against a bound, not the other way round.
+            let ((key, node, _), side, (other_key, other, _)) =
+                if low.0 == "min" && high.0 != "max" { (high, "below", low) } else { (low, "above", high) };
             cx.conflict(
-                *low,
-                format!("`{low_key}` is {}, above `{high_key}`, which is {}.", code(low.text()), code(high.text())),
+                node,
+                format!("`{key}` is {}, {side} `{other_key}`, which is {}.", code(node.text()), code(other.text())),
             )
-            .related(*high, *high_key);
+            .related(other, other_key);
         }
         let is_exclusive = is_extended(name) || name.starts_with("hugepages-");
         if let Some(((_, node, request), (.., limit))) = value("defaultRequest").zip(value("default").or(value("max")))

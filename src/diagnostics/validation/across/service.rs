@@ -192,3 +192,14 @@ pub fn slice<'a>(cx: &mut Context<'a>, slice: Node<'a>) {
         }
     }
 }
+
+/// A dry run passes any number, and a cluster has its own range, so this is no error.
+pub fn node_port<'a>(cx: &mut Context<'a>, node: Node<'a>) {
+    if node.int().is_some_and(|port| !(0..=65535).contains(&port)) {
+        cx.report(
+            &rules::DOUBTFUL,
+            node,
+            "This is no port number, so it cannot be allocated. Node ports usually run from 30000 to 32767.",
+        );
+    }
+}

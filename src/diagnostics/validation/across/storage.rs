@@ -87,7 +87,23 @@ pub fn persistent_volume<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         "vsphereVolume",
     ];
     class_annotation(cx, spec);
-    cx.choose(spec, SOURCES, true);
+    // The server does not notice a `flexVolume` beside a source that it looks at earlier.
+    const EARLIER: &[&str] = &[
+        "hostPath",
+        "gcePersistentDisk",
+        "awsElasticBlockStore",
+        "glusterfs",
+        "flocker",
+        "nfs",
+        "rbd",
+        "quobyte",
+        "cephfs",
+        "iscsi",
+        "cinder",
+        "fc",
+    ];
+    let is_unnoticed = |key: &str| key == "flexVolume" && EARLIER.iter().any(|it| spec.get(it).is_set());
+    cx.choose(spec, &SOURCES.iter().copied().filter(|key| !is_unnoticed(key)).collect::<Vec<_>>(), true);
     for (_, other) in spec.get("capacity").entries().filter(|(name, _)| *name != "storage") {
         cx.forbid(other, "here: a volume's only capacity is `storage`");
     }

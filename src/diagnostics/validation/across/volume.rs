@@ -40,6 +40,9 @@ pub fn files<'a>(cx: &mut Context<'a>, items: Node<'a>) {
 
 pub fn projected<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     let sources = volume.get("sources");
+    if is_blank(sources) && volume.entries().all(|(key, _)| matches!(key, "sources" | "defaultMode")) {
+        cx.report(&rules::INEFFECTIVE, volume, "This volume has no sources, so it is empty.");
+    }
     let listed: Vec<Node> =
         sources.items().flat_map(Node::entries).flat_map(|(_, source)| paths(source.get("items"))).collect();
     for (first, again) in repeats(listed.iter().map(|path| (path.text(), *path))) {

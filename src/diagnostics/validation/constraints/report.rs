@@ -65,7 +65,7 @@ impl Context<'_> {
     }
 
     pub fn not_empty(&mut self, node: Node) {
-        if node.str() == Some("") {
+        if node.str() == Some("") || (node.kind() == Kind::Null && node.position().is_some()) {
             self.invalid(node, format!("{} cannot be an empty string.", field(node)))
                 .fix("Remove it", edit::remove(node));
         }

@@ -220,9 +220,9 @@ table! {
         "externalIPs" => Is(Ip), Across(service::routable);
         "ipFamilies" => Unique;
         "loadBalancerClass" => NotEmpty, Is(LabelKey);
-        "healthCheckNodePort" => OPTIONAL_PORT;
+        "healthCheckNodePort" => Across(service::node_port);
     }
-    "ServicePort" { "name" => Is(DnsLabel); "port" => PORT_NUMBER; "nodePort" => OPTIONAL_PORT; "appProtocol" => NotEmpty, Is(LabelKey); }
+    "ServicePort" { "name" => Is(DnsLabel); "port" => PORT_NUMBER; "nodePort" => Across(service::node_port); "appProtocol" => NotEmpty, Is(LabelKey); }
     "EndpointSubset" { "" => Across(service::subset); }
     "EndpointAddress" { "ip" => Is(Ip), Across(service::routable); "hostname" => Is(DnsLabel); "nodeName" => NotEmpty, Is(DnsName); }
     "EndpointPort" { "name" => Is(DnsLabel); "appProtocol" => NotEmpty, Is(LabelKey); }
@@ -232,7 +232,7 @@ table! {
     "EndpointHints" { "forZones" => UniqueBy("name"), MostItems(8); }
     "ForZone" { "name" => Is(LabelValue); }
     "EndpointHints" { "forNodes" => Since(34, &UniqueBy("name")); }
-    "ForNode" { "name" => Since(34, &NotEmpty), Since(34, &Is(DnsName)); }
+    "ForNode" { "name" => Required, Is(DnsName); }
     "Ingress" { "" => Across(ingress::check); }
     "IngressSpec" { "ingressClassName" => NotEmpty, Is(DnsName); }
     "IngressRule" { "host" => Is(Host); }
@@ -301,7 +301,7 @@ table! {
     "admissionregistration.WebhookClientConfig" { "" => ExactlyOne(&["service", "url"]); "url" => Across(admission::url); }
     "admissionregistration.ServiceReference" { "port" => PORT_NUMBER; "path" => Across(admission::service_path); }
     "MatchCondition" { "name" => Is(LabelKey); "expression" => Across(admission::condition); }
-    "RuleWithOperations" "NamedRuleWithOperations" { "" => Across(admission::rule); "apiVersions" => NotEmpty; "resources" => NotEmpty; }
+    "RuleWithOperations" "NamedRuleWithOperations" { "" => Across(admission::rule); "apiVersions" => NotEmpty; "operations" => NotEmpty; "resources" => NotEmpty; }
     "NamedRuleWithOperations" { "resourceNames" => Across(admission::resource_names), Unique; }
     "ValidatingAdmissionPolicyBindingSpec" { "policyName" => Is(DnsName); "validationActions" => Unique, Across(admission::actions); }
     "ParamRef" { "" => ExactlyOne(&["name", "selector"]); "name" => Is(Segment); "parameterNotFoundAction" => Required; }

@@ -84,8 +84,11 @@ pub fn report<'a>(
     let rename = edit::replace(key, Literal::str(near.name)).filter(|_| fits(value, near.schema));
     let fix = Fix::new(format!("Change to {}", phrase::shorten(near.name, 60)), rename);
     let is_alone = || map.entries().filter(|(other, _)| letters(other).eq(letters(name))).count() == 1;
+    // The misspelt key is no field. The one that was meant is what the finding is about.
+    let meant = format!("{}.{}", map.path_from(cx.object.root()), near.name).trim_start_matches('.').to_owned();
     cx.report(&RULE, key, format!("{problem}. Write {}.", code(near.name)))
-        .offer(fix.map(|fix| fix.safe_if(is_respelling && is_alone() && !key.is_aliased())));
+        .offer(fix.map(|fix| fix.safe_if(is_respelling && is_alone() && !key.is_aliased())))
+        .field = meant;
     Some((map, near.name))
 }
 
