@@ -23,9 +23,7 @@ from typing import Any
 Json = dict[str, Any]
 
 # These consult objects that only a particular cluster has.
-CLUSTER_SPECIFIC_ADMISSION = (
-    "NamespaceLifecycle,ServiceAccount,Priority,RuntimeClass,PodSecurity"
-)
+CLUSTER_SPECIFIC_ADMISSION = "NamespaceLifecycle,ServiceAccount,Priority,RuntimeClass,PodSecurity"
 START_SECONDS = 120
 
 
@@ -42,26 +40,15 @@ class ApiServer:
         # The server signs its own certificate as it starts.
         context = ssl.create_default_context()
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        self._connection = http.client.HTTPSConnection(
-            "127.0.0.1", port, timeout=30, context=context
-        )
+        self._connection = http.client.HTTPSConnection("127.0.0.1", port, timeout=30, context=context)
 
     def request(self, method: str, path: str, body: str | None = None) -> Reply:
         """`body` is YAML or JSON."""
-        headers = {
-            "Authorization": f"Bearer {self.token}",
-            "Content-Type": "application/yaml",
-        }
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/yaml"}
         try:
-            self._connection.request(
-                method, path, body.encode() if body else None, headers
-            )
+            self._connection.request(method, path, body.encode() if body else None, headers)
             reply = self._connection.getresponse()
-            return Reply(
-                reply.status,
-                reply.read().decode(),
-                reply.headers.get_all("Warning") or [],
-            )
+            return Reply(reply.status, reply.read().decode(), reply.headers.get_all("Warning") or [])
         except (OSError, http.client.HTTPException):
             self._connection.close()
             raise
@@ -87,20 +74,14 @@ def running(*flags: str) -> Iterator[ApiServer]:
         log = stack.enter_context((home / "log").open("w"))
 
         def start(*command: str) -> subprocess.Popen[bytes]:
-            process = stack.enter_context(
-                subprocess.Popen(command, stdout=log, stderr=log)
-            )
+            process = stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
             stack.callback(process.kill)
             return process
 
         token, port = secrets.token_hex(16), free_port()
         etcd, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
         (home / "tokens").write_text(f"{token},admin,1,system:masters\n")
-        subprocess.run(
-            ["openssl", "genrsa", "-out", home / "key", "2048"],
-            check=True,
-            capture_output=True,
-        )
+        subprocess.run(["openssl", "genrsa", "-out", home / "key", "2048"], check=True, capture_output=True)
         start(
             "etcd",
             f"--data-dir={home}/etcd",
@@ -135,9 +116,7 @@ def running(*flags: str) -> Iterator[ApiServer]:
                 yield server
                 return
             time.sleep(0.25)
-        raise RuntimeError(
-            "kube-apiserver did not start:\n" + (home / "log").read_text()[-2000:]
-        )
+        raise RuntimeError("kube-apiserver did not start:\n" + (home / "log").read_text()[-2000:])
 
 
 def is_ready(server: ApiServer) -> bool:

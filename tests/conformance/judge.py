@@ -20,11 +20,7 @@ CLUSTER_SPECIFIC_ERROR = re.compile(
 
 
 def split_documents(text: str) -> list[str]:
-    return [
-        part
-        for part in re.split(r"^---(?:[ \t].*)?\r?\n", text, flags=re.MULTILINE)
-        if part.strip()
-    ]
+    return [part for part in re.split(r"^---(?:[ \t].*)?\r?\n", text, flags=re.MULTILINE) if part.strip()]
 
 
 class Judge:
@@ -32,9 +28,7 @@ class Judge:
         self._server = server
         self._resources: dict[str, dict[str, Json]] = {}
 
-    def request(
-        self, method: str, path: str, body: str | None = None
-    ) -> tuple[int, str, list[str]]:
+    def request(self, method: str, path: str, body: str | None = None) -> tuple[int, str, list[str]]:
         reply = self._server.request(method, path, body)
         return reply.status, reply.body, reply.warnings
 
@@ -46,17 +40,13 @@ class Judge:
         if root not in self._resources:
             status, body, _ = self.request("GET", root)
             listed = json.loads(body)["resources"] if status == 200 else []
-            self._resources[root] = {
-                entry["kind"]: entry for entry in listed if "/" not in entry["name"]
-            }
+            self._resources[root] = {entry["kind"]: entry for entry in listed if "/" not in entry["name"]}
         resource = self._resources[root].get(obj["kind"])
         if resource is None:
             return None
         metadata = obj.get("metadata")
         namespace = metadata.get("namespace") if isinstance(metadata, dict) else None
-        if not (
-            isinstance(namespace, str) and re.fullmatch(r"[\w.-]+", namespace, re.ASCII)
-        ):
+        if not (isinstance(namespace, str) and re.fullmatch(r"[\w.-]+", namespace, re.ASCII)):
             namespace = "default"
         scope = f"/namespaces/{namespace}" if resource["namespaced"] else ""
         return f"{root}{scope}/{resource['name']}"
@@ -66,9 +56,7 @@ class Judge:
             raise ValueError(f"refusing to store a {obj['kind']}")
         obj = copy.deepcopy(obj)
         obj.get("spec", {}).pop("conversion", None)
-        status, _, _ = self.request(
-            "POST", self._collection(obj), json.dumps(obj, default=str)
-        )
+        status, _, _ = self.request("POST", self._collection(obj), json.dumps(obj, default=str))
         self._resources.clear()
         return status == 201
 
@@ -79,42 +67,27 @@ class Judge:
         collection = self._collection(obj)
         if collection is None:
             return {"verdict": "unknown"}
-        status, body, warnings = self.request(
-            "POST", f"{collection}?dryRun=All&fieldValidation=Strict", text
-        )
+        status, body, warnings = self.request("POST", f"{collection}?dryRun=All&fieldValidation=Strict", text)
         reply = json.loads(body)
-        if status in (400, 422) or (
-            status == 403 and obj["kind"] in ("Pod", "PersistentVolumeClaim")
-        ):
+        if status in (400, 422) or (status == 403 and obj["kind"] in ("Pod", "PersistentVolumeClaim")):
             if CLUSTER_SPECIFIC_ERROR.search(reply["message"]):
                 return {"verdict": "unknown"}
-            causes = (reply.get("details") or {}).get("causes") or [
-                {"message": reply["message"]}
-            ]
+            causes = (reply.get("details") or {}).get("causes") or [{"message": reply["message"]}]
             return {
                 "verdict": "rejected",
-                "causes": [
-                    {"field": c.get("field", ""), "message": c["message"]}
-                    for c in causes
-                ],
+                "causes": [{"field": c.get("field", ""), "message": c["message"]} for c in causes],
             }
         if status != 201:
             return {"verdict": "unknown"}
         result: Json = {
             "verdict": "accepted",
-            "warnings": [
-                w.split(" ", 2)[2][1:-1].replace('\\"', '"') for w in warnings
-            ],
+            "warnings": [w.split(" ", 2)[2][1:-1].replace('\\"', '"') for w in warnings],
             "stored": reply,
         }
         if obj["kind"] == "Pod":
             result["qos"] = reply["status"]["qosClass"]
-            containers = (
-                reply["spec"].get("initContainers", []) + reply["spec"]["containers"]
-            )
-            result["resources"] = {
-                container["name"]: container["resources"] for container in containers
-            }
+            containers = reply["spec"].get("initContainers", []) + reply["spec"]["containers"]
+            result["resources"] = {container["name"]: container["resources"] for container in containers}
         elif pod := pod_of(reply):
             made = self.verdict(json.dumps(pod))
             if made["verdict"] == "rejected":

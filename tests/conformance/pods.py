@@ -24,23 +24,8 @@ def pod_of(workload: Json) -> Json | None:
     template = copy.deepcopy(spec["template"])
     for claim in spec.get("volumeClaimTemplates") or []:
         name = ((claim or {}).get("metadata") or {}).get("name")
-        volumes = [
-            volume
-            for volume in template["spec"].get("volumes") or []
-            if volume.get("name") != name
-        ]
-        template["spec"]["volumes"] = [
-            *volumes,
-            {"name": name, "persistentVolumeClaim": {"claimName": "claim"}},
-        ]
-    metadata = {
-        key: (template.get("metadata") or {}).get(key)
-        for key in ("labels", "annotations")
-    }
+        volumes = [volume for volume in template["spec"].get("volumes") or [] if volume.get("name") != name]
+        template["spec"]["volumes"] = [*volumes, {"name": name, "persistentVolumeClaim": {"claimName": "claim"}}]
+    metadata = {key: (template.get("metadata") or {}).get(key) for key in ("labels", "annotations")}
     metadata |= {"name": "pod", "namespace": workload["metadata"].get("namespace")}
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": metadata,
-        "spec": template["spec"],
-    }
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}

@@ -42,21 +42,15 @@ class Example:
     text: str
 
 
-def run(
-    *command: str, stdin: str = "", cwd: Path | None = None
-) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        command, input=stdin, capture_output=True, text=True, check=False, cwd=cwd
-    )
+def run(*command: str, stdin: str = "", cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, check=False, cwd=cwd)
 
 
 def examples(rule: str) -> list[Example]:
     """The bad example and the good one, completed to manifests."""
     page = (Path(__file__).parents[2] / "docs/rules.md").read_text()
     section = page.split(f"\n## {rule}\n")[1].split("\n## ")[0]
-    *given, bad, good = re.findall(
-        r"^```yaml\n(.*?)^```", section, flags=re.DOTALL | re.MULTILINE
-    )
+    *given, bad, good = re.findall(r"^```yaml\n(.*?)^```", section, flags=re.DOTALL | re.MULTILINE)
 
     def whole(block: str) -> str:
         for marker, (head, indent) in SETTINGS.items():
@@ -71,17 +65,8 @@ def severity(binary: str, example: Example) -> str | None:
     """What podsight itself says of the example, for this server's version."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "web.yaml").write_text(f"{example.beside}---\n{example.text}")
-        flags = [
-            "--kubernetes-version",
-            VERSION,
-            "--min-severity",
-            "info",
-            "--format",
-            "json",
-        ]
-        found = json.loads(run(binary, "check", *flags, cwd=Path(folder)).stdout)[
-            "diagnostics"
-        ]
+        flags = ["--kubernetes-version", VERSION, "--min-severity", "info", "--format", "json"]
+        found = json.loads(run(binary, "check", *flags, cwd=Path(folder)).stdout)["diagnostics"]
     return next((it["severity"] for it in found if it["rule"] == example.rule), None)
 
 
@@ -101,34 +86,24 @@ class Cluster:
         """Why the example, or a Pod that it would create, is refused."""
         self._count += 1
         namespace = f"example-{self._count}"
-        self._server.request(
-            "POST", "/api/v1/namespaces", json.dumps({"metadata": {"name": namespace}})
-        )
-        documents = re.split(
-            r"^---\n", f"{example.beside}---\n{example.text}", flags=re.MULTILINE
-        )
+        self._server.request("POST", "/api/v1/namespaces", json.dumps({"metadata": {"name": namespace}}))
+        documents = re.split(r"^---\n", f"{example.beside}---\n{example.text}", flags=re.MULTILINE)
         for document in filter(str.strip, documents):
             kind = re.search(r"^kind: (\w+)", document, flags=re.MULTILINE)
             is_stored = kind is not None and kind[1] in GOVERNING
             place = [] if "namespace:" in document else [f"--namespace={namespace}"]
-            sent = self._apply(
-                document, *place, *([] if is_stored else ["--dry-run=server"])
-            )
+            sent = self._apply(document, *place, *([] if is_stored else ["--dry-run=server"]))
             if sent.returncode != 0:
                 return sent.stderr
             stored = json.loads(sent.stdout)
             if is_stored:
                 self._activate(stored)
-            elif (pod := pod_of(stored)) and (
-                made := self._apply(json.dumps(pod), "--dry-run=server")
-            ).returncode:
+            elif (pod := pod_of(stored)) and (made := self._apply(json.dumps(pod), "--dry-run=server")).returncode:
                 return made.stderr
         return None
 
     def _apply(self, text: str, *flags: str) -> subprocess.CompletedProcess[str]:
-        return run(
-            *self._kubectl, "apply", "--output=json", "--filename=-", *flags, stdin=text
-        )
+        return run(*self._kubectl, "apply", "--output=json", "--filename=-", *flags, stdin=text)
 
     def _activate(self, stored: Json) -> None:
         """A quota counts only once its controller, which does not run here, has filled in its status."""
@@ -142,11 +117,7 @@ class Cluster:
 
 
 def main(binary: str) -> int:
-    rules = re.findall(
-        r"^## (\S+)$",
-        (Path(__file__).parents[2] / "docs/rules.md").read_text(),
-        flags=re.MULTILINE,
-    )
+    rules = re.findall(r"^## (\S+)$", (Path(__file__).parents[2] / "docs/rules.md").read_text(), flags=re.MULTILINE)
     passed, failed = 0, 0
     with running() as server, tempfile.TemporaryDirectory() as home:
         cluster = Cluster(server, Path(home))
@@ -157,15 +128,9 @@ def main(binary: str) -> int:
             bad, good = examples(rule)
             is_error, refusal = severity(binary, bad) == "error", cluster.refusal(bad)
             if is_error != bool(refusal):
-                problem = (
-                    "is an error, but its example is accepted"
-                    if is_error
-                    else f"is no error, but: {refusal}"
-                )
+                problem = "is an error, but its example is accepted" if is_error else f"is no error, but: {refusal}"
             else:
-                problem = (
-                    refusal := cluster.refusal(good)
-                ) and f"has a good example that is refused: {refusal}"
+                problem = (refusal := cluster.refusal(good)) and f"has a good example that is refused: {refusal}"
             if problem:
                 print(f"FAILED: {rule} {problem}")
             passed, failed = passed + (not problem), failed + bool(problem)

@@ -1,5 +1,6 @@
 //! What the schema says of a field.
 
+use crate::diagnostics::constraints_on;
 use crate::diagnostics::phrase::{self, code};
 use crate::ide::{Analysis, fields, markdown};
 use crate::schema::{Type, Version};
@@ -35,6 +36,7 @@ pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
         facts.extend((versions.since > Version::OLDEST).then(|| format!("Since Kubernetes {}", versions.since)));
         facts.extend((versions.until < Version::NEWEST).then(|| format!("Until Kubernetes {}", versions.until)));
     }
+    facts.extend(constraints_on(scope.schema_at(entry.parent()?)?, entry.name()));
     let heading = format!("{}: {}{required}", code(entry.name()), fields::type_name(schema));
     let sections = [heading, markdown::bullets(facts), markdown::prose(schema.description(), LONGEST_DESCRIPTION)];
     Some(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n"))
@@ -50,6 +52,7 @@ mod tests {
         check_hover(&pod_spec("restart$0Policy: Never"), &expected);
         check_hover(&pod_spec("restartPolicy: Ne$0ver"), &expected);
         check_hover(&pod_spec("contai$0ners: []"), &["list of Container, required"]);
+        check_hover(&pod_spec("sub$0domain: a"), &["Takes up to 63 lower-case letters"]);
         check_hover(&pod_spec("hostname$0Override: a"), &["Since Kubernetes 1.34"]);
         check_hover(&pod_spec("{{- if .Values.a }}\nhost$0PID: true\n{{- end }}"), &["boolean"]);
         assert!(ask(&pod_spec("non$0sense: 1"), |analysis, offset| analysis.hover(offset)).is_none());
