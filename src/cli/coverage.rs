@@ -26,7 +26,8 @@ pub struct SkippedKind<'a> {
 impl Coverage {
     pub fn of(workspace: &Workspace, file: &File) -> Self {
         let mut coverage = Self::default();
-        for scope in file.objects().filter_map(|object| Scope::of(workspace, file, object)) {
+        for scope in file.objects().filter(|it| !it.is_values()).filter_map(|object| Scope::of(workspace, file, object))
+        {
             if diagnostics::lacks_schema(&scope) {
                 let api_version = scope.object.root().get("apiVersion").text();
                 *coverage.skipped.entry((scope.object.kind().to_owned(), api_version.to_owned())).or_default() += 1;

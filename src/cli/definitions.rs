@@ -25,7 +25,7 @@ pub fn base(paths: &BTreeSet<&PathBuf>, failures: &mut Vec<Failure>) -> Workspac
 
 fn read(path: &Path) -> Result<Option<File>, Failure> {
     let source = Source::open(path).map_err(|error| Failure::new(path, error))?;
-    let Some(stream) = source.may_be_manifest().then(|| source.parse(path.into())) else { return Ok(None) };
+    let Some(stream) = source.may_be_manifest(path).then(|| source.parse(path.into())) else { return Ok(None) };
     match stream.refusal() {
         Some(reason) => Err(Failure::new(path, reason)),
         None => Ok(Some(File::new(stream, Arc::default()))),

@@ -28,6 +28,8 @@ pub struct Diagnostic<'a> {
     rule: &'a str,
     message: &'a str,
     field: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    template: Option<String>,
 }
 
 impl<'a> Diagnostic<'a> {
@@ -44,6 +46,7 @@ impl<'a> Diagnostic<'a> {
             rule: diagnostic.rule.id,
             message: &diagnostic.message,
             field: &diagnostic.field,
+            template: file.template_at(span.start).map(str::to_owned),
         }
     }
 }

@@ -161,7 +161,7 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
 fn read(path: &Path, role: Role, settings: &Arc<Settings>) -> Result<Option<Arc<File>>, Failure> {
     let source = if path == Path::new(STDIN) { Source::read(io::stdin().lock(), 0) } else { Source::open(path) };
     let source = source.map_err(|error| Failure::new(path, error))?;
-    if role != Role::Named && !source.may_be_manifest() {
+    if role != Role::Named && !source.may_be_manifest(path) {
         return Ok(None);
     }
     guarded(path, || Some(Arc::new(File::new(source.parse(path.into()), settings.clone()))))

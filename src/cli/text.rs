@@ -39,6 +39,9 @@ pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names:
             let _ = writeln!(out, "{faint}{number} |{faint:#} {}", line.trim_end());
             let _ = writeln!(out, "{faint}{margin} |{faint:#} {:indent$}{colour}{:^<width$}{colour:#}", "", "");
         }
+        if let Some(template) = file.template_at(span.start) {
+            let _ = writeln!(out, "{faint}{margin} ={faint:#} from the template {}", escape(template));
+        }
         for (place, note) in &diagnostic.related {
             let Some(other) = workspace.file(&place.file) else { continue };
             let Some(span) = other.stream.span_of(place) else { continue };

@@ -103,7 +103,7 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
             Check::Shared => {}
         }
     }
-    let malformed = validation::shape::check(&mut cx);
+    let malformed = if scope.object.is_values() { Default::default() } else { validation::shape::check(&mut cx) };
     let mut found = cx.finish();
     found.retain(|it| !malformed.explains(it));
     let tree = scope.object.tree();

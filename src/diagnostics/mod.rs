@@ -19,8 +19,8 @@ pub use ignore::ignore_edit;
 pub use rule::Within;
 pub use rule::{Rule, rule, rules};
 pub use rules::no_node_fits::reasons as misfit_reasons;
-pub use validation::shape::{MISSING_SCHEMA, lacks_schema};
 pub use validation::constraints::describe as constraints_on;
+pub use validation::shape::{MISSING_SCHEMA, lacks_schema};
 
 /// What every rule's file needs.
 mod prelude {

@@ -83,7 +83,7 @@ impl<'a> View<'a> {
 
 impl Analysis<'_> {
     pub fn definitions(&self, offset: u32) -> Vec<Place> {
-        let mut places = Vec::from_iter(self.anchor(offset));
+        let mut places = Vec::from_iter(self.anchor(offset).or_else(|| self.chart_value_definition(offset)));
         self.each_view(Span::at(offset), |view| {
             places.extend(view.reference_at(offset).iter().flat_map(|it| view.scope.targets(it)).map(Node::place));
             places.extend(view.selected_at(offset));
@@ -214,7 +214,7 @@ pub fn workspace_symbols<'a>(workspace: &'a Workspace, query: &str) -> Vec<(&'a 
     let query = query.to_lowercase();
     let mut found = Vec::new();
     for file in workspace.files() {
-        for (offset, object) in file.objects_in(Span::new(0, file.stream.len())) {
+        for (offset, object) in file.objects_in(Span::new(0, file.stream.len())).filter(|(_, it)| !it.is_values()) {
             let label = object.label().to_lowercase();
             let mut letters = label.chars();
             if query.chars().filter(|it| *it != ' ').all(|wanted| letters.any(|it| it == wanted)) {

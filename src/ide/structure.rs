@@ -62,7 +62,7 @@ impl Analysis<'_> {
             symbol.children.sort_by_key(|child| child.span);
             symbol
         };
-        self.file.objects_in(self.whole()).map(symbol).collect()
+        self.file.objects_in(self.whole()).filter(|(_, object)| !object.is_values()).map(symbol).collect()
     }
 
     /// Every block that may fold, outermost first. Those on one line are for the caller to drop.

@@ -52,6 +52,22 @@ impl Object {
         Self { tree: tree.clone(), root: root.id(), built_in, definition: OnceLock::new() }
     }
 
+    /// A chart's values. They are no object, but hold parts of some, and are read by shape like a custom resource.
+    pub fn values(tree: &Arc<Tree>) -> Option<Self> {
+        (tree.root().is_map() && !is_manifest(tree)).then(|| Self::new(tree, tree.root()))
+    }
+
+    pub fn is_values(&self) -> bool {
+        !self.root().get("kind").is_written() || !self.root().get("apiVersion").is_written()
+    }
+
+    /// Whether it is a template, which may not be rendered at all, or together with what stands beside it.
+    pub fn is_template(&self) -> bool {
+        let is_in_chart =
+            || self.tree.file().parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"));
+        self.tree.is_templated() || (!self.root().is_certain() && is_in_chart() && self.tree.source().contains("{{"))
+    }
+
     pub fn all_in(tree: &Arc<Tree>) -> Vec<Self> {
         let mut objects = Vec::new();
         if tree.is_json_stream() {
@@ -197,7 +213,7 @@ impl Object {
 
     /// Whether what it means may be up to a controller that we know nothing of.
     pub fn is_custom(&self) -> bool {
-        self.group().contains('.') && self.kind() != "CustomResourceDefinition"
+        self.is_values() || self.group().contains('.') && self.kind() != "CustomResourceDefinition"
     }
 }
 

@@ -35,7 +35,10 @@ impl<'a> Container<'a> {
     }
 
     pub fn probes(&self) -> impl Iterator<Item = Probe<'a>> + '_ {
-        ProbeKind::ALL.into_iter().filter_map(|kind| self.probe(kind))
+        let of_kind = |kind: ProbeKind| {
+            self.node.alternatives(kind.key()).filter(|it| it.is_map()).map(move |node| Probe { node, kind })
+        };
+        ProbeKind::ALL.into_iter().flat_map(of_kind)
     }
 
     pub fn ports(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
@@ -93,7 +96,7 @@ impl<'a> Pod<'a> {
             .chain(app.items().map(|node| Container::read(node, Role::App)))
             .filter(|container| container.node.is_map())
             .collect();
-        let is_whole = |list: Node| list.is_seq() && !list.is_open();
+        let is_whole = |list: Node| list.is_seq() && !list.is_open() && !list.is_conditional_in(spec);
         let complete = !app.is_empty()
             && is_whole(app)
             && (is_left_out(init) || is_whole(init))

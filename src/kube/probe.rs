@@ -64,7 +64,9 @@ impl<'a> Probe<'a> {
                 return Some(default);
             }
             // An explicit zero means the default.
-            let seconds = node.int().filter(|value| (0..=i32::MAX.into()).contains(value))?;
+            let seconds = node
+                .int()
+                .filter(|value| (0..=i32::MAX.into()).contains(value) && !node.is_conditional_in(self.node))?;
             Some(if seconds == 0 { default } else { seconds })
         };
         Some(Timing {

@@ -67,21 +67,22 @@ pub struct Amounts<'a> {
 
 impl<'a> Amounts<'a> {
     pub fn read(node: Node<'a>) -> Self {
-        if node.is_absent() {
+        if node.is_absent() || (node.tree().is_templated() && is_left_out(node)) {
             return Self::default();
         }
-        // Under a template's `if`, even what is written may not be there.
-        let conditional =
-            node.tree().is_templated() && (node.is_open() || node.parent().is_some_and(|up| up.is_open()));
-        if !node.is_map() || conditional {
+        if !node.is_map() {
             return Self { entries: Vec::new(), open: true };
         }
         let amount = |node: Node<'a>| {
             // The server decodes a null quantity as zero.
             let quantity = if node.is_absent() { Quantity::ZERO } else { Quantity::of(node)?.stored() };
-            Some(Amount { quantity, node, source: Source::Written }).filter(|_| !quantity.is_negative())
+            Some(Amount { quantity, node, source: Source::Written })
+                .filter(|_| !quantity.is_negative() && !node.is_conditional_in(node.tree().root()))
         };
-        Self { entries: node.entries().map(|(name, node)| (name, amount(node))).collect(), open: node.is_open() }
+        Self {
+            entries: node.entries().map(|(name, node)| (name, amount(node))).collect(),
+            open: node.may_gain_entries(),
+        }
     }
 
     pub fn get(&self, name: &str) -> Value<Amount<'a>> {
@@ -148,7 +149,7 @@ impl<'a> Resources<'a> {
     pub fn read(node: Node<'a>) -> Self {
         let side = |key| match () {
             () if is_left_out(node) => Amounts::default(),
-            () if node.is_map() => Amounts::read(node.get(key)),
+            () if node.is_map() && !node.is_conditional_in(node.tree().root()) => Amounts::read(node.get(key)),
             () => Amounts { entries: Vec::new(), open: true },
         };
         Self { node, requests: side("requests"), limits: side("limits") }
@@ -166,8 +167,13 @@ impl<'a> Resources<'a> {
     }
 }
 
-/// Absent, or missing beside a half-typed line. Counting the latter keeps hints from flickering at each keystroke.
+/// Absent, missing from every branch of a template, or missing beside a half-typed line. Counting the last keeps
+/// hints from flickering at each keystroke.
 pub fn is_left_out(node: Node) -> bool {
     let tree = node.tree();
-    node.is_absent() || (!node.is_written() && !tree.broken_lines().is_empty() && !tree.is_templated())
+    let is_shown_whole = || match tree.is_templated() {
+        true => node.parent().is_some_and(|parent| parent.is_map() && !parent.may_gain_entries()),
+        false => !tree.broken_lines().is_empty(),
+    };
+    node.is_absent() || (!node.is_written() && is_shown_whole())
 }

@@ -70,10 +70,12 @@ impl<'a> Site<'a> {
     /// The limit beside a request, or the request beside a limit.
     pub fn partner(&self) -> Option<Self> {
         let side = self.side()?.other();
-        let node = self.node.parent()?.parent()?.get(side.key()).get(self.resource);
+        let block = self.node.parent()?.parent()?;
+        let node = block.get(side.key()).get(self.resource);
         let purpose =
             if matches!(self.purpose, Purpose::Pod(_)) { Purpose::Pod(side) } else { Purpose::Container(side) };
-        node.is_set().then_some(Self { node, purpose, ..*self })
+        let is_sure = !node.is_conditional_in(block) && !self.node.is_conditional_in(block);
+        (node.is_set() && is_sure).then_some(Self { node, purpose, ..*self })
     }
 }
 
@@ -95,15 +97,18 @@ impl<'a> Sites<'a> {
 
     fn block(&mut self, resources: Node<'a>, purpose: fn(Side) -> Purpose) {
         for side in Side::BOTH {
-            self.list(resources.get(side.key()), purpose(side));
+            resources.alternatives(side.key()).for_each(|list| self.list(list, purpose(side)));
         }
     }
 
     fn pod(&mut self, pod: &Pod<'a>) {
         for container in &pod.containers {
-            self.block(container.resources.node, Purpose::Container);
+            let others = container.node.alternatives("resources").skip(1);
+            others.chain([container.resources.node]).for_each(|block| self.block(block, Purpose::Container));
         }
         if pod.is_fragment() {
+            // Charts and operators take an empty string for "not set".
+            self.0.retain(|site| site.node.str() != Some(""));
             return;
         }
         self.block(pod.spec.get("resources"), Purpose::Pod);

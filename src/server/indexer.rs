@@ -182,6 +182,6 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 /// `None` for a file that is gone, unreadable or no manifest.
 fn read(path: &Arc<Path>, settings: &Arc<Settings>) -> Option<File> {
-    let source = Source::open(path).ok().filter(|source| source.may_be_manifest())?;
+    let source = Source::open(path).ok().filter(|source| source.may_be_manifest(path))?;
     catch_unwind(AssertUnwindSafe(|| File::new(source.parse(path.clone()), settings.clone()))).ok()
 }

@@ -53,8 +53,9 @@ impl Source {
     }
 
     /// False for the lock files, translations and test data that fill a repository, which need not be parsed.
-    pub fn may_be_manifest(&self) -> bool {
+    pub fn may_be_manifest(&self, path: &Path) -> bool {
         match self {
+            Source::Text(_) if super::helm::has_values_name(path) => true,
             Source::Text(text) => memchr::memmem::find(text.as_bytes(), b"apiVersion").is_some(),
             Source::TooLarge => true,
         }

@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Settings;
 use super::index::Home;
+use super::{Settings, helm};
 use crate::kube::{Object, is_manifest};
 use crate::text::Span;
 use crate::yaml::{DocId, Stream};
@@ -42,6 +42,9 @@ impl File {
         let objects = (stream.documents().iter())
             .map(|document| match known.get(&document.tree.id()) {
                 Some(&objects) => objects.clone(),
+                None if helm::has_values_name(stream.file()) && !is_manifest(&document.tree) => {
+                    Object::values(&document.tree).into_iter().map(Arc::new).collect()
+                }
                 None => Object::all_in(&document.tree).into_iter().map(Arc::new).collect(),
             })
             .collect();
@@ -67,6 +70,11 @@ impl File {
         (documents[first..].iter().zip(&self.objects[first..]))
             .take_while(move |(document, _)| document.offset <= range.end)
             .flat_map(|(document, objects)| objects.iter().map(|object| (document.offset, object)))
+    }
+
+    /// In the output of `helm template`, the template that made the text at `offset`.
+    pub fn template_at(&self, offset: u32) -> Option<&str> {
+        helm::source_comment(&self.stream.document_at(offset).tree)
     }
 
     /// The stretches of text that must never be printed.

@@ -3,6 +3,7 @@
 mod cluster;
 pub mod disk;
 mod file;
+pub mod helm;
 mod index;
 mod links;
 mod patches;

@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::index::{Home, Index, Key, Reach};
 use super::snapshot::Reads;
@@ -34,12 +35,16 @@ impl<'a> Scope<'a> {
 
     /// For looking things up from an object that may be incomplete, or not in `file` yet. Never for judging it.
     pub fn even_of_fragment(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Self {
-        let (settings, index, home) = (&*file.settings, &workspace.index, file.home);
+        static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
+        let index = if object.is_template() { &NOTHING } else { &workspace.index };
+        let (settings, home) = (&*file.settings, file.home);
         Self { object, version: settings.kubernetes_version, settings, workspace, index, home, reads: Rc::default() }
     }
 
     fn is_fragment(&self, object: &Object) -> bool {
-        !object.tree().actions().is_empty() || super::patches::is_patch(self.workspace, object.tree().file())
+        let is_stray_values =
+            object.is_values() && !object.tree().file().parent().is_some_and(|it| self.workspace.is_chart(it));
+        is_stray_values || super::patches::is_patch(self.workspace, object.tree().file())
     }
 
     /// The lookups made so far, here and in the scopes that they returned.
@@ -57,7 +62,10 @@ impl<'a> Scope<'a> {
     }
 
     fn within(&self, key: Key, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {
-        let found = self.index.find(key, self.home, reach).filter(|(_, object)| !self.is_fragment(object));
+        let found = self
+            .index
+            .find(key, self.home, reach)
+            .filter(|(_, object)| !object.is_template() && !self.is_fragment(object));
         found.map(|(home, object)| Self { object, home, ..self.clone() })
     }
 
@@ -88,6 +96,7 @@ impl<'a> Scope<'a> {
     pub fn resolve(&self, kind: &str, namespace: Option<&str>, name: &str) -> Value<Self> {
         let namespace = Object::namespace_for(kind, namespace.or(Some(self.namespace())));
         match self.nearest(Key::named(kind, namespace, name), |_| true) {
+            None if self.object.is_template() => Value::Unknown,
             None => Value::Absent,
             Some((mut found, _)) if found.len() == 1 => Value::Known(found.remove(0)),
             Some(_) => Value::Unknown,
@@ -155,7 +164,7 @@ impl<'a> Scope<'a> {
         let matches =
             |it: &Self| it.object.pod_template().is_some_and(|pod| selector.matches(pod.at("metadata.labels")));
         match self.nearest(key, matches) {
-            None if self.index.stamp(key).count > 8 * MOST => Value::Unknown,
+            None if self.object.is_template() || self.index.stamp(key).count > 8 * MOST => Value::Unknown,
             None => Value::Absent,
             Some((found, Reach::Workspace)) if found.len() > 1 => Value::Unknown,
             Some((found, _)) if found.len() == MOST => Value::Unknown,

@@ -17,19 +17,18 @@ pub enum Hole {
     Text { at: usize },
     /// What was read from this line is a guess.
     Guess(Span),
-    /// The key with this span has another value in another branch.
-    Branch(Span),
 }
 
 pub fn mark(content: &mut Content, source: &str, holes: &[Hole]) {
     if !holes.is_empty() {
         let mut doubts = Doubts::new(content, source);
         holes.iter().for_each(|hole| doubts.add(hole));
-        let doubted = doubts.doubted;
+        let Doubts { doubted, incomplete, .. } = doubts;
         // By span, so that the copies that aliases made are marked too.
         for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span, slot.kind))) {
             if slot.is_collection() {
-                slot.flags |= flag::OPEN;
+                let is_all_written = !slot.has(flag::OPEN) && !incomplete.contains(&slot.span);
+                slot.flags |= flag::OPEN | if is_all_written { flag::ALL_WRITTEN } else { 0 };
             } else {
                 slot.kind = Kind::Unknown;
             }
@@ -51,6 +50,8 @@ struct Doubts<'a> {
     /// The scalars, empty collections and aliases, by where they start.
     leaves: Vec<(usize, &'a Slot)>,
     doubted: FxHashSet<(Span, Kind)>,
+    /// Those of the doubted that may have entries which are not written.
+    incomplete: FxHashSet<Span>,
 }
 
 impl<'a> Doubts<'a> {
@@ -60,7 +61,7 @@ impl<'a> Doubts<'a> {
         let aliases = content.aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
         let mut leaves: Vec<_> = written.map(|slot| (slot.span.start as usize, slot)).chain(aliases).collect();
         leaves.sort_by_key(|leaf| leaf.0);
-        Self { slots, source, leaves, doubted: FxHashSet::default() }
+        Self { slots, source, leaves, doubted: FxHashSet::default(), incomplete: FxHashSet::default() }
     }
 
     fn add(&mut self, hole: &Hole) {
@@ -98,10 +99,9 @@ impl<'a> Doubts<'a> {
                     doubted.extend(holders.map(|(_, slot)| slot));
                 }
             }
-            Hole::Branch(key) => {
-                let key = self.after(key.start as usize).next().and_then(|key| self.slots.element_offset(key));
-                doubted.extend(key.and_then(|key| self.slots.get(key + 1)).filter(|value| !value.has(flag::ALIASED)));
-            }
+        }
+        if !matches!(hole, Hole::Conditional { .. }) {
+            self.incomplete.extend(doubted.iter().map(|slot| slot.span));
         }
         self.doubted.extend(doubted.into_iter().map(|slot| (slot.span, slot.kind)));
     }

@@ -128,6 +128,24 @@ impl<'a> Node<'a> {
         self.flagged(flag::OPEN)
     }
 
+    /// Is a collection that may have entries beyond those that are written.
+    pub fn may_gain_entries(self) -> bool {
+        self.is_open() && !self.flagged(flag::ALL_WRITTEN)
+    }
+
+    /// Is under a template's `if` or loop that starts inside `outer`, and so may be missing when `outer` is there.
+    pub fn is_conditional_in(self, outer: Node) -> bool {
+        let start = |node: Node| if node.key().is_written() { node.key() } else { node }.span().start;
+        let holds = |stretch: &Span| stretch.start > start(outer) && stretch.touches(start(self));
+        self.is_written() && self.tree.content.conditionals.iter().any(holds)
+    }
+
+    /// The values under `key`. Only the branches of a template give it more than one.
+    pub fn alternatives(self, key: &str) -> impl Iterator<Item = Node<'a>> {
+        let most = if self.is_open() { usize::MAX } else { 1 };
+        self.entries().filter(move |(name, _)| *name == key).map(|(_, value)| value).take(most)
+    }
+
     /// Has nothing unknown or open in its subtree.
     pub fn is_certain(self) -> bool {
         !self.is_unknown() && !self.flagged(flag::UNCERTAIN)

@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::builder::{Input, overlapping};
 use super::doubt::{self, Hole};
 use super::limits::{Limit, Usage};
 use super::mend::{self, Mend};
 use super::stream::SEPARATOR;
 use super::syntax::Cause;
-use super::tree::Content;
+use super::tree::{Content, Duplicate, flag};
 use super::{SyntaxError, repair, template};
 use crate::text::{Span, lines};
 
@@ -23,9 +25,10 @@ pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
     let mut input = Input { source, start, json, actions: &[], spent };
     let mut attempt = repair::attempt(input, &text, &[])?;
 
-    let (mut actions, mut structural, mut holes) = Default::default();
+    let (mut actions, mut structural, mut holes, mut conditionals) = Default::default();
     if let Some(masked) = attempt.failure.and_then(|_| template::mask(&text, start)) {
         (text, actions, structural, holes) = (masked.text.into(), masked.actions, masked.structural, masked.holes);
+        conditionals = masked.conditionals;
         input.actions = &actions;
         drop(attempt);
         attempt = repair::attempt(input, &text, &[])?;
@@ -48,15 +51,26 @@ pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
     content.broken_lines.dedup();
     content.templated = !structural.is_empty();
     content.errors = if content.templated { Vec::new() } else { reportable(source, errors, &actions) };
-    content.duplicates.retain(|duplicate| {
-        let in_branches = overlapping(&structural, Span::new(duplicate.lost.start, duplicate.kept.start));
-        holes.extend(in_branches.then_some(Hole::Branch(duplicate.kept)));
-        !in_branches
-    });
+    let in_branches = |it: &mut Duplicate| overlapping(&structural, Span::new(it.lost.start, it.kept.start));
+    let alternatives: FxHashSet<Span> = content.duplicates.extract_if(.., in_branches).map(|it| it.lost).collect();
+    keep_alternatives(&mut content, &alternatives);
+    content.conditionals = conditionals;
     content.comments.splice(..0, comment);
     content.actions = actions;
     doubt::mark(&mut content, source, &holes);
     Ok(content)
+}
+
+/// A key in one branch of a template does not override the same key in another, so both stay in their map.
+fn keep_alternatives(content: &mut Content, keys: &FxHashSet<Span>) {
+    for index in (0..content.slots.len()).filter(|_| !keys.is_empty()) {
+        let slot = content.slots[index];
+        if slot.has(flag::SKIPPED) && keys.contains(&slot.span) {
+            content.slots[index].flags &= !flag::SKIPPED;
+            let map = &mut content.slots[slot.parent as usize];
+            (map.head, map.flags) = (map.head + 1, map.flags | flag::OPEN);
+        }
+    }
 }
 
 /// Where the YAML starts, and the comment on the `---` line.

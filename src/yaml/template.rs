@@ -1,4 +1,4 @@
-//! Hides the `{{ }}` and `{% %}` actions of a template, so that what is literal in it can be read.
+//! Hides the `{{ }}`, `{% %}` and `${ }` actions of a template, so that what is literal in it can be read.
 
 use std::ops::Range;
 
@@ -13,6 +13,8 @@ pub struct Masked {
     /// The actions that stand for whole lines or decide which lines there are.
     pub structural: Vec<Span>,
     pub holes: Vec<Hole>,
+    /// The stretches that an `if`, an `else` or a loop may leave out.
+    pub conditionals: Vec<Span>,
 }
 
 enum Role {
@@ -48,10 +50,22 @@ pub fn mask(text: &str, start: usize) -> Option<Masked> {
         actions,
         structural: masker.structural,
         holes: masker.holes,
+        conditionals: masker
+            .conditionals
+            .into_iter()
+            .chain(masker.controls.iter().map(|it| Span::new(it.start, text.len() as u32)))
+            .collect(),
     })
 }
 
 const MARK: u8 = 1;
+
+/// An `if` or a loop that is open.
+struct Control {
+    start: u32,
+    /// The least indentation of the lines seen in it.
+    least: usize,
+}
 
 #[derive(Default)]
 struct Masker<'a> {
@@ -59,8 +73,8 @@ struct Masker<'a> {
     bytes: Vec<u8>,
     structural: Vec<Span>,
     holes: Vec<Hole>,
-    /// For each `if` or loop that is open, the least indentation of the lines seen in it.
-    controls: Vec<usize>,
+    conditionals: Vec<Span>,
+    controls: Vec<Control>,
     /// In a block scalar, the least indentation of its text.
     text_indent: Option<usize>,
 }
@@ -91,13 +105,13 @@ impl Masker<'_> {
         }
         // An `if` that opens within a line may be closed on a line of its own.
         for action in actions {
-            self.nest(&role(&self.text[action.range()]));
+            self.nest(&role(&self.text[action.range()]), *action);
         }
     }
 
     fn content(&mut self, marked: &str, range: Range<usize>, actions: &[Span]) {
         let line = Line::read(marked, false);
-        if let Some(least) = self.controls.last_mut().filter(|least| line.indent < **least) {
+        if let Some(least) = self.controls.last_mut().map(|it| &mut it.least).filter(|least| line.indent < **least) {
             *least = line.indent;
             self.holes.push(Hole::Conditional { at: range.start, column: line.indent });
         }
@@ -118,7 +132,7 @@ impl Masker<'_> {
     fn standalone(&mut self, action: Span, indent: usize, in_text: bool) {
         let written = &self.text[action.range()];
         let role = role(written);
-        self.nest(&role);
+        self.nest(&role, action);
         if !in_text {
             self.structural.push(action);
         }
@@ -129,17 +143,20 @@ impl Masker<'_> {
         }
     }
 
-    fn nest(&mut self, role: &Role) {
+    fn nest(&mut self, role: &Role, action: Span) {
         if matches!(role, Role::Branches | Role::Closes) {
-            self.controls.pop();
+            self.conditionals.extend(self.controls.pop().map(|it| Span::new(it.start, action.start)));
         }
         if matches!(role, Role::Opens | Role::Branches) {
-            self.controls.push(usize::MAX);
+            self.controls.push(Control { start: action.end, least: usize::MAX });
         }
     }
 }
 
 fn role(action: &str) -> Role {
+    if action.starts_with('$') {
+        return Role::Prints;
+    }
     let inner = action[2..action.len() - 2].trim_matches(['-', '+']).trim();
     let mut words = inner.split(|c: char| c.is_whitespace() || c == '(').filter(|word| !word.is_empty());
     match words.next().unwrap_or("") {
@@ -175,6 +192,13 @@ fn find(text: &str, start: usize) -> Vec<Span> {
                 Ok(end) => (actions.push((open..end).into()), end).1,
                 Err(resume) => resume,
             },
+            // envsubst and Flux: `${NAME}` or `${NAME:=default}`.
+            Some(b'A'..=b'Z' | b'a'..=b'z' | b'_') if open > at && bytes[open - 1] == b'$' => {
+                match bytes[open..].iter().take(256).take_while(|byte| **byte != b'\n').position(|byte| *byte == b'}') {
+                    Some(length) => (actions.push((open - 1..open + length + 1).into()), open + length + 1).1,
+                    None => open + 1,
+                }
+            }
             _ => open + 1,
         };
     }

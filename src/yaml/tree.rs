@@ -96,6 +96,8 @@ pub(super) mod flag {
     pub const UNCERTAIN: u8 = 1 << 5;
     /// The text is in the decoded buffer, not the source.
     pub const DECODED: u8 = 1 << 6;
+    /// Open only because some of its entries are conditional.
+    pub const ALL_WRITTEN: u8 = 1 << 7;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -139,6 +141,7 @@ pub(super) struct Content {
     pub comments: Vec<Span>,
     pub broken_lines: Vec<Span>,
     pub actions: Vec<Span>,
+    pub conditionals: Vec<Span>,
     pub aliased: usize,
     pub templated: bool,
     pub json: bool,

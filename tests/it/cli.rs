@@ -202,3 +202,15 @@ fn rule_lists_and_explains() {
     assert_has(&project.run("rule fractionl-bytes").stderr, "did you mean `fractional-bytes`?");
     assert_eq!(project.run("--version").stdout, format!("podsight {}\n", env!("CARGO_PKG_VERSION")));
 }
+
+#[test]
+fn rendered_charts_name_each_findings_template() {
+    let rendered = format!(
+        "---\n# Source: shop/templates/db.yaml\n{}---\n# Source: shop/templates/web.yaml\n{}",
+        pod("1Gi").replace("web", "db"),
+        pod("128m")
+    );
+    let project = Project::new(&[]);
+    assert_has(&project.run_in("", "check -", &rendered).stdout, "from the template shop/templates/web.yaml");
+    assert_eq!(project.run_in("", "check --format json -", &rendered).each("template"), ["shop/templates/web.yaml"]);
+}

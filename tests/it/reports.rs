@@ -19,7 +19,7 @@ fn behaviour(number: &str) -> &'static [&'static str] {
         "16" => &["no port named `stauts`", "Change to status"],
         "18" => &["16–20 s after it starts failing, 125–129 s after it hangs", "timeout exceeds period"],
         "19" => &[":18:22: error", "Change to 0640", "1 error"],
-        "20" => &["boolean", "Quote"],
+        "20" => &["boolean", "Put it in quotes"],
         "22" => &[":12:7: warning", ":9:7", "the first is discarded"],
         "23" => &["2 objects"],
         "24" | "26" => &["1 object", "no findings"],

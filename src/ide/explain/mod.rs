@@ -68,7 +68,8 @@ struct ContainerRow {
 pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> String) -> Report {
     let mut workloads = Vec::new();
     for file in files {
-        for scope in file.objects().filter_map(|object| Scope::of(workspace, file, object)) {
+        for scope in file.objects().filter(|it| !it.is_values()).filter_map(|object| Scope::of(workspace, file, object))
+        {
             let start = file.stream.span_of(&scope.object.root().place()).unwrap_or_default().start;
             for pod in scope.pods().into_iter().filter(|pod| !pod.is_fragment()) {
                 let line = file.stream.position(start, Encoding::Utf8).line + 1;

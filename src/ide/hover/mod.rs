@@ -35,6 +35,9 @@ const PROVIDERS: &[Provider] = &[
 
 impl Analysis<'_> {
     pub fn hover(&self, offset: u32) -> Option<Hover> {
+        if let Some(hover) = self.chart_value_hover(offset) {
+            return Some(hover);
+        }
         let document = self.file.stream.document_at(offset);
         let written = document.tree.node_at(offset.checked_sub(document.offset)?)?;
         let (place, mut sections) = (written.place(), Vec::new());

@@ -36,13 +36,7 @@ fn actions_hide_only_what_they_can_affect() {
         assert_eq!(paths(|node| node.is_open()), ["metadata.labels", "spec", "spec.containers"]);
         assert_eq!(
             paths(|node| node.is_unknown()),
-            [
-                "metadata.name",
-                "metadata.annotations",
-                "spec.replicas",
-                "spec.containers[0].image",
-                "spec.containers[0].script"
-            ]
+            ["metadata.name", "metadata.annotations", "spec.containers[0].image", "spec.containers[0].script"]
         );
         assert_eq!(tree.root().at("metadata.name").text(), "{{ include \"name\" . }}-web");
     }
