@@ -62,7 +62,7 @@ pub struct CheckArgs {
     pub inputs: Inputs,
     /// How to print the findings
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: CheckFormat,
     /// The lowest severity to report and to fix [default: warning]
     #[arg(long, value_name = "SEVERITY")]
     min_severity: Option<Threshold>,
@@ -103,6 +103,15 @@ pub struct ExplainArgs {
     /// How to print the workloads
     #[arg(long, default_value = "text")]
     pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CheckFormat {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Junit,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::args::{CheckArgs, Format};
+use super::args::{CheckArgs, CheckFormat};
 use super::coverage::Coverage;
 use super::load::{self, Loaded};
 use super::terminal::{Output, count};
-use super::{Fatal, Status, diff, fix, json, text};
+use super::{Fatal, Status, ci, diff, fix, json, text};
 use crate::diagnostics::{self, Finding, Severity};
 use crate::workspace::File;
 use crate::workspace::disk::{self, Failure};
@@ -22,6 +22,13 @@ struct Checked {
     /// Below `--min-severity`.
     hidden: Vec<Finding>,
     coverage: Coverage,
+}
+
+impl Checked {
+    /// YAML that is no manifest does not count as a file that was checked.
+    fn is_reported(&self) -> bool {
+        self.file.is_manifest() || !self.shown.is_empty()
+    }
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
@@ -60,13 +67,13 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     let (names, workspaces) = (&loaded.names, &loaded.workspaces);
     let coverage = Coverage::total(checked.iter().map(|it| &it.coverage));
     match args.format {
-        Format::Text => {
+        CheckFormat::Text => {
             let palette = output.palette();
             let render = |it: &Checked| text::findings(&workspaces[it.workspace], &it.file, &it.shown, names, palette);
             output.write(&checked.par_iter().map(render).collect::<String>())?;
             output.write(&(summary(&checked, fixed_files) + &coverage.text()))?;
         }
-        Format::Json => {
+        CheckFormat::Json => {
             let diagnostics = checked
                 .iter()
                 .flat_map(|it| it.shown.iter().map(|finding| json::Diagnostic::new(&it.file, finding, names)))
@@ -74,8 +81,19 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
             let (objects_checked, kinds_skipped) = (coverage.checked, coverage.skipped());
             output.write(&json::document(&json::Diagnostics { diagnostics, objects_checked, kinds_skipped })?)?;
         }
+        CheckFormat::Sarif => output.write(&json::document(&ci::sarif::log(&ci_report(loaded, &checked)))?)?,
+        CheckFormat::Github => output.write(&ci::github::commands(&ci_report(loaded, &checked)))?,
+        CheckFormat::Junit => output.write(&ci::junit::document(&ci_report(loaded, &checked), args.fail_on()))?,
     }
     Ok(status(args, &checked))
+}
+
+fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
+    let file =
+        |it: &'a Checked| ci::FileReport::new(&loaded.workspaces[it.workspace], &it.file, &it.shown, &loaded.names);
+    let files = checked.par_iter().filter(|it| it.is_reported()).map(file).collect();
+    let failures = loaded.failures.iter().map(|it| (loaded.names.of(&it.path), it.reason.as_str())).collect();
+    ci::Report { files, failures }
 }
 
 /// Fixes the targets on disk and in `loaded`, and returns how many changed.
@@ -133,7 +151,7 @@ fn summary(checked: &[Checked], fixed_files: usize) -> String {
 }
 
 fn totals(checked: &[Checked]) -> String {
-    let files = checked.iter().filter(|it| it.file.is_manifest() || !it.shown.is_empty()).count();
+    let files = checked.iter().filter(|it| it.is_reported()).count();
     if files == 0 {
         return "No Kubernetes manifests found.\n".into();
     }

@@ -1,5 +1,6 @@
 //! Tests of the real binary. They are one program because linking is slow.
 
+mod ci;
 mod cli;
 mod client;
 mod completion;
