@@ -103,7 +103,9 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
             Check::Shared => {}
         }
     }
-    let malformed = if scope.object.is_values() { Default::default() } else { validation::shape::check(&mut cx) };
+    // A template may choose between kinds, each with fields of its own.
+    let is_one_kind = ["kind", "apiVersion"].iter().all(|key| scope.object.root().alternatives(key).count() == 1);
+    let malformed = if !is_one_kind { Default::default() } else { validation::shape::check(&mut cx) };
     let mut found = cx.finish();
     found.retain(|it| !malformed.explains(it));
     let tree = scope.object.tree();
@@ -127,9 +129,8 @@ fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
         match found.get_mut(first) {
             // A CRD may refuse what one of our warnings knows how to mend.
             Some(graver) if graver.severity > it.severity => {
-                if graver.fixes.is_empty() && it.severity == Severity::Warning {
-                    graver.fixes = it.fixes;
-                }
+                let is_wanted = graver.fixes.is_empty() && it.severity == Severity::Warning;
+                graver.fixes.extend(it.fixes.into_iter().filter(|_| is_wanted));
             }
             Some(graver)
                 if graver.severity == Severity::Error && graver.field == it.field && graver.rule.id != it.rule.id => {}

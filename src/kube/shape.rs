@@ -25,7 +25,8 @@ fn is_probe(node: Node) -> bool {
 pub fn pods_by_shape<'a>(root: Node<'a>, known: Option<Node>, version: Version) -> Vec<Pod<'a>> {
     let (mut pods, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
-        if Some(node) == known {
+        // A claim has `resources` too, of another kind.
+        if Some(node) == known || node.name().starts_with("volumeClaimTemplate") {
             continue;
         }
         if node != root && is_pod_template(node) {

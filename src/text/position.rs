@@ -60,12 +60,6 @@ impl LineIndex {
         (self.0.line_to_byte(number) + line.char_to_byte(character)) as u32
     }
 
-    /// A line as it is shown: without its line break or a byte order mark.
-    pub fn line(&self, number: u32) -> String {
-        let number = number as usize;
-        self.content(number).map(|line| line.slice(self.byte_order_marks(number)..).to_string()).unwrap_or_default()
-    }
-
     fn content(&self, number: usize) -> Option<RopeSlice<'_>> {
         let line = self.0.get_line(number)?;
         let length = line.len_chars();

@@ -56,7 +56,6 @@ pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
     keep_alternatives(&mut content, &alternatives);
     content.conditionals = conditionals;
     content.comments.splice(..0, comment);
-    content.actions = actions;
     doubt::mark(&mut content, source, &holes);
     Ok(content)
 }

@@ -175,11 +175,6 @@ impl Stream {
         self.lines().offset(position, encoding)
     }
 
-    /// Without its line break or a byte order mark.
-    pub fn line(&self, number: u32) -> String {
-        self.lines().line(number)
-    }
-
     /// Why the file was not read. Its one document is then empty, but keeps the text for later edits.
     pub fn refusal(&self) -> Option<&str> {
         self.refusal.as_deref()

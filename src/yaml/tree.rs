@@ -140,7 +140,6 @@ pub(super) struct Content {
     pub aliases: Vec<Alias>,
     pub comments: Vec<Span>,
     pub broken_lines: Vec<Span>,
-    pub actions: Vec<Span>,
     pub conditionals: Vec<Span>,
     pub aliased: usize,
     pub templated: bool,
@@ -248,11 +247,6 @@ impl Tree {
     /// Whether template actions shape the structure, and not just single values.
     pub fn is_templated(&self) -> bool {
         self.content.templated
-    }
-
-    /// The template actions that were masked to make the document parse, in order.
-    pub fn actions(&self) -> &[Span] {
-        &self.content.actions
     }
 
     pub fn aliases(&self) -> &[Alias] {

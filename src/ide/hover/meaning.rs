@@ -77,7 +77,7 @@ fn schedule(schedule: &Schedule) -> String {
 /// The gap between values that repeat evenly from zero all the way round.
 fn step(values: &[u32], round: u32) -> Option<u32> {
     let step = *values.get(1)?;
-    (round % step == 0 && values.iter().copied().eq((0..round).step_by(step as usize))).then_some(step)
+    (round.is_multiple_of(step) && values.iter().copied().eq((0..round).step_by(step as usize))).then_some(step)
 }
 
 /// `1, 3 and 5 to 9`.

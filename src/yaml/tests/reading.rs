@@ -116,5 +116,4 @@ fn positions() {
         assert_eq!(stream.offset(Position { line: 0, column: u32::MAX }, encoding), 12);
         assert_eq!(stream.offset(Position { line: 9, column: 0 }, encoding), stream.len());
     }
-    assert_eq!([stream.line(0), stream.line(1), stream.line(2)], ["é😀: 1", "b: 2", ""]);
 }

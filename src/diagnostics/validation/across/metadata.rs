@@ -81,8 +81,15 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
         .offer(fix);
     }
     // The namespace of a cluster-wide object is dropped unread.
-    let built_in = BuiltInKind::named(kind).next();
-    if is_given(metadata.get("namespace")) && built_in.is_some_and(|kind| kind.namespaced) {
+    let is_namespaced = || match BuiltInKind::named(kind).next() {
+        Some(kind) => kind.namespaced,
+        None => cx
+            .scope
+            .definitions(cx.object.group(), cx.object.kind())
+            .iter()
+            .all(|crd| crd.spec().get("scope").text() == "Namespaced"),
+    };
+    if is_given(metadata.get("namespace")) && is_namespaced() {
         cx.expect(metadata.get("namespace"), Format::DnsLabel);
     }
     finalizers(cx, metadata.get("finalizers"));

@@ -40,8 +40,14 @@ pub fn files<'a>(cx: &mut Context<'a>, items: Node<'a>) {
 
 pub fn projected<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     let sources = volume.get("sources");
-    if is_blank(sources) && volume.entries().all(|(key, _)| matches!(key, "sources" | "defaultMode")) {
-        cx.report(&rules::INEFFECTIVE, volume, "This volume has no sources, so it is empty.");
+    let is_gated =
+        |(key, _): &(&str, Node)| matches!(*key, "clusterTrustBundle" | "podCertificate") && !cx.version.since(35);
+    for (key, source) in sources.items().flat_map(Node::entries).filter(is_gated).collect::<Vec<_>>() {
+        cx.report(
+            &rules::INEFFECTIVE,
+            source,
+            format!("`{key}` is dropped unless its feature gate is on, which it is not by default."),
+        );
     }
     let listed: Vec<Node> =
         sources.items().flat_map(Node::entries).flat_map(|(_, source)| paths(source.get("items"))).collect();

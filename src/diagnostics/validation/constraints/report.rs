@@ -175,15 +175,9 @@ impl Context<'_> {
                     .offer(remove(second))
                     .offer(remove(first));
             }
-            // A misspelt choice has a diagnostic of its own.
             (None, _) if is_required && map.is_map() && keys.iter().all(|key| is_blank(map.get(key))) => {
-                if !map
-                    .entries()
-                    .any(|(key, _)| !keys.contains(&key) && phrase::nearest(key, keys.iter().copied()).is_some())
-                {
-                    let choices = phrase::list(keys.iter().map(|key| code(key)), "or");
-                    self.report(&rules::INCOMPLETE, map, format!("This needs one of {choices}."));
-                }
+                let choices = phrase::list(keys.iter().map(|key| code(key)), "or");
+                self.report(&rules::INCOMPLETE, map, format!("This needs one of {choices}."));
             }
             _ => {}
         }
