@@ -16,7 +16,7 @@ use crate::diagnostics;
 use crate::workspace::disk::{self, Depth, Failure, Source};
 use crate::workspace::settings::{Level, Overrides, Settings};
 use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
-use crate::workspace::{File, Workspace};
+use crate::workspace::{File, Workspace, kustomize};
 
 pub struct Loaded {
     pub names: Names,
@@ -109,9 +109,38 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
             Ok(None) | Err(_) => {}
         }
     }
+    for (at, (workspace, members)) in workspaces.iter_mut().zip(&groups).enumerate() {
+        for file in read_named(workspace, &mut configurer) {
+            let is_reported = members.get(&**file.path()).is_some_and(|role| *role != Role::Context)
+                && configurer.settings(file.path(), Role::Context).is_some();
+            targets.extend(is_reported.then_some(Target { file, workspace: at }));
+        }
+    }
     targets.sort_by(|a, b| a.file.path().cmp(b.file.path()));
     targets.dedup_by(|a, b| a.file.path() == b.file.path());
     Ok(Loaded { names, workspaces, targets, failures })
+}
+
+/// Adds what the workspace's kustomizations name and no listing found, and returns the files that are new.
+fn read_named(workspace: &mut Workspace, configurer: &mut Configurer) -> Vec<Arc<File>> {
+    let mut added = Vec::new();
+    loop {
+        let unknown = workspace.named_paths().filter(|(path, _)| !workspace.knows(path));
+        let found: Vec<_> = unknown.map(|(path, role)| (path.clone(), kustomize::probe(path, role))).collect();
+        if found.is_empty() {
+            return added;
+        }
+        let mut wanted = Vec::new();
+        for (path, (unparsed, yaml)) in found {
+            workspace.set_unparsed(&path, unparsed);
+            let yaml = yaml.filter(|path| workspace.file(path).is_none());
+            wanted.extend(yaml.map(|path| (configurer.settings(&path, Role::Context).unwrap_or_default(), path)));
+        }
+        let files: Vec<_> =
+            wanted.par_iter().filter_map(|(settings, path)| read(path, Role::Named, settings).ok()?).collect();
+        files.iter().for_each(|file| workspace.insert(file.clone()));
+        added.extend(files);
+    }
 }
 
 /// The files of each workspace that the PATHs lie in.
@@ -213,7 +242,7 @@ impl<'a> Configurer<'a> {
     }
 
     /// Stops the run if a reported file's settings are wrong: findings and fixes would not be those asked for.
-    fn finish(self) -> Result<(), Fatal> {
+    fn finish(&self) -> Result<(), Fatal> {
         let mut reasons = Vec::new();
         for (path, file) in &self.broken {
             let name = self.names.of(path);

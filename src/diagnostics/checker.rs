@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, severity};
 use super::rule::Check;
-use super::{Diagnostic, Finding, Severity, ignore, rules, validation};
+use super::{Diagnostic, Finding, Severity, ignore, overlays, rules, validation};
 use crate::kube::{self, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
@@ -26,9 +26,9 @@ const HOLD_BY_SHAPE: &[&str] = &[
 ];
 
 /// An object's diagnostics, which hold for as long as the lookups that they rest on do.
-struct Outcome {
-    reads: Reads,
-    diagnostics: Vec<Arc<Diagnostic>>,
+pub(super) struct Outcome {
+    pub reads: Reads,
+    pub diagnostics: Vec<Arc<Diagnostic>>,
 }
 
 type Results = FxHashMap<ObjectId, Arc<Outcome>>;
@@ -59,8 +59,12 @@ pub fn check(workspace: &Workspace, file: &File) -> Vec<Finding> {
 
 fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Results) {
     let mut results = Results::default();
-    let mut found = graded(validation::reading::check(file), &file.settings);
-    for object in file.objects() {
+    let builds = workspace.judging_builds(file);
+    let mut found = graded(validation::reading::check(file, !builds.is_empty()), &file.settings);
+    if !builds.is_empty() {
+        found.extend(overlays::check(workspace, file, &builds));
+    }
+    for object in file.objects().filter(|_| builds.is_empty()) {
         let Some(scope) = Scope::of(workspace, file, object) else { continue };
         let known = before.and_then(|before| before.get(&object.id())).filter(|it| workspace.agrees_with(&it.reads));
         let result = known.cloned().unwrap_or_else(|| {
@@ -78,7 +82,7 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
     (findings, results)
 }
 
-fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
+pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let pods = scope.pods();
     let sites = kube::sites(scope.object, &pods);
     let references = kube::references(scope.object, &pods);
@@ -108,10 +112,12 @@ fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let malformed = if !is_one_kind { Default::default() } else { validation::shape::check(&mut cx) };
     let mut found = cx.finish();
     found.retain(|it| !malformed.explains(it));
-    let tree = scope.object.tree();
     // A half-typed line has its syntax error, and nothing else.
-    found
-        .retain(|it| it.place.doc != tree.id() || !tree.broken_lines().iter().any(|line| line.overlaps(it.place.span)));
+    for tree in scope.object.tree().sources() {
+        for line in tree.broken_lines().iter().map(|line| tree.place(*line)) {
+            found.retain(|it| it.place.doc != line.doc || !line.span.overlaps(it.place.span));
+        }
+    }
     one_for_each_mistake(&mut found);
     graded(found, settings)
 }
@@ -140,7 +146,7 @@ fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
     }
 }
 
-fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {
+pub(super) fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {
     let grade =
         |it: Diagnostic| Some(Arc::new(Diagnostic { severity: severity(settings, it.rule, it.severity)?, ..it }));
     found.into_iter().filter_map(grade).collect()

@@ -5,6 +5,7 @@ mod context;
 mod finding;
 pub mod fixes;
 mod ignore;
+mod overlays;
 pub mod phrase;
 mod rule;
 mod rules;

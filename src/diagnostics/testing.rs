@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::rule::Within;
 use super::{Finding, Rule, Severity, check, fixes};
 use crate::text::{self, Encoding};
+use crate::workspace::kustomize::Unparsed;
 use crate::workspace::{File, Level, Settings, Workspace};
 use crate::yaml::Stream;
 
@@ -40,6 +41,11 @@ pub fn workspace(text: &str, settings: Settings) -> (Workspace, Vec<Arc<File>>) 
     let parse = |(name, text): &(&str, String)| Stream::parse(Path::new("/project").join(name).into(), text);
     let files: Vec<_> = texts.iter().map(|text| Arc::new(File::new(parse(text), settings.clone()))).collect();
     files.iter().for_each(|file| workspace.insert(file.clone()));
+    let unknown = workspace.named_paths().filter(|(path, _)| !workspace.knows(path));
+    for path in unknown.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+        let is_folder = files.iter().any(|file| file.path().starts_with(&path));
+        workspace.set_unparsed(&path, if is_folder { Unparsed::Folder } else { Unparsed::Missing });
+    }
     (workspace, files)
 }
 

@@ -32,6 +32,7 @@ impl Analysis<'_> {
                 hints.implied_requests(pod);
                 hints.effective_request(pod);
                 hints.defaults(pod);
+                hints.merged(pod);
                 hints.recommendations(pod);
                 hints.downward(pod);
                 if let Some(insight) = scheduling::insight(view.scope, pod) {
@@ -41,6 +42,10 @@ impl Analysis<'_> {
         });
         all.retain(|hint| range.touches(hint.offset));
         all.sort_by_key(|hint| hint.offset);
+        // One patch may be applied to many objects.
+        let mut seen = rustc_hash::FxHashSet::default();
+        all.retain(|hint| seen.insert((hint.offset, hint.label.split(':').next().map(str::to_owned))));
+        self.add_overlay_classes(range, &mut all);
         all
     }
 }
@@ -56,6 +61,14 @@ impl<'a> Hints<'_, 'a> {
         if let Some(class) = pod.qos() {
             let node = if pod.is_fragment() { pod.containers[0].resources.node } else { pod.spec };
             self.add(node, qos::hint(pod, &class), qos::full(pod, &class));
+        }
+    }
+
+    fn merged(&mut self, pod: &Pod) {
+        for container in &pod.containers {
+            if let Some(label) = self.view.merged_resources(container) {
+                self.add(container.resources.node, label, "CPU and memory, with this patch applied.".to_owned());
+            }
         }
     }
 

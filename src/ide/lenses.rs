@@ -28,6 +28,8 @@ impl Analysis<'_> {
             }
         });
         lenses.sort_by_key(|lens| lens.span);
+        // One patch may be applied to many objects.
+        lenses.dedup_by(|a, b| a.span == b.span && a.title == b.title);
         lenses
     }
 

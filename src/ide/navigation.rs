@@ -84,7 +84,8 @@ impl<'a> View<'a> {
 impl Analysis<'_> {
     pub fn definitions(&self, offset: u32) -> Vec<Place> {
         let mut places = Vec::from_iter(self.anchor(offset).or_else(|| self.chart_value_definition(offset)));
-        self.each_view(Span::at(offset), |view| {
+        places.extend(self.patched_at(offset));
+        self.each_view_in_every_build(Span::at(offset), |view| {
             places.extend(view.reference_at(offset).iter().flat_map(|it| view.scope.targets(it)).map(Node::place));
             places.extend(view.selected_at(offset));
         });
@@ -93,7 +94,7 @@ impl Analysis<'_> {
 
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Place> {
         let mut places = Vec::new();
-        self.each_view(Span::at(offset), |view| {
+        self.each_view_in_every_build(Span::at(offset), |view| {
             places.extend(view.selected_at(offset));
             places.extend(view.selecting_at(offset));
         });
@@ -130,7 +131,11 @@ impl Analysis<'_> {
         let (mut changes, mut is_taken) = (Vec::new(), false);
         self.each_use(declarations, |node, is_declaration| {
             is_taken |= is_declaration && node.text() != new && has_sibling_named(node, new);
-            changes.push(edit::replace(node, Literal::str(new)));
+            // A built name may have a prefix, but a generator's key is only a part of what is written.
+            let rename = |written: Node| {
+                node.text().contains(written.text()).then(|| edit::replace(written, Literal::str(new)))?
+            };
+            changes.extend(node.origins().map(rename));
         });
         if is_taken {
             return Err(format!("{} is already taken.", code(new)));
@@ -144,7 +149,7 @@ impl Analysis<'_> {
     /// The span under the cursor, and the declarations that it is or names.
     fn declarations_at(&self, offset: u32) -> Option<(Span, Vec<Declaration>)> {
         let mut found = None;
-        self.each_view(Span::at(offset), |view| {
+        self.each_view_in_every_build(Span::at(offset), |view| {
             let (node, declared) = match view.reference_at(offset) {
                 Some(reference) => (reference.node, view.scope.targets(&reference)),
                 None => match view.declarations().into_iter().find(|it| it.is_set() && view.is_at(*it, offset)) {
@@ -162,12 +167,12 @@ impl Analysis<'_> {
     /// Visits the declarations and each reference to them. A reference that names several draws them all in.
     fn each_use(&self, mut declarations: Vec<Declaration>, mut visit: impl FnMut(Node, bool)) {
         let Some(name) = declarations.first().map(|it| it.name.clone()) else { return };
-        let mentions = |file: &&Arc<File>| file.objects().any(|object| object.tree().source().contains(&name));
+        let mentions = |file: &&Arc<File>| file.stream.documents().iter().any(|it| it.tree.source().contains(&name));
         let files: Vec<_> = self.workspace.files().filter(mentions).collect();
         let each_view = |visit: &mut dyn FnMut(&View)| {
-            files
-                .iter()
-                .for_each(|file| Analysis { file, ..*self }.each_view(Span::new(0, file.stream.len()), &mut *visit));
+            files.iter().for_each(|file| {
+                Analysis { file, ..*self }.each_view_in_every_build(Span::new(0, file.stream.len()), &mut *visit)
+            });
         };
         let uses = |view: &View, declarations: &[Declaration], visit: &mut dyn FnMut(Node, &[Node])| {
             for reference in

@@ -173,7 +173,7 @@ pub fn is_left_out(node: Node) -> bool {
     let tree = node.tree();
     let is_shown_whole = || match tree.is_templated() {
         true => node.parent().is_some_and(|parent| parent.is_map() && !parent.may_gain_entries()),
-        false => !tree.broken_lines().is_empty(),
+        false => tree.sources().any(|source| !source.broken_lines().is_empty()),
     };
     node.is_absent() || (!node.is_written() && is_shown_whole())
 }

@@ -95,6 +95,10 @@ impl LanguageServer for Backend {
         self.session.answer(&params.text_document.uri, structure::outline).await
     }
 
+    async fn document_link(&self, params: lsp::DocumentLinkParams) -> Result<Option<Vec<lsp::DocumentLink>>> {
+        self.session.answer(&params.text_document.uri, navigation::links).await
+    }
+
     async fn folding_range(&self, params: lsp::FoldingRangeParams) -> Result<Option<Vec<lsp::FoldingRange>>> {
         self.session.answer(&params.text_document.uri, structure::folds).await
     }

@@ -16,7 +16,7 @@ use super::session::Session;
 use super::settings::Resolver;
 use crate::workspace::disk::{self, Depth, Source};
 use crate::workspace::settings::Overrides;
-use crate::workspace::{File, Settings, settings_file};
+use crate::workspace::{File, Settings, kustomize, settings_file};
 
 /// A checkout changes many files within moments, and they are read together.
 const SETTLE: Duration = Duration::from_millis(20);
@@ -37,6 +37,8 @@ pub enum Job {
     Changed(Vec<PathBuf>),
     /// The editor's text no longer counts.
     Closed(Arc<Path>),
+    /// An open document waits to hear what its kustomizations say, or is one and names something new.
+    Settle(Arc<Path>),
 }
 
 /// How a file was when it was read.
@@ -51,6 +53,10 @@ struct Indexer {
     watcher: Option<RecommendedWatcher>,
     folders: FxHashSet<PathBuf>,
     files: FxHashMap<Arc<Path>, Seen>,
+    /// The files that are read only because a kustomization names them.
+    named: FxHashMap<Arc<Path>, Option<(SystemTime, u64)>>,
+    /// The folders that are watched for those.
+    named_folders: FxHashSet<PathBuf>,
     definitions: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
 }
 
@@ -62,8 +68,8 @@ pub fn run(session: Arc<Session>, sender: Sender<Job>, jobs: Receiver<Job>) {
         _ => _ = sender.send(Job::Changed(Vec::new())),
     };
     let watcher = notify::recommended_watcher(report).ok();
-    let (plan, folders, files, definitions) = Default::default();
-    let mut indexer = Indexer { session, plan, watcher, folders, files, definitions };
+    let (plan, folders, files, named, named_folders, definitions) = Default::default();
+    let mut indexer = Indexer { session, plan, watcher, folders, files, named, named_folders, definitions };
     while let Ok(first) = jobs.recv() {
         if matches!(first, Job::Changed(_)) {
             std::thread::sleep(SETTLE);
@@ -74,11 +80,12 @@ pub fn run(session: Arc<Session>, sender: Sender<Job>, jobs: Receiver<Job>) {
 
 impl Indexer {
     fn work(&mut self, jobs: Vec<Job>) {
-        let (mut must_scan, mut changed) = (false, FxHashSet::default());
+        let (mut must_scan, mut changed, mut waiting) = (false, FxHashSet::default(), Vec::new());
         for job in jobs {
             match job {
                 Job::Follow(plan) => (self.plan, must_scan) = (*plan, true),
                 Job::Closed(path) => _ = changed.insert(path),
+                Job::Settle(path) => waiting.push(path),
                 Job::Changed(paths) => {
                     must_scan |= paths.is_empty() || paths.iter().any(|path| self.changes_the_listing(path));
                     changed.extend(paths.iter().filter_map(|path| Some(self.files.get_key_value(&**path)?.0.clone())));
@@ -90,6 +97,55 @@ impl Indexer {
         }
         let files = changed.iter().map(|path| (path.clone(), self.reread(path))).collect();
         self.store(files);
+        self.read_named();
+        self.session.update(|state| state.settle(&waiting, must_scan));
+    }
+
+    /// Follows what kustomizations name and the listing lacks: files that are elsewhere, ignored or no manifests.
+    fn read_named(&mut self) {
+        let (mut old, mut seen) = (std::mem::take(&mut self.named), FxHashSet::default());
+        let mut resolver = None;
+        loop {
+            let workspace = self.session.state().surroundings().workspace;
+            let is_listed = |path: &Path| {
+                let file = workspace.file(path).or_else(|| workspace.kustomization_in(path));
+                file.is_some_and(|file| self.files.contains_key(file.path()))
+            };
+            let fresh = workspace.named_paths().filter(|(path, _)| !is_listed(path) && seen.insert((*path).clone()));
+            let fresh: Vec<_> = fresh.collect();
+            if fresh.is_empty() {
+                break;
+            }
+            let (mut found, mut files) = (Vec::new(), Vec::new());
+            for (path, role) in fresh {
+                let (unparsed, yaml) = kustomize::probe(path, role);
+                self.watch_around(yaml.as_ref().unwrap_or(path));
+                found.push((path, unparsed));
+                let Some(path) = yaml else { continue };
+                let stamp = stamp(&path);
+                if old.remove(&path) != Some(stamp) || workspace.file(&path).is_none() {
+                    let resolver = resolver
+                        .get_or_insert_with(|| Resolver::new(self.plan.editor.clone(), self.plan.folders.clone()));
+                    let file =
+                        Source::open(&path).ok().and_then(|source| parse(&path, &source, &resolver.resolve(&path).0));
+                    files.push((path.clone(), file.map(Arc::new)));
+                }
+                self.named.insert(path, stamp);
+            }
+            self.store(files);
+            self.session.update(|state| found.into_iter().for_each(|(path, it)| state.set_unparsed(path, it)));
+        }
+        self.store(old.into_keys().filter(|path| !self.files.contains_key(path)).map(|path| (path, None)).collect());
+    }
+
+    fn watch_around(&mut self, path: &Path) {
+        if let Some((folder, watcher)) =
+            path.parent().filter(|it| !self.folders.contains(*it)).zip(self.watcher.as_mut())
+            && !self.named_folders.contains(folder)
+            && watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()
+        {
+            self.named_folders.insert(folder.to_owned());
+        }
     }
 
     fn changes_the_listing(&self, path: &Path) -> bool {
@@ -183,5 +239,9 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 /// `None` for a file that is gone, unreadable or no manifest.
 fn read(path: &Arc<Path>, settings: &Arc<Settings>) -> Option<File> {
     let source = Source::open(path).ok().filter(|source| source.may_be_manifest(path))?;
+    parse(path, &source, settings)
+}
+
+fn parse(path: &Arc<Path>, source: &Source, settings: &Arc<Settings>) -> Option<File> {
     catch_unwind(AssertUnwindSafe(|| File::new(source.parse(path.clone()), settings.clone()))).ok()
 }

@@ -12,7 +12,20 @@ fn locations(snapshot: &Snapshot, places: &[Place]) -> Option<Vec<lsp::Location>
 }
 
 pub fn definition(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::GotoDefinitionResponse> {
+    if let Some(path) = snapshot.analysis().linked_file(snapshot.offset(position)) {
+        return Some(vec![lsp::Location::new(snapshot.uri(&path)?, lsp::Range::default())].into());
+    }
     locations(snapshot, &snapshot.analysis().definitions(snapshot.offset(position))).map(Into::into)
+}
+
+pub fn links(snapshot: &Snapshot) -> Option<Vec<lsp::DocumentLink>> {
+    let links = snapshot.analysis().file_links().into_iter().map(|link| lsp::DocumentLink {
+        range: to_proto::range(snapshot, &snapshot.file, link.span),
+        target: snapshot.uri(&link.target),
+        tooltip: None,
+        data: None,
+    });
+    Some(links.collect())
 }
 
 pub fn references(snapshot: &Snapshot, position: lsp::Position, with_declaration: bool) -> Option<Vec<lsp::Location>> {

@@ -18,6 +18,7 @@ use super::settings::Resolver;
 use super::snapshot::{Snapshot, Surroundings};
 use crate::diagnostics::Checker;
 use crate::workspace::disk::{self, Depth};
+use crate::workspace::kustomize::{FILE_NAMES, Unparsed};
 use crate::workspace::{File, Workspace};
 
 /// The editor's view of an open file. Its text is in the workspace.
@@ -51,6 +52,8 @@ pub struct State {
     told: BTreeSet<String>,
     indexer: Sender<Job>,
     plan: Plan,
+    /// Whether the indexer has yet to get through `plan`.
+    is_indexing: bool,
 }
 
 impl State {
@@ -72,6 +75,7 @@ impl State {
             told: BTreeSet::new(),
             indexer,
             plan: Plan::default(),
+            is_indexing: true,
         }
     }
 
@@ -98,6 +102,28 @@ impl State {
         let Buffer { file, unparsed } = Buffer::new(&path, &item.text, &settings);
         self.store(file, Document { uri: item.uri, version: item.version, excluded, unparsed });
         self.replan(false);
+        // Until its kustomizations are read, a patch would pass for a whole object that lacks half its fields.
+        let has_kustomization = |folder: &Path| FILE_NAMES.iter().any(|name| folder.join(name).is_file());
+        if self.is_indexing && path.is_absolute() && path.ancestors().skip(1).take(4).any(has_kustomization) {
+            self.workspace.hold(&path, true);
+            self.tell_indexer(Job::Settle(path));
+        }
+    }
+
+    /// The indexer has done all that it was asked for before it was told of these documents.
+    pub fn settle(&mut self, waiting: &[Arc<Path>], has_scanned: bool) {
+        self.is_indexing &= !has_scanned;
+        for path in waiting {
+            if self.workspace.hold(path, false) && self.documents.contains_key(path) {
+                self.has_bystanders = true;
+                self.unchecked.retain(|other| other != path);
+                self.unchecked.push_front(path.clone());
+            }
+        }
+    }
+
+    pub fn set_unparsed(&mut self, path: &Arc<Path>, found: Unparsed) {
+        self.has_bystanders |= self.workspace.set_unparsed(path, found) && !self.documents.is_empty();
     }
 
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
@@ -123,7 +149,10 @@ impl State {
 
     fn store(&mut self, file: Arc<File>, document: Document) {
         let path = file.path().clone();
-        self.workspace.insert(file);
+        self.workspace.insert(file.clone());
+        if file.kustomization().is_some_and(|own| own.links.iter().any(|link| !self.workspace.knows(&link.path))) {
+            self.tell_indexer(Job::Settle(path.clone()));
+        }
         self.documents.insert(path.clone(), Arc::new(document));
         self.has_bystanders |= self.documents.len() > 1;
         self.unchecked.retain(|other| *other != path);
@@ -172,6 +201,7 @@ impl State {
         if settings_changed || roots != self.plan.roots || crds != self.plan.crds {
             self.plan =
                 Plan { roots, folders: self.folders.clone(), editor: self.editor_settings.overrides.clone(), crds };
+            self.is_indexing = true;
             self.tell_indexer(Job::Follow(Box::new(self.plan.clone())));
         }
     }

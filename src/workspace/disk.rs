@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ignore::WalkBuilder;
 
+use super::kustomize::has_kustomization_name;
 use super::settings_file;
 use crate::yaml::{MAX_FILE_BYTES, Stream};
 
@@ -55,7 +56,7 @@ impl Source {
     /// False for the lock files, translations and test data that fill a repository, which need not be parsed.
     pub fn may_be_manifest(&self, path: &Path) -> bool {
         match self {
-            Source::Text(_) if super::helm::has_values_name(path) => true,
+            Source::Text(_) if super::helm::has_values_name(path) || has_kustomization_name(path) => true,
             Source::Text(text) => memchr::memmem::find(text.as_bytes(), b"apiVersion").is_some(),
             Source::TooLarge => true,
         }
@@ -115,8 +116,10 @@ pub fn walk(
 }
 
 pub fn has_yaml_name(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+    has_kustomization_name(path)
+        || path
+            .extension()
+            .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
 }
 
 fn is_candidate(entry: &ignore::DirEntry) -> bool {

@@ -1,13 +1,14 @@
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::index::Home;
+use super::kustomize::{Build, Kustomization};
 use super::{Settings, helm};
 use crate::kube::{Object, is_manifest};
 use crate::text::Span;
-use crate::yaml::{DocId, Stream};
+use crate::yaml::{DocId, Document, Stream, Tree};
 
 /// One file: its documents, the objects in them, and the settings that apply to it.
 pub struct File {
@@ -16,6 +17,10 @@ pub struct File {
     pub(super) home: Home,
     /// The objects of each document, in step with the stream's documents.
     objects: Vec<Arc<[Arc<Object>]>>,
+    kustomization: Option<Arc<Kustomization>>,
+    pub(super) has_directives: OnceLock<bool>,
+    pub(super) is_incomplete: OnceLock<bool>,
+    as_fragment: OnceLock<Box<Build>>,
 }
 
 impl File {
@@ -30,12 +35,7 @@ impl File {
     }
 
     pub fn with_settings(&self, settings: Arc<Settings>) -> Self {
-        Self {
-            home: Home::of(self.path(), &settings),
-            stream: self.stream.clone(),
-            settings,
-            objects: self.objects.clone(),
-        }
+        Self::assemble(self.stream.clone(), settings, self.objects.clone())
     }
 
     fn reusing(stream: Stream, settings: Arc<Settings>, known: &FxHashMap<DocId, &Arc<[Arc<Object>]>>) -> Self {
@@ -48,7 +48,40 @@ impl File {
                 None => Object::all_in(&document.tree).into_iter().map(Arc::new).collect(),
             })
             .collect();
-        Self { home: Home::of(stream.file(), &settings), stream, settings, objects }
+        Self::assemble(stream, settings, objects)
+    }
+
+    fn assemble(stream: Stream, settings: Arc<Settings>, objects: Vec<Arc<[Arc<Object>]>>) -> Self {
+        let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Arc::new));
+        let (has_directives, is_incomplete, as_fragment) = Default::default();
+        Self { stream, settings, home, objects, kustomization, has_directives, is_incomplete, as_fragment }
+    }
+
+    pub fn kustomization(&self) -> Option<&Kustomization> {
+        self.kustomization.as_deref()
+    }
+
+    /// What has a schema in `tree`, which is `document` as it is or as it is being edited.
+    pub fn objects_of(&self, document: &Document, tree: &Arc<Tree>) -> Vec<Object> {
+        match self.kustomization().is_some_and(|own| own.tree().id() == document.tree.id()) {
+            true => vec![Object::new(tree, tree.root())],
+            false => Object::all_in(tree),
+        }
+    }
+
+    /// Its objects as parts of others that are not in view.
+    pub fn as_fragment(&self) -> &Build {
+        self.as_fragment.get_or_init(|| Box::new(Build::of_fragment(self)))
+    }
+
+    /// The document at `offset`, or the patch that is written inside one of its strings there.
+    pub fn innermost_document_at(&self, offset: u32) -> Document {
+        let outer = self.stream.document_at(offset);
+        let own = self.kustomization().filter(|own| own.tree().id() == outer.tree.id());
+        let inline = own.into_iter().flat_map(Kustomization::inline).filter(|it| it.tree.is_editable());
+        let mut inline = inline.map(|it| Document { offset: outer.offset + it.offset, tree: it.tree.clone() });
+        let holds = |it: &Document| Span::new(it.offset, it.offset + it.tree.source().len() as u32).touches(offset);
+        inline.find(holds).unwrap_or_else(|| outer.clone())
     }
 
     pub fn path(&self) -> &Arc<Path> {
@@ -56,7 +89,7 @@ impl File {
     }
 
     pub fn is_manifest(&self) -> bool {
-        self.stream.documents().iter().any(|document| is_manifest(&document.tree))
+        self.kustomization.is_some() || self.stream.documents().iter().any(|document| is_manifest(&document.tree))
     }
 
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Arc<Object>> {
@@ -82,7 +115,10 @@ impl File {
         let documents = self.stream.documents().iter().zip(&self.objects);
         documents
             .flat_map(|(document, objects)| {
-                super::secrets::spans(&document.tree, objects).into_iter().map(|span| span.shifted(document.offset))
+                let mut spans = super::secrets::spans(&document.tree, objects);
+                let own = self.kustomization().filter(|own| own.tree().id() == document.tree.id());
+                spans.extend(own.into_iter().flat_map(Kustomization::secret_spans));
+                spans.into_iter().map(|span| span.shifted(document.offset))
             })
             .collect()
     }

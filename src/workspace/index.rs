@@ -105,6 +105,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    /// Makes it change with something besides the index.
+    pub fn at_revision(self, revision: u64) -> Self {
+        Self { sum: self.sum.wrapping_add(revision), ..self }
+    }
+
     pub fn and(self, other: Self) -> Self {
         Self { count: self.count + other.count, sum: self.sum.wrapping_add(other.sum) }
     }

@@ -5,8 +5,8 @@ pub mod disk;
 mod file;
 pub mod helm;
 mod index;
+pub mod kustomize;
 mod links;
-mod patches;
 mod schemas;
 mod scope;
 mod secrets;
@@ -15,6 +15,7 @@ pub mod settings_file;
 mod snapshot;
 
 pub use file::File;
+pub use kustomize::Standing;
 pub use scope::Scope;
 pub use settings::{Level, Settings};
 pub use snapshot::{Reads, Workspace};

@@ -1,6 +1,7 @@
 //! Which schema an object has.
 
 use super::Scope;
+use super::kustomize::{Kustomization, schema};
 use crate::schema::{BuiltInKind, Schema};
 use crate::yaml::Node;
 
@@ -17,6 +18,9 @@ impl<'a> Scope<'a> {
 
     /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
     pub fn schemas(&self) -> Vec<Schema<'a>> {
+        if Kustomization::is(self.object.tree()) {
+            return Vec::from_iter(schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)));
+        }
         let (api_version, kind) = (self.object.root().get("apiVersion").text(), self.object.kind());
         if let Some(found) = BuiltInKind::find(api_version, kind) {
             let version = self.version.clamp(found.versions.since, found.versions.until);

@@ -8,12 +8,15 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use super::index::{Home, Index, Key, Reach};
+use super::kustomize::Build;
 use super::snapshot::Reads;
 use super::{File, Settings, Workspace};
 use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_shape};
 
 /// The most objects that one lookup returns. More than this is no real deployment, and would make checking quadratic.
 const MOST: usize = 32;
+
+static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
@@ -24,6 +27,7 @@ pub struct Scope<'a> {
     workspace: &'a Workspace,
     index: &'a Index,
     home: Home,
+    build: Option<&'a Build>,
     reads: Rc<RefCell<Reads>>,
 }
 
@@ -35,16 +39,43 @@ impl<'a> Scope<'a> {
 
     /// For looking things up from an object that may be incomplete, or not in `file` yet. Never for judging it.
     pub fn even_of_fragment(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Self {
-        static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
         let index = if object.is_template() { &NOTHING } else { &workspace.index };
+        if let Some(build) = workspace.nearest_build(file) {
+            return Self::in_build(workspace, build, object);
+        }
         let (settings, home) = (&*file.settings, file.home);
-        Self { object, version: settings.kubernetes_version, settings, workspace, index, home, reads: Rc::default() }
+        Self {
+            object,
+            version: settings.kubernetes_version,
+            settings,
+            workspace,
+            index,
+            home,
+            build: None,
+            reads: Rc::default(),
+        }
+    }
+
+    /// An object among those of a build, which sees no others.
+    pub fn in_build(workspace: &'a Workspace, build: &'a Build, object: &'a Object) -> Self {
+        let (settings, index) = (&*build.settings, if object.is_template() { &NOTHING } else { build.index() });
+        let (version, home, reads) = (settings.kubernetes_version, Build::HOME, Rc::default());
+        Self { object, version, settings, workspace, index, home, build: Some(build), reads }
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.build.is_some()
+    }
+
+    /// Whether it is deployed with objects that are not in view.
+    fn is_open(&self) -> bool {
+        self.object.is_template() || self.build.is_some_and(|build| build.is_open)
     }
 
     fn is_fragment(&self, object: &Object) -> bool {
         let is_stray_values =
             object.is_values() && !object.tree().file().parent().is_some_and(|it| self.workspace.is_chart(it));
-        is_stray_values || super::patches::is_patch(self.workspace, object.tree().file())
+        is_stray_values || (!self.is_built() && self.workspace.is_patch(object.tree().file()))
     }
 
     /// The lookups made so far, here and in the scopes that they returned.
@@ -96,7 +127,7 @@ impl<'a> Scope<'a> {
     pub fn resolve(&self, kind: &str, namespace: Option<&str>, name: &str) -> Value<Self> {
         let namespace = Object::namespace_for(kind, namespace.or(Some(self.namespace())));
         match self.nearest(Key::named(kind, namespace, name), |_| true) {
-            None if self.object.is_template() => Value::Unknown,
+            None if self.is_open() => Value::Unknown,
             None => Value::Absent,
             Some((mut found, _)) if found.len() == 1 => Value::Known(found.remove(0)),
             Some(_) => Value::Unknown,
@@ -124,7 +155,7 @@ impl<'a> Scope<'a> {
         if found.len() < MOST { found } else { Vec::new() }
     }
 
-    /// Other objects in this file with the same kind, namespace and name.
+    /// Other objects in this file or build with the same kind, namespace and name.
     pub fn twins(&self) -> Vec<Self> {
         let key = Key::named(self.object.kind(), self.namespace(), self.object.name());
         if self.read(key) < 2 {
@@ -136,6 +167,9 @@ impl<'a> Scope<'a> {
 
     /// Whether this object is written before `other` in their file.
     pub fn precedes(&self, other: &Self) -> bool {
+        if let Some(build) = self.build {
+            return build.position(self.object) < build.position(other.object);
+        }
         let start = |object: &Object| {
             let place = object.root().place();
             self.workspace.file(&place.file)?.stream.span_of(&place)
@@ -164,7 +198,7 @@ impl<'a> Scope<'a> {
         let matches =
             |it: &Self| it.object.pod_template().is_some_and(|pod| selector.matches(pod.at("metadata.labels")));
         match self.nearest(key, matches) {
-            None if self.object.is_template() || self.index.stamp(key).count > 8 * MOST => Value::Unknown,
+            None if self.is_open() || self.index.stamp(key).count > 8 * MOST => Value::Unknown,
             None => Value::Absent,
             Some((found, Reach::Workspace)) if found.len() > 1 => Value::Unknown,
             Some((found, _)) if found.len() == MOST => Value::Unknown,

@@ -18,10 +18,19 @@ pub fn spans(tree: &Tree, objects: &[Arc<Object>]) -> Vec<Span> {
             object_spans(object.root(), &mut spans);
         }
     }
+    // A JSON patch does not say what it is for.
+    let is_for_data = |it: &Node| ["/data", "/stringData"].iter().any(|start| it.get("path").text().starts_with(start));
+    spans.extend(
+        tree.root().items().filter(is_for_data).map(|it| it.get("value")).filter(|it| it.is_set()).map(Node::span),
+    );
     // Where lines did not parse or a key is repeated, the tree does not cover all of the text.
     let is_whole = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.is_templated();
     if !is_whole
-        && (!spans.is_empty() || tree.source().lines().any(|line| line.contains("kind") && line.contains("Secret")))
+        && (!spans.is_empty()
+            || tree
+                .source()
+                .lines()
+                .any(|line| (line.contains("kind") && line.contains("Secret")) || line.starts_with("secretGenerator")))
     {
         line_spans(tree.source(), &mut spans);
     }

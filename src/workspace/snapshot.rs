@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::File;
 use super::index::{Home, Index, Key, Reach, Stamp};
+use super::kustomize::Graph;
 use crate::kube::Object;
 
 /// Every known file. Cloning takes constant time, and the clone is a snapshot that later changes do not affect.
@@ -14,6 +15,7 @@ pub struct Workspace {
     pub(super) index: Index,
     /// The objects of files that are read only for their CustomResourceDefinitions.
     pub(super) definitions: Index,
+    pub(super) graph: Graph,
 }
 
 /// The lookups that a result rests on, with what the index said to each.
@@ -23,7 +25,9 @@ pub struct Reads(pub(super) Vec<(Key, Stamp)>);
 impl Workspace {
     /// Adds or replaces a file. Only the objects that changed are indexed again.
     pub fn insert(&mut self, file: Arc<File>) {
-        let Some(old) = self.files.insert(file.path().clone(), file.clone()) else {
+        let old = self.files.insert(file.path().clone(), file.clone());
+        self.rebuild_around(file.path());
+        let Some(old) = old else {
             return file.objects().for_each(|object| self.index.insert(file.home, object));
         };
         let ids =
@@ -35,6 +39,7 @@ impl Workspace {
 
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.files.remove(path) {
+            self.rebuild_around(path);
             old.objects().for_each(|object| self.index.remove(old.home, object));
         }
     }
@@ -67,7 +72,7 @@ impl Workspace {
     }
 
     pub(super) fn stamp(&self, key: Key) -> Stamp {
-        self.index.stamp(key).and(self.definitions.stamp(key))
+        self.index.stamp(key).and(self.definitions.stamp(key)).at_revision(self.graph.revision)
     }
 
     /// Whether each of these lookups would give the same answer now.

@@ -13,7 +13,7 @@ use crate::text::lines;
 
 /// Replaces a key or a value. For an aliased scalar, that is the anchored text.
 pub fn replace(node: Node, value: Literal) -> Option<Change> {
-    let node = node.origin();
+    let node = node.verbatim()?;
     let (source, span) = (node.tree().source(), node.span().range());
     let is_collection = node.is_map() || node.is_seq();
     let stays_scalar = !is_collection && !value.has_entries();
@@ -66,7 +66,7 @@ pub fn replace(node: Node, value: Literal) -> Option<Change> {
 
 /// Makes a scalar a string of the same text.
 pub fn quote(node: Node) -> Option<Change> {
-    let node = node.origin();
+    let node = node.verbatim()?;
     (node.is_scalar() || (node.kind() == Kind::Null && !node.span().is_empty())).then(|| {
         change(node, node.span().range(), Writer::of(node.tree()).string(node.text(), Style::DoubleQuoted, Style::Flow))
     })
@@ -104,7 +104,10 @@ fn merge_into(node: Node, value: Literal, changes: &mut Vec<Change>) -> Option<(
                 }
             }
             if !missing.is_empty() {
-                changes.push(extend(node.origin(), Literal::Map(missing))?);
+                // A key that a patch deleted is still written in the base.
+                let written =
+                    node.extensible().filter(|it| missing.iter().all(|(key, _)| !it.get(key).is_written()))?;
+                changes.push(extend(written, Literal::Map(missing))?);
             }
         }
         value if Literal::of(node) == value && !node.is_unknown() => {}
@@ -115,12 +118,12 @@ fn merge_into(node: Node, value: Literal, changes: &mut Vec<Change>) -> Option<(
 
 /// Adds an entry just above the one that holds `value`.
 pub fn insert_before(value: Node, key: &str, literal: Literal) -> Option<Change> {
-    let entry = Entry::of(value.origin())?;
+    let entry = Entry::of(value.extensible()?)?;
     entry.collection.is_map().then(|| insert(&entry, &Literal::Map(vec![(key.to_owned(), literal)])))
 }
 
 pub fn prepend(seq: Node, items: Vec<Literal>) -> Option<Change> {
-    let seq = seq.origin();
+    let seq = seq.extensible()?;
     match seq.items().next() {
         Some(first) if !items.is_empty() => Some(insert(&Entry::of(first)?, &Literal::Seq(items))),
         None if seq.is_seq() || seq.kind() == Kind::Null => replace(seq, Literal::Seq(items)),
@@ -129,13 +132,13 @@ pub fn prepend(seq: Node, items: Vec<Literal>) -> Option<Change> {
 }
 
 pub fn append(seq: Node, item: Literal) -> Option<Change> {
-    let seq = seq.origin();
+    let seq = seq.extensible()?;
     if seq.is_seq() && !seq.is_empty() { extend(seq, Literal::Seq(vec![item])) } else { prepend(seq, vec![item]) }
 }
 
 /// Removes a map's entry or a list's item. The only one leaves `{}` or `[]`.
 pub fn remove(node: Node) -> Option<Change> {
-    let node = node.origin();
+    let node = node.verbatim()?;
     let Entry { collection, span, previous_end, is_last } = Entry::of(node)?;
     let source = node.tree().source();
     if !node.value().is_certain() || holds_anchor(node, &span) {

@@ -267,7 +267,25 @@ impl<'a> Node<'a> {
 
     /// The node in the file that this one came from. In a parsed tree, that is the node itself.
     pub fn origin(self) -> Node<'a> {
-        self
+        self.tree.origins.as_ref().map_or(self, |origins| Node { presence: self.presence, ..origins.of(self.index) })
+    }
+
+    /// Its origin, and the other written nodes that were merged into it.
+    pub fn origins(self) -> impl Iterator<Item = Node<'a>> {
+        let origins = self.tree.origins.iter().filter(move |_| self.is_written());
+        std::iter::once(self.origin()).chain(origins.flat_map(move |origins| origins.echoes_of(self.index)))
+    }
+
+    /// Its origin, if that holds this very value and can be edited.
+    pub fn verbatim(self) -> Option<Node<'a>> {
+        let origin = self.origin();
+        (origin.tree.is_editable() && (origin == self || origin.same_value(self))).then_some(origin)
+    }
+
+    /// Its origin, if that is where entries for it would be written: a value that a build made up has no such place.
+    pub(super) fn extensible(self) -> Option<Node<'a>> {
+        let origin = self.origin();
+        (origin.tree.is_editable() && origin.kind() == self.kind() && origin.name() == self.name()).then_some(origin)
     }
 
     /// Is a copy made by an alias or a merge, with the span of the anchored text.

@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::embedded::Host;
+use super::freeze::Origins;
 use super::limits::Usage;
 use super::{Node, SyntaxError};
 use crate::text::{Span, lines};
@@ -182,6 +184,9 @@ pub struct Tree {
     file: Arc<Path>,
     source: Box<str>,
     pub(super) content: Content,
+    /// Set in a tree that was put together from others, and has no text of its own.
+    pub(super) origins: Option<Box<Origins>>,
+    pub(super) host: Option<Host>,
     long_lists: OnceLock<FxHashMap<u32, Vec<u32>>>,
 }
 
@@ -195,7 +200,7 @@ impl Tree {
         content.decoded.shrink_to_fit();
         content.comments.shrink_to_fit();
         let id = DocId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        Self { id, file, source: source.into(), content, long_lists: OnceLock::new() }
+        Self { id, file, source: source.into(), content, origins: None, host: None, long_lists: OnceLock::new() }
     }
 
     pub fn id(&self) -> DocId {
@@ -220,7 +225,28 @@ impl Tree {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        Place { file: self.file.clone(), doc: self.id, span }
+        let (doc, span) = match self.host {
+            None => (self.id, span),
+            Some(Host::At(doc, offset)) => (doc, span.shifted(offset)),
+            Some(Host::Within(doc, span)) => (doc, span),
+        };
+        Place { file: self.file.clone(), doc, span }
+    }
+
+    /// Whether it is one of its file's documents: neither put together from others, nor inside a string.
+    pub fn is_own_text(&self) -> bool {
+        self.origins.is_none() && self.host.is_none()
+    }
+
+    /// Whether its spans stand for the same bytes in its file.
+    pub fn is_editable(&self) -> bool {
+        !matches!(self.host, Some(Host::Within(..)))
+    }
+
+    /// The written documents that its nodes come from. For a parsed one, that is itself.
+    pub fn sources(&self) -> impl Iterator<Item = &Tree> {
+        let others = self.origins.iter().flat_map(|origins| origins.trees()).map(|tree| &**tree);
+        others.chain(self.origins.is_none().then_some(self))
     }
 
     pub fn newline(&self) -> &'static str {

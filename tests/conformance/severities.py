@@ -32,6 +32,10 @@ NOT_JUDGED = {
     "hpa-vpa-conflict": "the server has no CRD for a VerticalPodAutoscaler",
     "missing-schema": "it is about what podsight was given, not about the object",
     "limit-exceeded": "the limits are podsight's own",
+    "kustomize-missing-file": "it is Kustomize that refuses",
+    "kustomize-cycle": "it is Kustomize that refuses",
+    "patch-matches-nothing": "a kustomization never reaches the server",
+    "patch-missing-path": "it is Kustomize that refuses",
 }
 
 

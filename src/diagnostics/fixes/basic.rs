@@ -15,7 +15,7 @@ pub fn change_word(node: Node, old: &str, new: &str) -> Option<Fix> {
     if node.text() == old {
         return change_to(node, new);
     }
-    let origin = node.origin();
+    let origin = node.verbatim()?;
     let start = origin.span().start + origin.tree().source()[origin.span().range()].rfind(old)? as u32;
     let place = origin.tree().place(Span::new(start, start + old.len() as u32));
     Fix::new(format!("Change to {}", shorten(new, 60)), [Change { place, text: new.to_owned() }])
@@ -31,7 +31,7 @@ pub fn add_item(map: Node, key: &str, item: Literal) -> Option<Vec<Change>> {
 
 /// Moves the lines of one item of a block list, comments and all, above an earlier one.
 pub fn move_above(item: Node, earlier: Node) -> Option<Fix> {
-    let (item, earlier) = (item.origin(), earlier.origin());
+    let (item, earlier) = (item.verbatim()?, earlier.verbatim()?);
     let (list, tree) = (item.parent()?, item.tree());
     if list.style() != Style::Block || earlier.parent() != Some(list) || !tree.aliases().is_empty() {
         return None;

@@ -20,7 +20,9 @@ fn check(cx: &mut Context) {
         return;
     }
     if let Some(first) = cx.scope.twins().iter().find(|twin| twin.precedes(cx.scope)) {
-        let message = format!("{} is defined twice, and this one replaces the first.", code(&cx.object.label()));
+        let outcome =
+            if cx.scope.is_built() { "so Kustomize cannot build it" } else { "and this one replaces the first" };
+        let message = format!("{} is defined twice, {outcome}.", code(&cx.object.label()));
         cx.report(&RULE, name, message).related(first.object.root().at("metadata.name"), "the first definition");
     }
 }

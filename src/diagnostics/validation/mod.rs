@@ -4,6 +4,7 @@ mod across;
 pub mod constraints;
 mod downward_api;
 mod invalid_quantity;
+pub mod kustomization;
 mod limit_range_bounds;
 mod limit_range_default;
 mod negative_quantity;
@@ -22,6 +23,10 @@ pub static ALL: &[&Rule] = &[
     &reading::LIMIT_EXCEEDED,
     &reading::DUPLICATE_KEY,
     &reading::UNKNOWN_IGNORE,
+    &kustomization::MISSING_FILE,
+    &kustomization::CYCLE,
+    &kustomization::MATCHES_NOTHING,
+    &kustomization::MISSING_PATH,
     &invalid_quantity::RULE,
     &negative_quantity::RULE,
     &request_above_limit::RULE,

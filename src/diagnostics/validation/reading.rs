@@ -64,16 +64,18 @@ pub static UNKNOWN_IGNORE: Rule = Rule {
     check: Check::Shared,
 };
 
-pub fn check(file: &File) -> Vec<Diagnostic> {
+/// `is_used` says that a kustomization reads the file, so that even a document that is no manifest must parse.
+pub fn check(file: &File, is_used: bool) -> Vec<Diagnostic> {
     let documents = file.stream.documents();
     if let Some(refusal) = file.stream.refusal() {
         return vec![Diagnostic::new(&LIMIT_EXCEEDED, documents[0].tree.place(Span::at(0)), refusal.to_owned())];
     }
     let mut found = Vec::new();
-    for tree in documents.iter().map(|document| &document.tree) {
+    let inline = file.kustomization().into_iter().flat_map(|own| own.inline());
+    for tree in documents.iter().chain(inline).map(|document| &document.tree) {
         let is_flawless =
             tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.source().contains("podsight:");
-        if !is_flawless && kube::is_manifest(tree) {
+        if !is_flawless && (is_used || kube::is_manifest(tree)) {
             check_document(tree, &mut found);
         }
     }

@@ -16,7 +16,6 @@ mod values;
 use rustc_hash::FxHashSet;
 
 use super::Analysis;
-use crate::kube::Object;
 use crate::text::{Edit, Span};
 use crate::workspace::Scope;
 use crate::yaml::{Caret, Lead, Style};
@@ -98,7 +97,7 @@ impl Completion {
 
 impl Analysis<'_> {
     pub fn completions(&self, offset: u32, prompt: Prompt) -> Option<Completions> {
-        let document = self.file.stream.document_at(offset);
+        let document = &self.file.innermost_document_at(offset);
         if self.file.stream.refusal().is_some() {
             return None;
         }
@@ -109,7 +108,7 @@ impl Analysis<'_> {
         if prompt == Prompt::Trigger && caret.lead == Lead::Indent && caret.quotes == Style::Plain {
             return None;
         }
-        let objects = Object::all_in(&caret.tree);
+        let objects = self.file.objects_of(document, &caret.tree);
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
         let scope = object.map(|object| Scope::even_of_fragment(self.workspace, self.file, object));
         let spot = Spot::new(*self, &caret, document.offset, scope)?;

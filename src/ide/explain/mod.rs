@@ -3,19 +3,28 @@
 mod notes;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::hover::qos;
 use crate::kube::{Amounts, CPU, Container, MEMORY, Pod, QosClass, Quantity, Replicas, Role, Side, Source, Value};
 use crate::text::Encoding;
-use crate::workspace::{File, Scope, Workspace};
+use crate::workspace::kustomize::Build;
+use crate::workspace::{File, Scope, Standing, Workspace};
 
 #[derive(Serialize)]
 pub struct Report {
     workloads: Vec<Workload>,
+}
+
+impl Report {
+    pub fn without_scopes(mut self, scopes: &FxHashSet<String>) -> Self {
+        self.workloads.retain(|it| it.scope.as_ref().is_none_or(|scope| !scopes.contains(scope)));
+        self
+    }
 }
 
 impl FromIterator<Report> for Report {
@@ -65,19 +74,61 @@ struct ContainerRow {
     cells: [Value<(Quantity, Source)>; 4],
 }
 
+/// A build, and which of its members to explain.
+type Chosen<'a> = BTreeMap<&'a Path, (&'a Build, BTreeSet<usize>)>;
+
+/// The workloads that `files` have a part in. One that Kustomize builds is listed once for each of its scopes.
 pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> String) -> Report {
-    let mut workloads = Vec::new();
+    let (mut scopes, mut chosen) = (Vec::new(), Chosen::new());
     for file in files {
-        for scope in file.objects().filter(|it| !it.is_values()).filter_map(|object| Scope::of(workspace, file, object))
-        {
-            let start = file.stream.span_of(&scope.object.root().place()).unwrap_or_default().start;
-            for pod in scope.pods().into_iter().filter(|pod| !pod.is_fragment()) {
-                let line = file.stream.position(start, Encoding::Utf8).line + 1;
-                workloads.push(workload(&scope, &pod, name(file.path()), line));
+        match workspace.standing(file) {
+            Standing::Plain => {
+                let objects = file.objects().filter(|it| !it.is_values());
+                scopes.extend(objects.map(|object| (Scope::even_of_fragment(workspace, file, object), None)));
             }
+            Standing::Built => {
+                for build in workspace.root_builds(file) {
+                    let (_, members) = chosen.entry(&build.folder).or_insert((build, BTreeSet::new()));
+                    match file.kustomization().is_some_and(|own| own.folder == build.folder) {
+                        true => members.extend(0..build.members.len()),
+                        false => members.extend(build.positions_from(file.path())),
+                    }
+                }
+            }
+            Standing::Fragment => {}
         }
     }
-    Report { workloads }
+    let plain = scopes.iter().map(|(scope, folder)| of_object(workspace, scope, *folder, name));
+    plain.chain(chosen.into_values().map(|(build, members)| of_members(workspace, build, members, name))).collect()
+}
+
+/// All that one kustomization would deploy.
+pub fn report_build(workspace: &Workspace, build: &Build, name: &dyn Fn(&Path) -> String) -> Report {
+    of_members(workspace, build, 0..build.members.len(), name)
+}
+
+fn of_members(
+    workspace: &Workspace,
+    build: &Build,
+    positions: impl IntoIterator<Item = usize>,
+    name: &dyn Fn(&Path) -> String,
+) -> Report {
+    let members = positions.into_iter().map(|at| &build.members[at]).filter(|member| !member.is_fragment);
+    members
+        .map(|it| of_object(workspace, &Scope::in_build(workspace, build, &it.object), Some(&build.folder), name))
+        .collect()
+}
+
+fn of_object(workspace: &Workspace, scope: &Scope, folder: Option<&Path>, name: &dyn Fn(&Path) -> String) -> Report {
+    let place = scope.object.root().place();
+    let line = || {
+        let stream = &workspace.file(&place.file)?.stream;
+        Some(stream.position(stream.span_of(&place)?.start, Encoding::Utf8).line + 1)
+    };
+    let pods = scope.pods().into_iter().filter(|pod| !pod.is_fragment());
+    let row =
+        |pod| Workload { scope: folder.map(name), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
+    Report { workloads: pods.map(row).collect() }
 }
 
 fn workload<'a>(scope: &Scope<'a>, pod: &Pod<'a>, file: String, line: u32) -> Workload {

@@ -36,7 +36,8 @@ fn describe(workload: &Workload, output: &mut String) {
         None if kind == "DaemonSet" => "1 pod on each node".to_owned(),
         None => "number of pods not known".to_owned(),
     };
-    let heading = shorten(&format!("{kind}/{name}{namespace}, {pods} ({file}:{line})"), 400);
+    let scope = workload.scope.as_ref().map(|scope| format!(", built by {scope}")).unwrap_or_default();
+    let heading = shorten(&format!("{kind}/{name}{namespace}, {pods} ({file}:{line}{scope})"), 400);
     let _ = writeln!(output, "{heading}\n  QoS: {class}{reason}");
     let mut rows = vec![row("Container", HEADINGS.map(str::to_owned))];
     for container in &workload.containers {

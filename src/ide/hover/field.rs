@@ -4,7 +4,6 @@ use crate::diagnostics::constraints_on;
 use crate::diagnostics::phrase::{self, code};
 use crate::ide::{Analysis, fields, markdown};
 use crate::schema::{Type, Version};
-use crate::text::Span;
 use crate::workspace::Scope;
 use crate::yaml::Node;
 
@@ -12,8 +11,9 @@ const LONGEST_DESCRIPTION: usize = 4000;
 
 /// Takes a key or a scalar. Patches and templates have fields too, so this needs no view.
 pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
-    let mut objects = analysis.file.objects_in(Span::at(offset));
-    let (_, object) = objects.find(|(_, object)| node.ancestors().any(|it| it == object.root()))?;
+    let document = analysis.file.innermost_document_at(offset);
+    let objects = analysis.file.objects_of(&document, &document.tree);
+    let object = objects.iter().find(|object| node.ancestors().any(|it| it == object.root()))?;
     let scope = Scope::even_of_fragment(analysis.workspace, analysis.file, object);
     let entry = std::iter::once(node.value()).chain(node.ancestors()).find(|it| it.key().is_written())?;
     let schema = scope.schema_at(entry)?;

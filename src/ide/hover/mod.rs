@@ -38,7 +38,7 @@ impl Analysis<'_> {
         if let Some(hover) = self.chart_value_hover(offset) {
             return Some(hover);
         }
-        let document = self.file.stream.document_at(offset);
+        let document = self.file.innermost_document_at(offset);
         let written = document.tree.node_at(offset.checked_sub(document.offset)?)?;
         let (place, mut sections) = (written.place(), Vec::new());
         if written.is_map() || written.is_seq() {
@@ -49,7 +49,9 @@ impl Analysis<'_> {
             let values = view.scope.object.root().descendants();
             let uses =
                 values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
-            for node in uses.filter(|node| node.origin().span() == place.span && node.place() == place).take(8) {
+            for node in
+                uses.filter(|node| node.origins().any(|it| it.span() == written.span() && it.place() == place)).take(8)
+            {
                 if sections.is_empty() {
                     sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
                 }

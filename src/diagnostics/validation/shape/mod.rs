@@ -97,6 +97,13 @@ pub fn check(cx: &mut Context) -> Malformed {
     }
 }
 
+/// For a document that is no object of a cluster, and so has no API to be served by.
+pub fn check_fields(cx: &mut Context) {
+    if let Some(schema) = cx.scope.schema() {
+        Walk::run(cx, schema);
+    }
+}
+
 /// What would be reported if `schema` were the object's.
 fn trial<'a>(cx: &Context<'a>, schema: Schema<'a>) -> Vec<Diagnostic> {
     let mut scratch = Context::new(cx.scope, cx.pods);

@@ -1,0 +1,191 @@
+//! The steps of a build, in Kustomize's order.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::kustomization::field;
+use super::resource::{Resource, Resources};
+use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Role, Unparsed, references, transform};
+use crate::workspace::{File, Workspace};
+use crate::yaml::{Draft, Kind, Node};
+
+pub struct Evaluation<'a> {
+    pub workspace: &'a Workspace,
+    pub problems: Vec<Problem>,
+    /// The patches that met no object.
+    pub unapplied: Vec<Resource>,
+    /// The documents that `configurations` named so far, which tell where custom resources keep what.
+    pub configurations: Vec<Draft>,
+    /// Whether an `openapi` file says how lists merge.
+    pub has_own_schema: bool,
+    /// The kustomizations that are being built, each with the entry that it is following.
+    trail: Vec<(&'a Path, Draft)>,
+    parts: usize,
+}
+
+impl<'a> Evaluation<'a> {
+    pub fn new(workspace: &'a Workspace) -> Self {
+        let (problems, unapplied, configurations, trail) = Default::default();
+        Self { workspace, problems, unapplied, configurations, has_own_schema: false, trail, parts: 0 }
+    }
+
+    pub fn report(&mut self, node: Node, fault: Fault) {
+        self.problems.push(Problem { place: node.mark(), field: node.path_from(node.tree().root()), fault });
+    }
+
+    /// Counts work towards the limit, and says whether it may be done.
+    pub fn spend(&mut self, parts: usize, cause: &Draft) -> bool {
+        let was_within = self.parts <= MAX_PARTS;
+        self.parts += parts;
+        if was_within && self.parts > MAX_PARTS {
+            let outermost = self.trail.first().map_or(cause, |(_, entry)| entry).clone();
+            self.report(outermost.origin(), Fault::TooLarge);
+        }
+        self.parts <= MAX_PARTS
+    }
+
+    /// Builds on `resources`, which are those of its parent for a component, and otherwise none.
+    pub fn run(&mut self, own: &'a Kustomization, resources: &mut Resources) {
+        let root = own.object.root();
+        let get = |name: &str| Draft::of(own.tree(), field(root, name));
+        resources.is_open |= !own.tree().errors().is_empty() || (own.is_component() && self.trail.is_empty());
+        self.has_own_schema |= field(root, "openapi").is_set();
+        for list in [get("resources"), get("bases")] {
+            resources.is_open |= list.is_open() || list.kind() == Kind::Unknown;
+            list.items().iter().for_each(|entry| self.include(own, entry, resources));
+        }
+        for entry in get("configurations").items() {
+            let documents = self.documents(own, &entry);
+            self.configurations.extend(documents.into_iter().flatten());
+        }
+        get("crds").items().iter().for_each(|entry| _ = self.file(own, entry, Role::Config));
+        for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
+            get(list).items().iter().for_each(|it| self.generate(own, kind, it, &get("generatorOptions"), resources));
+        }
+        get("generators").items().iter().for_each(|entry| _ = self.documents(own, entry));
+        let makers = ["generators", "helmCharts", "helmChartInflationGenerator"];
+        resources.is_open |= makers.iter().any(|name| !field(root, name).is_empty());
+        get("components").items().iter().for_each(|entry| self.include(own, entry, resources));
+
+        get("patchesStrategicMerge").items().iter().for_each(|it| self.patch(own, it, &it.map(), resources));
+        get("patches").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
+        transform::namespace(&get("namespace"), resources);
+        transform::affixes(&get("namePrefix"), &get("nameSuffix"), resources);
+        get("labels").items().iter().for_each(|entry| transform::labels(entry, &self.configurations, resources));
+        transform::common_labels(&get("commonLabels"), &self.configurations, resources);
+        transform::common_annotations(&get("commonAnnotations"), resources);
+        get("patchesJson6902").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
+        get("replicas").items().iter().for_each(|entry| transform::replicas(entry, resources));
+        transform::images(&get("images").items(), resources);
+        get("replacements").items().iter().for_each(|entry| self.replace(own, entry, resources));
+        get("transformers").items().iter().for_each(|entry| self.transformers(own, entry, resources));
+        if !own.tree().errors().is_empty() {
+            resources.doubt(resources.positions());
+        }
+        references::relink(&self.configurations, resources);
+    }
+
+    fn include(&mut self, own: &'a Kustomization, entry: &Draft, resources: &mut Resources) {
+        let inner = own.path_at(entry.origin()).and_then(|path| self.workspace.kustomization_in(path)?.kustomization());
+        let is_followed = match inner {
+            Some(inner) => {
+                self.trail.push((&own.folder, entry.clone()));
+                let is_followed = self.descend(inner, entry, resources);
+                self.trail.pop();
+                is_followed
+            }
+            None => self.file(own, entry, Role::Resource).is_some_and(|file| {
+                let is_affordable = self.spend(1 + file.objects().count(), entry);
+                file.objects().filter(|_| is_affordable).for_each(|object| resources.push(Resource::of(object)));
+                is_affordable && is_whole(file)
+            }),
+        };
+        if !is_followed && entry.is_set() {
+            resources.is_open = true;
+            let list = entry.origin().parent().map_or("", Node::name);
+            if list.eq_ignore_ascii_case("components") {
+                resources.doubt(resources.positions());
+            }
+        }
+    }
+
+    fn descend(&mut self, inner: &'a Kustomization, entry: &Draft, resources: &mut Resources) -> bool {
+        if !self.spend(1 + self.trail.len() / 8, entry) {
+            return false;
+        }
+        if let Some(start) = self.trail.iter().position(|(folder, _)| **folder == *inner.folder) {
+            let cycle: Vec<Draft> = self.trail[start..].iter().map(|(_, entry)| entry.clone()).collect();
+            cycle.iter().for_each(|entry| self.report(entry.origin(), Fault::Cycle));
+            return false;
+        }
+        if self.trail.len() >= MAX_NESTING {
+            let outermost = self.trail[0].1.clone();
+            self.report(outermost.origin(), Fault::TooDeep);
+            return false;
+        }
+        if inner.is_component() {
+            self.run(inner, resources);
+        } else {
+            let mut built = Resources::default();
+            self.run(inner, &mut built);
+            resources.append(built);
+        }
+        true
+    }
+
+    /// The YAML file that `entry` names. Reports one that is known not to be there.
+    pub fn file(&mut self, own: &Kustomization, entry: &Draft, role: Role) -> Option<&'a Arc<File>> {
+        let path = own.path_at(entry.origin())?;
+        let file = self.workspace.file(path);
+        let fault = match (self.workspace.unparsed(path).filter(|_| file.is_none()), role) {
+            (Some(Unparsed::Missing), Role::Env | Role::Data) => Fault::MissingInput,
+            (Some(Unparsed::Missing), _) | (Some(Unparsed::Folder), Role::Patch) => Fault::MissingFile,
+            (Some(Unparsed::Folder), Role::Resource) => Fault::NoKustomization,
+            _ => return file,
+        };
+        self.report(entry.origin(), fault);
+        None
+    }
+
+    /// The documents that `entry` holds or names, unless they cannot be had.
+    pub fn documents(&mut self, own: &Kustomization, entry: &Draft) -> Option<Vec<Draft>> {
+        let documents = match own.inline_at(entry.origin()) {
+            Some(inline) => inline,
+            None => {
+                let is_patch = entry.origin().ancestors().any(|it| it.name().starts_with("patches"));
+                let file = self.file(own, entry, if is_patch { Role::Patch } else { Role::Config })?;
+                file.stream.refusal().is_none().then(|| file.stream.documents())?
+            }
+        };
+        Some(documents.iter().map(|it| Draft::of(&it.tree, it.tree.root())).filter(Draft::is_set).collect())
+    }
+
+    /// Follows the built-in transformers that can be said in a kustomization's own fields too.
+    fn transformers(&mut self, own: &Kustomization, entry: &Draft, resources: &mut Resources) {
+        let Some(documents) = self.documents(own, entry) else { return resources.doubt(resources.positions()) };
+        for config in documents {
+            let specs = config.get("fieldSpecs").items();
+            match if config.text_of("apiVersion") == "builtin" { config.text_of("kind") } else { "" } {
+                "LabelTransformer" => transform::pairs(&config.get("labels"), &specs, resources),
+                "AnnotationsTransformer" => transform::pairs(&config.get("annotations"), &specs, resources),
+                "NamespaceTransformer" => transform::namespace_transformer(&config, resources),
+                "PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer" => {
+                    transform::affixes_at(&config.get("prefix"), &config.get("suffix"), &specs, resources);
+                }
+                "ImageTagTransformer" => transform::images(&[config.get("imageTag")], resources),
+                "ReplicaCountTransformer" => transform::replicas(&config.get("replica"), resources),
+                "PatchTransformer" | "PatchJson6902Transformer" => self.patch_entry(own, &config, resources),
+                "ReplacementTransformer" => {
+                    config.get("replacements").items().iter().for_each(|entry| self.replace(own, entry, resources));
+                }
+                _ => resources.doubt(resources.positions()),
+            }
+        }
+    }
+}
+
+/// Whether each of the file's objects could be made out.
+fn is_whole(file: &File) -> bool {
+    let mut trees = file.stream.documents().iter().map(|document| &document.tree);
+    file.stream.refusal().is_none() && trees.all(|tree| tree.errors().is_empty() && !tree.is_templated())
+}

@@ -1,0 +1,109 @@
+//! JSON patches (RFC 6902), with Kustomize's leniencies.
+
+use super::Fault;
+use super::evaluate::Evaluation;
+use super::resource::Resource;
+use crate::yaml::{Draft, Extent, Kind, MAX_DEPTH};
+
+enum Failure {
+    NoSuchPath,
+    /// The operation, or a value on its way, is not known.
+    Unknown,
+}
+
+type Outcome<T> = Result<T, Failure>;
+
+impl Evaluation<'_> {
+    pub fn json_patch(&mut self, operations: &Draft, resource: &mut Resource) {
+        // Kustomize's own annotations are there while it patches, so one can always be added.
+        if let Some(metadata) = resource.draft.get_mut("metadata")
+            && !metadata.get("annotations").is_set()
+            && operations.items().iter().any(|it| it.text_of("path").starts_with("/metadata/annotations"))
+        {
+            metadata.set("annotations", operations.map());
+        }
+        if operations.is_open() {
+            resource.extent = Extent::Partial;
+        }
+        for operation in operations.items() {
+            if let Err(failure) = self.operate(&operation, &mut resource.draft) {
+                if matches!(failure, Failure::NoSuchPath) && resource.extent == Extent::Whole {
+                    self.report(operation.get("path").origin(), Fault::NoSuchPath(resource.label()));
+                }
+                resource.extent = Extent::Partial;
+            }
+        }
+    }
+
+    fn operate(&mut self, operation: &Draft, root: &mut Draft) -> Outcome<()> {
+        let (path, verb) = (operation.get("path"), operation.text_of("op"));
+        let steps = steps(&path)?;
+        let value = match verb {
+            "add" | "replace" => operation.get("value"),
+            "remove" => return take(root, &steps).map(drop),
+            "move" => take(root, &self::steps(&operation.get("from"))?)?,
+            "copy" => walk(root, &self::steps(&operation.get("from"))?)?.clone(),
+            "test" => return Ok(()),
+            _ => return Err(Failure::Unknown),
+        };
+        let (size, height) = value.extent();
+        if steps.len() + height > MAX_DEPTH || (verb == "copy" && !self.spend(size, operation)) {
+            return Err(Failure::Unknown);
+        }
+        let (last, way) = steps.split_last().ok_or(Failure::Unknown)?;
+        let parent = walk(root, way)?;
+        let failure = failure_in(parent);
+        if parent.kind() == Kind::Map {
+            // A key that only the path spells out is pointed at there.
+            match parent.get_mut(last) {
+                Some(old) => *old = value,
+                None => parent.entries_mut().ok_or(failure)?.push((path.string(last), value)),
+            }
+            return Ok(());
+        }
+        let Some(items) = parent.items_mut() else { return Err(failure) };
+        match verb {
+            "replace" => *position(last, items.len()).and_then(|at| items.get_mut(at)).ok_or(failure)? = value,
+            _ if last == "-" => items.push(value),
+            _ => items.insert(position(last, items.len() + 1).ok_or(failure)?, value),
+        }
+        Ok(())
+    }
+}
+
+fn steps(path: &Draft) -> Outcome<Vec<String>> {
+    let text = Some(path.text()).filter(|_| path.kind() == Kind::Str).ok_or(Failure::Unknown)?;
+    Ok(text.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+}
+
+/// A negative index counts from the end.
+fn position(step: &str, len: usize) -> Option<usize> {
+    let index: isize = step.parse().ok()?;
+    if index < 0 { len.checked_add_signed(index) } else { Some(index.unsigned_abs()).filter(|at| *at < len) }
+}
+
+fn failure_in(parent: &Draft) -> Failure {
+    if parent.is_open() || parent.kind() == Kind::Unknown { Failure::Unknown } else { Failure::NoSuchPath }
+}
+
+fn walk<'a>(root: &'a mut Draft, steps: &[String]) -> Outcome<&'a mut Draft> {
+    steps.iter().try_fold(root, |parent, step| {
+        let failure = failure_in(parent);
+        match parent.kind() {
+            Kind::Seq => parent.items_mut().and_then(|items| position(step, items.len()).map(|at| &mut items[at])),
+            _ => parent.get_mut(step),
+        }
+        .ok_or(failure)
+    })
+}
+
+fn take(root: &mut Draft, steps: &[String]) -> Outcome<Draft> {
+    let (last, way) = steps.split_last().ok_or(Failure::Unknown)?;
+    let parent = walk(root, way)?;
+    let failure = failure_in(parent);
+    match parent.items_mut() {
+        Some(items) => position(last, items.len()).map(|at| items.remove(at)),
+        None => parent.remove(last),
+    }
+    .ok_or(failure)
+}

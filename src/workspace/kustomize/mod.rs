@@ -1,0 +1,29 @@
+//! Kustomize, in memory. Nothing is fetched or run: what cannot be followed becomes unknown.
+
+mod build;
+mod evaluate;
+mod fields;
+mod fragment;
+mod generate;
+mod graph;
+mod json_patch;
+mod kustomization;
+mod merge;
+mod patch;
+mod probe;
+mod references;
+mod replacements;
+mod resource;
+pub mod schema;
+mod select;
+mod transform;
+
+pub use build::{Build, Fault, Member, Problem, overlay_names};
+pub use graph::{Graph, Standing, Unparsed};
+pub use kustomization::{FILE_NAMES, Kustomization, Role, has_kustomization_name};
+pub use probe::probe;
+
+/// How many kustomizations may lie inside one another.
+pub const MAX_NESTING: usize = 64;
+/// How many objects, kustomizations and copied values one build may take in.
+pub const MAX_PARTS: usize = 200_000;

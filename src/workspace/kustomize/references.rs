@@ -1,0 +1,144 @@
+//! Keeping references in step with the objects that a build renames or moves.
+
+use rustc_hash::FxHashMap;
+
+use super::fields::{each, each_specified, pod_template};
+use super::resource::{Identity, Resource, Resources};
+use crate::yaml::Draft;
+
+/// The path to a map, its key that holds a name, and the kind that is named. No kind means that the map says which.
+type Field = (&'static str, &'static str, &'static str);
+
+const IN_CONTAINER: &[Field] = &[
+    ("env/valueFrom/configMapKeyRef", "name", "ConfigMap"),
+    ("env/valueFrom/secretKeyRef", "name", "Secret"),
+    ("envFrom/configMapRef", "name", "ConfigMap"),
+    ("envFrom/secretRef", "name", "Secret"),
+];
+
+const IN_POD: &[Field] = &[
+    ("", "serviceAccountName", "ServiceAccount"),
+    ("", "priorityClassName", "PriorityClass"),
+    ("imagePullSecrets", "name", "Secret"),
+    ("volumes/configMap", "name", "ConfigMap"),
+    ("volumes/secret", "secretName", "Secret"),
+    ("volumes/projected/sources/configMap", "name", "ConfigMap"),
+    ("volumes/projected/sources/secret", "name", "Secret"),
+    ("volumes/persistentVolumeClaim", "claimName", "PersistentVolumeClaim"),
+];
+
+fn own_fields(kind: &str) -> &'static [Field] {
+    match kind {
+        "StatefulSet" => &[
+            ("spec", "serviceName", "Service"),
+            ("spec/volumeClaimTemplates/spec", "storageClassName", "StorageClass"),
+        ],
+        "HorizontalPodAutoscaler" => &[("spec/scaleTargetRef", "name", "")],
+        "RoleBinding" | "ClusterRoleBinding" => &[("roleRef", "name", ""), ("subjects", "name", "")],
+        "ServiceAccount" => &[("imagePullSecrets", "name", "Secret")],
+        "PersistentVolumeClaim" => {
+            &[("spec", "volumeName", "PersistentVolume"), ("spec", "storageClassName", "StorageClass")]
+        }
+        "PersistentVolume" => &[("spec", "storageClassName", "StorageClass")],
+        "APIService" => &[("spec/service", "name", "Service")],
+        "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
+            &[("webhooks/clientConfig/service", "name", "Service")]
+        }
+        "ValidatingAdmissionPolicyBinding" => &[("spec", "policyName", "ValidatingAdmissionPolicy")],
+        "Ingress" => &[
+            ("spec/rules/http/paths/backend/service", "name", "Service"),
+            ("spec/defaultBackend/service", "name", "Service"),
+            ("spec/tls", "secretName", "Secret"),
+        ],
+        _ => &[],
+    }
+}
+
+/// An object under one of the names that it has had.
+struct Alias {
+    kind: String,
+    namespaces: Vec<String>,
+    now: Identity,
+    /// Whether references have been using this name, which then wins over another object's older one.
+    is_in_use: bool,
+}
+
+struct Aliases(FxHashMap<String, Vec<Alias>>);
+
+impl Aliases {
+    /// `stated` is the namespace in the reference, and `own` that of the object which holds it.
+    fn find(&self, kind: &str, name: &str, stated: &str, own: &str) -> Option<&Identity> {
+        let is_in_reach = |it: &&Alias| match stated {
+            "" => own.is_empty() || it.now.namespace.is_empty() || it.now.namespace == own,
+            _ => it.namespaces.iter().any(|namespace| namespace == stated),
+        };
+        let found = self.0.get(name)?.iter().filter(|it| it.kind == kind).filter(is_in_reach);
+        let has_one_in_use = found.clone().any(|it| it.is_in_use);
+        let mut best = found.filter(|it| it.is_in_use == has_one_in_use);
+        best.next().filter(|_| best.next().is_none()).map(|it| &it.now)
+    }
+
+    fn follow(&self, map: &mut Draft, key: &str, kind: &str, own: &str) {
+        let kind = if kind.is_empty() { map.text_of("kind") } else { kind };
+        let takes_namespace = !map.text_of("namespace").is_empty() || (key == "name" && kind == "ServiceAccount");
+        let Some(now) = self.find(kind, map.text_of(key), map.text_of("namespace"), own) else { return };
+        let name = map.get(key);
+        if name.text() != now.name {
+            map.set(key, name.string(&now.name));
+        }
+        if takes_namespace && !["", "default", map.text_of("namespace")].contains(&now.namespace.as_str()) {
+            let stated = Some(map.get("namespace")).filter(Draft::is_set);
+            map.set("namespace", stated.unwrap_or(name).string(&now.namespace));
+        }
+    }
+
+    fn follow_all(&self, resource: &mut Resource, configured: &[Draft]) {
+        let own = resource.identity().namespace.clone();
+        let follow = |draft: &mut Draft, fields: &[Field]| {
+            for (path, key, kind) in fields {
+                each(draft, path, None, &mut |map| self.follow(map, key, kind, &own));
+            }
+        };
+        let fields = own_fields(resource.kind());
+        follow(&mut resource.draft, fields);
+        if let Some(template) = pod_template(resource) {
+            each(&mut resource.draft, &format!("{template}spec"), None, &mut |spec| {
+                follow(spec, IN_POD);
+                ["containers", "initContainers"]
+                    .iter()
+                    .for_each(|it| each(spec, it, None, &mut |it| follow(it, IN_CONTAINER)));
+            });
+        }
+        for entry in configured {
+            each_specified(resource, &entry.get("fieldSpecs").items(), None, &mut |value| {
+                if value.is_collection() {
+                    self.follow(value, "name", entry.text_of("kind"), &own);
+                } else if let Some(now) = self.find(entry.text_of("kind"), value.text(), "", &own) {
+                    *value = value.string(&now.name);
+                }
+            });
+        }
+    }
+}
+
+pub fn relink(configurations: &[Draft], resources: &mut Resources) {
+    if resources.all.iter().all(|it| it.identities.len() == 1) {
+        return;
+    }
+    let mut aliases = Aliases(FxHashMap::default());
+    for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
+        let mut names: Vec<&String> = resource.identities.iter().map(|it| &it.name).collect();
+        names.dedup();
+        for name in names {
+            aliases.0.entry(name.clone()).or_default().push(Alias {
+                kind: resource.kind().to_owned(),
+                namespaces: resource.identities.iter().map(|it| it.namespace.clone()).collect(),
+                now: resource.identity().clone(),
+                is_in_use: *name == resource.identities[resource.linked].name,
+            });
+        }
+        resource.linked = resource.identities.len() - 1;
+    }
+    let configured: Vec<Draft> = configurations.iter().flat_map(|it| it.get("nameReference").items()).collect();
+    resources.all.iter_mut().for_each(|resource| aliases.follow_all(resource, &configured));
+}

@@ -1,0 +1,49 @@
+//! YAML that is written inside a string of another document.
+
+use std::sync::Arc;
+
+use super::limits::Usage;
+use super::stream::SEPARATOR;
+use super::{DocId, Document, Node, Style, Tree, parse};
+use crate::text::{Span, lines};
+
+/// Where an embedded document lies in the one that holds it.
+#[derive(Clone, Copy)]
+pub(super) enum Host {
+    /// In a literal block, whose text is the document's, byte for byte.
+    At(DocId, u32),
+    /// In a string that had to be decoded, so that only its first line can be pointed at.
+    Within(DocId, Span),
+}
+
+impl Node<'_> {
+    /// The documents in this string, with offsets in the document that holds it. `None` past a limit.
+    pub fn embedded(self) -> Option<Vec<Document>> {
+        let (outer, span) = (self.tree(), self.span().range());
+        let is_literal = self.style() == Style::Block && outer.source()[span.clone()].starts_with('|');
+        let start = lines::next(outer.source(), span.start).min(span.end);
+        let text = if is_literal { &outer.source()[start..span.end] } else { self.text() };
+        let indent = text.lines().find(|line| !line.trim().is_empty()).map_or(0, |it| it.len() - it.trim_start().len());
+        let (mut pieces, mut from, mut at) = (Vec::new(), 0, 0);
+        for line in text.split_inclusive('\n') {
+            if line.get(indent..).is_some_and(|rest| rest.trim_end() == SEPARATOR) {
+                pieces.push(from..at);
+                from = at + line.len();
+            }
+            at += line.len();
+        }
+        pieces.push(from..text.len());
+        let (mut documents, mut usage) = (Vec::new(), Usage::default());
+        for piece in pieces {
+            let (offset, source) = ((start + piece.start) as u32, &text[piece]);
+            let mut tree = Tree::new(outer.file().clone(), source, parse::document(source, usage).ok()?);
+            usage = usage.plus(tree.usage()).ok()?;
+            tree.host = Some(match is_literal {
+                true => Host::At(outer.id(), offset),
+                false => Host::Within(outer.id(), self.mark().span),
+            });
+            documents.push(Document { offset, tree: Arc::new(tree) });
+        }
+        Some(documents)
+    }
+}

@@ -1,0 +1,154 @@
+//! From a draft to an ordinary tree, whose nodes lead back to where they are written.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::draft::{Body, Draft, Origin};
+use super::tree::{Content, Slot, flag};
+use super::{DocId, Kind, Node, Tree};
+
+/// How much of the value a draft holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Anything may be added to it, so absence proves nothing.
+    Partial,
+}
+
+/// A node of one of [`Origins::trees`].
+type Source = (u32, u32);
+
+#[derive(Default)]
+pub(super) struct Origins {
+    trees: Vec<Arc<Tree>>,
+    /// In step with the slots.
+    nodes: Vec<Source>,
+    /// By slot, in order.
+    echoes: Vec<(u32, Source)>,
+}
+
+impl Origins {
+    fn node(&self, (tree, index): Source) -> Node<'_> {
+        Node::new(&self.trees[tree as usize], index)
+    }
+
+    pub fn of(&self, slot: u32) -> Node<'_> {
+        self.node(self.nodes[slot as usize])
+    }
+
+    pub fn echoes_of(&self, slot: u32) -> impl Iterator<Item = Node<'_>> {
+        let later = &self.echoes[self.echoes.partition_point(|(at, _)| *at < slot)..];
+        later.iter().take_while(move |(at, _)| *at == slot).map(|(_, source)| self.node(*source))
+    }
+
+    pub fn trees(&self) -> &[Arc<Tree>] {
+        &self.trees
+    }
+}
+
+struct Freezer {
+    content: Content,
+    origins: Origins,
+    known: FxHashMap<DocId, u32>,
+    extent: Extent,
+}
+
+impl Draft {
+    pub fn freeze(&self, extent: Extent) -> Tree {
+        let (content, origins, known) = Default::default();
+        let mut freezer = Freezer { content, origins, known, extent };
+        freezer.draft(self, 0, 0);
+        let Freezer { mut content, origins, .. } = freezer;
+        content.templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
+        let mut tree = Tree::new(self.origin.tree.file().clone(), "", content);
+        tree.origins = Some(Box::new(origins));
+        tree
+    }
+}
+
+impl Freezer {
+    fn source(&mut self, origin: &Origin) -> Source {
+        let trees = &mut self.origins.trees;
+        let tree = self.known.entry(origin.tree.id()).or_insert_with(|| {
+            trees.push(origin.tree.clone());
+            trees.len() as u32 - 1
+        });
+        (*tree, origin.id.0)
+    }
+
+    fn draft(&mut self, draft: &Draft, parent: u32, flags: u8) {
+        let (at, source) = (self.content.slots.len() as u32, self.source(&draft.origin));
+        for echo in &draft.echoes {
+            let echo = self.source(echo);
+            self.origins.echoes.push((at, echo));
+        }
+        if matches!(draft.body, Body::Written) {
+            return self.written(draft.origin(), source.0, parent, flags);
+        }
+        let flags = flags | if draft.is_open { flag::OPEN } else { 0 };
+        self.begin(draft.origin(), source.0, (draft.kind(), draft.text()), parent, flags);
+        match &draft.body {
+            Body::Map(entries) => {
+                for (key, value) in entries {
+                    self.draft(key, at, flag::KEY);
+                    self.draft(value, at, 0);
+                }
+                self.end(at, entries.len());
+            }
+            Body::Seq(items) => {
+                items.iter().for_each(|item| self.draft(item, at, 0));
+                self.end(at, items.len());
+            }
+            Body::Written | Body::Scalar(..) => self.end(at, 0),
+        }
+    }
+
+    fn written(&mut self, node: Node, tree: u32, parent: u32, flags: u8) {
+        let at = self.content.slots.len() as u32;
+        self.begin(node, tree, (node.kind(), node.text()), parent, flags | (node.slot().flags & flag::OPEN));
+        for (_, value) in node.entries() {
+            self.written(value.key(), tree, at, flag::KEY);
+            self.written(value, tree, at, 0);
+        }
+        node.items().for_each(|item| self.written(item, tree, at, 0));
+        self.end(at, node.len());
+    }
+
+    fn begin(&mut self, origin: Node, tree: u32, (kind, text): (Kind, &str), parent: u32, flags: u8) {
+        let is_conditional = || flags & flag::KEY == 0 && origin.is_conditional_in(origin.tree().root());
+        let kind = match kind {
+            Kind::Absent => Kind::Null,
+            Kind::Map | Kind::Seq => kind,
+            _ if is_conditional() => Kind::Unknown,
+            _ => kind,
+        };
+        let flags = flags | (origin.slot().flags & flag::ALIASED);
+        let mut slot = Slot { parent, flags, ..Slot::new(origin.span(), kind, origin.style()) };
+        if !slot.is_collection() {
+            (slot.head, slot.size) = (self.content.decoded.len() as u32, text.len() as u32);
+            slot.flags |= flag::DECODED;
+            self.content.decoded.push_str(text);
+        } else if self.extent == Extent::Partial {
+            slot.flags |= flag::OPEN;
+        }
+        if kind == Kind::Unknown || slot.has(flag::OPEN) {
+            slot.flags |= flag::UNCERTAIN;
+        }
+        self.content.slots.push(slot);
+        self.origins.nodes.push((tree, origin.id().0));
+    }
+
+    fn end(&mut self, at: u32, entries: usize) {
+        let slots = &mut self.content.slots;
+        let below = slots.len() as u32 - at - 1;
+        let slot = &mut slots[at as usize];
+        if slot.is_collection() {
+            (slot.head, slot.size, slot.height) = (entries as u32, below, slot.height.saturating_add(1));
+        }
+        let Slot { parent, flags, height, .. } = *slot;
+        let parent = &mut slots[parent as usize];
+        parent.flags |= flags & flag::UNCERTAIN;
+        parent.height = parent.height.max(height);
+    }
+}
