@@ -113,3 +113,82 @@ impl View<'_> {
         (!parts.is_empty()).then(|| format!("merged: {}", parts.join(", ")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::ide::Prompt;
+    use crate::ide::testing::{ask, check_hints, check_hover};
+
+    const PROJECT: &str = "\
+#- base/web.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+  - name: web
+    envFrom: [{configMapRef: {name: shop}}]
+    resources:
+      requests: {cpu: 1, memory: 1Gi}
+      limits: {memory: 1Gi}
+#- base/kustomization.yaml
+resources: [web.yaml]
+#- dev/kustomization.yaml
+resources: [../base]
+namePrefix: dev-
+configMapGenerator: [{name: shop}]
+patches:
+- patch: |
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: web}
+    spec:
+      hostPID: true
+#- prod/kustomization.yaml
+resources: [../base]
+patches: [{path: size.yaml}]
+#- prod/size.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+  - name: web
+    resources:
+      limits: {cpu: 1000m}
+";
+
+    fn at(before: &str) -> String {
+        PROJECT.replacen(before, &format!("{before}$0"), 1)
+    }
+
+    #[test]
+    fn hints_show_each_overlay_and_the_merged_values() {
+        check_hints(PROJECT, &["QoS: Burstable · prod: Guaranteed"]);
+        check_hints(&at("1000m"), &["QoS: Guaranteed", "merged: req 1/1Gi, lim 1/1Gi"]);
+    }
+
+    #[test]
+    fn patches_and_kustomizations_have_hover_and_completion() {
+        check_hover(&at("1000"), &["core"]);
+        check_hover(&at("hostP"), &["`hostPID`: boolean"]);
+        check_hover(&at("namePre"), &["before every name"]);
+        let offers = |fixture: String, label: &str| {
+            let found = ask(&fixture, |analysis, offset| analysis.completions(offset, Prompt::Word));
+            assert!(found.is_some_and(|found| found.items.iter().any(|it| it.label == label)), "{label}");
+        };
+        offers(PROJECT.replace("hostPID: true", "hostN$0"), "hostNetwork");
+        offers(PROJECT.replace("namePrefix: dev-", "name$0"), "nameSuffix");
+        offers("#- kustomization.yaml\n$0".to_owned(), "resources");
+    }
+
+    #[test]
+    fn paths_and_names_lead_to_their_files() {
+        let linked = ask(&at("[../ba"), |analysis, offset| analysis.linked_file(offset)).unwrap();
+        assert!(linked.ends_with("base/kustomization.yaml"));
+        let places = ask(&at("Ref: {name: sh"), |analysis, offset| analysis.definitions(offset));
+        assert!(places.len() == 1 && places[0].file.ends_with("dev/kustomization.yaml"));
+        let edits = ask(&at("Ref: {name: sh"), |analysis, offset| analysis.rename(offset, "store")).unwrap();
+        assert_eq!(edits.iter().map(|(_, edit)| edit.text.as_str()).collect::<Vec<_>>(), ["store", "store"]);
+    }
+}

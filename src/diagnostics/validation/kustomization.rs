@@ -45,11 +45,11 @@ pub static MATCHES_NOTHING: Rule = Rule {
     example: Example::file(
         with_account!(
             "resources: [account.yaml]\npatches:\n- target: {name: shop}\n  \
-             patch: '[{op: add, path: /automountServiceAccountToken, value: false}]'"
+             patch: |\n    - {op: add, path: /automountServiceAccountToken, value: false}"
         ),
         with_account!(
             "resources: [account.yaml]\npatches:\n- target: {name: web}\n  \
-             patch: '[{op: add, path: /automountServiceAccountToken, value: false}]'"
+             patch: |\n    - {op: add, path: /automountServiceAccountToken, value: false}"
         ),
     ),
     check: Check::Shared,
@@ -64,11 +64,11 @@ pub static MISSING_PATH: Rule = Rule {
     example: Example::file(
         with_account!(
             "resources: [account.yaml]\npatches:\n- target: {name: web}\n  \
-             patch: '[{op: add, path: /metadata/labels/app, value: web}]'"
+             patch: |\n    - {op: add, path: /metadata/labels/app, value: web}"
         ),
         with_account!(
             "resources: [account.yaml]\npatches:\n- target: {name: web}\n  \
-             patch: '[{op: add, path: /metadata/labels, value: {app: web}}]'"
+             patch: |\n    - {op: add, path: /metadata/labels, value: {app: web}}"
         ),
     ),
     check: Check::Shared,

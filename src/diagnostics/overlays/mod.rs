@@ -172,3 +172,6 @@ fn own_fields(workspace: &Workspace, file: &File, own: &Kustomization) -> Vec<Ar
     found.retain(|it| it.rule.id != shape::missing_field::RULE.id && is_recased(it) != Some(true));
     graded(found, &file.settings)
 }
+
+#[cfg(test)]
+mod tests;

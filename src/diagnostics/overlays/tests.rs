@@ -1,0 +1,171 @@
+use std::sync::Arc;
+
+use crate::diagnostics::testing::{check_file, findings_of, fixed, workspace};
+use crate::diagnostics::{Checker, Severity, rule};
+use crate::text::Span;
+use crate::workspace::Settings;
+
+const BASE: &str = "\
+#- base/kustomization.yaml
+resources: [web.yaml]
+#- base/web.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web, labels: {app: web}}
+spec:
+  containers:
+  - name: web
+    image: web:1
+    resources:
+      requests: {memory: 512Mi}
+      limits: {memory: 1Gi}
+";
+
+fn patch(resources: &str) -> String {
+    format!(
+        "#- prod/kustomization.yaml\nresources: [../base]\npatches: [{{path: size.yaml}}]\n#- prod/size.yaml\n\
+         apiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec:\n  containers:\n  - name: web\n    resources:\n{resources}"
+    )
+}
+
+#[test]
+fn a_clash_is_on_the_patch_whichever_side_it_sets() {
+    for side in [
+        "      requests: {memory: 2Gi}\n#                        ^^^ request-above-limit: overlay `prod`",
+        "      limits: {memory: 256Mi}\n#                      ^^^^^ request-above-limit: overlay `prod`",
+    ] {
+        let text = format!("{BASE}{}", patch(side));
+        check_file(&text);
+        let fixes = fixed(&text, rule("request-above-limit").unwrap());
+        assert!(fixes.len() == 1 && fixes[0].2.starts_with(BASE), "{fixes:?}");
+    }
+}
+
+#[test]
+fn a_shared_finding_is_reported_once_and_a_partial_one_names_its_overlays() {
+    let base = BASE.replace("image: web:1\n", "image: web:1\n    tty: 1\n#        ^ wrong-type\n");
+    let overlays = "#- a/kustomization.yaml\nresources: [../base]\n#- b/kustomization.yaml\nresources: [../base]\n";
+    check_file(&format!("{base}{overlays}"));
+    let mended = "patches: [{target: {kind: Pod}, patch: '- {op: remove, path: /spec/containers/0/tty}'}]";
+    check_file(&format!("{}{overlays}{mended}", base.replace("wrong-type", "wrong-type: (In overlay `a`.)")));
+}
+
+#[test]
+fn an_inline_patch_has_findings_and_fixes_on_its_own_lines() {
+    check_file(&format!(
+        "{BASE}#- prod/Kustomization
+resources: [../base]
+patches:
+- patch: |-
+    apiVersion: v1
+    kind: Pod
+    metadata: {{name: web}}
+    spec:
+      hostname: web
+      hostPid: true
+#     ^^^^^^^ unknown-field
+- target: {{kind: Pod}}
+  patch: |
+    - op: replace
+      path: /spec/containers/0/resources/limits/memory
+      value: 1GB
+#            ^^^ invalid-quantity
+"
+    ));
+}
+
+#[test]
+fn references_follow_prefixes_and_generators() {
+    let base =
+        BASE.replace("web:1\n", "web:1\n    env: [{name: A, valueFrom: {configMapKeyRef: {name: shop, key: mode}}}]\n");
+    let overlay = "#- prod/kustomization.yaml\nresources: [../base]\nnamePrefix: p-\nnamespace: shop\n";
+    let missing = |literal: &str| {
+        let text = format!("{base}{overlay}configMapGenerator: [{{name: shop, literals: [{literal}]}}]");
+        let found = findings_of(&text, rule("missing-reference").unwrap());
+        found.iter().map(|it| it.diagnostic.rule.id).filter(|id| id.starts_with("missing")).collect::<Vec<_>>()
+    };
+    assert_eq!(missing("mode=live"), [""; 0]);
+    assert_eq!(missing("other=1"), ["missing-key"]);
+}
+
+#[test]
+fn what_is_out_of_view_is_judged_only_by_what_is_written() {
+    let fragment = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replica: 2
+# ^^^^^^^ unknown-field
+  template: {spec: {containers: [{name: web, env: null}]}}
+";
+    for kustomization in [
+        "resources: ['https://example.com/base']\npatches: [{path: p.yaml}]",
+        "helmCharts: [{name: web}]\npatchesStrategicMerge: [p.yaml]",
+        "kind: Component\npatches: [{path: p.yaml}]",
+        "resources: []",
+    ] {
+        check_file(&format!("#- kustomization.yaml\n{kustomization}\n#- p.yaml\n{fragment}"));
+    }
+    check_file(&fragment.replace("env: null", "$patch: delete"));
+}
+
+#[test]
+fn a_kustomization_has_its_own_findings() {
+    check_file(&format!(
+        "{BASE}#- prod/kustomization.yaml
+nameprefix: p-
+namespce: shop
+#<^^^^^^ unknown-field
+resources: [../base]
+images: [{{name: web, newTag: 1.2}}]
+#                            ^^^ wrong-type
+patches:
+- path: other.yaml
+#       ^^^^^^^^^^ patch-matches-nothing: `Pod/other`
+#- prod/other.yaml
+{{apiVersion: v1, kind: Pod, metadata: {{name: other}}}}
+#- a/kustomization.yaml
+resources: [../b]
+#           ^^^^ kustomize-cycle
+#- b/kustomization.yaml
+resources: [../a]
+#           ^^^^ kustomize-cycle
+"
+    ));
+}
+
+#[test]
+fn an_object_is_defined_once_in_a_build() {
+    let account = "{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}\n";
+    let mark = "#                                                       ^^^ duplicate-object: Kustomize";
+    check_file(&format!(
+        "#- kustomization.yaml\nresources: [b.yaml, a.yaml]\n#- b.yaml\n{account}#- a.yaml\n{account}{mark}"
+    ));
+}
+
+#[test]
+fn depth_and_size_have_limits() {
+    for (levels, entries) in [(70, "[../k{}]"), (30, "[../k{}, ../k{}/]")] {
+        let level = |at: usize| {
+            format!("#- k{at}/kustomization.yaml\nresources: {}\n", entries.replace("{}", &(at + 1).to_string()))
+        };
+        let text =
+            (0..levels).map(level).collect::<String>() + &format!("#- k{levels}/kustomization.yaml\nresources: []\n");
+        let found = findings_of(&text, rule("limit-exceeded").unwrap());
+        assert_eq!(found.iter().map(|it| it.diagnostic.rule.id).collect::<Vec<_>>(), ["limit-exceeded"]);
+    }
+}
+
+#[test]
+fn an_edit_to_the_base_reaches_the_patch_in_that_snapshot_alone() {
+    let (before, files) = workspace(&format!("{BASE}{}", patch("      requests: {memory: 2Gi}")), Settings::default());
+    let (checker, mut after, at) =
+        (Checker::default(), before.clone(), files[1].stream.text().find("1Gi").unwrap() as u32);
+    let errors = |workspace| {
+        checker.check(workspace, &files[3]).iter().filter(|it| it.diagnostic.severity == Severity::Error).count()
+    };
+    assert_eq!(errors(&before), 1);
+    after.insert(Arc::new(files[1].edited(Span::new(at, at + 1), "4")));
+    assert_eq!((errors(&after), errors(&before)), (0, 1));
+}
