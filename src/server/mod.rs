@@ -7,6 +7,7 @@ mod backend;
 mod buffer;
 mod capabilities;
 mod completion;
+mod editor_process;
 mod editor_settings;
 mod framing;
 mod from_proto;

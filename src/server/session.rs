@@ -14,6 +14,7 @@ use tokio::task::spawn_blocking;
 use tower_lsp::lsp_types::{ConfigurationItem, InitializeParams, Registration, Url};
 use tower_lsp::{Client, jsonrpc};
 
+use super::editor_process::EditorProcess;
 use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
@@ -47,7 +48,7 @@ impl Session {
         *self.state() = State::new(params, sender.clone());
         std::thread::spawn(move || indexer::run(session, sender, jobs));
         tokio::spawn(publisher::run(self.clone()));
-        tokio::spawn(self.clone().watch_settings_files());
+        tokio::spawn(self.clone().keep_watch(EditorProcess::find(params.process_id)));
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -118,9 +119,13 @@ impl Session {
         });
     }
 
-    async fn watch_settings_files(self: Arc<Self>) {
+    async fn keep_watch(self: Arc<Self>, editor: Option<EditorProcess>) {
         loop {
             tokio::time::sleep(SETTINGS_POLL).await;
+            if editor.as_ref().is_some_and(|editor| !editor.is_alive()) {
+                self.state().pages.delete();
+                std::process::exit(1);
+            }
             self.reconfigure(State::reload_settings_files);
         }
     }

@@ -2,14 +2,18 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::limits::{Limit, MAX_DOCUMENTS, MAX_FILE_BYTES, Usage};
 use super::tree::Content;
 use super::{DocId, Place, Tree, parse};
 use crate::text::{Encoding, LineIndex, Position, Span};
+
+/// The size from which a file's documents are parsed on every core.
+const PARALLEL_FROM: usize = 512 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -57,7 +61,27 @@ impl Stream {
     }
 
     fn append(&mut self, file: &Arc<Path>, text: &str) -> Result<(), Limit> {
-        split(text).try_for_each(|source| self.parse_next(file, source))
+        if text.len() < PARALLEL_FROM {
+            return split(text).try_for_each(|source| self.parse_next(file, source));
+        }
+        let sources: Vec<&str> = split(text).take(MAX_DOCUMENTS + 1).collect();
+        if sources.len() > MAX_DOCUMENTS {
+            return Err(Limit::Documents);
+        }
+        // Shared, so that the threads together stop at a limit, and not each at its own.
+        let spent = Mutex::new(Usage::default());
+        let lock = || spent.lock().unwrap_or_else(PoisonError::into_inner);
+        let parse = |source: &&str| {
+            let so_far = *lock();
+            let mut content = parse::document(source, so_far)?;
+            content.slots.shrink_to_fit();
+            let mut spent = lock();
+            *spent = spent.plus(content.usage())?;
+            Ok(content)
+        };
+        let contents = sources.par_iter().map(parse).collect::<Result<Vec<_>, Limit>>()?;
+        let mut trees = sources.into_iter().zip(contents).map(|(source, it)| Tree::new(file.clone(), source, it));
+        trees.try_for_each(|tree| self.push(Arc::new(tree)))
     }
 
     fn parse_next(&mut self, file: &Arc<Path>, source: &str) -> Result<(), Limit> {

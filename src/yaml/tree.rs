@@ -150,6 +150,10 @@ pub(super) struct Content {
 }
 
 impl Content {
+    pub fn usage(&self) -> Usage {
+ Usage { nodes: self.slots.len(), aliased: self.aliased }
+ }
+
     /// The slot after the subtree of `index`.
     #[inline]
     pub fn after(&self, index: u32) -> u32 {
@@ -312,7 +316,7 @@ impl Tree {
     }
 
     pub(super) fn usage(&self) -> Usage {
-        Usage { nodes: self.content.slots.len(), aliased: self.content.aliased }
+        self.content.usage()
     }
 
     /// The items of a long list, so that indexing one is never a walk.

@@ -247,3 +247,16 @@ fn ending_without_shutdown_is_a_failure() {
         assert_eq!(client.exit_status(), 1);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn the_server_ends_with_its_editor_even_if_input_stays_open() {
+    let project = Project::new(&[]);
+    let mut editor = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+    let mut parameters = Editor::Neovim.parameters(&project);
+    parameters["processId"] = json!(editor.id());
+    let client = Client::start_with(parameters, &project);
+    editor.kill().unwrap();
+    editor.wait().unwrap();
+    assert_eq!(client.exit_status(), 1);
+}
