@@ -12,6 +12,9 @@ use super::{Diagnostic, Finding, Severity, ignore, overlays, rules, validation};
 use crate::kube::{self, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
+/// Where each finding takes a search through the object, a rule stops after this many in one object.
+pub const MOST_FINDINGS: usize = 200;
+
 /// The rules about pods that rest only on what is written, and so hold in a pod that was found by its shape.
 const HOLD_BY_SHAPE: &[&str] = &[
     "probe-handler",
@@ -103,7 +106,15 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
             Check::Container(check) => containers().for_each(|(pod, container)| check(&mut cx, pod, container)),
             Check::Probe(check) => probes.iter().for_each(|&(pod, it, probe)| check(&mut cx, pod, it, probe)),
             Check::Quantity(check) => sites.iter().for_each(|site| check(&mut cx, *site)),
-            Check::Reference(check) => references.iter().for_each(|reference| check(&mut cx, reference)),
+            Check::Reference(check) => {
+                let most = cx.count() + MOST_FINDINGS;
+                for reference in &references {
+                    check(&mut cx, reference);
+                    if cx.count() >= most {
+                        break;
+                    }
+                }
+            }
             Check::Shared => {}
         }
     }

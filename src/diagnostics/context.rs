@@ -45,6 +45,10 @@ impl<'a> Context<'a> {
         self.found.extend(found);
     }
 
+    pub fn count(&self) -> usize {
+        self.found.len()
+    }
+
     pub fn finish(self) -> Vec<Diagnostic> {
         self.found
     }

@@ -101,7 +101,8 @@ pub fn window(window: Window) -> String {
 /// The candidate that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (word, allowed) = (word.to_lowercase(), (word.len() / 4).clamp(1, 3));
-    (candidates.into_iter())
+    // Among thousands of names a near one means nothing, and each comparison costs.
+    (candidates.into_iter().take(1000))
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= allowed && *distance < word.len())

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Selector;
 use super::autoscaler::count;
-use crate::schema::Definition;
+use crate::schema::{Definition, is_built_in_group};
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -41,6 +41,11 @@ pub struct Object {
     tree: Arc<Tree>,
     root: NodeId,
     built_in: bool,
+    custom: bool,
+    /// What nearly every rule asks for, found once.
+    kind: Option<NodeId>,
+    name: Option<NodeId>,
+    namespace: Option<NodeId>,
     definition: OnceLock<Box<Definition>>,
 }
 
@@ -49,7 +54,22 @@ impl Object {
         let group = group_of(root.get("apiVersion").text());
         // Custom resources reuse the names of built-in kinds: Knative has a Service, Volcano a Job.
         let built_in = !group.contains('.') || group.ends_with(".k8s.io");
-        Self { tree: tree.clone(), root: root.id(), built_in, definition: OnceLock::new() }
+        let set = |path| Some(root.at(path)).filter(|node| node.is_set()).map(Node::id);
+        let is_values = !root.get("kind").is_written() || !root.get("apiVersion").is_written();
+        Self {
+            tree: tree.clone(),
+            root: root.id(),
+            built_in,
+            custom: is_values || !is_built_in_group(group),
+            kind: set("kind"),
+            name: set("metadata.name").or_else(|| set("metadata.generateName")),
+            namespace: set("metadata.namespace"),
+            definition: OnceLock::new(),
+        }
+    }
+
+    fn text_of(&self, node: Option<NodeId>) -> &str {
+        node.map_or("", |id| self.tree.node(id).text())
     }
 
     /// A chart's values. They are no object, but hold parts of some, and are read by shape like a custom resource.
@@ -58,7 +78,7 @@ impl Object {
     }
 
     pub fn is_values(&self) -> bool {
-        !self.root().get("kind").is_written() || !self.root().get("apiVersion").is_written()
+        self.custom && (!self.root().get("kind").is_written() || !self.root().get("apiVersion").is_written())
     }
 
     /// Whether it is a template, which may not be rendered at all, or together with what stands beside it.
@@ -100,7 +120,7 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        self.root().get("kind").text()
+        self.text_of(self.kind)
     }
 
     /// The kind, or nothing for another project's resource.
@@ -109,9 +129,7 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        let metadata = self.root().get("metadata");
-        let name = metadata.get("name");
-        if name.is_set() { name.text() } else { metadata.get("generateName").text() }
+        self.text_of(self.name)
     }
 
     /// The namespace, where the manifest states it.
@@ -125,7 +143,7 @@ impl Object {
 
     /// The namespace to match other objects by.
     pub fn effective_namespace(&self) -> &str {
-        Self::namespace_for(self.kind(), Some(self.root().at("metadata.namespace").text()))
+        Self::namespace_for(self.kind(), Some(self.text_of(self.namespace)))
     }
 
     /// Objects that name no namespace are taken to go to the same one.
@@ -213,7 +231,7 @@ impl Object {
 
     /// Whether what it means may be up to a controller that we know nothing of.
     pub fn is_custom(&self) -> bool {
-        self.is_values() || self.group().contains('.') && self.kind() != "CustomResourceDefinition"
+        self.custom
     }
 }
 

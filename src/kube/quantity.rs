@@ -31,6 +31,12 @@ impl Unit {
     pub const MILLI: Self = Self::Decimal(-1);
 
     fn parse(suffix: &str) -> Option<Self> {
+        match suffix {
+            "" => return Some(Self::NONE),
+            "m" => return Some(Self::MILLI),
+            "Mi" => return Some(Self::Binary(2)),
+            _ => {}
+        }
         if let Some(index) = DECIMAL.iter().position(|name| *name == suffix) {
             return Some(Self::Decimal(index as i8 - 3));
         }
@@ -164,6 +170,12 @@ impl Quantity {
 
 /// `whole.fraction` × 10^`exponent` × `multiplier` in billionths, rounded up. Exact for any number of digits.
 fn scale(whole: &str, fraction: &str, exponent: i64, multiplier: i128) -> i128 {
+    // Nearly all quantities are a short whole number, and need none of the long arithmetic.
+    if let (true, Ok(number), Ok(power @ ..=27)) =
+        (fraction.is_empty(), whole.parse::<u32>(), u32::try_from(exponent + 9))
+    {
+        return (i128::from(number) * 10_i128.pow(power)).saturating_mul(multiplier).min(CEILING);
+    }
     let digits = || whole.bytes().chain(fraction.bytes()).map(|byte| i128::from(byte - b'0'));
     let count = (whole.len() + fraction.len()) as i64;
     // How many digits stand before the point once the amount is in billionths.

@@ -135,6 +135,11 @@ impl Writer {
 
 /// Whether the text, without quotes, is read back as the same string.
 fn is_plain(text: &str, context: Style) -> bool {
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./_".contains(&byte));
+    if is_word {
+        return scalar::resolve(text) == Kind::Str;
+    }
     scalar::resolve(text) == Kind::Str
         && text.trim() == text
         && !text.starts_with(|c| "?:,[]{}#&*!|>'\"%@`".contains(c))

@@ -46,21 +46,47 @@ impl<'a> Node<'a> {
     }
 
     fn children(self, of: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
-        let count = if self.kind() == of { usize::MAX } else { 0 };
-        self.tree.content.children(self.index).take(count).map(move |index| Node::new(self.tree, index))
+        let content = &self.tree.content;
+        let (mut next, to_value) = (self.index + 1, u32::from(of == Kind::Map));
+        let end = if self.kind() == of { content.after(self.index) } else { next };
+        std::iter::from_fn(move || {
+            let child = (next < end).then(|| Node::new(self.tree, next))?;
+            next = content.after(next + to_value);
+            Some(child)
+        })
     }
 
     pub fn get(self, key: &str) -> Node<'a> {
-        self.children(Kind::Map)
-            .find(|found| {
-                found.slot().size as usize == key.len() && !found.flagged(flag::SKIPPED) && found.text() == key
-            })
-            .map_or_else(|| self.missing_child(), Node::value)
+        if self.is_map() {
+            // The hottest loop in a check, hence the bare indices.
+            let (content, source) = (&self.tree.content, self.tree.source());
+            if let Some(keys) = self.tree.long_map(self.index) {
+                let found = keys.get(keys.partition_point(|&at| content.text(source, at) < key));
+                let found = found.filter(|&&at| content.text(source, at) == key);
+                return found.map_or_else(|| self.missing_child(), |at| Node::new(self.tree, at + 1));
+            }
+            let (mut at, end) = (self.index + 1, content.after(self.index));
+            while at < end {
+                let slot = &content.slots[at as usize];
+                if slot.size as usize == key.len() && !slot.has(flag::SKIPPED) && content.text(source, at) == key {
+                    return Node::new(self.tree, at + 1);
+                }
+                at = content.after(at + 1);
+            }
+        }
+        self.missing_child()
     }
 
     /// Follows keys separated by dots.
     pub fn at(self, dotted: &str) -> Node<'a> {
-        dotted.split('.').filter(|key| !key.is_empty()).fold(self, Node::get)
+        let (mut node, mut rest) = (self, dotted);
+        // Below a missing node all is missing in the same way.
+        while !rest.is_empty() && node.is_written() {
+            let length = rest.bytes().position(|byte| byte == b'.').unwrap_or(rest.len());
+            node = node.get(&rest[..length]);
+            rest = rest.get(length + 1..).unwrap_or_default();
+        }
+        node
     }
 
     pub fn item(self, index: usize) -> Node<'a> {
@@ -71,6 +97,7 @@ impl<'a> Node<'a> {
         found.unwrap_or_else(|| self.missing_child())
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         match self.presence {
             Presence::Written => self.slot().kind,
@@ -92,24 +119,29 @@ impl<'a> Node<'a> {
     }
 
     /// Is in the text, null included.
+    #[inline]
     pub fn is_written(self) -> bool {
         self.presence == Presence::Written
     }
 
     /// Is provably missing, or null.
+    #[inline]
     pub fn is_absent(self) -> bool {
         matches!(self.kind(), Kind::Absent | Kind::Null)
     }
 
     /// Is written and not null. A placeholder counts.
+    #[inline]
     pub fn is_set(self) -> bool {
         self.is_written() && self.kind() != Kind::Null
     }
 
+    #[inline]
     pub fn is_unknown(self) -> bool {
         self.kind() == Kind::Unknown
     }
 
+    #[inline]
     pub fn is_map(self) -> bool {
         self.kind() == Kind::Map
     }
@@ -156,6 +188,7 @@ impl<'a> Node<'a> {
     }
 
     /// The decoded text of any scalar, as written for a number. Empty for all else.
+    #[inline]
     pub fn text(self) -> &'a str {
         if self.is_written() { self.tree.content.text(self.tree.source(), self.index) } else { "" }
     }

@@ -151,8 +151,8 @@ pub(super) struct Content {
 
 impl Content {
     pub fn usage(&self) -> Usage {
- Usage { nodes: self.slots.len(), aliased: self.aliased }
- }
+        Usage { nodes: self.slots.len(), aliased: self.aliased }
+    }
 
     /// The slot after the subtree of `index`.
     #[inline]
@@ -191,7 +191,9 @@ pub struct Tree {
     /// Set in a tree that was put together from others, and has no text of its own.
     pub(super) origins: Option<Box<Origins>>,
     pub(super) host: Option<Host>,
+    newline: &'static str,
     long_lists: OnceLock<FxHashMap<u32, Vec<u32>>>,
+    long_maps: OnceLock<FxHashMap<u32, Vec<u32>>>,
 }
 
 impl Tree {
@@ -204,7 +206,22 @@ impl Tree {
         content.decoded.shrink_to_fit();
         content.comments.shrink_to_fit();
         let id = DocId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        Self { id, file, source: source.into(), content, origins: None, host: None, long_lists: OnceLock::new() }
+        let newline = match source.as_bytes()[lines::end(source, 0)..] {
+            [b'\r', b'\n', ..] => "\r\n",
+            [b'\r', ..] => "\r",
+            _ => "\n",
+        };
+        Self {
+            id,
+            file,
+            source: source.into(),
+            content,
+            newline,
+            origins: None,
+            host: None,
+            long_maps: OnceLock::new(),
+            long_lists: OnceLock::new(),
+        }
     }
 
     pub fn id(&self) -> DocId {
@@ -254,11 +271,7 @@ impl Tree {
     }
 
     pub fn newline(&self) -> &'static str {
-        match self.source.as_bytes()[lines::end(&self.source, 0)..] {
-            [b'\r', b'\n', ..] => "\r\n",
-            [b'\r', ..] => "\r",
-            _ => "\n",
-        }
+        self.newline
     }
 
     pub fn errors(&self) -> &[SyntaxError] {
@@ -317,6 +330,25 @@ impl Tree {
 
     pub(super) fn usage(&self) -> Usage {
         self.content.usage()
+    }
+
+    /// The keys of a long map in the order of their text, so that a lookup in one is never a walk.
+    pub(super) fn long_map(&self, index: u32) -> Option<&[u32]> {
+        let is_long = |index: &u32| {
+            let slot = &self.content.slots[*index as usize];
+            slot.kind == Kind::Map && slot.head > LONG
+        };
+        let sorted_keys = |map: u32| {
+            let mut keys: Vec<u32> = self
+                .content
+                .children(map)
+                .filter(|&key| !self.content.slots[key as usize].has(flag::SKIPPED))
+                .collect();
+            keys.sort_by_key(|&key| self.content.text(&self.source, key));
+            (map, keys)
+        };
+        let all = || (0..self.content.slots.len() as u32).filter(is_long).map(sorted_keys).collect();
+        is_long(&index).then(|| self.long_maps.get_or_init(all)[&index].as_slice())
     }
 
     /// The items of a long list, so that indexing one is never a walk.

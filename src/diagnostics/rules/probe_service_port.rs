@@ -16,11 +16,12 @@ pub static RULE: Rule = Rule {
     check: Check::Probe(check),
 };
 
-fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, _: &Container<'a>, probe: Probe<'a>) {
+fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>, probe: Probe<'a>) {
     let Some((node, number)) = probe.port().and_then(|node| Some((node, node.int()?))) else { return };
     let declared = || pod.containers.iter().flat_map(Container::ports);
     let is_served = |port: Node| port.int() == Some(number) || port.is_unknown();
-    if declared().any(|port| is_served(port.get("containerPort"))) || probe.handlers().any(|it| it.get("host").is_set())
+    if container.ports().any(|port| is_served(port.get("containerPort")))
+        || probe.handlers().any(|it| it.get("host").is_set())
     {
         return;
     }
@@ -30,6 +31,9 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, _: &Container<'a>, probe: Prob
         |port: Node<'a>| if port.get("targetPort").is_set() { port.get("targetPort") } else { port.get("port") };
     let found = ports().find(|(_, port)| port.get("port").int() == Some(number));
     let Some((service, port)) = found.filter(|_| !ports().any(|(_, port)| is_served(target(port)))) else { return };
+    if declared().any(|port| is_served(port.get("containerPort"))) {
+        return;
+    }
     let target = target(port);
     let message = format!(
         "{number} is the port of Service {}. The probe goes straight to the pod, which serves on {}.",

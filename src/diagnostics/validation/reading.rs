@@ -1,5 +1,6 @@
 //! What goes wrong before there is an object to judge.
 
+use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::{Diagnostic, ignore};
 use crate::text::Span;
@@ -86,7 +87,7 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
     for error in tree.errors() {
         found.push(Diagnostic::new(&YAML_SYNTAX, tree.place(error.span), error.message.clone()));
     }
-    for duplicate in tree.duplicates() {
+    for duplicate in tree.duplicates().iter().take(MOST_FINDINGS) {
         let message =
             format!("{} is written twice. This one is kept and the first is discarded.", code(&duplicate.key));
         let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(duplicate.kept), message));

@@ -1,6 +1,7 @@
 //! One container: its variables, resources, mounts and security.
 
 use super::prelude::*;
+use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::kube::ProbeKind;
 use crate::kube::downward::subscript;
 
@@ -43,7 +44,9 @@ pub fn check<'a>(cx: &mut Context<'a>, container: Node<'a>) {
 }
 
 fn shadowed_variables<'a>(cx: &mut Context<'a>, env: Node<'a>) {
-    for (first, again) in repeats(env.items().filter_map(|it| Some((it.get("name").str()?, it)))) {
+    for (first, again) in
+        repeats(env.items().filter_map(|it| Some((it.get("name").str()?, it)))).into_iter().take(MOST_FINDINGS)
+    {
         // An entry may build on an earlier one of the same name, as in `PATH: $(PATH):/opt`, or one between may use it.
         let (name, reference) = (again.get("name"), format!("$({})", again.get("name").text()));
         let mut between =

@@ -1,6 +1,9 @@
 //! The pod spec as a whole.
 
+use rustc_hash::FxHashSet;
+
 use super::prelude::*;
+use crate::diagnostics::checker::MOST_FINDINGS;
 
 fn containers(spec: Node) -> impl Iterator<Item = Node> + Clone {
     spec.get("initContainers").items().chain(spec.get("containers").items())
@@ -49,10 +52,14 @@ fn mounts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     let volumes: Vec<Node> =
         names(spec.get("volumes")).chain(templates.items().map(|it| it.at("metadata.name"))).chain(more).collect();
     let claims: Vec<Node> = names(spec.get("resourceClaims")).collect();
+    let known: FxHashSet<&str> = volumes.iter().map(|name| name.text()).collect();
+    let uses = containers(spec).flat_map(|it| it.get("volumeMounts").items().chain(it.get("volumeDevices").items()));
+    for name in uses.map(|it| it.get("name")).filter(|name| !known.contains(name.text())).take(MOST_FINDINGS) {
+        declared(cx, name, "volumes", &volumes);
+    }
     for container in containers(spec) {
         let (mounts, devices) = (container.get("volumeMounts"), container.get("volumeDevices"));
-        mounts.items().chain(devices.items()).for_each(|it| declared(cx, it.get("name"), "volumes", &volumes));
-        for device in devices.items() {
+        for device in devices.items().take(MOST_FINDINGS) {
             let is_same = |a: Node, b: Node| a.str().is_some() && a.str() == b.str();
             let (name, path) = (device.get("name"), device.get("devicePath"));
             if let Some(mount) =
