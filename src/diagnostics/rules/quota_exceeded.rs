@@ -92,12 +92,15 @@ fn check_workload(cx: &mut Context) {
                     )
                 }
             };
-            let object = cx.object;
+            let (object, hpa) = (cx.object, cx.scope.hpas().first().copied());
             let diagnostic = cx.report(rule, node, message).related(allowance.node, "the quota");
             match shortage {
                 Shortage::NoPod => diagnostic.severity = Severity::Error,
                 Shortage::Surge => _ = diagnostic.offer(allow_one_unavailable(object)),
-                _ => {}
+                Shortage::AtMaximum => hpa
+                    .into_iter()
+                    .for_each(|hpa| _ = diagnostic.related(hpa.0.spec().get("maxReplicas"), "the maximum")),
+                Shortage::Stated => {}
             }
             diagnostic.offer(raise(&allowance, needed));
             return;

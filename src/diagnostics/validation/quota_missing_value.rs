@@ -31,10 +31,9 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
             let Some((_, first)) = missing.first() else { continue };
             let names = phrase::list(missing.iter().map(|((side, name), _)| format!("`{}.{name}`", side.key())), "and");
             let message = format!(
-                "ResourceQuota {} needs {names} on every container, so without {} {} is refused.",
+                "ResourceQuota {} needs {names} on every container. {} falls short, so the Pod is refused.",
                 code(quota.0.name()),
-                if missing.len() == 1 { "it" } else { "them" },
-                format_args!("the Pod of {}", code(container.name)),
+                code(container.name),
             );
             let value = |name| {
                 let request = container.resources.requests.get(name).known();

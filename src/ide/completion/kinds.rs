@@ -95,13 +95,10 @@ pub fn api_versions(spot: &Spot) -> Option<Vec<Completion>> {
     Some(versions.map(|version| spot.string(version, CompletionKind::Value)).collect())
 }
 
-/// An object of a kind that has no template.
+/// Just the kind and its `apiVersion`, for a kind that has no template.
 pub fn bare_object(spot: &Spot, served: &Served) -> Snippet {
     let quoted = |text| super::snippet::escape(&spot.caret.writer().string(text, Style::Plain, spot.caret.context));
-    let entries = [
-        ("apiVersion", Literal::Raw(quoted(&served.api_versions[0]))),
-        ("kind", Literal::Raw(quoted(served.kind))),
-        ("metadata", Literal::map([("name", templates::scalar(spot, "${1:example}"))])),
-    ];
+    let entries =
+        [("apiVersion", Literal::Raw(quoted(&served.api_versions[0]))), ("kind", Literal::Raw(quoted(served.kind)))];
     templates::write(spot, &entries)
 }

@@ -27,11 +27,11 @@ pub fn position(served: &Served) -> Option<usize> {
 pub fn objects(spot: &Spot) -> Option<Vec<Completion>> {
     spot.map.filter(|map| *map == spot.root && spot.value.is_some())?;
     let item = |served: &Served| {
-        let snippet = match position(served) {
-            Some(_) => write(spot, &entries(spot, section("objects").get(served.kind))),
-            None => kinds::bare_object(spot, served),
+        let (kind, snippet) = match position(served) {
+            Some(_) => (CompletionKind::Template, write(spot, &entries(spot, section("objects").get(served.kind)))),
+            None => (CompletionKind::Kind, kinds::bare_object(spot, served)),
         };
-        Completion::new(served.kind, CompletionKind::Template, snippet).detailed(&served.api_versions[0])
+        Completion::new(served.kind, kind, snippet).detailed(&served.api_versions[0])
     };
     Some(kinds::served(spot).iter().map(item).collect())
 }
