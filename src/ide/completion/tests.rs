@@ -230,7 +230,7 @@ fn items_of_a_list() {
 fn custom_resources() {
     let cake = |rest: &str| format!("apiVersion: example.com/v1\nkind: Cake\n{rest}");
     assert_eq!(accept(&format!("{CRD}kind: $0\n"), "Cake"), cake(""));
-    assert_eq!(accept(&format!("{CRD}$0"), "Cake"), cake("metadata:\n  name: example"));
+    assert_eq!(accept(&format!("{CRD}$0"), "Cake"), cake("").trim_end());
     assert_eq!(accept(&format!("{CRD}{}", cake("size: $0")), "1"), cake("size: \"1\""));
     let all = complete(&format!("{CRD}{}", cake("$0"))).unwrap();
     assert_eq!(all.items.iter().find(|it| it.label == "$a}").unwrap().snippet.markup(), Some("\\$a\\}:\n  "));
