@@ -4,6 +4,8 @@
 
 mod cli;
 mod diagnostics;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod ide;
 mod kube;
 mod schema;

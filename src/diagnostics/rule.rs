@@ -125,11 +125,7 @@ mod tests {
     #[test]
     fn each_rule_tells_its_two_examples_apart() {
         for rule in rules() {
-            let whole = |text| match rule.example.beside.trim() {
-                "" => rule.example.within.wrap(text),
-                beside => format!("{beside}\n---\n{}", rule.example.within.wrap(text)),
-            };
-            let (bad, good) = (whole(rule.example.bad), whole(rule.example.good));
+            let (bad, good) = (rule.example.whole(rule.example.bad), rule.example.whole(rule.example.good));
             let ids = |text: &str| -> Vec<_> {
                 let found = findings_of(text, rule).into_iter().map(|finding| finding.diagnostic);
                 found.filter(|d| d.rule.id == rule.id || d.severity > Severity::Info).map(|d| d.rule.id).collect()

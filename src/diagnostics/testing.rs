@@ -4,7 +4,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::rule::Within;
+use super::rule::{Example, Within};
 use super::{Finding, Rule, Severity, check, fixes};
 use crate::text::{self, Encoding};
 use crate::workspace::kustomize::Unparsed;
@@ -21,6 +21,16 @@ impl Within {
             Self::File => (String::new(), ""),
         };
         fragment.trim_matches('\n').lines().fold(head, |text, line| text + indent + line + "\n")
+    }
+}
+
+impl Example {
+    /// Its `bad` or `good` fragment as a manifest, after the objects that it is deployed with.
+    pub fn whole(&self, fragment: &str) -> String {
+        match self.beside.trim() {
+            "" => self.within.wrap(fragment),
+            beside => format!("{beside}\n---\n{}", self.within.wrap(fragment)),
+        }
     }
 }
 

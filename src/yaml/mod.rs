@@ -9,6 +9,8 @@ mod draft;
 pub mod edit;
 mod embedded;
 mod freeze;
+#[cfg(any(test, fuzzing))]
+pub mod invariants;
 mod limits;
 mod line;
 mod literal;

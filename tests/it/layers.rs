@@ -4,8 +4,16 @@ use std::fs;
 use std::path::Path;
 
 /// A layer may import those in earlier rows.
-const LAYERS: &[&[&str]] =
-    &[&["text"], &["yaml"], &["schema"], &["kube"], &["workspace"], &["diagnostics"], &["ide"], &["server", "cli"]];
+const LAYERS: &[&[&str]] = &[
+    &["text"],
+    &["yaml"],
+    &["schema"],
+    &["kube"],
+    &["workspace"],
+    &["diagnostics"],
+    &["ide"],
+    &["server", "cli", "fuzzing"],
+];
 
 /// Crates that only one layer may use.
 const CONFINED: &[(&str, &str)] = &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli")];

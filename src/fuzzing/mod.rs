@@ -1,0 +1,108 @@
+//! What must hold for any input. The targets in `tests/fuzz` call these functions, and so do the property tests.
+
+mod answers;
+mod outcome;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::diagnostics::{self, Checker, Finding};
+use crate::ide::Analysis;
+use crate::kube::Quantity;
+use crate::text::{Encoding, Span};
+use crate::workspace::{File, Workspace};
+use crate::yaml::{Stream, invariants};
+
+/// Separates the parts of one input.
+const MARK: char = '\u{1e}';
+
+/// The input is a file and an edit: the text before it, the old text, the new text and the text after it.
+pub fn editing(input: &str) {
+    let [head, old, new, tail] = parts(input);
+    let (checker, mut workspace) = (Checker::default(), Workspace::default());
+    let before = add(&mut workspace, "web.yaml", &[head, old, tail].concat());
+    checker.check(&workspace, &before);
+    before.stream.position(0, Encoding::Utf16);
+    let file = Arc::new(before.edited((head.len()..head.len() + old.len()).into(), new));
+    workspace.insert(file.clone());
+
+    let mut fresh_workspace = Workspace::default();
+    let fresh = add(&mut fresh_workspace, "web.yaml", &[head, new, tail].concat());
+    invariants::assert_sound(&fresh.stream);
+    invariants::assert_same(&file.stream, &fresh.stream);
+    let (kept, found) = (checker.check(&workspace, &file), diagnostics::check(&fresh_workspace, &fresh));
+    assert_eq!(words(&kept), words(&found), "the findings after an edit are those of a fresh start");
+
+    let analysis = Analysis { workspace: &workspace, file: &file, checker: &checker };
+    answers::about_file(analysis);
+    answers::at(analysis, (head.len() + new.len()) as u32);
+}
+
+/// The input is a chart's template, up to the cursor and after it, and then the chart's values.
+pub fn templates(input: &str) {
+    let [head, tail, values] = parts(input);
+    let text = [head, tail].concat();
+    invariants::assert_masks(&text);
+    let mut workspace = Workspace::default();
+    add(&mut workspace, "Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
+    let values = add(&mut workspace, "values.yaml", values);
+    let template = add(&mut workspace, "templates/web.yaml", &text);
+    invariants::assert_sound(&template.stream);
+
+    let analysis = Analysis { workspace: &workspace, file: &template, checker: &Checker::default() };
+    answers::about_file(analysis);
+    answers::at(analysis, head.len() as u32);
+    answers::about_file(Analysis { file: &values, ..analysis });
+}
+
+/// The input is two quantities. They are also put in a Pod, as its request and its limit.
+pub fn quantities(input: &str) {
+    let [request, limit] = parts(input);
+    for quantity in [request, limit].into_iter().filter_map(Quantity::parse) {
+        let canonical = quantity.to_string();
+        assert_eq!(Quantity::parse(&canonical), Some(quantity), "{canonical}");
+        assert_eq!(Quantity::parse(&quantity.decimal()), Some(quantity));
+        let stored = quantity.stored();
+        assert_eq!((stored.stored(), stored.milli()), (stored, quantity.milli()));
+        if !quantity.is_negative() {
+            assert!(quantity <= stored && stored <= Quantity::whole(quantity.ceil()));
+            assert!(quantity <= quantity.rounded_up_to(2));
+        }
+    }
+    if let Some((a, b)) = Quantity::parse(request).zip(Quantity::parse(limit)) {
+        assert_eq!((a + b, a + a), (b + a, a * 2));
+        assert_eq!(a.cmp(&b), (a - b).cmp(&Quantity::ZERO));
+    }
+
+    let head = format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: web}}\nspec:\n  containers:\n  - name: web\n    image: web:1\n    \
+         resources:\n      limits: {{cpu: {limit}, memory: {limit}}}\n      requests:\n        cpu: {request}"
+    );
+    let text = format!("{head}\n        memory: {request}");
+    let mut workspace = Workspace::default();
+    let file = add(&mut workspace, "web.yaml", &text);
+    let analysis = Analysis { workspace: &workspace, file: &file, checker: &Checker::default() };
+    answers::about_file(analysis);
+    answers::at(analysis, head.len() as u32);
+    answers::at(analysis, text.len() as u32);
+}
+
+pub fn patches(_: &str) {}
+
+/// The first `N - 1` marks divide the input. Parts that it lacks are empty.
+fn parts<const N: usize>(input: &str) -> [&str; N] {
+    let mut parts = input.splitn(N, MARK);
+    std::array::from_fn(|_| parts.next().unwrap_or_default())
+}
+
+fn add(workspace: &mut Workspace, name: &str, text: &str) -> Arc<File> {
+    let file = Arc::new(File::new(Stream::parse(Path::new("/project").join(name).into(), text), Arc::default()));
+    workspace.insert(file.clone());
+    file
+}
+
+fn words(findings: &[Finding]) -> Vec<(Span, &str, &str)> {
+    findings.iter().map(|it| (it.span, it.diagnostic.rule.id, it.diagnostic.message.as_str())).collect()
+}

@@ -1,0 +1,1 @@
+//! Inputs that fuzzing found to fail.

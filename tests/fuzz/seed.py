@@ -1,0 +1,72 @@
+"""Fills a target's corpus from the rules' examples and the fixtures, in the form that src/fuzzing reads."""
+
+import hashlib
+import json
+import random
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+MARK = "\x1e"
+POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n"
+WITHIN = {
+    "# in a container": (POD + "  containers:\n  - name: web\n    image: web:1\n", "    "),
+    "# in a pod spec": (POD, "  "),
+}
+
+
+def examples() -> Iterator[str]:
+    for page in (ROOT / "docs/rules.md").read_text().split("\n## ")[1:]:
+        *beside, bad, _good = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+        setting, _, fragment = bad.partition("\n")
+        if setting in WITHIN:
+            head, indent = WITHIN[setting]
+            bad = head + textwrap.indent(fragment, indent)
+        yield "---\n".join([*beside, bad])
+
+
+def manifests() -> Iterator[str]:
+    yield from examples()
+    yield from (path.read_text() for path in sorted(ROOT.glob("tests/fixtures/**/*.yaml")))
+    yield from (json.loads(line)["yaml"] for line in (ROOT / "tests/fixtures/dialect.jsonl").open())
+
+
+def editing() -> Iterator[str]:
+    for text in manifests():
+        at = random.randrange(len(text) + 1)
+        yield MARK.join([text[:at], "", text[at : at + 3], text[at + 3 :]])
+
+
+def templates() -> Iterator[str]:
+    """Each example with actions for some of its values, and around some of its lines."""
+    for text in examples():
+        lines = text.splitlines()
+        for index in random.sample(range(len(lines)), 2):
+            lines[index] = re.sub(r": .+", ": {{ .Values.image.tag | quote }}", lines[index])
+        first, last = sorted(random.sample(range(len(lines) + 1), 2))
+        middle = random.choice(["{{- else }}", "  {{- toYaml .Values.resources | nindent 4 }}", "{{/* why */}}"])
+        lines[first:last] = ["{{- if .Values.on }}", *lines[first:last], middle, "{{- end }}"]
+        values = "on: true\nimage: {tag: v1}\nresources:\n  limits: {memory: 128m}\n"
+        yield "\n".join([*lines, ""]).replace(".Values.", ".Values." + MARK, 1) + MARK + values
+
+
+def quantities() -> Iterator[str]:
+    amounts = sorted({it for text in manifests() for it in re.findall(r"(?:cpu|memory): ([^\s,}]+)", text)})
+    return (amount + MARK + random.choice(amounts) for amount in amounts)
+
+
+def main(target: str) -> None:
+    random.seed(1)
+    corpus = HERE / "corpus" / target
+    seeds = {"editing": editing, "templates": templates, "quantities": quantities}[target]
+    corpus.mkdir(parents=True, exist_ok=True)
+    for seed in map(str.encode, seeds()):
+        (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
