@@ -62,7 +62,7 @@ fn assert_spans(stream: &Stream, spans: impl IntoIterator<Item = Span>) {
     spans.into_iter().for_each(|span| assert!(text.get(span.range()).is_some(), "{span:?} is not in {text:?}"));
 }
 
-fn assert_place(analysis: Analysis, place: &Place) {
+pub fn assert_place(analysis: Analysis, place: &Place) {
     let stream = &analysis.workspace.file(&place.file).expect("a place is in a known file").stream;
     assert_spans(stream, [stream.span_of(place).expect("a place is in a current document")]);
 }

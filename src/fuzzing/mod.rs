@@ -89,7 +89,40 @@ pub fn quantities(input: &str) {
     answers::at(analysis, text.len() as u32);
 }
 
-pub fn patches(_: &str) {}
+/// The input is the kustomization in `prod`, beside a fixed `base`, and then its `patch.yaml`.
+pub fn patches(input: &str) {
+    let [overlay, patch] = parts(input);
+    let files = [
+        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("base/web.yaml", include_str!("base.yaml")),
+        ("prod/kustomization.yaml", overlay),
+        ("prod/patch.yaml", patch),
+    ];
+    let mut fresh_workspace = Workspace::default();
+    let fresh = files.map(|(name, text)| add(&mut fresh_workspace, name, text));
+
+    // The same files, but the patch is typed after a first check.
+    let (checker, mut workspace) = (Checker::default(), Workspace::default());
+    let [_, base, overlay] = [0, 1, 2].map(|at| add(&mut workspace, files[at].0, files[at].1));
+    let empty = add(&mut workspace, files[3].0, "");
+    checker.check(&workspace, &base);
+    let patch = Arc::new(empty.edited(Span::at(0), patch));
+    workspace.insert(patch.clone());
+
+    for (file, fresh) in [&base, &overlay, &patch].into_iter().zip(&fresh[1..]) {
+        let (kept, found) = (checker.check(&workspace, file), diagnostics::check(&fresh_workspace, fresh));
+        assert_eq!(words(&kept), words(&found), "the findings after an edit are those of a fresh start");
+    }
+    let analysis = Analysis { workspace: &workspace, file: &base, checker: &checker };
+    for member in workspace.build(Path::new("/project/prod")).iter().flat_map(|build| &build.members) {
+        member.object.root().descendants().for_each(|node| answers::assert_place(analysis, &node.mark()));
+    }
+    for file in [&overlay, &patch] {
+        answers::about_file(Analysis { file, ..analysis });
+        answers::at(Analysis { file, ..analysis }, file.stream.text().trim_end().len() as u32);
+    }
+    answers::about_file(analysis);
+}
 
 /// The first `N - 1` marks divide the input. Parts that it lacks are empty.
 fn parts<const N: usize>(input: &str) -> [&str; N] {

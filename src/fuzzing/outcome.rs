@@ -7,9 +7,12 @@ use crate::yaml::{Node, Stream};
 
 /// `edits` are in order.
 pub fn assert_confined(title: &str, before: &Stream, edits: &[Edit]) {
+    if !parses(before) {
+        return;
+    }
     let after = Stream::parse(before.file().clone(), &text::apply(&before.text(), edits));
     let story = || format!("{title:?} turns\n{:?} into\n{:?}", before.text(), after.text());
-    assert!(!parses(before) || parses(&after), "{}, which does not parse", story());
+    assert!(parses(&after), "{}, which does not parse", story());
     if !is_literal(before) {
         return;
     }
@@ -29,8 +32,7 @@ pub fn parses(stream: &Stream) -> bool {
 /// Whether each value depends on its own text alone.
 fn is_literal(stream: &Stream) -> bool {
     let mut trees = stream.documents().iter().map(|document| &document.tree);
-    parses(stream)
-        && !stream.text().contains("<<")
+    !stream.text().contains("<<")
         && trees.all(|tree| tree.aliases().is_empty() && tree.duplicates().is_empty() && tree.root().is_certain())
 }
 

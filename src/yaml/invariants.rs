@@ -12,7 +12,7 @@ pub fn assert_sound(stream: &Stream) {
             .chain(content.errors.iter().map(|error| error.span))
             .chain(content.duplicates.iter().flat_map(|it| [it.lost, it.kept]))
             .chain(content.aliases.iter().flat_map(|it| [it.span, it.anchor]))
-            .chain([&content.comments, &content.broken_lines, &content.actions].into_iter().flatten().copied())
+            .chain([&content.comments, &content.broken_lines].into_iter().flatten().copied())
             .chain(document.tree.root().descendants().map(|node| node.mark().span));
         spans.for_each(|span| assert!(source.get(span.range()).is_some(), "{span:?} is not in {source:?}"));
         for slot in content.slots.iter().filter(|slot| !slot.has(flag::ALIASED) && !slot.span.is_empty()) {

@@ -59,10 +59,31 @@ def quantities() -> Iterator[str]:
     return (amount + MARK + random.choice(amounts) for amount in amounts)
 
 
+def patches() -> Iterator[str]:
+    """Each top-level field of the fixtures' kustomizations, with each document of the file that it names."""
+    for path in sorted(ROOT.glob("tests/kustomize/fixtures/*/[kK]ustomization*")):
+        for field in re.findall(r"^\w+:.*\n(?:[ -].*\n)*", path.read_text(), re.MULTILINE):
+            named = [file for file in sorted(path.parent.iterdir()) if file.name in field]
+            overlay = "resources: [../base]\n" + (field.replace(named[0].name, "patch.yaml") if named else field)
+            yield from (overlay + MARK + patch for patch in (named[0].read_text() if named else "").split("---\n"))
+    for text in examples():
+        yield (
+            "resources: [../base]\npatches: [{path: patch.yaml, target: {kind: Deployment}}]\n" + MARK + as_patch(text)
+        )
+
+
+def as_patch(text: str) -> str:
+    """The spec of a Pod, as a patch for a Deployment."""
+    if not text.startswith(POD):
+        return text
+    head = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  template:\n    spec:\n"
+    return head + textwrap.indent(text.removeprefix(POD), "    ")
+
+
 def main(target: str) -> None:
     random.seed(1)
     corpus = HERE / "corpus" / target
-    seeds = {"editing": editing, "templates": templates, "quantities": quantities}[target]
+    seeds = {"editing": editing, "templates": templates, "quantities": quantities, "patches": patches}[target]
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in map(str.encode, seeds()):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
