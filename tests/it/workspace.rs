@@ -11,7 +11,7 @@ fn limit_range(most: &str) -> String {
     )
 }
 
-fn wait_for(client: &mut Client, uri: &str, expected: &[&str]) -> Value {
+pub fn wait_for(client: &mut Client, uri: &str, expected: &[&str]) -> Value {
     loop {
         let published =
             client.wait(|it| it["method"] == "textDocument/publishDiagnostics" && it["params"]["uri"] == uri);
@@ -21,7 +21,7 @@ fn wait_for(client: &mut Client, uri: &str, expected: &[&str]) -> Value {
     }
 }
 
-fn open(client: &mut Client, uri: &str, text: &str) {
+pub fn open(client: &mut Client, uri: &str, text: &str) {
     client.notify(
         "textDocument/didOpen",
         json!({"textDocument": {"uri": uri, "languageId": "yaml", "version": 1, "text": text}}),

@@ -145,6 +145,12 @@ fn an_object_is_defined_once_in_a_build() {
 }
 
 #[test]
+fn kustomize_makes_strings_of_yes_and_of_annotations() {
+    let base = BASE.replace("labels: {app: web}", "annotations: {port: 80}");
+    check_file(&format!("{base}    env: [{{name: A, value: on}}]\n    tty: yes\n#        ^^^ wrong-type: Kustomize"));
+}
+
+#[test]
 fn depth_and_size_have_limits() {
     for (levels, entries) in [(70, "[../k{}]"), (30, "[../k{}, ../k{}/]")] {
         let level = |at: usize| {

@@ -11,6 +11,7 @@ pub(super) mod sizing;
 
 use super::{Analysis, View, insights};
 use crate::text::Span;
+use crate::workspace::Standing;
 use crate::yaml::Node;
 
 pub struct Hover {
@@ -44,7 +45,7 @@ impl Analysis<'_> {
         if written.is_map() || written.is_seq() {
             return None;
         }
-        self.each_view(Span::at(offset), |view| {
+        let describe = |view: &View, sections: &mut Vec<String>| {
             // An anchored value means what it means where it is used, which may be elsewhere.
             let values = view.scope.object.root().descendants();
             let uses =
@@ -56,7 +57,12 @@ impl Analysis<'_> {
                     sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
                 }
             }
-        });
+        };
+        self.each_view(Span::at(offset), |view| describe(view, &mut sections));
+        // A value that a patch overrides is in no build.
+        if sections.is_empty() && !written.is_key() && self.workspace.standing(self.file) == Standing::Built {
+            self.each_view_in(self.file.as_fragment(), Span::at(offset), &mut |view| describe(view, &mut sections));
+        }
         if written.is_key() || sections.is_empty() {
             sections.extend(field::hover(self, written, offset));
         }

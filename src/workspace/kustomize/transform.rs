@@ -1,5 +1,7 @@
 //! The fields of a kustomization that change all of its objects.
 
+use rustc_hash::FxHashMap;
+
 use super::fields::{each, each_specified, pod_template};
 use super::resource::{Resource, Resources};
 use crate::yaml::{Draft, Kind, Node};
@@ -201,12 +203,16 @@ pub fn images(entries: &[Draft], resources: &mut Resources) {
             && node.name() == "image"
             && node.ancestors().nth(1).is_some_and(|list| ["containers", "initContainers"].contains(&list.name()))
     };
+    let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    entries.iter().enumerate().for_each(|(at, entry)| by_name.entry(entry.text_of("name")).or_default().push(at));
     let retag = |image: &mut Draft| {
-        for entry in entries {
-            let (name, tag, digest) = image_parts(image.text());
-            if name != entry.text_of("name") {
-                continue;
-            }
+        // A later entry sees the name that an earlier one gave.
+        let mut next = 0;
+        while let Some(&at) =
+            by_name.get(image_parts(image.text()).0).and_then(|all| all.iter().find(|at| **at >= next))
+        {
+            let (entry, (name, tag, digest)) = (&entries[at], image_parts(image.text()));
+            next = at + 1;
             let part =
                 |sign: &str, key| Some(entry.text_of(key)).filter(|it| !it.is_empty()).map(|it| format!("{sign}{it}"));
             let version = match (part(":", "newTag"), part("@", "digest")) {

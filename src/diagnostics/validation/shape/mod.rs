@@ -114,6 +114,7 @@ fn trial<'a>(cx: &Context<'a>, schema: Schema<'a>) -> Vec<Diagnostic> {
 /// How a message refers to a value. A Secret's are never shown.
 fn subject(cx: &Context, node: Node) -> String {
     let is_secret = cx.object.kind() == "Secret" || cx.object.root().get("stringData").is_written();
+    let is_secret = is_secret || node.ancestors().any(|it| it.name() == "secretGenerator");
     if is_secret || node.is_map() || node.is_seq() { "This value".to_owned() } else { code(node.text()) }
 }
 

@@ -72,6 +72,8 @@ pub fn report(cx: &mut Context, node: Node, schema: Schema) {
         }
         _ => format!("{} takes {wanted}, not {found}.", slot(node)),
     };
+    let is_requoted = node.kind() == Kind::Str && node.origin().kind() != Kind::Str && node.origin().is_scalar();
+    let message = if is_requoted { message + " Kustomize puts it in quotes." } else { message };
     cx.report(&RULE, node, capitalised(message)).offer(fix(node, schema));
 }
 

@@ -1,0 +1,87 @@
+//! Kustomize from the outside: which files are read, which scopes are explained, and the editor's first moments.
+
+use serde_json::json;
+
+use crate::client::{Client, Editor, problems, range, uri};
+use crate::project::{Project, assert_has, pod};
+use crate::workspace::{open, wait_for};
+
+const PATCH: &str = "\
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+  - name: web
+    resources: {requests: {memory: 2Gi}}
+";
+const OVERLAY: &str = "resources: [../base]\npatches: [{path: size.yaml}]\n";
+
+fn project() -> Project {
+    Project::new(&[
+        ("podsight.toml", ""),
+        ("base/Kustomization", "resources: [web.yaml]\n"),
+        ("base/web.yaml", &pod("1Gi")),
+        ("dev/kustomization.yaml", "resources: [../base]\nnamePrefix: dev-\n"),
+        ("prod/kustomization.yaml", OVERLAY),
+        ("prod/size.yaml", PATCH),
+    ])
+}
+
+#[test]
+fn explain_lists_a_workload_once_for_each_scope() {
+    let project = project();
+    let scopes = |path: &str| {
+        let report = project.run(&format!("explain --format json {path}")).json();
+        let workloads = report["workloads"].as_array().unwrap().iter();
+        workloads
+            .map(|it| format!("{} {} {}", it["scope"], it["name"], it["file"]).replace('"', ""))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(scopes("."), ["dev dev-web base/web.yaml", "prod web base/web.yaml"]);
+    assert_eq!(scopes("base"), ["base web base/web.yaml"]);
+    assert_eq!(scopes("dev/kustomization.yaml --isolated"), ["dev dev-web base/web.yaml"]);
+    assert_eq!(scopes("prod prod/size.yaml"), ["prod web base/web.yaml"]);
+}
+
+#[test]
+fn named_files_are_read_wherever_they_are_and_secrets_stay_hidden() {
+    let project = project();
+    project.write(".gitignore", "base\n");
+    assert_eq!(project.run("check --format json prod/size.yaml").each("rule"), ["request-above-limit"]);
+
+    project.write("prod/size.yaml", "- {op: add, path: /spec/hostPID, value: maybe}\n");
+    let secrets = "secretGenerator: [{name: Db, literals: [PASSWORD=hunter2, 8675309], envs: [gone.env]}]\n";
+    project.write("prod/kustomization.yaml", OVERLAY.replace("size.yaml", "size.yaml, target: {kind: Pod}") + secrets);
+    let output = project.run("check prod").stdout;
+    assert_has(&output, "prod/size.yaml:1:41: error[wrong-type]");
+    assert_has(&output, "warning[kustomize-missing-file]");
+    assert!(!output.contains("hunter2") && !output.contains("8675309"), "{output}");
+}
+
+#[test]
+fn an_open_patch_follows_its_base_and_never_has_a_false_error() {
+    let project = project();
+    project.write(".gitignore", "base\n");
+    let (mut client, patch) = (Client::start(Editor::Neovim, &project), uri(&project, "prod/size.yaml"));
+    open(&mut client, &patch, PATCH);
+    loop {
+        match problems(&client.published())[..] {
+            [] => {}
+            ["request-above-limit"] => break,
+            ref other => panic!("{other:?}"),
+        }
+    }
+    project.write("base/web.yaml", pod("16Gi"));
+    wait_for(&mut client, &patch, &[]);
+
+    let overlay = uri(&project, "prod/kustomization.yaml");
+    open(&mut client, &overlay, OVERLAY);
+    let links = client.request("textDocument/documentLink", json!({"textDocument": {"uri": overlay}}));
+    assert_eq!([&links[0]["target"], &links[1]["target"]], [&uri(&project, "base/Kustomization"), &patch]);
+    client.change(&overlay, 2, range((1, 17), (1, 18)), "z");
+    wait_for(&mut client, &overlay, &["kustomize-missing-file"]);
+    project.write("prod/zize.yaml", PATCH);
+    wait_for(&mut client, &overlay, &[]);
+    client.stop();
+}
