@@ -84,10 +84,12 @@ pub fn apply(file: &File, findings: &mut Vec<Finding>) {
         return;
     }
     let mut reaches: FxHashMap<_, Vec<Option<Span>>> = FxHashMap::default();
-    for document in file.stream.documents() {
+    let inline = file.kustomization().into_iter().flat_map(|own| own.inline());
+    for document in file.stream.documents().iter().chain(inline) {
         for directive in directives(&document.tree) {
-            let within = directive.reach.map(|_| document.tree.id());
-            reaches.entry((directive.rule, within)).or_default().push(directive.reach);
+            let (within, reach) =
+                directive.reach.map(|span| document.tree.place(span)).map(|it| (it.doc, it.span)).unzip();
+            reaches.entry((directive.rule, within)).or_default().push(reach);
         }
     }
     findings.retain(|Finding { diagnostic, .. }| {

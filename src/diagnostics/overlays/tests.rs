@@ -61,7 +61,7 @@ patches:
     kind: Pod
     metadata: {{name: web}}
     spec:
-      hostname: web
+      hostIpc: true # podsight: ignore[unknown-field]
       hostPid: true
 #     ^^^^^^^ unknown-field
 - target: {{kind: Pod}}

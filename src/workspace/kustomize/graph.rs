@@ -30,12 +30,15 @@ pub enum Standing {
     Fragment,
 }
 
+/// A kustomization's file, and its build once that is asked for.
+type LazyBuild = (Arc<File>, Arc<OnceLock<Build>>);
+
 #[derive(Clone, Default)]
 pub struct Graph {
     /// For each named path, the folders of the kustomizations that name it.
     users: imbl::HashMap<Arc<Path>, imbl::OrdSet<(Role, Arc<Path>)>>,
     /// By folder. A change empties the cells of the builds that it affects, in that snapshot alone.
-    builds: imbl::HashMap<Arc<Path>, (Arc<File>, Arc<OnceLock<Build>>)>,
+    builds: imbl::HashMap<Arc<Path>, LazyBuild>,
     unparsed: imbl::HashMap<Arc<Path>, Unparsed>,
     /// Files whose kustomizations may not have been read yet.
     held: imbl::HashSet<Arc<Path>>,
