@@ -110,7 +110,8 @@ impl<'a> Evaluation<'a> {
     }
 
     fn descend(&mut self, inner: &'a Kustomization, entry: &Draft, resources: &mut Resources) -> bool {
-        if !self.spend(1 + self.trail.len() / 8, entry) {
+        // Bases that each include the next twice would double the work at every level.
+        if !self.spend(1 + self.trail.len(), entry) {
             return false;
         }
         if let Some(start) = self.trail.iter().position(|(folder, _)| **folder == *inner.folder) {
