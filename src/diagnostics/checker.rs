@@ -4,16 +4,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 use dashmap::DashMap;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, severity};
 use super::rule::Check;
 use super::{Diagnostic, Finding, Severity, ignore, overlays, rules, validation};
-use crate::kube::{self, ObjectId};
+use crate::kube::{self, Object, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
 /// Where each finding takes a search through the object, a rule stops after this many in one object.
 pub const MOST_FINDINGS: usize = 200;
+
+/// The number of objects from which one file is checked on every core.
+const PARALLEL_FROM: usize = 512;
 
 /// The rules about pods that rest only on what is written, and so hold in a pod that was found by its shape.
 const HOLD_BY_SHAPE: &[&str] = &[
@@ -61,28 +65,32 @@ pub fn check(workspace: &Workspace, file: &File) -> Vec<Finding> {
 }
 
 fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Results) {
-    let mut results = Results::default();
     let builds = workspace.judging_builds(file);
     let mut found = graded(validation::reading::check(file, !builds.is_empty()), &file.settings);
     if !builds.is_empty() {
         found.extend(overlays::check(workspace, file, &builds));
     }
-    for object in file.objects().filter(|_| builds.is_empty()) {
-        let Some(scope) = Scope::of(workspace, file, object) else { continue };
+    let judge = |object: &&Arc<Object>| {
+        let scope = Scope::of(workspace, file, object)?;
         let known = before.and_then(|before| before.get(&object.id())).filter(|it| workspace.agrees_with(&it.reads));
-        let result = known.cloned().unwrap_or_else(|| {
+        let outcome = known.cloned().unwrap_or_else(|| {
             let diagnostics = check_object(&scope, &file.settings);
             Arc::new(Outcome { reads: scope.reads(), diagnostics })
         });
-        found.extend(result.diagnostics.iter().cloned());
-        results.insert(object.id(), result);
-    }
+        Some((object.id(), outcome))
+    };
+    let objects: Vec<_> = file.objects().filter(|_| builds.is_empty()).collect();
+    let outcomes: Vec<_> = match before.is_none() && objects.len() >= PARALLEL_FROM {
+        true => objects.par_iter().filter_map(judge).collect(),
+        false => objects.iter().filter_map(judge).collect(),
+    };
+    found.extend(outcomes.iter().flat_map(|(_, outcome)| &outcome.diagnostics).cloned());
     let place =
         |diagnostic: Arc<Diagnostic>| Some(Finding { span: file.stream.span_of(&diagnostic.place)?, diagnostic });
     let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
     ignore::apply(file, &mut findings);
     findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
-    (findings, results)
+    (findings, outcomes.into_iter().collect())
 }
 
 pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
