@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use dashmap::DashMap;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::consequences::drop_consequences;
 use super::context::{Context, severity};
 use super::rule::Check;
 use super::{Diagnostic, Finding, Severity, ignore, overlays, rules, validation};
@@ -17,7 +18,7 @@ use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 pub const MOST_FINDINGS: usize = 200;
 
 /// The number of objects from which one file is checked on every core.
-const PARALLEL_FROM: usize = 512;
+const PARALLEL_FROM: usize = 128;
 
 /// The rules about pods that rest only on what is written, and so hold in a pod that was found by its shape.
 const HOLD_BY_SHAPE: &[&str] = &[
@@ -137,32 +138,8 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
             found.retain(|it| it.place.doc != line.doc || !line.span.overlaps(it.place.span));
         }
     }
-    one_for_each_mistake(&mut found);
+    drop_consequences(&mut found);
     graded(found, settings)
-}
-
-/// Keeps the gravest diagnostic at each place, once, however many aliases lead there.
-fn one_for_each_mistake(found: &mut Vec<Diagnostic>) {
-    if found.len() < 2 {
-        return;
-    }
-    found.sort_by_key(|it| std::cmp::Reverse(it.severity));
-    let (mut gravest, mut seen) = (FxHashMap::default(), FxHashSet::default());
-    for it in std::mem::take(found) {
-        let place = (it.place.doc, it.place.span);
-        let first = *gravest.entry(place).or_insert(found.len());
-        match found.get_mut(first) {
-            // A CRD may refuse what one of our warnings knows how to mend.
-            Some(graver) if graver.severity > it.severity => {
-                let is_wanted = graver.fixes.is_empty() && it.severity == Severity::Warning;
-                graver.fixes.extend(it.fixes.into_iter().filter(|_| is_wanted));
-            }
-            Some(graver)
-                if graver.severity == Severity::Error && graver.field == it.field && graver.rule.id != it.rule.id => {}
-            _ if seen.insert((place, it.rule.id)) => found.push(it),
-            _ => {}
-        }
-    }
 }
 
 pub(super) fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {

@@ -1,6 +1,7 @@
 //! Findings and their fixes: `validation` is what the API server refuses, `rules` what it accepts but will hurt.
 
 mod checker;
+mod consequences;
 mod context;
 mod finding;
 pub mod fixes;

@@ -3,6 +3,7 @@
 use super::{Analysis, Hover};
 use crate::diagnostics::phrase::{code, shorten};
 use crate::text::Span;
+use crate::workspace::File;
 use crate::yaml::{Node, Place};
 
 const PREFIX: &str = ".Values.";
@@ -24,13 +25,27 @@ impl Analysis<'_> {
         Some((Span::from(start..end).shifted(document.offset), root.at(&source[start + PREFIX.len()..end])))
     }
 
+    /// Whether a Secret in any of the chart's templates uses `value`, or a value inside it.
+    fn feeds_secret(&self, value: Node) -> bool {
+        let (Some(chart), path) = (value.tree().file().parent(), value.path_from(value.tree().root())) else {
+            return false;
+        };
+        let uses = |file: &File| {
+            let (text, name) = (file.stream.text(), format!("{PREFIX}{path}"));
+            let is_whole = |rest: &str| !rest.starts_with(|it: char| it.is_alphanumeric() || it == '_');
+            file.secret_spans().iter().any(|span| text[span.range()].split(&name).skip(1).any(is_whole))
+        };
+        let has_secret = |file: &File| file.objects().any(|object| object.kind() == "Secret");
+        self.workspace.files().any(|file| has_secret(file) && file.path().starts_with(chart) && uses(file))
+    }
+
     pub(super) fn chart_value_definition(&self, offset: u32) -> Option<Place> {
         Some(self.chart_value(offset)?.1.key()).filter(|key| key.is_written()).map(Node::place)
     }
 
     pub(super) fn chart_value_hover(&self, offset: u32) -> Option<Hover> {
         let (span, value) = self.chart_value(offset)?;
-        let is_secret = self.file.secret_spans().iter().any(|secret| secret.overlaps(span));
+        let is_secret = self.file.secret_spans().iter().any(|secret| secret.overlaps(span)) || self.feeds_secret(value);
         let markdown = match () {
             () if !value.is_written() => "`values.yaml` has no default for this.".to_owned(),
             () if is_secret => {
@@ -79,6 +94,12 @@ mod tests {
         check_hover(&template("{{ .Values.ab$0sent }}"), &["no default"]);
         let secret = "apiVersion: v1\nkind: Secret\nstringData:\n  password: {{ .Values.pass$0word }}";
         check_hover(&template(secret), &["not shown"]);
+        let elsewhere = format!(
+            "{}#- templates/secret.yaml\n{}",
+            template("{{ if .Values.pass$0word }}"),
+            secret.replace("$0", "")
+        );
+        check_hover(&elsewhere, &["not shown"]);
     }
 
     #[test]

@@ -250,7 +250,7 @@ spec:
   - ports: [{name: http, containerPort: 80}]
     livenessProbe: {tcpSocket: {port: 'http'}}
     env: [{name: A, valueFrom: {configMapKeyRef: {name: shop, key: mode}}}]
-    volumeMounts: [{name: data}]
+    volumeMounts: [{name: data, subPath: mode}]
   volumes: [{name: data, configMap: {name: shop}}]
 #- a/rest.yaml
 {apiVersion: v1, kind: ConfigMap, metadata: {name: shop}, data: {mode: live}}
@@ -298,7 +298,7 @@ spec:
     #[test]
     fn rename_changes_every_use_and_nothing_else() {
         assert_eq!(renamed("Ref: {name: sh", "store").unwrap(), PROJECT.replacen("shop", "store", 3));
-        assert_eq!(renamed("data: {mo", "MODE").unwrap(), PROJECT.replacen("mode", "MODE", 2));
+        assert_eq!(renamed("data: {mo", "MODE").unwrap(), PROJECT.replacen("mode", "MODE", 3));
         assert_eq!(renamed("ports: [{name: ht", "web").unwrap(), PROJECT.replace("http", "web"));
         assert_eq!(renamed("Mounts: [{name: da", "files").unwrap(), PROJECT.replace("name: data", "name: files"));
         assert!(renamed("Ref: {name: sh", "No Good").unwrap_err().contains("not a valid name"));

@@ -32,10 +32,14 @@ impl<'a> Command<'a> {
     pub fn may_use_shell(&self) -> bool {
         self.node.is_open()
             || self.node.item(0).is_unknown() && !self.node.item(0).text().contains(' ')
-            || self.words().any(|word| {
-                let program = word.text().rsplit(['/', '\\']).next().unwrap_or_default();
-                SHELLS.contains(&program.trim_end_matches(".exe")) || program.ends_with(".sh")
-            })
+            || self
+                .words()
+                .any(|word| Self::is_shell(word.text()) || (word.text().ends_with(".sh") && !word.text().contains(' ')))
+    }
+
+    pub fn is_shell(program: &str) -> bool {
+        let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
+        SHELLS.contains(&name.trim_end_matches(".exe"))
     }
 
     pub fn is_operator(word: &str) -> bool {

@@ -87,11 +87,25 @@ impl<'a> References<'a> {
             }
             for mount in node.get("volumeMounts").items().chain(node.get("volumeDevices").items()) {
                 self.add(mount.get("name"), Referent::Volume(spec), false);
+                if mount.get("subPath").is_set() {
+                    self.sub_path(mount, spec.get("volumes"));
+                }
             }
             let actions =
                 container.probes().map(|probe| probe.node).chain(node.get("lifecycle").entries().map(|(_, hook)| hook));
             for port in actions.flat_map(|action| [action.at("httpGet.port"), action.at("tcpSocket.port")]) {
                 self.add(port, Referent::OwnPort(node), false);
+            }
+        }
+    }
+
+    /// In a volume that has a file for each key, a `subPath` is a key. The pod starts even if there is no such key.
+    fn sub_path(&mut self, mount: Node<'a>, volumes: Node<'a>) {
+        let Some(volume) = volumes.items().find(|it| it.get("name").text() == mount.get("name").text()) else { return };
+        for (key, name_key, kind) in [("configMap", "name", "ConfigMap"), ("secret", "secretName", "Secret")] {
+            let source = volume.get(key);
+            if source.is_map() && source.get("items").is_empty() {
+                self.add(mount.get("subPath"), Referent::Key { kind, name: source.get(name_key) }, true);
             }
         }
     }

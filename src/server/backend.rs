@@ -50,7 +50,7 @@ impl LanguageServer for Backend {
 
     async fn did_close(&self, params: lsp::DidCloseTextDocumentParams) {
         if let Some(uri) = self.session.update(|state| state.close(&params.text_document.uri)) {
-            self.session.client.publish_diagnostics(uri, Vec::new(), None).await;
+            super::transport::publish(&uri, &[], None);
         }
     }
 
@@ -70,12 +70,14 @@ impl LanguageServer for Backend {
 
     async fn hover(&self, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.session.answer(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
+        self.session.answer_quickly(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
     }
 
     async fn completion(&self, params: lsp::CompletionParams) -> Result<Option<lsp::CompletionResponse>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position;
-        self.session.answer(&text_document.uri, move |it| completion::complete(it, position, params.context)).await
+        self.session
+            .answer_quickly(&text_document.uri, move |it| completion::complete(it, position, params.context))
+            .await
     }
 
     async fn inlay_hint(&self, params: lsp::InlayHintParams) -> Result<Option<Vec<lsp::InlayHint>>> {

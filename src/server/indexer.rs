@@ -207,7 +207,9 @@ impl Indexer {
     fn reread(&mut self, path: &Arc<Path>) -> Option<Arc<File>> {
         let seen = self.files.get_mut(path)?;
         seen.stamp = stamp(path);
-        read(path, &seen.settings).map(Arc::new)
+        // An open file's text comes from the editor. It is read again when it is closed.
+        let is_open = self.session.state().is_open(path);
+        if is_open { None } else { read(path, &seen.settings).map(Arc::new) }
     }
 
     fn read_definitions(&mut self) {

@@ -10,9 +10,9 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 use tower_lsp::lsp_types::{self as lsp, MessageType};
 
-use super::requests;
 use super::session::Session;
 use super::state::Document;
+use super::{requests, transport};
 
 /// The longest that a change elsewhere waits before the other documents follow it.
 const FOLLOW_AFTER: Duration = Duration::from_millis(100);
@@ -50,7 +50,7 @@ pub async fn run(session: Arc<Session>) {
         }
         let now = (Arc::downgrade(&document), fingerprint(&diagnostics));
         if sent.insert(path, now.clone()).is_none_or(|before| !before.0.ptr_eq(&now.0) || before.1 != now.1) {
-            session.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
+            transport::publish(&document.uri, &diagnostics, Some(document.version));
         }
     }
 }

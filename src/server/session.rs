@@ -19,6 +19,7 @@ use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
 use super::{from_proto, indexer, publisher};
+use crate::workspace::kustomize::Standing;
 
 /// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
 const SETTINGS_POLL: Duration = Duration::from_secs(1);
@@ -86,6 +87,23 @@ impl Session {
     ) -> jsonrpc::Result<Option<T>> {
         let Some(snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
         spawn_blocking(move || work(&snapshot)).await.map_err(|_| jsonrpc::Error::internal_error())
+    }
+
+    /// Like `answer`, for work on one document. In a small, plain one that takes less time than waking a thread does.
+    pub async fn answer_quickly<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        const SMALL: u32 = 32 << 10;
+        let is_small =
+            |it: &Snapshot| it.file.stream.len() < SMALL && it.workspace.standing(&it.file) == Standing::Plain;
+        let snapshot = self.state().snapshot(&from_proto::path(uri)).filter(is_small);
+        match snapshot {
+            // The transport turns a panic here into an error for this request.
+            Some(snapshot) => Ok(work(&snapshot)),
+            None => self.answer(uri, work).await,
+        }
     }
 
     /// Starts indexing, and asks the editor to report changes too: it may see some that the system does not tell us of.

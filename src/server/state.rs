@@ -206,6 +206,10 @@ impl State {
         }
     }
 
+    pub fn is_open(&self, path: &Path) -> bool {
+        self.documents.contains_key(path)
+    }
+
     pub fn has_bystanders(&self) -> bool {
         self.has_bystanders
     }

@@ -15,6 +15,8 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tower::Service;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
+use tower_lsp::lsp_types::notification::{Notification as _, PublishDiagnostics};
+use tower_lsp::lsp_types::{Diagnostic, Url};
 use tower_lsp::{ClientSocket, LspService};
 
 use super::backend::Backend;
@@ -77,6 +79,26 @@ fn call(service: &mut LspService<Backend>, request: Request) -> impl Future<Outp
         Ok(Ok(response)) => response,
         Ok(Err(_)) | Err(_) => id.map(|id| Response::from_error(id, Error::internal_error())),
     })
+}
+
+/// Goes straight out. Through tower-lsp's client, hundreds of diagnostics would first be turned into JSON values.
+pub fn publish(uri: &Url, diagnostics: &[Diagnostic], version: Option<i32>) {
+    #[derive(Serialize)]
+    struct Params<'a> {
+        uri: &'a Url,
+        diagnostics: &'a [Diagnostic],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        version: Option<i32>,
+    }
+    #[derive(Serialize)]
+    struct Notification<'a> {
+        jsonrpc: &'a str,
+        method: &'a str,
+        params: Params<'a>,
+    }
+    let params = Params { uri, diagnostics, version };
+    // If the editor is gone, the loop above ends when its input does.
+    let _ = send(Some(Notification { jsonrpc: "2.0", method: PublishDiagnostics::METHOD, params }));
 }
 
 fn send(message: Option<impl Serialize>) -> io::Result<()> {

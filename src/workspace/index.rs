@@ -4,8 +4,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
-
 use super::Settings;
 use crate::kube::{Object, ObjectId};
 
@@ -119,7 +117,7 @@ impl Stamp {
 #[derive(Clone, Default)]
 pub struct Index {
     entries: imbl::OrdMap<(Key, Home, ObjectId), Arc<Object>>,
-    stamps: imbl::GenericHashMap<Key, Stamp, FxBuildHasher, imbl::shared_ptr::DefaultSharedPtr>,
+    stamps: imbl::OrdMap<Key, Stamp>,
 }
 
 impl Index {

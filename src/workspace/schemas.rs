@@ -16,6 +16,16 @@ impl<'a> Scope<'a> {
         self.schema()?.at(self.object.root(), node)
     }
 
+    /// Whether every key in `node` was read and is a field, so that what seems to be missing there really is.
+    pub fn is_well_formed(&self, node: Node) -> bool {
+        let fits =
+            |node: Node| node.parent().is_none_or(|up| self.schema_at(up).is_none() || self.schema_at(node).is_some());
+        !node.is_open()
+            && node
+                .entries()
+                .all(|(_, value)| fits(value) && !value.is_open() && value.entries().all(|(_, it)| fits(it)))
+    }
+
     /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
     pub fn schemas(&self) -> Vec<Schema<'a>> {
         if Kustomization::is(self.object.tree()) {

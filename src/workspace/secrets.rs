@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::kube::Object;
 use crate::text::Span;
-use crate::yaml::{Node, Tree};
+use crate::yaml::{Node, Style, Tree};
 
 /// Keys of a Secret that hold nothing secret. Any other may: a misspelt `stringdata`, or a value indented too little.
 const PUBLIC: &[&str] = &["apiVersion", "kind", "metadata", "type", "immutable"];
@@ -40,6 +40,12 @@ pub fn spans(tree: &Tree, objects: &[Arc<Object>]) -> Vec<Span> {
 fn object_spans(root: Node, spans: &mut Vec<Span>) {
     for (_, value) in root.entries().filter(|(key, _)| !PUBLIC.contains(key)) {
         spans.extend(value.descendants().filter(|node| !node.is_map() && !node.is_seq()).map(|node| node.span()));
+        // Braces or a comma can make YAML read a value, or a piece of one, as a key.
+        let is_stray = |node: &Node| {
+            let holder = node.parent().filter(|parent| parent.is_map() && *parent != root);
+            holder.is_some_and(|map| map != value || (node.is_absent() && map.style() == Style::Flow))
+        };
+        spans.extend(value.descendants().filter(is_stray).map(|node| node.key().span()));
     }
     let applied = root.at("metadata.annotations").get(LAST_APPLIED);
     if applied.is_set() {

@@ -326,6 +326,12 @@ impl<'a> Node<'a> {
         self.slot().has(flag::ALIASED)
     }
 
+    /// The `*alias` that stands for exactly this node, if one does.
+    pub fn alias(self) -> Option<Place> {
+        let aliases = if self.flagged(flag::ALIASED) { self.tree.aliases() } else { &[] };
+        aliases.iter().find(|alias| alias.node == self.index).map(|alias| self.tree.place(alias.span))
+    }
+
     /// What to underline for this node: never more than a line, and for a collection a key.
     pub fn mark(self) -> Place {
         let node = self.nearest_written().origin();

@@ -13,7 +13,7 @@ use super::{DocId, Place, Tree, parse};
 use crate::text::{Encoding, LineIndex, Position, Span};
 
 /// The size from which a file's documents are parsed on every core.
-const PARALLEL_FROM: usize = 512 << 10;
+const PARALLEL_FROM: usize = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Document {

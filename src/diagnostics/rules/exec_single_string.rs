@@ -18,7 +18,10 @@ pub static RULE: Rule = Rule {
 pub fn applies(command: &Command) -> bool {
     let line = command.node.item(0).text().trim();
     // Windows paths have spaces, and a template's action may produce anything.
-    line.contains(char::is_whitespace)
+    let is_one_path = line.starts_with('/')
+        && line.split(' ').skip(1).all(|word| word.starts_with(char::is_uppercase) && word.contains('/'));
+    !is_one_path
+        && line.contains(char::is_whitespace)
         && line.get(1..3).is_none_or(|it| it != ":\\" && it != ":/")
         && !line.contains("{{")
 }
@@ -27,6 +30,9 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
     for command in Command::all_of(container).filter(applies) {
         let first = command.node.item(0);
         let advice = match fixes::command::needs_shell(first.text()) {
+            _ if fixes::command::own_shell(first.text()).is_some() => {
+                "Give the shell, its flag and the script an entry each."
+            }
             true => "Run it with `sh -c`.",
             false => "Give each word its own entry.",
         };
@@ -49,6 +55,13 @@ mod tests {
     fn fixes() {
         let split = "safe: command:\n- sleep\n- \"5\" # a while";
         check_fixes(&RULE, "command:\n- sleep 5 # a while", &[split, "command:\n- sh\n- -c\n- sleep 5 # a while"]);
+        check_fixes(
+            &RULE,
+            "command: [/bin/sh -c pg_isready -U app]",
+            &["safe: command: [/bin/sh, -c, pg_isready -U app]"],
+        );
+        check_fixes(&RULE, "command: [exit 0]", &["command: [sh, -c, exit 0]"]);
+        check_fixes(&RULE, "command: [/opt/My App/run]", &[]);
         check_fixes(&RULE, "command: [ls | wc]", &["command: [sh, -c, ls | wc]"]);
         check_fixes(&RULE, "command: ['C:\\Program Files\\app.exe']", &[]);
     }

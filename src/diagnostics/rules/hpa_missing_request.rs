@@ -19,12 +19,13 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &mut Context) {
     let Some(hpa) = Hpa::of(cx.object) else { return };
-    let Some((target, pod)) = cx.scope.scale_target().known().and_then(|it| Some((it.object, it.pod()?))) else {
+    let Some((pod, target)) = cx.scope.scale_target().known().and_then(|it| Some((it.pod()?, it))) else {
         return;
     };
     let metrics = if pod.is_foreign() { Vec::new() } else { hpa.metrics() };
     for metric in &metrics {
-        let lacking = metric.without_request(&pod);
+        let mut lacking = metric.without_request(&pod);
+        lacking.retain(|container| target.is_well_formed(container.node));
         if lacking.is_empty() {
             continue;
         }
@@ -32,7 +33,7 @@ fn check(cx: &mut Context) {
         let message = format!(
             "{} in {} {} no {resource} request, so utilization cannot be computed and this HPA {}. Add the request.",
             phrase::list(lacking.iter().map(|it| code(it.name)), "and"),
-            code(&target.label()),
+            code(&target.object.label()),
             if lacking.len() == 1 { "has" } else { "have" },
             if metrics.len() == 1 { "will never scale" } else { "will never scale down" },
         );

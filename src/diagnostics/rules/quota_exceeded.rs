@@ -66,6 +66,10 @@ fn check_workload(cx: &mut Context) {
     for quota in quotas.iter().filter_map(|it| Quota::of(it.object)).filter(|quota| quota.counts(pod)) {
         for allowance in quota.allowances() {
             let Some(cost) = allowance.cost(pod) else { continue };
+            // Millions of cores are a slip of the unit, which has a diagnostic of its own.
+            if allowance.resource.is_some_and(|(_, name)| name == kube::CPU) && cost >= Quantity::whole(1_000_000) {
+                continue;
+            }
             let Some(shortage) = shortage(cx.object, cost, replicas, allowance.hard) else { continue };
             let Replicas { stated, max, .. } = replicas.unwrap_or(Replicas { stated: 1, min: 1, max: 1 });
             let room = format!("ResourceQuota {} allows {}", code(quota.0.name()), allowance.hard);

@@ -37,7 +37,7 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
             pod.complete
                 && !pod.is_foreign()
                 && !is_injected
-                && pod.containers.iter().all(|it| it.node.get("ports").is_certain())
+                && pod.containers.iter().all(|it| it.node.get("ports").is_certain() && owner.is_well_formed(it.node))
         }
         None => owner.object.spec().get("ports").is_certain(),
     };

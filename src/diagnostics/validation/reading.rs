@@ -3,9 +3,9 @@
 use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::{Diagnostic, ignore};
-use crate::text::Span;
+use crate::text::{Span, lines};
 use crate::workspace::File;
-use crate::yaml::{Change, Tree};
+use crate::yaml::{Change, Duplicate, Tree};
 
 pub static YAML_SYNTAX: Rule = Rule {
     id: "yaml-syntax",
@@ -87,7 +87,21 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
     for error in tree.errors() {
         found.push(Diagnostic::new(&YAML_SYNTAX, tree.place(error.span), error.message.clone()));
     }
-    for duplicate in tree.duplicates().iter().take(MOST_FINDINGS) {
+    let is_top_level = |it: &&Duplicate| lines::column(tree.source(), it.kept.start as usize) == 0;
+    let top_level = || tree.duplicates().iter().filter(is_top_level);
+    let is_two_objects = ["apiVersion", "kind"].iter().all(|key| top_level().any(|it| it.key == *key));
+    let second =
+        top_level().filter(|it| is_two_objects && matches!(&*it.key, "apiVersion" | "kind")).min_by_key(|it| it.kept);
+    if let Some(Duplicate { lost, kept, .. }) = second {
+        let message = "A second object starts here with no `---` before it, so the first is discarded.".to_owned();
+        let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(*kept), message));
+        diagnostic.related.push((tree.place(*lost), "this object is discarded".to_owned()));
+        diagnostic.fix(
+            "Insert `---`",
+            [Change { place: tree.place(Span::at(kept.start)), text: format!("---{}", tree.newline()) }],
+        );
+    }
+    for duplicate in tree.duplicates().iter().filter(|it| !is_two_objects || !is_top_level(it)).take(MOST_FINDINGS) {
         let message =
             format!("{} is written twice. This one is kept and the first is discarded.", code(&duplicate.key));
         let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(duplicate.kept), message));

@@ -60,8 +60,32 @@ impl Context<'_> {
         };
         let noun = if noun.is_empty() && node.is_key() { "The key " } else { noun };
         let subject = if text.is_empty() { field(node) } else { format!("{noun}{}", code(text)) };
-        let fix = format.mend(text).and_then(|mended| fixes::change_to(node, &mended));
+        // In brackets, a comma turns the rest of a Secret's value into a key with no value.
+        if node.is_key() && node.value().is_absent() && self.object.kind() == "Secret" && format == Format::DataKey {
+            let map = node.parent().unwrap_or(node);
+            self.report(
+                rule,
+                map,
+                "A key here is not valid, and has no value. If it is part of a value, put that value in quotes.",
+            );
+            return;
+        }
+        let fix = format.mend(text).and_then(|mended| self.rename(node, &mended));
         self.report(rule, node, format!("{subject} {fault}. Use {}.", format.describe())).offer(fix);
+    }
+
+    /// Changes a name, and this object's own references to it.
+    fn rename(&self, node: Node, name: &str) -> Option<Fix> {
+        let mut fix = fixes::change_to(node, name)?;
+        // A search through the object for each of thousands of names would be quadratic.
+        if self.count() < 20 {
+            let references = kube::references(self.object, self.pods);
+            let uses = references.iter().filter(|it| {
+                it.node != node && it.node.text() == node.text() && self.scope.targets(it).contains(&node)
+            });
+            fix.changes.extend(uses.filter_map(|it| edit::replace(it.node, Literal::str(name))));
+        }
+        Some(fix)
     }
 
     pub fn not_empty(&mut self, node: Node) {

@@ -66,7 +66,7 @@ pub fn report<'a>(
     if let Some(home) = Home::of(cx, value, schema, root).filter(|_| !is_respelling) {
         let (direction, fix) = home.remedy(value);
         cx.report(&RULE, key, format!("{problem}. It belongs {direction}."))
-            .fix(format!("Move it {direction}"), fix.into_iter().flatten());
+            .fix(format!("Move it {}", direction.replacen("in `", "into `", 1)), fix.into_iter().flatten());
         return Some(match home {
             Home::Above { holder } => (holder.parent()?, name),
             Home::Below { target } => (target, name),
@@ -112,7 +112,17 @@ impl<'a> Home<'a> {
     fn of(cx: &Context<'a>, value: Node<'a>, schema: Schema<'a>, root: Schema<'a>) -> Option<Self> {
         let (map, name) = (value.parent()?, value.name());
         let has_room = |node: Node, schema: Schema| {
-            !node.get(name).is_written() && schema.field(name).is_some_and(|field| could_be(value, field.schema))
+            !node.get(name).is_written()
+                && match schema.field(name) {
+                    Some(field) => could_be(value, field.schema),
+                    // An empty `limits:` above a resource that is indented too little.
+                    None => {
+                        node.is_written()
+                            && node.is_absent()
+                            && schema.other_keys().is_some_and(|it| it.ty() == Type::Quantity)
+                            && Quantity::of(value).is_some()
+                    }
+                }
         };
         let above = || {
             let holder = Some(map.parent()?).filter(|list| list.is_seq()).unwrap_or(map);

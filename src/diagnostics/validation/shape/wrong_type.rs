@@ -2,7 +2,7 @@ use super::{capitalised, copy_of, slot, subject};
 use crate::diagnostics::fixes::command::needs_shell;
 use crate::diagnostics::prelude::*;
 use crate::schema::{Schema, Type};
-use crate::yaml::{Kind, Style};
+use crate::yaml::{Change, Kind, Style};
 
 pub static RULE: Rule = Rule {
     id: "wrong-type",
@@ -74,7 +74,38 @@ pub fn report(cx: &mut Context, node: Node, schema: Schema) {
     };
     let is_requoted = node.kind() == Kind::Str && node.origin().kind() != Kind::Str && node.origin().is_scalar();
     let message = if is_requoted { message + " Kustomize puts it in quotes." } else { message };
-    cx.report(&RULE, node, capitalised(message)).offer(fix(node, schema));
+    let is_quoted = matches!(node.style(), Style::SingleQuoted | Style::DoubleQuoted)
+        && !is_requoted
+        && node.text().parse::<f64>().is_ok();
+    let lacks_space = node.style() == Style::Plain
+        && wanted == "a map"
+        && node.text().contains(':')
+        && !node.text().contains(['/', ' ']);
+    let message = match () {
+        () if is_quoted => message.replace(" is a string", " is a string in its quotes"),
+        () if lacks_space => message + " A key needs a space after its colon.",
+        () => message,
+    };
+    let diagnostic = cx.report(&RULE, node, capitalised(message));
+    let Some(alias) = node.origin().alias() else {
+        let spaced = node.text().replacen(':', ": ", 1);
+        let is_on_own_line = node
+            .tree()
+            .source()
+            .get(node.key().span().end as usize..node.span().start as usize)
+            .is_some_and(|gap| gap.contains('\n'));
+        let space = edit::replace(node, Literal::Raw(spaced)).filter(|_| lacks_space && is_on_own_line);
+        diagnostic.offer(fix(node, schema)).fix("Add a space after the colon", space);
+        return;
+    };
+    // The anchored value may be right where it is written, and wherever else it is used.
+    diagnostic.related(node, "the anchored value");
+    diagnostic.place = alias.clone();
+    let own = fix(node, schema)
+        .filter(|fix| node.is_scalar() && fix.changes.len() == 1 && !fix.changes[0].text.contains('\n'));
+    diagnostic.offer(own.and_then(|fix| {
+        Fix::new("Write the value here", [Change { place: alias, text: fix.changes[0].text.clone() }])
+    }));
 }
 
 fn fix(node: Node, schema: Schema) -> Option<Fix> {

@@ -1,0 +1,131 @@
+//! One mistake, one diagnostic: dropping what only follows from something else that is reported.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Diagnostic, Severity};
+
+/// Rules that conclude from a field's absence, which a misspelt or misplaced key explains.
+const FROM_ABSENCE: &[&str] =
+    &["probe-unknown-port", "undeclared-name", "quota-missing-value", "no-requests", "no-memory-limit"];
+/// Rules that find a slip of the unit, and those that only take the resulting amount at its word.
+const SLIPS: &[&str] = &["fractional-bytes", "memory-too-small", "cpu-byte-suffix"];
+const FROM_AMOUNT: &[&str] = &["no-node-fits", "init-inflates-request"];
+
+pub fn drop_consequences(found: &mut Vec<Diagnostic>) {
+    if found.len() < 2 {
+        return;
+    }
+    if found.iter().any(|it| it.rule.id == "unknown-field") {
+        found.retain(|it| !FROM_ABSENCE.contains(&it.rule.id));
+    }
+    let slips: FxHashSet<_> =
+        found.iter().filter(|it| SLIPS.contains(&it.rule.id)).map(|it| it.place.clone()).collect();
+    found.retain(|it| !FROM_AMOUNT.contains(&it.rule.id) || !slips.contains(&it.place));
+    keep_gravest(found);
+}
+
+/// Keeps the gravest diagnostic at each place, once, however many aliases lead there.
+fn keep_gravest(found: &mut Vec<Diagnostic>) {
+    found.sort_by_key(|it| std::cmp::Reverse(it.severity));
+    let (mut gravest, mut seen) = (FxHashMap::default(), FxHashSet::default());
+    for it in std::mem::take(found) {
+        let place = (it.place.doc, it.place.span);
+        let first = *gravest.entry(place).or_insert(found.len());
+        match found.get_mut(first) {
+            // A CRD or a LimitRange refuses the amount, and the slip says how it came about and mends it.
+            Some(graver) if graver.severity > it.severity && SLIPS.contains(&it.rule.id) => {
+                if !graver.message.contains(&it.message) {
+                    graver.message = format!("{} {}", graver.message, it.message);
+                    graver.fixes.splice(..0, it.fixes);
+                }
+            }
+            Some(graver) if graver.severity > it.severity => {
+                let is_wanted = graver.fixes.is_empty() && it.severity == Severity::Warning;
+                graver.fixes.extend(it.fixes.into_iter().filter(|_| is_wanted));
+            }
+            Some(graver)
+                if graver.severity == Severity::Error && graver.field == it.field && graver.rule.id != it.rule.id => {}
+            _ if seen.insert((place, it.rule.id)) => found.push(it),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostics::testing::{check_container, check_file, check_pod_spec, findings_of, fixed};
+    use crate::diagnostics::{Within, rule};
+
+    const HPA: &str = "---\napiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\n\
+                       spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n";
+
+    fn problems(text: &str) -> Vec<&'static str> {
+        let found = findings_of(text, rule("yaml-syntax").unwrap()).into_iter().map(|it| it.diagnostic);
+        found.filter(|it| it.severity > super::Severity::Info).map(|it| it.rule.id).collect()
+    }
+
+    #[test]
+    fn a_misspelt_or_half_typed_key_proves_no_absence() {
+        check_container(
+            "livenessProbe: {tcpSocket: {port: http}}\nport: [{name: http, containerPort: 80}]\n#<^^ unknown-field",
+        );
+        let deployment = |line: &str| {
+            format!(
+                "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: web}}\nspec:\n  selector: {{matchLabels: {{a: b}}}}\n  template:\n    \
+                 metadata: {{labels: {{a: b}}}}\n    spec:\n      containers:\n      - name: web\n        {line}\n        image: web\n{HPA}"
+            )
+        };
+        assert_eq!(problems(&deployment("resource: {requests: {cpu: 1}}")), ["unknown-field"]);
+        assert_eq!(problems(&deployment("resour")), ["yaml-syntax"]);
+        assert_eq!(problems(&deployment("args: [a]")), ["hpa-missing-request"]);
+    }
+
+    #[test]
+    fn a_refused_amount_names_its_slip() {
+        let range = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: a}\nspec: {limits: [{type: Container, min: {memory: 64Mi}}]}\n---\n";
+        let pod = Within::Container.wrap(
+            "resources: {limits: {memory: 128m}}\n#                            ^^^^ limit-range-bounds: 0.128 bytes",
+        );
+        check_file(&format!("{range}{pod}"));
+    }
+
+    #[test]
+    fn a_missing_separator_is_one_mistake() {
+        let account = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: a}\n";
+        check_file(&format!(
+            "{account}apiVersion: v1\n#<^^^^^^^^ duplicate-key: `---`\nkind: ConfigMap\nmetadata: {{name: a}}"
+        ));
+    }
+
+    #[test]
+    fn an_alias_of_the_wrong_type_is_mended_where_it_is_used() {
+        let text = "ports: [{containerPort: &port 80}]\nenv: [{name: PORT, value: *port}]";
+        check_container(&format!("{text}\n#                         ^^^^^ wrong-type"));
+        let fixes = fixed(&Within::Container.wrap(text), rule("wrong-type").unwrap());
+        assert_eq!(fixes[0].2, Within::Container.wrap(&text.replace("*port", "\"80\"")));
+    }
+
+    #[test]
+    fn mending_a_name_mends_its_uses() {
+        check_pod_spec(
+            "
+containers: [{name: a, image: a, volumeMounts: [{name: Data, mountPath: /a}]}]
+volumes: [{name: Data, emptyDir: {}}]
+#                ^^^^ invalid-name",
+        );
+        let text = Within::PodSpec.wrap(
+            "containers: [{name: a, image: a, volumeMounts: [{name: Data, mountPath: /a}]}]\nvolumes: [{name: Data}]",
+        );
+        assert_eq!(fixed(&text, rule("invalid-name").unwrap())[0].2, text.replace("Data", "data"));
+    }
+
+    #[test]
+    fn a_piece_of_a_secret_that_reads_as_a_key_is_not_quoted() {
+        let text = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {p: ab,hunter2!x}\n";
+        let found = findings_of(text, rule("invalid-name").unwrap());
+        assert!(
+            found.len() == 1
+                && !format!("{:?}", (&found[0].diagnostic.message, &found[0].diagnostic.field)).contains("hunter2")
+        );
+    }
+}
