@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Finding;
-use crate::text::{Edit, Span};
+use crate::text::{Edit, Span, lines};
 use crate::workspace::File;
 use crate::yaml::{Style, Tree};
 
@@ -99,6 +99,19 @@ pub fn apply(file: &File, findings: &mut Vec<Finding>) {
     });
 }
 
+/// The start of the nearest line at or above `offset` that does not go on with a scalar, which a comment would change.
+fn room_above(tree: &Tree, offset: u32) -> usize {
+    let mut start = lines::start(tree.source(), offset as usize);
+    let scalar_across = |at: usize| {
+        let node = tree.node_at(at as u32).filter(|node| !node.is_map() && !node.is_seq())?;
+        Some(node.span().range()).filter(|span| span.start < at && at < span.end)
+    };
+    while let Some(scalar) = scalar_across(start) {
+        start = lines::start(tree.source(), scalar.start);
+    }
+    start
+}
+
 /// The edit that silences `finding` on its line, or in the whole file. JSON has no comments, so it gets none.
 pub fn ignore_edit(file: &File, finding: &Finding, whole_file: bool) -> Option<Edit> {
     let document = file.stream.document_at(finding.span.start);
@@ -108,7 +121,7 @@ pub fn ignore_edit(file: &File, finding: &Finding, whole_file: bool) -> Option<E
     let (rule, newline) = (finding.diagnostic.rule.id, document.tree.newline());
     let (document, verb) = if whole_file { (&file.stream.documents()[0], "ignore-file") } else { (document, "ignore") };
     let source = document.tree.source();
-    let start = if whole_file { 0 } else { line_start(source, (finding.span.start - document.offset) as usize) };
+    let start = if whole_file { 0 } else { room_above(&document.tree, finding.span.start - document.offset) };
     let start = if start == 0 && source.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { start };
     let indent = if whole_file { "" } else { indent_of(&source[start..]) };
     let text = format!("{indent}# {PREFIX} {verb}[{rule}]{newline}");

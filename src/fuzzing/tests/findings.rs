@@ -1,1 +1,15 @@
-//! Inputs that fuzzing found to fail.
+//! Inputs that fuzzing found to fail, cut down to what matters.
+
+use crate::fuzzing::{editing, patches, quantities, templates};
+
+const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - name: web\n";
+
+#[test]
+fn an_ignore_comment_is_not_put_inside_a_scalar() {
+    quantities("3\u{1e}384Mi\r\nx");
+    editing(&format!("{POD}    env: [{{name: A, value: 'a\n      b', bogus: 1}}]\n"));
+    templates(&format!("{POD}    env: [{{name: A, value: 'a\n      {{{{ b }}}}', bogus: 1}}]\n"));
+    patches(
+        "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  patch: |\n    - {op: add, path: /spec/bogus, value: 1}\n",
+    );
+}
