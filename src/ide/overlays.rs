@@ -183,6 +183,41 @@ spec:
     }
 
     #[test]
+    fn a_patch_has_the_fields_of_its_target() {
+        let inline = |target: &str, patch: &str| {
+            let patch: String = patch.lines().map(|line| format!("    {line}\n")).collect();
+            format!(
+                "{PROJECT}#- qa/kustomization.yaml\nresources: [../dev]\npatches:\n- target: {target}\n  patch: |\n{patch}"
+            )
+        };
+        let filed = |target: &str, patch: &str| {
+            let head = "#- qa/kustomization.yaml\nresources: [../dev]\npatches:";
+            format!("{PROJECT}{head}\n- {{target: {target}, path: p.yaml}}\n#- qa/p.yaml\n{patch}\n")
+        };
+        let offers = |fixture: &str, label: &str| {
+            let found = ask(fixture, |analysis, offset| analysis.completions(offset, Prompt::Word));
+            assert!(found.is_some_and(|found| found.items.iter().any(|it| it.label == label)), "{label}:\n{fixture}");
+        };
+        for (target, patch, label) in [
+            ("{kind: Deployment}", "apiVersion: v1\nkind: Any\nspec:\n  rep$0", "replicas"),
+            ("{kind: Deployment|StatefulSet}", "kind: StatefulSet\nspec:\n  $0", "serviceName"),
+            ("{name: web}", "spec:\n  hostPID: true\n  $0", "hostNetwork"),
+            ("{kind: Pod}", "$0", "spec"),
+            ("{kind: Pod}", "- op: add\n  path: /spec/containers/0/resources\n  value:\n    $0", "limits"),
+            ("{kind: Pod}", "- op: add\n  path: /spec/restartPolicy\n  value: $0", "Never"),
+        ] {
+            offers(&inline(target, patch), label);
+            offers(&inline(target, patch).replace('\n', "\r\n"), label);
+            offers(&(inline(target, patch) + "namespace: qa\n"), label);
+            offers(&filed(target, patch), label);
+        }
+        offers(&PROJECT.replace("hostPID: true", "hostPID: true\n      $0"), "hostNetwork");
+        offers(&(inline("{kind: Pod}", "spec: {}") + "  $0\n"), "options");
+        check_hover(&inline("{kind: Job}", "kind: Any\nspec: {paral$0lelism: 1}"), &["`parallelism`: integer"]);
+        check_hover(&filed("{kind: Pod}", "- {op: add, path: /spec, value: {host$0PID: true}}"), &["boolean"]);
+    }
+
+    #[test]
     fn paths_and_names_lead_to_their_files() {
         let linked = ask(&at("[../ba"), |analysis, offset| analysis.linked_file(offset)).unwrap();
         assert!(linked.ends_with("base/kustomization.yaml"));

@@ -19,8 +19,11 @@ pub(super) enum Host {
 impl Node<'_> {
     /// The documents in this string, with offsets in the document that holds it. `None` past a limit.
     pub fn embedded(self) -> Option<Vec<Document>> {
-        let (outer, span) = (self.tree(), self.span().range());
+        let (outer, mut span) = (self.tree(), self.span().range());
         let is_literal = self.style() == Style::Block && outer.source()[span.clone()].starts_with('|');
+        if is_literal {
+            span.end = self.end_with_blank_lines();
+        }
         let start = lines::next(outer.source(), span.start).min(span.end);
         let text = if is_literal { &outer.source()[start..span.end] } else { self.text() };
         let indent = text.lines().find(|line| !line.trim().is_empty()).map_or(0, |it| it.len() - it.trim_start().len());
@@ -45,5 +48,19 @@ impl Node<'_> {
             documents.push(Document { offset, tree: Arc::new(tree) });
         }
         Some(documents)
+    }
+
+    /// Where this literal block ends, with the blank lines after it that are indented to take more of its text.
+    fn end_with_blank_lines(self) -> usize {
+        let (source, span) = (self.tree().source(), self.span().range());
+        let depth = |line: &str| line.len() - line.trim_start().len();
+        let indent = match source[span.clone()].lines().skip(1).find(|line| !line.trim().is_empty()) {
+            Some(line) => depth(line),
+            None if self.key().is_written() => lines::column(source, self.key().span().start as usize) + 1,
+            None => depth(&source[lines::around(source, span.start)]) + 1,
+        };
+        let after = if source[..span.end].ends_with('\n') { span.end } else { lines::next(source, span.end) };
+        let blank = lines::forward(source, after).take_while(|line| source[line.clone()].trim().is_empty());
+        blank.filter(|line| line.len() >= indent).last().map_or(span.end, |line| line.end)
     }
 }

@@ -33,6 +33,7 @@ NOT_JUDGED = {
     "missing-schema": "it is about what podsight was given, not about the object",
     "limit-exceeded": "the limits are podsight's own",
     "kustomize-missing-file": "it is Kustomize that refuses",
+    "kustomize-invalid-entry": "it is Kustomize that refuses",
     "kustomize-cycle": "it is Kustomize that refuses",
     "patch-matches-nothing": "a kustomization never reaches the server",
     "patch-missing-path": "it is Kustomize that refuses",

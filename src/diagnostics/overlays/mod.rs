@@ -1,5 +1,7 @@
 //! Judges a file by what the kustomizations that use it build.
 
+mod blame;
+
 use std::sync::{Arc, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -117,6 +119,8 @@ fn outcome(workspace: &Workspace, build: &Build, member: &Member) -> Arc<Outcome
         if !diagnostics.is_empty() {
             let (made, values) = survey(&scope, member);
             diagnostics.iter_mut().map(Arc::make_mut).for_each(|it| adjust(it, member, &made, &values));
+            blame::stray_containers(&mut diagnostics, member);
+            blame::spoiling_affixes(&mut diagnostics, member);
         }
         let outcome = Arc::new(Outcome { reads: scope.reads(), diagnostics });
         *memo = Some(outcome.clone());

@@ -175,3 +175,57 @@ fn an_edit_to_the_base_reaches_the_patch_in_that_snapshot_alone() {
     after.insert(Arc::new(files[1].edited(Span::new(at, at + 1), "4")));
     assert_eq!((errors(&after), errors(&before)), (0, 1));
 }
+
+fn messages(text: &str, id: &str) -> Vec<String> {
+    let found = findings_of(text, rule(id).unwrap());
+    found.iter().filter(|it| it.diagnostic.rule.id == id).map(|it| it.diagnostic.message.clone()).collect()
+}
+
+#[test]
+fn entries_that_stop_the_build_are_errors_unless_something_is_unknown() {
+    let refusals = |resources: &str, entry: &str| {
+        let text = format!("{BASE}#- prod/kustomization.yaml\nresources: [{resources}]\n{entry}\n");
+        messages(&text, "kustomize-invalid-entry")
+    };
+    for (entry, word, expected) in [
+        ("patches: [{target: {kind: Pod}, patch: '- {op: @, path: /a, value: 1}'}]", "replce", "mean `replace`?"),
+        ("secretGenerator: [{name: a, literals: [@]}]", "hunter2", "This literal has no `=`"),
+        ("configMapGenerator: [{name: @, behavior: merge}]", "shop", "no `ConfigMap/shop`"),
+        ("secretGenerator: [{name: @, behavior: replace}]", "shop", "no `Secret/shop`"),
+        ("replicas: [{name: @, count: 2}]", "web", "is named `web`"),
+        ("replacements: [{source: {name: @}, targets: [{select: {kind: Pod}}]}]", "shop", "selects no object"),
+    ] {
+        let found = refusals("../base", &entry.replace('@', word));
+        assert!(found.len() == 1 && found[0].contains(expected) && !found[0].contains("hunter2"), "{entry}: {found:?}");
+        assert_eq!(refusals("../base", &entry.replace('@', "$WORD")), [""; 0], "{entry}");
+        assert_eq!(refusals("../base, 'https://example.com/a'", &entry.replace('@', word)), [""; 0], "{entry}");
+    }
+    assert!(refusals("../base", "patches: [{patch: '- {op: remove, path: /spec}'}]")[0].contains("`target`"));
+    for head in ["base/kustomization.yaml", "part/kustomization.yaml\nkind: Component"] {
+        check_file(&format!("#- {head}\nconfigMapGenerator: [{{name: a, behavior: merge}}]\n"));
+    }
+}
+
+#[test]
+fn a_misspelt_container_is_told_from_a_new_one() {
+    let text = format!("{BASE}{}", patch("      limits: {memory: 2Gi}\n"));
+    let misspelt = text.replace("- name: web\n    resources", "- name: wbe\n    resources");
+    assert!(messages(&misspelt, "missing-field")[0].ends_with("needs `image`. Did you mean `web`?"));
+    let fixes = fixed(&misspelt, rule("missing-field").unwrap());
+    assert!(fixes.len() == 1 && fixes[0].2.trim_end() == text.trim_end(), "{fixes:?}");
+    assert!(messages(&misspelt.replace("wbe", "proxy"), "missing-field")[0].ends_with("The base has `web`."));
+    assert!(messages(&text.replace("    image: web:1\n", ""), "missing-field")[0].starts_with("An item"));
+}
+
+#[test]
+fn a_bad_affix_is_one_error_on_its_own_line() {
+    let base = BASE.replace("  containers:", "  serviceAccountName: web\n  containers:")
+        + "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}\n";
+    for affix in ["nameSuffix: _x\n#           ^^", "namePrefix: Prod_\n#           ^^^^^"] {
+        check_file(&format!(
+            "{base}#- prod/kustomization.yaml\nresources: [../base]\n{affix} invalid-name: makes names\n"
+        ));
+    }
+    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web}}";
+    check_file(&format!("#- kustomization.yaml\nresources: [a.yaml]\nnameSuffix: _x\n#- a.yaml\n{role}\n"));
+}

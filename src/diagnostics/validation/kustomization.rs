@@ -3,7 +3,7 @@
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::validation::reading::LIMIT_EXCEEDED;
-use crate::workspace::kustomize::{Fault, MAX_NESTING, MAX_PARTS, Problem};
+use crate::workspace::kustomize::{Fault, MAX_NESTING, MAX_PARTS, OPERATIONS, Problem, Refusal};
 
 macro_rules! with_account {
     ($kustomization:literal) => {
@@ -74,6 +74,46 @@ pub static MISSING_PATH: Rule = Rule {
     check: Check::Shared,
 };
 
+pub static INVALID_ENTRY: Rule = Rule {
+    id: "kustomize-invalid-entry",
+    severity: Severity::Error,
+    enabled: true,
+    summary: "An entry of a kustomization that Kustomize cannot carry out.",
+    why: "Kustomize refuses to build. A JSON patch needs a `target` and a known `op`, and a literal needs `=`. \
+          `replicas`, a replacement's `source`, and a generator that merges or replaces each need their object.",
+    example: Example::file(
+        with_account!("resources: [account.yaml]\nconfigMapGenerator:\n- name: web\n  literals: [MODE]"),
+        with_account!("resources: [account.yaml]\nconfigMapGenerator:\n- name: web\n  literals: [MODE=live]"),
+    ),
+    check: Check::Shared,
+};
+
+fn refused(refusal: &Refusal) -> String {
+    let (fault, advice) = match refusal {
+        Refusal::UnknownOperation(verb) => (
+            format!("{} is not an operation", code(verb)),
+            match phrase::nearest(verb, OPERATIONS) {
+                Some(near) => format!("Did you mean `{near}`?"),
+                None => format!("Use {}.", phrase::list(OPERATIONS.map(code), "or")),
+            },
+        ),
+        Refusal::UntargetedJsonPatch => {
+            ("This JSON patch names no object".into(), "It needs a `target`, in an entry of `patches`.".into())
+        }
+        Refusal::LiteralWithoutValue => ("This literal has no `=`".into(), "Write it as `KEY=value`.".into()),
+        Refusal::NothingToChange(label) => (
+            format!("There is no {} to merge into or replace", code(label)),
+            "Give it the name and namespace of one in a base, or remove `behavior`.".into(),
+        ),
+        Refusal::NoSuchWorkload(name) => (
+            format!("No Deployment, StatefulSet, ReplicaSet or ReplicationController is named {}", code(name)),
+            "Correct the name, or remove the entry.".into(),
+        ),
+        Refusal::NoSource => ("This source selects no object".into(), "Correct its `kind`, name or namespace.".into()),
+    };
+    format!("{fault}, so the build fails. {advice}")
+}
+
 pub fn diagnostic(Problem { place, field, fault }: &Problem) -> Diagnostic {
     let (rule, message) = match fault {
         Fault::MissingFile => (&MISSING_FILE, "There is no such file, so Kustomize cannot build this.".to_owned()),
@@ -99,6 +139,7 @@ pub fn diagnostic(Problem { place, field, fault }: &Problem) -> Diagnostic {
                 format!("This patch for {} matches no object, so the build fails. {advice}", code(label)),
             )
         }
+        Fault::Refused(refusal) => (&INVALID_ENTRY, refused(refusal)),
         Fault::NoSuchPath(label) => {
             (&MISSING_PATH, format!("This path leads nowhere in {}, so Kustomize cannot build it.", code(label)))
         }

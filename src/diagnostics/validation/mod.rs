@@ -27,6 +27,7 @@ pub static ALL: &[&Rule] = &[
     &kustomization::CYCLE,
     &kustomization::MATCHES_NOTHING,
     &kustomization::MISSING_PATH,
+    &kustomization::INVALID_ENTRY,
     &invalid_quantity::RULE,
     &negative_quantity::RULE,
     &request_above_limit::RULE,

@@ -5,6 +5,7 @@ use crate::diagnostics::phrase::{self, code};
 use crate::ide::{Analysis, fields, markdown};
 use crate::schema::{Type, Version};
 use crate::workspace::Scope;
+use crate::workspace::kustomize::Aim;
 use crate::yaml::Node;
 
 const LONGEST_DESCRIPTION: usize = 4000;
@@ -13,11 +14,17 @@ const LONGEST_DESCRIPTION: usize = 4000;
 pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
     let document = analysis.file.innermost_document_at(offset);
     let objects = analysis.file.objects_of(&document, &document.tree);
-    let object = objects.iter().find(|object| node.ancestors().any(|it| it == object.root()))?;
-    let scope = Scope::even_of_fragment(analysis.workspace, analysis.file, object);
+    let object = objects.iter().find(|object| node.ancestors().any(|it| it == object.root()));
+    let scope = object.map(|object| Scope::even_of_fragment(analysis.workspace, analysis.file, object));
+    let is_list_item = object.is_some_and(|it| it.root().parent().is_some());
+    let aim = Aim::of(analysis.workspace, analysis.file, &document).filter(|_| !is_list_item);
+    let schema_at = |node: Node| match aim {
+        Some(aim) => aim.schema_at(node),
+        None => scope.as_ref()?.schema_at(node),
+    };
     let entry = std::iter::once(node.value()).chain(node.ancestors()).find(|it| it.key().is_written())?;
-    let schema = scope.schema_at(entry)?;
-    let field = scope.schema_at(entry.parent()?)?.field(entry.name());
+    let schema = schema_at(entry)?;
+    let field = schema_at(entry.parent()?)?.field(entry.name());
     if field.is_none() && schema.ty() == Type::Any {
         return None;
     }
@@ -36,7 +43,7 @@ pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
         facts.extend((versions.since > Version::OLDEST).then(|| format!("Since Kubernetes {}", versions.since)));
         facts.extend((versions.until < Version::NEWEST).then(|| format!("Until Kubernetes {}", versions.until)));
     }
-    facts.extend(constraints_on(scope.schema_at(entry.parent()?)?, entry.name()));
+    facts.extend(constraints_on(schema_at(entry.parent()?)?, entry.name()));
     let heading = format!("{}: {}{required}", code(entry.name()), fields::type_name(schema));
     let sections = [heading, markdown::bullets(facts), markdown::prose(schema.description(), LONGEST_DESCRIPTION)];
     Some(sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n\n"))

@@ -13,7 +13,7 @@ use super::resource::{Resource, Resources};
 use crate::kube::{Object, ObjectId};
 use crate::workspace::index::{Home, Index};
 use crate::workspace::{File, Settings, Workspace};
-use crate::yaml::{DocId, Extent, Place};
+use crate::yaml::{DocId, Draft, Extent, Place};
 
 pub struct Build {
     pub folder: Arc<Path>,
@@ -37,6 +37,8 @@ pub struct Member {
     pub is_fragment: bool,
     /// The documents of the patches that were applied to it, in order.
     pub patches: Vec<DocId>,
+    /// The prefixes and suffixes on its name that not every kind of name may have.
+    pub odd_affixes: Vec<Draft>,
     /// What a higher layer worked out about it, kept for as long as the build holds.
     pub memo: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
 }
@@ -63,15 +65,27 @@ pub enum Fault {
     NoSuchObject(String, Option<String>),
     /// A JSON patch's path leads nowhere in this object.
     NoSuchPath(String),
+    Refused(Refusal),
+}
+
+/// An entry at which Kustomize gives up.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Refusal {
+    UnknownOperation(String),
+    UntargetedJsonPatch,
+    LiteralWithoutValue,
+    /// A generator that merges into or replaces an object, as `Kind/name`, that is not there.
+    NothingToChange(String),
+    NoSuchWorkload(String),
+    NoSource,
 }
 
 impl Build {
     pub(super) fn new(workspace: &Workspace, file: &File, kustomization: &Kustomization) -> Self {
         let (mut evaluation, mut resources) = (Evaluation::new(workspace), Resources::default());
         evaluation.run(kustomization, &mut resources);
-        let is_base = kustomization.folder.file_name().is_some_and(|name| name == "base" || name == "bases");
         let mut build = Self::empty(kustomization.folder.clone(), file);
-        build.is_foundation = kustomization.is_component() || is_base;
+        build.is_foundation = kustomization.is_foundation();
         build.is_open = resources.is_open || resources.all.iter().any(|it| it.extent == Extent::Partial);
         for problem in evaluation.problems {
             build.problems.entry(problem.place.file.clone()).or_default().push(problem);
@@ -119,13 +133,14 @@ impl Build {
             }
         };
         let at = self.members.len();
-        for tree in object.tree().sources() {
+        for tree in object.tree().sources().chain(resource.odd_affixes.iter().map(|it| it.origin().tree())) {
             let members = self.by_file.entry(tree.file().clone()).or_default();
             members.extend((members.last() != Some(&at)).then_some(at));
         }
         self.patches.extend(&resource.patches);
         self.positions.insert(object.id(), at);
-        self.members.push(Member { object, is_fragment, patches: resource.patches, memo: Mutex::default() });
+        let Resource { patches, odd_affixes, .. } = resource;
+        self.members.push(Member { object, is_fragment, patches, odd_affixes, memo: Mutex::default() });
     }
 
     pub(in crate::workspace) const HOME: Home = Home { folder: 0, file: 0, is_closed: true };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::kustomization::field;
 use super::resource::{Resource, Resources};
-use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Role, Unparsed, references, transform};
+use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Refusal, Role, Unparsed, references, transform};
 use crate::workspace::{File, Workspace};
 use crate::yaml::{Draft, Kind, Node};
 
@@ -31,6 +31,15 @@ impl<'a> Evaluation<'a> {
 
     pub fn report(&mut self, node: Node, fault: Fault) {
         self.problems.push(Problem { place: node.mark(), field: node.path_from(node.tree().root()), fault });
+    }
+
+    pub fn refuse(&mut self, value: &Draft, refusal: Refusal) {
+        self.report(value.origin(), Fault::Refused(refusal));
+    }
+
+    /// Whether the kustomization in hand is the one that is being built, and not a part of it.
+    pub fn is_outermost(&self) -> bool {
+        self.trail.is_empty()
     }
 
     /// Counts work towards the limit, and says whether it may be done.
@@ -75,7 +84,7 @@ impl<'a> Evaluation<'a> {
         transform::common_labels(&get("commonLabels"), &self.configurations, resources);
         transform::common_annotations(&get("commonAnnotations"), resources);
         get("patchesJson6902").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
-        get("replicas").items().iter().for_each(|entry| transform::replicas(entry, resources));
+        get("replicas").items().iter().for_each(|entry| self.scale(entry, resources));
         transform::images(&get("images").items(), resources);
         get("replacements").items().iter().for_each(|entry| self.replace(own, entry, resources));
         get("transformers").items().iter().for_each(|entry| self.transformers(own, entry, resources));
@@ -83,6 +92,14 @@ impl<'a> Evaluation<'a> {
             resources.doubt(resources.positions());
         }
         references::relink(&self.configurations, resources);
+    }
+
+    fn scale(&mut self, entry: &Draft, resources: &mut Resources) {
+        let (name, is_found) = (entry.get("name"), transform::replicas(entry, resources));
+        let is_configured = || self.configurations.iter().any(|it| it.get("replicas").is_set());
+        if !is_found && name.kind() == Kind::Str && !is_configured() && resources.are_all_known() {
+            self.refuse(&name, Refusal::NoSuchWorkload(name.text().to_owned()));
+        }
     }
 
     fn include(&mut self, own: &'a Kustomization, entry: &Draft, resources: &mut Resources) {
@@ -174,7 +191,7 @@ impl<'a> Evaluation<'a> {
                     transform::affixes_at(&config.get("prefix"), &config.get("suffix"), &specs, resources);
                 }
                 "ImageTagTransformer" => transform::images(&[config.get("imageTag")], resources),
-                "ReplicaCountTransformer" => transform::replicas(&config.get("replica"), resources),
+                "ReplicaCountTransformer" => _ = transform::replicas(&config.get("replica"), resources),
                 "PatchTransformer" | "PatchJson6902Transformer" => self.patch_entry(own, &config, resources),
                 "ReplacementTransformer" => {
                     config.get("replacements").items().iter().for_each(|entry| self.replace(own, entry, resources));

@@ -6,7 +6,7 @@ use super::evaluate::Evaluation;
 use super::fields::each;
 use super::resource::{Resource, Resources};
 use super::transform::add_pairs;
-use super::{Kustomization, Role, Unparsed, merge};
+use super::{Kustomization, Refusal, Role, Unparsed, merge};
 use crate::yaml::{Draft, Kind};
 
 impl Evaluation<'_> {
@@ -39,6 +39,11 @@ impl Evaluation<'_> {
             draft.set("type", entry.get("type"));
         }
         draft.set("data", self.data(own, kind, entry));
+        for literal in entry.get("literals").items() {
+            if literal.kind() == Kind::Str && !literal.text().contains('=') && !resources.is_open {
+                self.refuse(&literal, Refusal::LiteralWithoutValue);
+            }
+        }
 
         let mut generated = Resource::new(draft);
         let behavior = entry.text_of("behavior");
@@ -58,6 +63,11 @@ impl Evaluation<'_> {
                 merge::merge(old, &generated.draft, None);
             }
             _ => {
+                let is_plain = name.kind() == Kind::Str && entry.get("namespace").kind() != Kind::Unknown;
+                let is_excused = own.is_foundation() && self.is_outermost();
+                if matches!(behavior, "merge" | "replace") && is_plain && !is_excused && resources.are_all_known() {
+                    self.refuse(&entry.get("behavior"), Refusal::NothingToChange(generated.label()));
+                }
                 if behavior == "merge" {
                     each(&mut generated.draft, "data", None, &mut Draft::open);
                 }

@@ -131,7 +131,7 @@ impl Workspace {
     }
 
     /// The folders of the kustomizations that name `file` as a resource or a patch, or that it is.
-    fn direct_users<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Arc<Path>> {
+    pub(super) fn direct_users<'a>(&'a self, file: &'a File) -> impl Iterator<Item = &'a Arc<Path>> {
         let users = self.graph.users(file.path()).take_while(|(role, _)| *role <= Role::Config);
         users.map(|(_, user)| user).chain(file.kustomization().map(|it| &it.folder))
     }

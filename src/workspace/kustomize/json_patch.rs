@@ -5,6 +5,8 @@ use super::evaluate::Evaluation;
 use super::resource::Resource;
 use crate::yaml::{Draft, Extent, Kind, MAX_DEPTH};
 
+pub const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
+
 enum Failure {
     NoSuchPath,
     /// The operation, or a value on its way, is not known.
@@ -73,7 +75,12 @@ impl Evaluation<'_> {
 
 fn steps(path: &Draft) -> Outcome<Vec<String>> {
     let text = Some(path.text()).filter(|_| path.kind() == Kind::Str).ok_or(Failure::Unknown)?;
-    Ok(text.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
+    Ok(pointer(text))
+}
+
+/// The steps of a JSON pointer.
+pub fn pointer(text: &str) -> Vec<String> {
+    text.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect()
 }
 
 /// A negative index counts from the end.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::kube::Object;
 use crate::text::Span;
-use crate::yaml::{Document, Node, NodeId, Stream, Tree};
+use crate::yaml::{Document, Node, NodeId, Stream, Style, Tree};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -90,8 +90,8 @@ impl Kustomization {
     }
 
     fn embed(&mut self, node: Node) {
-        self.inline
-            .extend(Some(node).filter(|it| !it.text().is_empty()).and_then(|it| Some((it.id(), it.embedded()?))));
+        let is_begun = !node.text().is_empty() || (node.str().is_some() && node.style() == Style::Block);
+        self.inline.extend(Some(node).filter(|_| is_begun).and_then(|it| Some((it.id(), it.embedded()?))));
     }
 
     fn link_or_embed(&mut self, node: Node, role: Role) {
@@ -104,6 +104,11 @@ impl Kustomization {
 
     pub fn is_component(&self) -> bool {
         self.object.kind() == "Component"
+    }
+
+    /// Whether it is there to be built on, so that an overlay elsewhere may supply what it lacks.
+    pub fn is_foundation(&self) -> bool {
+        self.is_component() || self.folder.file_name().is_some_and(|name| name == "base" || name == "bases")
     }
 
     /// The local path that `node` names.

@@ -1,5 +1,6 @@
 //! Kustomize, in memory. Nothing is fetched or run: what cannot be followed becomes unknown.
 
+mod aim;
 mod build;
 mod evaluate;
 mod fields;
@@ -18,8 +19,10 @@ pub mod schema;
 mod select;
 mod transform;
 
-pub use build::{Build, Fault, Member, Problem, overlay_names};
+pub use aim::Aim;
+pub use build::{Build, Fault, Member, Problem, Refusal, overlay_names};
 pub use graph::{Graph, Standing, Unparsed};
+pub use json_patch::OPERATIONS;
 pub use kustomization::{FILE_NAMES, Kustomization, Role, has_kustomization_name};
 pub use probe::probe;
 

@@ -1,9 +1,10 @@
 //! Finding the objects that a patch is for.
 
 use super::evaluate::Evaluation;
+use super::kustomization::field;
 use super::resource::{Resource, Resources, as_kustomize_reads};
 use super::select::Target;
-use super::{Fault, Kustomization, merge};
+use super::{Fault, Kustomization, OPERATIONS, Refusal, merge};
 use crate::kube::Version;
 use crate::yaml::{Draft, Extent, Kind};
 
@@ -38,6 +39,17 @@ impl Evaluation<'_> {
             };
             if targets.is_empty() && patch.kind() == Kind::Map {
                 self.unapplied.push(Resource::new(merge::without_directives(patch.clone())));
+            }
+            if patch.kind() == Kind::Seq && !resources.is_open {
+                let verbs: Vec<Draft> = patch.items().iter().map(|it| it.get("op")).collect();
+                if verbs.iter().any(Draft::is_set) && !field(entry.origin(), "target").is_set() && !entry.is_open() {
+                    self.refuse(source, Refusal::UntargetedJsonPatch);
+                }
+                // Kustomize looks at an operation only when it applies it.
+                let is_unknown = |it: &&Draft| it.kind() == Kind::Str && !OPERATIONS.contains(&it.text());
+                for verb in verbs.iter().filter(is_unknown).filter(|_| !targets.is_empty()) {
+                    self.refuse(verb, Refusal::UnknownOperation(verb.text().to_owned()));
+                }
             }
             for at in targets {
                 resources.change(at, |resource| {

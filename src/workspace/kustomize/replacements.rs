@@ -2,10 +2,10 @@
 
 use regex::Regex;
 
-use super::Kustomization;
 use super::evaluate::Evaluation;
 use super::resource::Resources;
 use super::select::Target;
+use super::{Kustomization, Refusal};
 use crate::yaml::{Draft, Kind, MAX_DEPTH};
 
 const DEFAULT_PATH: &str = "metadata.name";
@@ -24,6 +24,9 @@ impl Evaluation<'_> {
 
     fn replacement(&mut self, replacement: &Draft, resources: &mut Resources) {
         let value = source(replacement, resources);
+        if value.is_none() && selects_nothing(&replacement.get("source"), resources) {
+            self.refuse(&replacement.get("source"), Refusal::NoSource);
+        }
         let (size, height) = value.as_ref().map_or((1, 0), Draft::extent);
         for target in replacement.get("targets").items() {
             let Some(select) = Target::read(&target.get("select")) else { continue };
@@ -52,6 +55,12 @@ impl Evaluation<'_> {
             }
         }
     }
+}
+
+fn selects_nothing(source: &Draft, resources: &Resources) -> bool {
+    source.entries().iter().all(|(_, value)| value.kind() != Kind::Unknown)
+        && Target::read(source).is_some_and(|it| it.select(resources).is_empty())
+        && resources.are_all_known()
 }
 
 /// `None` where the value is not in view, or is secret.

@@ -20,6 +20,8 @@ pub struct Resource {
     pub draft: Draft,
     pub extent: Extent,
     pub patches: Vec<DocId>,
+    /// The prefixes and suffixes on its name that not every kind of name may have.
+    pub odd_affixes: Vec<Draft>,
     pub is_deleted: bool,
     /// Each identity that it has had. Patches and references may use any of them.
     pub identities: Vec<Identity>,
@@ -30,9 +32,17 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(draft: Draft) -> Self {
-        let (patches, identities) = Default::default();
-        let mut this =
-            Self { draft, extent: Extent::Whole, patches, is_deleted: false, identities, linked: 0, source: None };
+        let (patches, odd_affixes, identities) = Default::default();
+        let mut this = Self {
+            draft,
+            extent: Extent::Whole,
+            patches,
+            odd_affixes,
+            is_deleted: false,
+            identities,
+            linked: 0,
+            source: None,
+        };
         this.identities.push(this.stated_identity());
         this
     }
@@ -154,6 +164,16 @@ impl Resources {
 
     pub fn positions(&self) -> Vec<usize> {
         (0..self.all.len()).filter(|at| !self.all[*at].is_deleted).collect()
+    }
+
+    /// Whether an object that is not found among them is surely not in the build.
+    pub fn are_all_known(&self) -> bool {
+        let is_known = |it: &Resource| {
+            let metadata = it.draft.get("metadata");
+            it.extent == Extent::Whole
+                && ["name", "namespace"].iter().all(|key| metadata.get(key).kind() != Kind::Unknown)
+        };
+        !self.is_open && self.all.iter().all(is_known)
     }
 
     /// Those that have or had this name.

@@ -52,6 +52,16 @@ fn affix(prefix: &Draft, suffix: &Draft, resource: &mut Resource, specs: Option<
         Some(specs) => each_specified(resource, specs, None, &mut add),
         None => each(&mut resource.draft, "metadata/name", None, &mut add),
     }
+    let is_inner = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
+    let edges = [(prefix, !prefix.text().starts_with(char::is_lowercase)), (suffix, suffix.text().ends_with('-'))];
+    for (affix, has_odd_edge) in edges {
+        if affix.kind() == Kind::Str
+            && !affix.text().is_empty()
+            && (has_odd_edge || !affix.text().chars().all(is_inner))
+        {
+            resource.odd_affixes.push(affix.clone());
+        }
+    }
 }
 
 pub fn affixes(prefix: &Draft, suffix: &Draft, resources: &mut Resources) {
@@ -176,17 +186,25 @@ pub fn common_annotations(annotations: &Draft, resources: &mut Resources) {
     });
 }
 
-pub fn replicas(entry: &Draft, resources: &mut Resources) {
-    let count = entry.get("count");
-    for at in resources.named(entry.text_of("name")).filter(|_| count.is_set()).collect::<Vec<_>>() {
+/// Returns whether it names something that may be scaled.
+pub fn replicas(entry: &Draft, resources: &mut Resources) -> bool {
+    let (count, mut is_found) = (entry.get("count"), false);
+    for at in resources.named(entry.text_of("name")).collect::<Vec<_>>() {
         let resource = &mut resources.all[at];
         // A custom resource is scaled only if `configurations` says where, which is nearly always here.
-        if ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"].contains(&resource.kind()) {
+        let is_workload =
+            ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"].contains(&resource.kind());
+        is_found |= is_workload || resource.built_in().is_none();
+        if !count.is_set() {
+            continue;
+        }
+        if is_workload {
             each(&mut resource.draft, "spec", Some(&count), &mut |spec| spec.set("replicas", count.clone()));
         } else if resource.built_in().is_none() {
             each(&mut resource.draft, "spec/replicas", None, &mut |old| *old = old.unknown());
         }
     }
+    is_found
 }
 
 /// The name, the tag and the digest, the last two with their `:` and `@`.
