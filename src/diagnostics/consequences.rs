@@ -33,11 +33,13 @@ fn keep_gravest(found: &mut Vec<Diagnostic>) {
         let first = *gravest.entry(place).or_insert(found.len());
         match found.get_mut(first) {
             // A CRD or a LimitRange refuses the amount, and the slip says how it came about and mends it.
-            Some(graver) if graver.severity > it.severity && SLIPS.contains(&it.rule.id) => {
-                if !graver.message.contains(&it.message) {
-                    graver.message = format!("{} {}", graver.message, it.message);
-                    graver.fixes.splice(..0, it.fixes);
-                }
+            Some(graver)
+                if graver.severity > it.severity
+                    && SLIPS.contains(&it.rule.id)
+                    && !graver.message.contains(&it.message) =>
+            {
+                graver.message = format!("{} {}", graver.message, it.message);
+                graver.fixes.splice(..0, it.fixes);
             }
             Some(graver) if graver.severity > it.severity => {
                 let is_wanted = graver.fixes.is_empty() && it.severity == Severity::Warning;
