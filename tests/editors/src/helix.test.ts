@@ -59,7 +59,7 @@ describe("Helix", () => {
   test("a Helm template", async (context) => {
     const terminal = await open(context, "chart/templates/web.yaml", TEMPLATE);
     await terminal.shows("●");
-    terminal.type("]d");
+    terminal.enter("/128m");
     await terminal.shows(FINDING);
     terminal.enter(":set-language");
     await until("the language", () => terminal.screen(), (screen) => /^helm\b/m.test(screen));

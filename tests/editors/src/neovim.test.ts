@@ -51,7 +51,7 @@ for (const version of ["0.11", "0.12"]) {
       const file = "chart/templates/web.yaml";
       const terminal = open(context, { [file]: TEMPLATE, ".config/nvim/filetype.lua": HELM }, file);
       await until("a sign", () => terminal.screen(), (screen) => /^W +memory: 128m/m.test(screen));
-      terminal.type("]d");
+      terminal.enter("/128m");
       terminal.press("C-w", "d");
       await terminal.shows(FINDING);
       terminal.enter(":set filetype?");
