@@ -62,7 +62,8 @@ public class Lsp4jClient implements LanguageClient {
         Map<String, Object> seen = new TreeMap<>();
         var found = await(diagnostics);
         seen.put("diagnostics", found.stream().map(it -> it.getCode().getLeft()).toList());
-        seen.put("rulePage", read(found.get(0).getCodeDescription().getHref()));
+        var warning = found.stream().filter(it -> it.getSeverity() == DiagnosticSeverity.Warning).findFirst().orElseThrow();
+        seen.put("rulePage", read(warning.getCodeDescription().getHref()));
 
         var whole = new Range(new Position(0, 0), position(text, text.length()));
         var hints = await(documents.inlayHint(new InlayHintParams(id, whole)));

@@ -51,7 +51,8 @@ describe("Helix", () => {
 
   test("both servers report", async (context) => {
     const terminal = await open(context, "shop.yaml", `${SHOP}---\na: 1\na: 2\n`);
-    await until("three marks", () => terminal.screen(), (screen) => screen.match(/^●/gm)?.length === 3);
+    const marks = [/^●.* memory: 128m/m, /^●.* a: 2/m];
+    await until("a mark from each", () => terminal.screen(), (screen) => marks.every((mark) => mark.test(screen)));
     terminal.type(" d");
     await terminal.shows(FINDING, "Map keys must be unique");
   });

@@ -63,7 +63,7 @@ describe("VS Code, from the .vsix", () => {
     await code.shows(LINES, QOS);
     await code.shows(LENSES, TIMING);
     await code.counts(".squiggly-warning", 1);
-    await code.counts(".squiggly-info", 1);
+    await code.counts(".squiggly-info", 2);
   });
 
   test("an untrusted workspace cannot choose the server", async () => {
