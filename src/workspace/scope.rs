@@ -151,8 +151,13 @@ impl<'a> Scope<'a> {
 
     fn few_in_folder(&self, key: Key) -> Vec<&'a Object> {
         self.read(key);
-        let found: Vec<_> = self.index.find(key, self.home, Reach::Folder).take(MOST).map(|(_, it)| it).collect();
-        if found.len() < MOST { found } else { Vec::new() }
+        let mut found: Vec<_> = self.index.find(key, self.home, Reach::Folder).take(MOST).map(|(_, it)| it).collect();
+        if found.len() == MOST {
+            return Vec::new();
+        }
+        // The index has them in the order in which they were last edited, which must not break a tie.
+        found.sort_by_cached_key(|it| self.position(it));
+        found
     }
 
     /// Other objects in this file or build with the same kind, namespace and name.
@@ -167,14 +172,17 @@ impl<'a> Scope<'a> {
 
     /// Whether this object is written before `other` in their file.
     pub fn precedes(&self, other: &Self) -> bool {
+        self.position(self.object) < self.position(other.object)
+    }
+
+    /// Orders objects as they are built, or else as they are written.
+    fn position(&self, object: &Object) -> impl Ord + use<> {
         if let Some(build) = self.build {
-            return build.position(self.object) < build.position(other.object);
+            return (Some(build.position(object)), None);
         }
-        let start = |object: &Object| {
-            let place = object.root().place();
-            self.workspace.file(&place.file)?.stream.span_of(&place)
-        };
-        start(self.object) < start(other.object)
+        let place = object.root().place();
+        let span = self.workspace.file(&place.file).and_then(|file| file.stream.span_of(&place));
+        (None, Some((place.file, span)))
     }
 
     /// The CustomResourceDefinitions that may define this object. Those named by `--crds` come before the workspace's.
@@ -339,7 +347,10 @@ impl<'a> Scope<'a> {
 
 /// In an order that does not depend on hashes, and each once.
 fn sorted(mut scopes: Vec<Scope>) -> Vec<Scope> {
-    scopes.sort_by_key(|it| (it.object.kind(), it.object.name(), it.object.tree().file(), it.object.id()));
+    scopes.sort_by(|a, b| {
+        let [left, right] = [a, b].map(|it| (it.object.kind(), it.object.name(), it.object.tree().file()));
+        left.cmp(&right).then_with(|| a.position(a.object).cmp(&b.position(b.object)))
+    });
     scopes.dedup_by_key(|it| it.object.id());
     scopes
 }

@@ -13,3 +13,11 @@ fn an_ignore_comment_is_not_put_inside_a_scalar() {
         "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  patch: |\n    - {op: add, path: /spec/bogus, value: 1}\n",
     );
 }
+
+#[test]
+fn a_tie_between_neighbours_does_not_depend_on_which_was_edited_last() {
+    let pod = |app: &str| POD.replace("{name: web}", &format!("{{name: web, labels: {{app: {app}}}}}"));
+    let service =
+        "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {selector: {app: shop}, ports: [{port: 80}]}\n";
+    editing(&format!("{}---\n{service}---\n{}", pod("\u{1e}a\u{1e}b\u{1e}"), pod("c")));
+}
