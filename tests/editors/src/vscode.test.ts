@@ -38,6 +38,7 @@ describe("VS Code, from the .vsix", () => {
   const started = (log: string) => (existsSync(sandbox.path(log)) ? sandbox.read(log).trim().split("\n") : []);
   const starts = async (log: string, count: number) =>
     Number((await until(`start ${count}`, () => started(log), (ids) => ids.length === count)).at(-1));
+  const hover = () => code.command("Show or Focus Hover");
   const button = (name: string) => code.page.locator(".notification-list-item").getByRole("button", { name });
 
   before(async () => {
@@ -75,14 +76,13 @@ describe("VS Code, from the .vsix", () => {
     await code.command("Notifications: Clear All Notifications");
     await code.command("View: Close Primary Side Bar");
     await code.goTo(SHOP, "700M");
-    await code.command("Show or Focus Hover");
+    await code.opens(hover, POPUP, "Quick Fix");
     await code.shows(POPUP, HOVER);
-    await code.shows(POPUP, "Quick Fix");
     await code.page.locator(".part.editor").screenshot({ path: required("PODSIGHT_SCREENSHOT") });
   });
 
   test("a finding's code opens its rule", async () => {
-    await code.command("Show or Focus Hover");
+    await code.opens(hover, POPUP, "decimal-memory-unit");
     await code.page.locator(POPUP).getByText("decimal-memory-unit").click();
     await code.shows(".tab.active", "decimal-memory-unit");
     await code.shows(LINES, "decimal-memory-unit");
@@ -96,8 +96,7 @@ describe("VS Code, from the .vsix", () => {
   });
 
   test("the outline", async () => {
-    await code.command("Go to Symbol in Editor...");
-    await code.shows(".quick-input-list", "Deployment/web");
+    await code.opens(() => code.command("Go to Symbol in Editor..."), ".quick-input-list", "Deployment/web");
   });
 
   test("settings apply without a restart", async () => {
@@ -122,8 +121,7 @@ describe("VS Code, from the .vsix", () => {
 
   test("M becomes Mi", async () => {
     await code.goTo(SHOP, "700M");
-    await code.page.keyboard.press("Control+.");
-    await code.shows(".action-widget .focused", FIX);
+    await code.opens(() => code.page.keyboard.press("Control+."), ".action-widget .focused", FIX);
     await code.page.keyboard.press("Enter");
     await code.shows(LINES, "700Mi");
     await code.page.keyboard.press("Control+S");

@@ -108,6 +108,23 @@ export class Workbench {
     return until(`${text} in ${selector}`, () => this.text(selector), (seen) => seen.includes(text));
   }
 
+  /**
+   * Opens a popup until it has `text`. A popup asks once, and VS Code drops the answer if any extension registers a
+   * provider meanwhile, as they do for some seconds after it starts.
+   */
+  async opens(open: () => Promise<void>, selector: string, text: string): Promise<void> {
+    let reopenAt = 0;
+    const read = async () => {
+      if (Date.now() > reopenAt) {
+        await this.page.keyboard.press("Escape");
+        await open();
+        reopenAt = Date.now() + 10_000;
+      }
+      return this.text(selector);
+    };
+    await until(`${text} in ${selector}`, read, (seen) => seen.includes(text));
+  }
+
   async hides(selector: string, text: string): Promise<void> {
     await until(`${text} to leave ${selector}`, () => this.text(selector), (seen) => !seen.includes(text));
   }
