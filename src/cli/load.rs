@@ -62,8 +62,8 @@ enum Role {
     Named,
 }
 
-/// The files of one workspace.
-type Members = BTreeMap<PathBuf, Role>;
+/// The files of one workspace, in order and each once.
+type Members = Vec<(PathBuf, Role)>;
 
 pub fn reads_stdin(inputs: &Inputs) -> bool {
     inputs.paths.iter().any(|path| path == Path::new(STDIN))
@@ -83,7 +83,7 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let mut configurer = Configurer::new(inputs, rules, &names);
     let mut wanted = Vec::new();
     for (workspace, members) in groups.iter().enumerate() {
-        for (path, &role) in members {
+        for &(ref path, role) in members {
             wanted.extend(configurer.settings(path, role).map(|settings| (workspace, path, role, settings)));
         }
     }
@@ -111,7 +111,9 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     }
     for (at, (workspace, members)) in workspaces.iter_mut().zip(&groups).enumerate() {
         for file in read_named(workspace, &mut configurer) {
-            let is_reported = members.get(&**file.path()).is_some_and(|role| *role != Role::Context)
+            let is_reported = members
+                .binary_search_by(|(path, _)| (**path).cmp(file.path()))
+                .is_ok_and(|found| members[found].1 != Role::Context)
                 && configurer.settings(file.path(), Role::Context).is_some();
             targets.extend(is_reported.then_some(Target { file, workspace: at }));
         }
@@ -166,25 +168,30 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
         let (deepest, members) = by_root.entry(root.to_owned()).or_insert((depth, Members::new()));
         *deepest = depth.max(*deepest);
         if !is_folder {
-            members.insert(path, Role::Named);
+            members.push((path, Role::Named));
         } else if listed.insert(path.clone()) {
             for entry in disk::list(&path, Depth::Subfolders) {
                 match entry {
-                    Ok(file) => _ = members.entry(file).or_insert(Role::InNamedFolder),
+                    Ok(file) => members.push((file, Role::InNamedFolder)),
                     Err(failure) => failures.push(failure),
                 }
             }
         }
     }
-    if inputs.isolated {
-        return by_root.into_values().flat_map(|(_, members)| members).map(|member| Members::from([member])).collect();
-    }
-    for (root, (depth, members)) in by_root.iter_mut().filter(|(root, _)| !listed.contains(*root)) {
-        for file in disk::list(root, *depth).flatten() {
-            members.entry(file).or_insert(Role::Context);
+    let mut groups = Vec::new();
+    for (root, (depth, mut members)) in by_root {
+        if !inputs.isolated && !listed.contains(&root) {
+            members.extend(disk::list(&root, depth).flatten().map(|file| (file, Role::Context)));
+        }
+        // Each listing is in order already, so this only merges them.
+        members.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
+        members.dedup_by(|a, b| a.0 == b.0);
+        match inputs.isolated {
+            true => groups.extend(members.into_iter().map(|member| vec![member])),
+            false => groups.push(members),
         }
     }
-    by_root.into_values().map(|(_, members)| members).collect()
+    groups
 }
 
 fn read(path: &Path, role: Role, settings: &Arc<Settings>) -> Result<Option<Arc<File>>, Failure> {

@@ -24,7 +24,7 @@ pub fn directives(tree: &Tree) -> Vec<Directive<'_>> {
     if !source.contains(PREFIX) {
         return directives;
     }
-    for comment in tree.comments() {
+    for &comment in tree.comments() {
         let Some((_, rest)) = source[comment.range()].split_once(PREFIX) else { continue };
         let Some((verb, rest)) = rest.split_once('[') else { continue };
         let Some((list, _)) = rest.split_once(']') else { continue };

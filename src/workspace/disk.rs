@@ -79,7 +79,7 @@ fn is_repository(folder: &Path) -> bool {
     folder.join(".git").exists()
 }
 
-/// The YAML and JSON files in `folder` that git would not ignore. Like git, it follows no link to a folder.
+/// The YAML and JSON files in `folder` that git would not ignore, in order. Like git, it follows no link to a folder.
 pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf, Failure>> {
     walk(folder, depth, |_| {})
 }
@@ -98,6 +98,7 @@ pub fn walk(
         // Inside a repository this keeps out the ignore files above it; outside, it would turn them all off.
         .require_git(folder.ancestors().any(is_repository))
         .max_depth((depth == Depth::OwnFiles).then_some(1))
+        .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
         .filter_entry(|entry| entry.file_name() != ".git")
         .build()
         .filter_map(move |entry| match entry {

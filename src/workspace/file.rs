@@ -18,7 +18,6 @@ pub struct File {
     /// The objects of each document, in step with the stream's documents.
     objects: Vec<Arc<[Arc<Object>]>>,
     kustomization: Option<Arc<Kustomization>>,
-    pub(super) has_directives: OnceLock<bool>,
     pub(super) is_incomplete: OnceLock<bool>,
     as_fragment: OnceLock<Box<Build>>,
 }
@@ -53,8 +52,8 @@ impl File {
 
     fn assemble(stream: Stream, settings: Arc<Settings>, objects: Vec<Arc<[Arc<Object>]>>) -> Self {
         let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Arc::new));
-        let (has_directives, is_incomplete, as_fragment) = Default::default();
-        Self { stream, settings, home, objects, kustomization, has_directives, is_incomplete, as_fragment }
+        let (is_incomplete, as_fragment) = Default::default();
+        Self { stream, settings, home, objects, kustomization, is_incomplete, as_fragment }
     }
 
     pub fn kustomization(&self) -> Option<&Kustomization> {

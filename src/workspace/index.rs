@@ -1,8 +1,11 @@
 //! Objects by the things that other objects look them up by.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::iter::Either;
 
 use super::Settings;
 use crate::kube::{Object, ObjectId};
@@ -12,9 +15,7 @@ use crate::kube::{Object, ObjectId};
 pub struct Key(u64);
 
 fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(value)
 }
 
 impl Key {
@@ -95,67 +96,133 @@ pub enum Reach {
     Workspace,
 }
 
-/// Changes whenever the answer to a key does, so that a result which read the key can tell that it is stale.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Stamp {
-    pub count: usize,
-    sum: u64,
+impl Reach {
+    /// The first and the last of the homes that it covers around `home`.
+    fn around(self, home: Home) -> [Home; 2] {
+        [(0, false), (u64::MAX, true)].map(|(extreme, is_closed)| match self {
+            Reach::File => Home { is_closed, ..home },
+            Reach::Folder => Home { file: extreme, is_closed, ..home },
+            Reach::Workspace => Home { folder: extreme, file: extreme, is_closed },
+        })
+    }
 }
 
+/// Changes whenever the answer to a key does, so that a result which read the key can tell that it is stale.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stamp(u64);
+
 impl Stamp {
-    /// Makes it change with something besides the index.
-    pub fn at_revision(self, revision: u64) -> Self {
-        Self { sum: self.sum.wrapping_add(revision), ..self }
+    fn fresh() -> Self {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+}
+
+/// Up to this many objects under one key are kept in a slice, which each change copies.
+const FEW: usize = 32;
+
+/// The objects under one key, in order of their homes and then of their ids.
+#[derive(Clone)]
+enum Entries {
+    Few(Arc<[(Home, Arc<Object>)]>),
+    Many(Arc<imbl::OrdMap<(Home, ObjectId), Arc<Object>>>),
+}
+
+impl Entries {
+    fn insert(&mut self, home: Home, object: &Arc<Object>) {
+        match self {
+            Self::Few(few) => {
+                let Err(at) = position(few, home, object) else { return };
+                let all = few[..at].iter().cloned().chain([(home, object.clone())]).chain(few[at..].iter().cloned());
+                *self = match few.len() < FEW {
+                    true => Self::Few(all.collect()),
+                    false => Self::Many(Arc::new(all.map(|(home, it)| ((home, it.id()), it)).collect())),
+                };
+            }
+            Self::Many(many) => _ = Arc::make_mut(many).insert((home, object.id()), object.clone()),
+        }
     }
 
-    pub fn and(self, other: Self) -> Self {
-        Self { count: self.count + other.count, sum: self.sum.wrapping_add(other.sum) }
+    fn remove(&mut self, home: Home, object: &Object) {
+        match self {
+            Self::Few(few) => {
+                let Ok(at) = position(few, home, object) else { return };
+                *few = few[..at].iter().chain(&few[at + 1..]).cloned().collect();
+            }
+            Self::Many(many) => _ = Arc::make_mut(many).remove(&(home, object.id())),
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Few(few) => few.len(),
+            Self::Many(many) => many.len(),
+        }
+    }
+}
+
+fn position(few: &[(Home, Arc<Object>)], home: Home, object: &Object) -> Result<usize, usize> {
+    few.binary_search_by(|(other, it)| other.cmp(&home).then_with(|| it.id().cmp(&object.id())))
+}
+
+/// What the index says to a key.
+#[derive(Clone, Copy)]
+pub struct Answer<'a> {
+    pub stamp: Stamp,
+    entries: Option<&'a Entries>,
+}
+
+impl<'a> Answer<'a> {
+    pub fn count(self) -> usize {
+        self.entries.map_or(0, Entries::len)
+    }
+
+    pub fn within(self, home: Home, reach: Reach) -> impl DoubleEndedIterator<Item = (Home, &'a Object)> {
+        let [first, last] = reach.around(home);
+        let few = match self.entries {
+            Some(Entries::Many(many)) => {
+                let range = many.range((first, ObjectId::FIRST)..=(last, ObjectId::LAST));
+                return Either::Right(range.map(|((home, _), object)| (*home, &**object)));
+            }
+            Some(Entries::Few(few)) => &few[..],
+            None => &[],
+        };
+        let range = few.partition_point(|(home, _)| *home < first)..few.partition_point(|(home, _)| *home <= last);
+        Either::Left(few[range].iter().map(|(home, object)| (*home, &**object)))
     }
 }
 
 /// Persistent, so a change costs the logarithm of its size and leaves earlier copies alone.
 #[derive(Clone, Default)]
-pub struct Index {
-    entries: imbl::OrdMap<(Key, Home, ObjectId), Arc<Object>>,
-    stamps: imbl::OrdMap<Key, Stamp>,
-}
+pub struct Index(imbl::OrdMap<Key, (Stamp, Entries)>);
 
 impl Index {
     pub fn insert(&mut self, home: Home, object: &Arc<Object>) {
-        let mark = hash((object.id(), home.folder));
+        let stamp = Stamp::fresh();
         for key in Key::all_of(object) {
-            if self.entries.insert((key, home, object.id()), object.clone()).is_none() {
-                let stamp = self.stamps.entry(key).or_default();
-                *stamp = stamp.and(Stamp { count: 1, sum: mark });
+            match self.0.get_mut(&key) {
+                Some(known) => {
+                    known.0 = stamp;
+                    known.1.insert(home, object);
+                }
+                None => _ = self.0.insert(key, (stamp, Entries::Few(Arc::new([(home, object.clone())])))),
             }
         }
     }
 
     pub fn remove(&mut self, home: Home, object: &Object) {
-        let mark = hash((object.id(), home.folder));
         for key in Key::all_of(object) {
-            if self.entries.remove(&(key, home, object.id())).is_some() {
-                match self.stamp(key) {
-                    Stamp { count: 1, .. } => self.stamps.remove(&key),
-                    Stamp { count, sum } => {
-                        self.stamps.insert(key, Stamp { count: count - 1, sum: sum.wrapping_sub(mark) })
-                    }
-                };
+            let Some((stamp, entries)) = self.0.get_mut(&key) else { continue };
+            *stamp = Stamp::fresh();
+            entries.remove(home, object);
+            if entries.len() == 0 {
+                self.0.remove(&key);
             }
         }
     }
 
-    pub fn stamp(&self, key: Key) -> Stamp {
-        self.stamps.get(&key).copied().unwrap_or_default()
-    }
-
-    pub fn find(&self, key: Key, home: Home, reach: Reach) -> impl DoubleEndedIterator<Item = (Home, &Object)> {
-        let bound = |extreme: u64, is_closed| match reach {
-            Reach::File => Home { is_closed, ..home },
-            Reach::Folder => Home { file: extreme, is_closed, ..home },
-            Reach::Workspace => Home { folder: extreme, file: extreme, is_closed },
-        };
-        let range = (key, bound(0, false), ObjectId::FIRST)..=(key, bound(u64::MAX, true), ObjectId::LAST);
-        self.entries.range(range).map(|((_, home, _), object)| (*home, &**object))
+    pub fn ask(&self, key: Key) -> Answer<'_> {
+        let found = self.0.get(&key);
+        Answer { stamp: found.map_or(Stamp::default(), |it| it.0), entries: found.map(|it| &it.1) }
     }
 }

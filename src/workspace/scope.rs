@@ -4,10 +4,11 @@
 //! has exactly one candidate. Whatever is ambiguous resolves to nothing.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::index::{Home, Index, Key, Reach};
+use super::index::{Answer, Home, Index, Key, Reach};
 use super::kustomize::Build;
 use super::snapshot::Reads;
 use super::{File, Settings, Workspace};
@@ -83,20 +84,15 @@ impl<'a> Scope<'a> {
         self.reads.borrow().clone()
     }
 
-    /// Notes that the result depends on `key`, and returns how many objects answer to it.
-    fn read(&self, key: Key) -> usize {
-        let (stamp, reads) = (self.workspace.stamp(key), &mut self.reads.borrow_mut().0);
-        if !reads.iter().rev().take(8).any(|(known, _)| *known == key) {
-            reads.push((key, stamp));
-        }
-        self.index.stamp(key).count
+    /// Asks for `key`, and notes that the result depends on it.
+    fn read(&self, key: Key) -> Answer<'a> {
+        let answer = self.workspace.read(key, &mut self.reads.borrow_mut());
+        if std::ptr::eq(self.index, &self.workspace.index) { answer } else { self.index.ask(key) }
     }
 
-    fn within(&self, key: Key, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {
-        let found = self
-            .index
-            .find(key, self.home, reach)
-            .filter(|(_, object)| !object.is_template() && !self.is_fragment(object));
+    fn within(&self, answer: Answer<'a>, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {
+        let found =
+            answer.within(self.home, reach).filter(|(_, object)| !object.is_template() && !self.is_fragment(object));
         found.map(|(home, object)| Self { object, home, ..self.clone() })
     }
 
@@ -109,12 +105,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The objects that `keep` accepts at the nearest reach that has any, and that reach.
-    fn nearest(&self, key: Key, keep: impl Fn(&Self) -> bool) -> Option<(Vec<Self>, Reach)> {
-        if self.read(key) == 0 {
+    fn nearest(&self, answer: Answer<'a>, keep: impl Fn(&Self) -> bool) -> Option<(Vec<Self>, Reach)> {
+        if answer.count() == 0 {
             return None;
         }
         self.reaches().iter().find_map(|reach| {
-            let found: Vec<Self> = self.within(key, *reach).take(8 * MOST).filter(&keep).take(MOST).collect();
+            let found: Vec<Self> = self.within(answer, *reach).take(8 * MOST).filter(&keep).take(MOST).collect();
             (!found.is_empty()).then_some((found, *reach))
         })
     }
@@ -126,7 +122,7 @@ impl<'a> Scope<'a> {
     /// The object that a reference from here means. `Unknown` where there are several candidates.
     pub fn resolve(&self, kind: &str, namespace: Option<&str>, name: &str) -> Value<Self> {
         let namespace = Object::namespace_for(kind, namespace.or(Some(self.namespace())));
-        match self.nearest(Key::named(kind, namespace, name), |_| true) {
+        match self.nearest(self.read(Key::named(kind, namespace, name)), |_| true) {
             None if self.is_open() => Value::Unknown,
             None => Value::Absent,
             Some((mut found, _)) if found.len() == 1 => Value::Known(found.remove(0)),
@@ -136,8 +132,8 @@ impl<'a> Scope<'a> {
 
     /// Objects of `kind` that a reference from here could name, nearest first.
     pub fn candidates(&self, kind: &str, namespace: Option<&str>) -> Vec<Self> {
-        let key = Key::kind(kind, Object::namespace_for(kind, namespace.or(Some(self.namespace()))));
-        self.reaches().iter().flat_map(|reach| self.within(key, *reach).take(8 * MOST)).collect()
+        let answer = self.read(Key::kind(kind, Object::namespace_for(kind, namespace.or(Some(self.namespace())))));
+        self.reaches().iter().flat_map(|reach| self.within(answer, *reach).take(8 * MOST)).collect()
     }
 
     /// The objects of `kind` in this folder, if they are few enough that a likeness of names means something.
@@ -150,8 +146,7 @@ impl<'a> Scope<'a> {
     }
 
     fn few_in_folder(&self, key: Key) -> Vec<&'a Object> {
-        self.read(key);
-        let mut found: Vec<_> = self.index.find(key, self.home, Reach::Folder).take(MOST).map(|(_, it)| it).collect();
+        let mut found: Vec<_> = self.read(key).within(self.home, Reach::Folder).take(MOST).map(|(_, it)| it).collect();
         if found.len() == MOST {
             return Vec::new();
         }
@@ -162,12 +157,12 @@ impl<'a> Scope<'a> {
 
     /// Other objects in this file or build with the same kind, namespace and name.
     pub fn twins(&self) -> Vec<Self> {
-        let key = Key::named(self.object.kind(), self.namespace(), self.object.name());
-        if self.read(key) < 2 {
+        let answer = self.read(Key::named(self.object.kind(), self.namespace(), self.object.name()));
+        if answer.count() < 2 {
             return Vec::new();
         }
         let is_twin = |it: &Self| it.object.id() != self.object.id() && it.object.group() == self.object.group();
-        self.within(key, Reach::File).take(MOST).filter(is_twin).collect()
+        self.within(answer, Reach::File).take(MOST).filter(is_twin).collect()
     }
 
     /// Whether this object is written before `other` in their file.
@@ -189,7 +184,8 @@ impl<'a> Scope<'a> {
     pub fn definitions(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let key = Key::defining(group, kind);
         self.read(key);
-        let find = |index: &'a Index, reach| index.find(key, self.home, reach).map(|(_, it)| it).take(MOST).collect();
+        let find =
+            |index: &'a Index, reach| index.ask(key).within(self.home, reach).map(|(_, it)| it).take(MOST).collect();
         let mut sources = [(&self.workspace.definitions, Reach::Workspace), (self.index, Reach::File)]
             .into_iter()
             .chain([Reach::Folder, Reach::Workspace].map(|reach| (&self.workspace.index, reach)));
@@ -201,12 +197,13 @@ impl<'a> Scope<'a> {
     /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do.
     pub fn selected_by(&self, selector: &Selector) -> Value<Vec<Self>> {
         // Any match has each label that is asked for, so the rarest is enough to look under.
-        let keys = selector.pairs().map(|label| Key::labelled(self.namespace(), label));
-        let key = keys.min_by_key(|key| self.index.stamp(*key).count).unwrap_or(Key::workloads(self.namespace()));
+        let mut keys: Vec<Key> = selector.pairs().map(|label| Key::labelled(self.namespace(), label)).collect();
+        keys.sort_by_cached_key(|key| self.index.ask(*key).count());
+        let answer = self.read(keys.first().copied().unwrap_or_else(|| Key::workloads(self.namespace())));
         let matches =
             |it: &Self| it.object.pod_template().is_some_and(|pod| selector.matches(pod.at("metadata.labels")));
-        match self.nearest(key, matches) {
-            None if self.is_open() || self.index.stamp(key).count > 8 * MOST => Value::Unknown,
+        match self.nearest(answer, matches) {
+            None if self.is_open() || answer.count() > 8 * MOST => Value::Unknown,
             None => Value::Absent,
             Some((found, Reach::Workspace)) if found.len() > 1 => Value::Unknown,
             Some((found, _)) if found.len() == MOST => Value::Unknown,
@@ -246,8 +243,7 @@ impl<'a> Scope<'a> {
             (Value::Known(target), _) => target.autoscalers(),
             (Value::Absent, Some(target)) => {
                 let key = Key::scaling(self.object.scaled_kind(), self.namespace(), target.get("name").text());
-                self.read(key);
-                sorted(self.within(key, Reach::Folder).take(MOST).collect())
+                sorted(self.within(self.read(key), Reach::Folder).take(MOST).collect())
             }
             _ => Vec::new(),
         };
@@ -264,10 +260,11 @@ impl<'a> Scope<'a> {
 
     /// Those in this folder that `points_here` accepts; failing that, the only one elsewhere.
     fn pointing_here(&self, key: Key, points_here: impl Fn(&Self) -> bool) -> Vec<Self> {
-        if self.read(key) == 0 {
+        let answer = self.read(key);
+        if answer.count() == 0 {
             return Vec::new();
         }
-        let find = |reach| -> Vec<Self> { self.within(key, reach).take(MOST).filter(&points_here).collect() };
+        let find = |reach| -> Vec<Self> { self.within(answer, reach).take(MOST).filter(&points_here).collect() };
         let mut near = find(Reach::File);
         near.extend(find(Reach::Folder));
         if !near.is_empty() || self.home.is_closed {
@@ -279,11 +276,11 @@ impl<'a> Scope<'a> {
     /// The LimitRanges or quotas, as `kind` says, that govern this object. One reaches beyond its folder only if it
     /// names its namespace, and no other folder has one for that namespace.
     pub fn policies(&self, kind: &str) -> Vec<Self> {
-        let key = Key::kind(kind, self.namespace());
-        match self.nearest(key, |_| true) {
+        let answer = self.read(Key::kind(kind, self.namespace()));
+        match self.nearest(answer, |_| true) {
             Some((found, Reach::Workspace)) => {
                 let is_only_folder = self
-                    .within(key, Reach::Workspace)
+                    .within(answer, Reach::Workspace)
                     .next_back()
                     .is_some_and(|it| it.home.folder == found[0].home.folder);
                 let reaches = |it: &Self| is_only_folder && !it.home.is_closed && it.object.namespace().is_some();
@@ -295,11 +292,10 @@ impl<'a> Scope<'a> {
 
     /// The workloads that this LimitRange or quota governs, each name once.
     pub fn governed(&self) -> Vec<Self> {
-        let (key, kind) = (Key::workloads(self.namespace()), self.object.kind());
-        self.read(key);
-        let own = Key::kind(kind, self.namespace());
+        let (workloads, kind) = (self.read(Key::workloads(self.namespace())), self.object.kind());
+        let own = self.read(Key::kind(kind, self.namespace()));
         let reach = match () {
-            () if self.read(own) > MOST && self.within(own, Reach::Folder).nth(MOST).is_some() => return Vec::new(),
+            () if own.count() > MOST && self.within(own, Reach::Folder).nth(MOST).is_some() => return Vec::new(),
             () if self.home.is_closed || self.object.namespace().is_none() => Reach::Folder,
             () if self.within(own, Reach::Workspace).take(MOST + 1).any(|it| it.home.folder != self.home.folder) => {
                 Reach::Folder
@@ -307,7 +303,7 @@ impl<'a> Scope<'a> {
             () => Reach::Workspace,
         };
         let mut found: Vec<Self> =
-            self.within(key, reach).filter(|it| it.policies(kind).iter().any(|it| it.is(self))).collect();
+            self.within(workloads, reach).filter(|it| it.policies(kind).iter().any(|it| it.is(self))).collect();
         found.sort_by_key(|it| (it.object.kind(), it.object.name(), it.home.folder != self.home.folder, it.home));
         found.dedup_by_key(|it| (it.object.kind(), it.object.name()));
         found
@@ -315,10 +311,11 @@ impl<'a> Scope<'a> {
 
     /// The Node objects at the nearest reach, unless they are spread over several other folders.
     pub fn nodes(&self) -> Vec<&'a Object> {
-        let key = Key::kind("Node", "");
-        let Some((_, reach)) = self.nearest(key, |it| it.object.built_in_kind() == "Node") else { return Vec::new() };
-        let found: Vec<_> =
-            self.index.find(key, self.home, reach).filter(|(_, it)| it.built_in_kind() == "Node").collect();
+        let answer = self.read(Key::kind("Node", ""));
+        let Some((_, reach)) = self.nearest(answer, |it| it.object.built_in_kind() == "Node") else {
+            return Vec::new();
+        };
+        let found: Vec<_> = answer.within(self.home, reach).filter(|(_, it)| it.built_in_kind() == "Node").collect();
         let is_one_cluster = found.first().map(|(home, _)| home.folder) == found.last().map(|(home, _)| home.folder);
         found.into_iter().filter(|_| is_one_cluster).map(|(_, object)| object).collect()
     }
@@ -349,7 +346,11 @@ impl<'a> Scope<'a> {
 fn sorted(mut scopes: Vec<Scope>) -> Vec<Scope> {
     scopes.sort_by(|a, b| {
         let [left, right] = [a, b].map(|it| (it.object.kind(), it.object.name(), it.object.tree().file()));
-        left.cmp(&right).then_with(|| a.position(a.object).cmp(&b.position(b.object)))
+        let by_position = || a.position(a.object).cmp(&b.position(b.object));
+        match a.object.id().cmp(&b.object.id()) {
+            Ordering::Equal => Ordering::Equal,
+            by_id => left.cmp(&right).then_with(by_position).then(by_id),
+        }
     });
     scopes.dedup_by_key(|it| it.object.id());
     scopes

@@ -47,23 +47,30 @@ impl SettingsFile {
 pub struct SettingsFiles {
     rule_ids: Vec<&'static str>,
     by_folder: FxHashMap<PathBuf, Option<Arc<SettingsFile>>>,
+    /// The last folder that was asked about, and its answer. Files come folder by folder.
+    last: Option<(PathBuf, Option<Arc<SettingsFile>>)>,
 }
 
 impl SettingsFiles {
     pub fn new(rule_ids: Vec<&'static str>) -> SettingsFiles {
-        SettingsFiles { rule_ids, by_folder: FxHashMap::default() }
+        SettingsFiles { rule_ids, by_folder: FxHashMap::default(), last: None }
     }
 
     /// The settings file in `folder`, or else in its nearest ancestor that has one.
     pub fn nearest(&mut self, folder: &Path) -> Option<Arc<SettingsFile>> {
-        folder.ancestors().find_map(|folder| {
+        if let Some((_, nearest)) = self.last.as_ref().filter(|(last, _)| last.as_os_str() == folder.as_os_str()) {
+            return nearest.clone();
+        }
+        let nearest = folder.ancestors().find_map(|folder| {
             if let Some(known) = self.by_folder.get(folder) {
                 return known.clone();
             }
             let found = read(folder).map(|it| Arc::new(SettingsFile::new(folder.join(FILE_NAME), it, &self.rule_ids)));
             self.by_folder.insert(folder.to_owned(), found.clone());
             found
-        })
+        });
+        self.last = Some((folder.to_owned(), nearest.clone()));
+        nearest
     }
 
     /// Forgets all that it has read if a settings file has since appeared, changed or gone, and says whether it did.
@@ -72,6 +79,7 @@ impl SettingsFiles {
             self.by_folder.iter().any(|(folder, known)| read(folder).as_ref() != known.as_ref().map(|it| &it.contents));
         if stale {
             self.by_folder.clear();
+            self.last = None;
         }
         stale
     }

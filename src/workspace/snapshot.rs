@@ -4,14 +4,18 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::File;
-use super::index::{Home, Index, Key, Reach, Stamp};
+use super::index::{Answer, Home, Index, Key, Reach, Stamp};
 use super::kustomize::Graph;
 use crate::kube::Object;
+
+/// A persistent map by path.
+pub(super) type PathMap<T> =
+    imbl::GenericHashMap<Arc<Path>, T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
 
 /// Every known file. Cloning takes constant time, and the clone is a snapshot that later changes do not affect.
 #[derive(Clone, Default)]
 pub struct Workspace {
-    files: imbl::HashMap<Arc<Path>, Arc<File>>,
+    files: PathMap<Arc<File>>,
     pub(super) index: Index,
     /// The objects of files that are read only for their CustomResourceDefinitions.
     pub(super) definitions: Index,
@@ -20,13 +24,17 @@ pub struct Workspace {
 
 /// The lookups that a result rests on, with what the index said to each.
 #[derive(Clone, Default)]
-pub struct Reads(pub(super) Vec<(Key, Stamp)>);
+pub struct Reads {
+    /// Of the Kustomize graph, which decides what files stand for themselves.
+    revision: u64,
+    stamps: Vec<(Key, [Stamp; 2])>,
+}
 
 impl Workspace {
     /// Adds or replaces a file. Only the objects that changed are indexed again.
     pub fn insert(&mut self, file: Arc<File>) {
         let old = self.files.insert(file.path().clone(), file.clone());
-        self.rebuild_around(file.path());
+        self.rebuild_around(file.path(), Some(&file));
         let Some(old) = old else {
             return file.objects().for_each(|object| self.index.insert(file.home, object));
         };
@@ -39,7 +47,7 @@ impl Workspace {
 
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.files.remove(path) {
-            self.rebuild_around(path);
+            self.rebuild_around(path, None);
             old.objects().for_each(|object| self.index.remove(old.home, object));
         }
     }
@@ -58,7 +66,8 @@ impl Workspace {
     pub fn custom_definitions(&self) -> impl Iterator<Item = &Object> {
         const KIND: &str = "CustomResourceDefinition";
         let key = Key::kind(KIND, Object::namespace_for(KIND, None));
-        let found = [&self.definitions, &self.index].map(|index| index.find(key, Home::default(), Reach::Workspace));
+        let found =
+            [&self.definitions, &self.index].map(|index| index.ask(key).within(Home::default(), Reach::Workspace));
         found.into_iter().flatten().map(|(_, object)| object)
     }
 
@@ -71,12 +80,19 @@ impl Workspace {
         self.files.values()
     }
 
-    pub(super) fn stamp(&self, key: Key) -> Stamp {
-        self.index.stamp(key).and(self.definitions.stamp(key)).at_revision(self.graph.revision)
+    /// Asks the index, and notes in `reads` that a result rests on what it said.
+    pub(super) fn read(&self, key: Key, reads: &mut Reads) -> Answer<'_> {
+        let answer = self.index.ask(key);
+        if !reads.stamps.iter().rev().take(8).any(|(known, _)| *known == key) {
+            reads.revision = self.graph.revision;
+            reads.stamps.push((key, [answer.stamp, self.definitions.ask(key).stamp]));
+        }
+        answer
     }
 
     /// Whether each of these lookups would give the same answer now.
-    pub fn agrees_with(&self, reads: &Reads) -> bool {
-        reads.0.iter().all(|(key, stamp)| self.stamp(*key) == *stamp)
+    pub fn agrees_with(&self, Reads { revision, stamps }: &Reads) -> bool {
+        let now = |key| [&self.index, &self.definitions].map(|index| index.ask(key).stamp);
+        stamps.iter().all(|(key, then)| *revision == self.graph.revision && now(*key) == *then)
     }
 }

@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 use yaml_rust2::parser::{Event, Parser, Tag};
 use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
+use super::content::{Content, Notes, Parsed};
 use super::cursor::Cursor;
 use super::limits::{BYTES_PER_ALIASED_VALUE, Limit, MAX_DEPTH, Usage};
 use super::scratch::Scratch;
+use super::slot::{Slot, flag};
 use super::syntax::Cause;
-use super::tree::{Content, Slot, flag};
 use super::{Alias, Duplicate, Kind, Style, scalar};
 use crate::text::{Span, lines};
 
@@ -42,7 +43,7 @@ pub struct Failure {
 
 /// The tree as far as it could be read.
 pub struct Attempt {
-    pub content: Content,
+    pub parsed: Parsed,
     pub failure: Option<Failure>,
 }
 
@@ -85,6 +86,7 @@ struct Builder<'a> {
     broken: &'a [Span],
     cursor: Cursor<'a>,
     content: Content,
+    notes: Notes,
     frames: Vec<Frame>,
     anchors: FxHashMap<usize, (u32, Span)>,
     last_scalar: usize,
@@ -93,13 +95,13 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn new(input: Input<'a>, scratch: &'a Scratch<'a>, broken: &'a [Span]) -> Self {
-        let slots = Vec::with_capacity((input.source.len() / 12).min(1 << 12));
         Self {
             input,
             scratch,
             broken,
             cursor: Cursor::new(scratch.text(), input.start),
-            content: Content { slots, json: input.json, ..Content::default() },
+            content: Content::with_capacity((input.source.len() / 6).min(1 << 12)),
+            notes: Notes { json: input.json, ..Notes::default() },
             frames: Vec::new(),
             anchors: FxHashMap::default(),
             last_scalar: input.start,
@@ -108,7 +110,7 @@ impl<'a> Builder<'a> {
     }
 
     fn json_stream(&mut self) -> Result<(), Stop> {
-        self.content.json_stream = true;
+        self.notes.json_stream = true;
         self.cursor.peek();
         let start = self.cursor.at;
         let index = self.push(Slot::new(Span::default(), Kind::Seq, Style::Flow))?;
@@ -171,7 +173,7 @@ impl<'a> Builder<'a> {
     fn wants_key(&self) -> bool {
         self.frames
             .last()
-            .is_some_and(|top| top.key.is_none() && self.content.slots[top.index as usize].kind == Kind::Map)
+            .is_some_and(|top| top.key.is_none() && self.content.slots[top.index as usize].kind() == Kind::Map)
     }
 
     /// Passes the punctuation before a node.
@@ -180,7 +182,7 @@ impl<'a> Builder<'a> {
         let cursor = &mut self.cursor;
         let collection = self.content.slots[top.index as usize];
         if let Some(key) = top.key {
-            let attached = cursor.rest().starts_with(':') && self.content.slots[key as usize].style == Style::Plain;
+            let attached = cursor.rest().starts_with(':') && self.content.slots[key as usize].style() == Style::Plain;
             if cursor.flow_depth == 0 {
                 cursor.eat_word(b':');
             } else if cursor.eat(b':') && attached && cursor.rest().starts_with([',', ']', '}']) {
@@ -192,7 +194,7 @@ impl<'a> Builder<'a> {
         if top.bracketed {
             cursor.eat(b',');
         }
-        match (collection.kind, collection.style) {
+        match (collection.kind(), collection.style()) {
             (Kind::Map, _) => cursor.eat_word(b'?'),
             (_, Style::Block) => cursor.eat(b'-'),
             _ => false,
@@ -213,8 +215,8 @@ impl<'a> Builder<'a> {
 
     fn push(&mut self, mut slot: Slot) -> Result<u32, Stop> {
         let index = self.content.slots.len();
-        self.input.spent.plus(Usage { nodes: index + 1, aliased: self.content.aliased }).map_err(Stop::Limit)?;
-        slot.parent = self.frames.last().map_or(0, |top| top.index);
+        self.input.spent.plus(Usage { nodes: index + 1, aliased: self.notes.aliased }).map_err(Stop::Limit)?;
+        slot.set_parent(self.frames.last().map_or(0, |top| top.index));
         self.content.slots.push(slot);
         Ok(index as u32)
     }
@@ -249,25 +251,20 @@ impl<'a> Builder<'a> {
         }
         let written = &self.input.source[inner.clone()];
         // The scratch copy may hold stand-ins, so the source is preferred wherever it needs no decoding.
-        let text = if written == value || masked || (style == Style::Plain && !written.contains(['\n', '\r'])) {
-            slot.head = inner.start as u32;
-            written
-        } else {
-            slot.head = self.content.decoded.len() as u32;
-            slot.flags |= flag::DECODED;
-            self.content.decoded.push_str(value);
-            value
-        };
-        slot.size = text.len() as u32;
+        let is_as_written = written == value || masked || (style == Style::Plain && !written.contains(['\n', '\r']));
+        let text = if is_as_written { written } else { value };
+        if !is_as_written || inner != slot.inner() {
+            self.content.give_text(&mut slot, text);
+        }
         let typed = match &tag {
             Some(tag) => matches!(tag.suffix.as_str(), "int" | "float" | "bool" | "null"),
             None => style == Style::Plain,
         };
         let is_invented = span.is_empty() && !value.is_empty();
         if masked || is_invented || scalar::has_placeholder(text) {
-            slot.kind = Kind::Unknown;
+            slot.set_kind(Kind::Unknown);
         } else if typed {
-            slot.kind = scalar::resolve(text);
+            slot.set_kind(scalar::resolve(text));
         }
         let index = self.push(slot)?;
         self.completed(index)
@@ -284,24 +281,24 @@ impl<'a> Builder<'a> {
             return Err(Stop::Syntax(name.start));
         }
         let node = self.copy(target)?;
-        self.slot(node).flags &= !(flag::KEY | flag::SKIPPED);
-        self.content.aliases.push(Alias { span: self.span(name), anchor, node });
+        self.slot(node).remove(flag::KEY | flag::SKIPPED);
+        self.notes.aliases.push(Alias { span: self.span(name), anchor, node });
         self.completed(node)
     }
 
     /// Appends a copy of a subtree to the innermost collection.
     fn copy(&mut self, from: u32) -> Result<u32, Stop> {
-        if self.frames.len() + usize::from(self.slot(from).height) > MAX_DEPTH {
+        if self.frames.len() + self.content.height(from) > MAX_DEPTH {
             return Err(Stop::Limit(Limit::Depth));
         }
         let to = self.content.slots.len() as u32;
         for index in from..self.content.after(from) {
             let original = *self.slot(index);
-            let bytes = if original.is_collection() { 0 } else { original.size as usize };
-            self.content.aliased += 1 + bytes / BYTES_PER_ALIASED_VALUE;
-            let copy = self.push(Slot { flags: original.flags | flag::ALIASED, ..original })?;
+            self.notes.aliased += 1 + self.content.text(self.input.source, index).len() / BYTES_PER_ALIASED_VALUE;
+            let copy = self.push(original)?;
+            self.slot(copy).add(flag::ALIASED);
             if index > from {
-                self.slot(copy).parent = original.parent - from + to;
+                self.slot(copy).set_parent(original.parent() - from + to);
             }
         }
         Ok(to)
@@ -324,7 +321,7 @@ impl<'a> Builder<'a> {
             0 => (Style::Block, lines::column(self.scratch.text(), start) + 1),
             _ => (Style::Flow, 0),
         };
-        let index = self.push(Slot { height: 1, ..Slot::new(Span::default(), kind, style) })?;
+        let index = self.push(Slot::new(Span::default(), kind, style))?;
         self.frames.push(Frame { index, start, indent, bracketed, key: None });
         Ok(())
     }
@@ -347,11 +344,10 @@ impl<'a> Builder<'a> {
     fn seal(&mut self) -> Option<u32> {
         let Frame { index, start, .. } = self.frames.pop()?;
         self.slot(index).span = self.span(start..self.cursor.end.max(start));
-        self.slot(index).size = self.content.slots.len() as u32 - index - 1;
-        self.slot(index).head = match self.slot(index).kind {
-            Kind::Map => self.settle_keys(index),
-            _ => self.content.children(index).count() as u32,
-        };
+        self.content.end(index);
+        if self.slot(index).kind() == Kind::Map {
+            self.settle_keys(index);
+        }
         Some(index)
     }
 
@@ -360,16 +356,16 @@ impl<'a> Builder<'a> {
         let is_key = self.wants_key();
         let Some(top) = self.frames.last_mut() else { return Ok(()) };
         let (parent, key) = (top.index, std::mem::replace(&mut top.key, is_key.then_some(index)));
-        let slot = *self.slot(index);
-        self.slot(parent).height = self.slot(parent).height.max(slot.height + 1);
         if is_key {
-            self.slot(index).flags |= flag::KEY;
-            if slot.kind == Kind::Unknown {
-                self.slot(parent).flags |= flag::OPEN;
+            self.slot(index).add(flag::KEY);
+            if self.slot(index).kind() == Kind::Unknown {
+                self.slot(parent).add(flag::OPEN);
             }
         }
         match key {
-            Some(key) if self.content.text(self.input.source, key) == "<<" && self.slot(key).style == Style::Plain => {
+            Some(key)
+                if self.content.has_text(self.input.source, key, "<<") && self.slot(key).style() == Style::Plain =>
+            {
                 self.merge(parent, key)
             }
             _ => Ok(()),
@@ -378,58 +374,65 @@ impl<'a> Builder<'a> {
 
     /// Copies in the entries that the `<<` at `key` names.
     fn merge(&mut self, into: u32, key: u32) -> Result<(), Stop> {
-        self.slot(key).flags |= flag::SKIPPED;
-        let maps = match self.slot(key + 1).kind {
+        self.slot(key).add(flag::SKIPPED);
+        let maps = match self.slot(key + 1).kind() {
             Kind::Seq => self.content.children(key + 1).collect(),
             _ => vec![key + 1],
         };
         // The last key wins, and the first map of a list must.
         for map in maps.into_iter().rev() {
             let slot = *self.slot(map);
-            if slot.kind != Kind::Map || slot.has(flag::OPEN) {
-                self.slot(into).flags |= flag::OPEN;
+            if slot.kind() != Kind::Map || slot.has(flag::OPEN) {
+                self.slot(into).add(flag::OPEN);
             }
-            if slot.kind == Kind::Map {
+            if slot.kind() == Kind::Map {
                 for entry in self.content.children(map).collect::<Vec<_>>() {
                     if !self.slot(entry).has(flag::SKIPPED) {
                         let copy = self.copy(entry)?;
-                        self.slot(copy).flags |= flag::MERGED;
+                        self.slot(copy).add(flag::MERGED);
                         self.copy(entry + 1)?;
                     }
                 }
-            } else if slot.kind != Kind::Unknown {
+            } else if slot.kind() != Kind::Unknown {
                 let span = self.slot(key).span;
-                self.content.errors.push(Cause::Merge.at(span));
+                self.notes.errors.push(Cause::Merge.at(span));
             }
         }
         Ok(())
     }
 
-    /// Skips each key that a later one overrides, and counts those that are left.
-    fn settle_keys(&mut self, map: u32) -> u32 {
-        let Self { content, keys, input, broken, .. } = self;
+    /// Skips each key that a later one overrides.
+    fn settle_keys(&mut self, map: u32) {
+        let Self { content, notes, keys, input, broken, .. } = self;
         keys.clear();
-        keys.extend(content.children(map).filter(|&key| !content.slots[key as usize].has(flag::SKIPPED)));
+        keys.extend(content.entries(map));
+        let repeats = |at: usize| {
+            let name = content.text(input.source, keys[at]);
+            keys[..at].iter().any(|&earlier| content.has_text(input.source, earlier, name))
+        };
+        // Nearly every map is short and repeats nothing.
+        if keys.len() <= 16 && !(1..keys.len()).any(repeats) {
+            return;
+        }
         // A half-typed key loses to a whole one, wherever it stands.
         let is_whole = |content: &Content, key: u32| !overlapping(broken, content.slots[key as usize].span);
-        let name = |key: u32| (content.slots[key as usize].size, content.text(input.source, key));
+        let name = |key: u32| content.text(input.source, key);
         keys.sort_unstable_by(|&a, &b| {
-            name(a).cmp(&name(b)).then_with(|| (is_whole(content, b), b).cmp(&(is_whole(content, a), a)))
+            name(a).cmp(name(b)).then_with(|| (is_whole(content, b), b).cmp(&(is_whole(content, a), a)))
         });
         let mut overridden = Vec::new();
         for same in keys.chunk_by(|&a, &b| name(a) == name(b)) {
             overridden.extend(same[1..].iter().map(|&lost| (lost, same[0])));
         }
         for &(lost, kept) in &overridden {
-            content.slots[lost as usize].flags |= flag::SKIPPED;
+            content.slots[lost as usize].add(flag::SKIPPED);
             let (lost_slot, kept_slot) = (content.slots[lost as usize], content.slots[kept as usize]);
-            let is_own = |slot: Slot| !slot.has(flag::MERGED) && slot.kind != Kind::Unknown;
+            let is_own = |slot: Slot| !slot.has(flag::MERGED) && slot.kind() != Kind::Unknown;
             if is_own(lost_slot) && is_own(kept_slot) && is_whole(content, lost) {
                 let key = content.text(input.source, lost).to_owned();
-                content.duplicates.push(Duplicate { lost: lost_slot.span, kept: kept_slot.span, key });
+                notes.duplicates.push(Duplicate { lost: lost_slot.span, kept: kept_slot.span, key });
             }
         }
-        (keys.len() - overridden.len()) as u32
     }
 
     fn finish(mut self, stopped_at: Option<usize>) -> Attempt {
@@ -443,21 +446,21 @@ impl<'a> Builder<'a> {
         });
         if let Some(top) = self.frames.last().filter(|top| top.key.is_some()) {
             let span = self.span(self.cursor.end..self.cursor.end);
-            self.content.slots.push(Slot { parent: top.index, ..Slot::new(span, Kind::Unknown, Style::Plain) });
+            self.content.slots.push_mut(Slot::new(span, Kind::Unknown, Style::Plain)).set_parent(top.index);
         }
         while let Some(index) = self.seal() {
-            self.slot(index).flags |= flag::OPEN;
+            self.slot(index).add(flag::OPEN);
         }
         if self.content.slots.is_empty() {
             let kind = if failure.is_some() { Kind::Unknown } else { Kind::Null };
             self.content.slots.push(Slot::new(Span::at(self.input.start as u32), kind, Style::Plain));
         }
-        self.content.comments = self.cursor.comments.iter().map(|comment| self.span(comment.clone())).collect();
+        self.notes.comments = self.cursor.comments.iter().map(|comment| self.span(comment.clone())).collect();
         for (range, cause) in std::mem::take(&mut self.cursor.faults) {
-            self.content.errors.push(cause.at(self.span(range)));
+            self.notes.errors.push(cause.at(self.span(range)));
         }
-        self.content.duplicates.sort_by_key(|duplicate| duplicate.lost);
-        Attempt { content: self.content, failure }
+        self.notes.duplicates.sort_by_key(|duplicate| duplicate.lost);
+        Attempt { parsed: Parsed { content: self.content, notes: self.notes }, failure }
     }
 }
 

@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::tree::{Content, Slot, flag};
-use super::{Kind, Style};
+use super::content::{Content, Parsed};
+use super::slot::{Slot, flag};
+use super::{Alias, Kind, Style};
 use crate::text::{Span, lines};
 
 pub enum Hole {
@@ -19,27 +20,27 @@ pub enum Hole {
     Guess(Span),
 }
 
-pub fn mark(content: &mut Content, source: &str, holes: &[Hole]) {
+pub fn mark(Parsed { content, notes }: &mut Parsed, source: &str, holes: &[Hole]) {
     if !holes.is_empty() {
-        let mut doubts = Doubts::new(content, source);
+        let mut doubts = Doubts::new(content, &notes.aliases, source);
         holes.iter().for_each(|hole| doubts.add(hole));
         let Doubts { doubted, incomplete, .. } = doubts;
         // By span, so that the copies that aliases made are marked too.
-        for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span, slot.kind))) {
+        for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span, slot.kind()))) {
             if slot.is_collection() {
                 let is_all_written = !slot.has(flag::OPEN) && !incomplete.contains(&slot.span);
-                slot.flags |= flag::OPEN | if is_all_written { flag::ALL_WRITTEN } else { 0 };
+                slot.add(flag::OPEN | if is_all_written { flag::ALL_WRITTEN } else { 0 });
             } else {
-                slot.kind = Kind::Unknown;
+                slot.set_kind(Kind::Unknown);
             }
         }
     }
     for index in (0..content.slots.len()).rev() {
         let slot = content.slots[index];
-        if slot.kind == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN) {
+        if slot.kind() == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN) {
             let is_merged = index > 0 && slot.has(flag::OPEN) && content.text(source, index as u32 - 1) == "<<";
-            content.slots[index].flags |= flag::UNCERTAIN;
-            content.slots[slot.parent as usize].flags |= flag::UNCERTAIN | if is_merged { flag::OPEN } else { 0 };
+            content.slots[index].add(flag::UNCERTAIN);
+            content.slots[slot.parent() as usize].add(flag::UNCERTAIN | if is_merged { flag::OPEN } else { 0 });
         }
     }
 }
@@ -55,10 +56,11 @@ struct Doubts<'a> {
 }
 
 impl<'a> Doubts<'a> {
-    fn new(content: &'a Content, source: &'a str) -> Self {
+    fn new(content: &'a Content, aliases: &[Alias], source: &'a str) -> Self {
         let slots = content.slots.as_slice();
-        let written = slots.iter().filter(|slot| !slot.has(flag::ALIASED) && (!slot.is_collection() || slot.size == 0));
-        let aliases = content.aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
+        let written =
+            slots.iter().filter(|slot| !slot.has(flag::ALIASED) && (!slot.is_collection() || slot.extent() == 0));
+        let aliases = aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
         let mut leaves: Vec<_> = written.map(|slot| (slot.span.start as usize, slot)).chain(aliases).collect();
         leaves.sort_by_key(|leaf| leaf.0);
         Self { slots, source, leaves, doubted: FxHashSet::default(), incomplete: FxHashSet::default() }
@@ -71,7 +73,7 @@ impl<'a> Doubts<'a> {
                 let (before, after) = (self.before(at), self.after(at).next());
                 let encloses = |slot: &Slot| (slot.span.start as usize) < at && at < slot.span.end as usize;
                 let around = || before.into_iter().chain(after).flat_map(|leaf| self.upwards(leaf));
-                match around().find(|slot| slot.style == Style::Flow && encloses(slot)) {
+                match around().find(|slot| slot.style() == Style::Flow && encloses(slot)) {
                     Some(brackets) => doubted.push(brackets),
                     None => {
                         doubted.extend(around().filter(|slot| self.column(slot).is_some_and(|c| columns.contains(&c))))
@@ -80,17 +82,17 @@ impl<'a> Doubts<'a> {
                 doubted.extend(before.filter(|leaf| {
                     let owner = self.upwards(leaf).nth(1).and_then(|parent| self.column(parent));
                     let is_empty = leaf.span.is_empty() && owner.is_none_or(|owner| owner <= *columns.end());
-                    is_empty || (leaf.style == Style::Block && owner.is_none_or(|owner| owner < *columns.end()))
+                    is_empty || (leaf.style() == Style::Block && owner.is_none_or(|owner| owner < *columns.end()))
                 }));
             }
             Hole::Conditional { at, column } => {
                 if let Some(leaf) = self.after(at).next() {
                     let level = self.upwards(leaf).find(|slot| self.column(slot) == Some(column));
-                    let brackets = self.upwards(leaf).skip(1).find(|slot| slot.style == Style::Flow);
+                    let brackets = self.upwards(leaf).skip(1).find(|slot| slot.style() == Style::Flow);
                     doubted.extend(level.or(brackets).or(Some(leaf).filter(|leaf| !leaf.has(flag::KEY))));
                 }
             }
-            Hole::Text { at } => doubted.extend(self.before(at).filter(|leaf| leaf.style == Style::Block)),
+            Hole::Text { at } => doubted.extend(self.before(at).filter(|leaf| leaf.style() == Style::Block)),
             Hole::Guess(line) => {
                 for &(_, leaf) in self.from(line.start as usize).iter().take_while(|leaf| leaf.0 <= line.end as usize) {
                     doubted.extend(Some(leaf).filter(|leaf| !leaf.has(flag::KEY | flag::ALIASED)));
@@ -103,7 +105,7 @@ impl<'a> Doubts<'a> {
         if !matches!(hole, Hole::Conditional { .. }) {
             self.incomplete.extend(doubted.iter().map(|slot| slot.span));
         }
-        self.doubted.extend(doubted.into_iter().map(|slot| (slot.span, slot.kind)));
+        self.doubted.extend(doubted.into_iter().map(|slot| (slot.span, slot.kind())));
     }
 
     fn from(&self, at: usize) -> &[(usize, &'a Slot)] {
@@ -122,13 +124,13 @@ impl<'a> Doubts<'a> {
     fn upwards(&self, slot: &'a Slot) -> impl Iterator<Item = &'a Slot> {
         let slots = self.slots;
         std::iter::successors(Some(slot), move |&slot| {
-            (!std::ptr::eq(slot, &slots[0])).then(|| &slots[slot.parent as usize])
+            (!std::ptr::eq(slot, &slots[0])).then(|| &slots[slot.parent() as usize])
         })
     }
 
     /// The column of a block collection's entries.
     fn column(&self, slot: &Slot) -> Option<usize> {
-        (slot.is_collection() && slot.style == Style::Block && !slot.has(flag::ALIASED))
+        (slot.is_collection() && slot.style() == Style::Block && !slot.has(flag::ALIASED))
             .then(|| lines::column(self.source, slot.span.start as usize))
     }
 }

@@ -234,7 +234,7 @@ impl Draft {
         match &self.body {
             Body::Written => {
                 let (content, at) = (&self.origin.tree.content, self.origin.id.0);
-                ((content.after(at) - at) as usize, self.origin().slot().height.into())
+                ((content.after(at) - at) as usize, content.height(at))
             }
             Body::Scalar(_, text) => (1 + text.len() / 32, 0),
             Body::Map(entries) => entries.iter().map(|(_, value)| value.extent()).fold((1, 1), add),

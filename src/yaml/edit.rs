@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::cursor::Cursor;
 pub use super::literal::Literal;
 use super::literal::Writer;
-use super::tree::flag;
+use super::slot::flag;
 use super::{Change, Kind, Node, NodeId, Style};
 use crate::text::lines;
 

@@ -8,8 +8,8 @@ use super::{DocId, Document, Node, Style, Tree, parse};
 use crate::text::{Span, lines};
 
 /// Where an embedded document lies in the one that holds it.
-#[derive(Clone, Copy)]
-pub(super) enum Host {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Host {
     /// In a literal block, whose text is the document's, byte for byte.
     At(DocId, u32),
     /// In a string that had to be decoded, so that only its first line can be pointed at.
@@ -39,13 +39,13 @@ impl Node<'_> {
         let (mut documents, mut usage) = (Vec::new(), Usage::default());
         for piece in pieces {
             let (offset, source) = ((start + piece.start) as u32, &text[piece]);
-            let mut tree = Tree::new(outer.file().clone(), source, parse::document(source, usage).ok()?);
-            usage = usage.plus(tree.usage()).ok()?;
-            tree.host = Some(match is_literal {
+            let mut parsed = parse::document(source, usage).ok()?;
+            usage = usage.plus(parsed.usage()).ok()?;
+            parsed.notes.host = Some(match is_literal {
                 true => Host::At(outer.id(), offset),
                 false => Host::Within(outer.id(), self.mark().span),
             });
-            documents.push(Document { offset, tree: Arc::new(tree) });
+            documents.push(Document { offset, tree: Arc::new(Tree::new(outer.file().clone(), source, parsed)) });
         }
         Some(documents)
     }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::content::{Content, Notes, Parsed};
 use super::draft::{Body, Draft, Origin};
-use super::tree::{Content, Slot, flag};
+use super::limits::MAX_NODES;
+use super::slot::{Slot, flag};
 use super::{DocId, Kind, Node, Tree};
 
 /// How much of the value a draft holds.
@@ -59,9 +61,10 @@ impl Draft {
         let (content, origins, known) = Default::default();
         let mut freezer = Freezer { content, origins, known, extent };
         freezer.draft(self, 0, 0);
-        let Freezer { mut content, origins, .. } = freezer;
-        content.templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
-        let mut tree = Tree::new(self.origin.tree.file().clone(), "", content);
+        let Freezer { content, origins, .. } = freezer;
+        let templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
+        let parsed = Parsed { content, notes: Notes { templated, ..Notes::default() } };
+        let mut tree = Tree::new(self.origin.tree.file().clone(), "", parsed);
         tree.origins = Some(Box::new(origins));
         tree
     }
@@ -77,7 +80,7 @@ impl Freezer {
         (*tree, origin.id.0)
     }
 
-    fn draft(&mut self, draft: &Draft, parent: u32, flags: u8) {
+    fn draft(&mut self, draft: &Draft, parent: u32, flags: u16) {
         let (at, source) = (self.content.slots.len() as u32, self.source(&draft.origin));
         for echo in &draft.echoes {
             let echo = self.source(echo);
@@ -91,31 +94,48 @@ impl Freezer {
         match &draft.body {
             Body::Map(entries) => {
                 for (key, value) in entries {
-                    self.draft(key, at, flag::KEY);
-                    self.draft(value, at, 0);
+                    if self.has_room(at) {
+                        self.draft(key, at, flag::KEY);
+                        self.draft(value, at, 0);
+                    }
                 }
-                self.end(at, entries.len());
             }
             Body::Seq(items) => {
-                items.iter().for_each(|item| self.draft(item, at, 0));
-                self.end(at, items.len());
+                for item in items {
+                    if self.has_room(at) {
+                        self.draft(item, at, 0);
+                    }
+                }
             }
-            Body::Written | Body::Scalar(..) => self.end(at, 0),
+            Body::Written | Body::Scalar(..) => {}
         }
+        self.end(at);
     }
 
-    fn written(&mut self, node: Node, tree: u32, parent: u32, flags: u8) {
+    fn written(&mut self, node: Node, tree: u32, parent: u32, flags: u16) {
         let at = self.content.slots.len() as u32;
-        self.begin(node, tree, (node.kind(), node.text()), parent, flags | (node.slot().flags & flag::OPEN));
-        for (_, value) in node.entries() {
-            self.written(value.key(), tree, at, flag::KEY);
-            self.written(value, tree, at, 0);
+        self.begin(node, tree, (node.kind(), node.text()), parent, flags | node.slot().flags(flag::OPEN));
+        for value in node.entries().map(|(_, value)| value).chain(node.items()) {
+            if self.has_room(at) {
+                if node.is_map() {
+                    self.written(value.key(), tree, at, flag::KEY);
+                }
+                self.written(value, tree, at, 0);
+            }
         }
-        node.items().for_each(|item| self.written(item, tree, at, 0));
-        self.end(at, node.len());
+        self.end(at);
     }
 
-    fn begin(&mut self, origin: Node, tree: u32, (kind, text): (Kind, &str), parent: u32, flags: u8) {
+    /// Several files can merge into more than a tree holds. What is left out of `collection` is then unknown.
+    fn has_room(&mut self, collection: u32) -> bool {
+        let has_room = self.content.slots.len() < MAX_NODES;
+        if !has_room {
+            self.content.slots[collection as usize].add(flag::OPEN | flag::UNCERTAIN);
+        }
+        has_room
+    }
+
+    fn begin(&mut self, origin: Node, tree: u32, (kind, text): (Kind, &str), parent: u32, flags: u16) {
         let is_conditional = || flags & flag::KEY == 0 && origin.is_conditional_in(origin.tree().root());
         let kind = match kind {
             Kind::Absent => Kind::Null,
@@ -123,32 +143,26 @@ impl Freezer {
             _ if is_conditional() => Kind::Unknown,
             _ => kind,
         };
-        let flags = flags | (origin.slot().flags & flag::ALIASED);
-        let mut slot = Slot { parent, flags, ..Slot::new(origin.span(), kind, origin.style()) };
+        let mut slot = Slot::new(origin.span(), kind, origin.style());
+        slot.set_parent(parent);
+        slot.add(flags | origin.slot().flags(flag::ALIASED));
         if !slot.is_collection() {
-            (slot.head, slot.size) = (self.content.decoded.len() as u32, text.len() as u32);
-            slot.flags |= flag::DECODED;
-            self.content.decoded.push_str(text);
+            self.content.give_text(&mut slot, text);
         } else if self.extent == Extent::Partial {
-            slot.flags |= flag::OPEN;
+            slot.add(flag::OPEN);
         }
         if kind == Kind::Unknown || slot.has(flag::OPEN) {
-            slot.flags |= flag::UNCERTAIN;
+            slot.add(flag::UNCERTAIN);
         }
         self.content.slots.push(slot);
         self.origins.nodes.push((tree, origin.id().0));
     }
 
-    fn end(&mut self, at: u32, entries: usize) {
-        let slots = &mut self.content.slots;
-        let below = slots.len() as u32 - at - 1;
-        let slot = &mut slots[at as usize];
+    fn end(&mut self, at: u32) {
+        let slot = self.content.slots[at as usize];
         if slot.is_collection() {
-            (slot.head, slot.size, slot.height) = (entries as u32, below, slot.height.saturating_add(1));
+            self.content.end(at);
         }
-        let Slot { parent, flags, height, .. } = *slot;
-        let parent = &mut slots[parent as usize];
-        parent.flags |= flags & flag::UNCERTAIN;
-        parent.height = parent.height.max(height);
+        self.content.slots[slot.parent() as usize].add(slot.flags(flag::UNCERTAIN));
     }
 }

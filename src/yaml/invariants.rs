@@ -1,22 +1,22 @@
 //! What holds for every parse, however damaged the text. For fuzzing and property tests.
 
-use super::tree::flag;
+use super::slot::flag;
 use super::{Stream, template};
 use crate::text::{Encoding, Span};
 
 /// Every span lies on characters of its document, and a written node lies within its parent.
 pub fn assert_sound(stream: &Stream) {
     for document in stream.documents() {
-        let (source, content) = (document.tree.source(), &document.tree.content);
+        let (source, content, notes) = (document.tree.source(), &document.tree.content, document.tree.notes());
         let spans = (content.slots.iter().map(|slot| slot.span))
-            .chain(content.errors.iter().map(|error| error.span))
-            .chain(content.duplicates.iter().flat_map(|it| [it.lost, it.kept]))
-            .chain(content.aliases.iter().flat_map(|it| [it.span, it.anchor]))
-            .chain([&content.comments, &content.broken_lines].into_iter().flatten().copied())
+            .chain(notes.errors.iter().map(|error| error.span))
+            .chain(notes.duplicates.iter().flat_map(|it| [it.lost, it.kept]))
+            .chain(notes.aliases.iter().flat_map(|it| [it.span, it.anchor]))
+            .chain([&notes.comments, &notes.broken_lines].into_iter().flatten().copied())
             .chain(document.tree.root().descendants().map(|node| node.mark().span));
         spans.for_each(|span| assert!(source.get(span.range()).is_some(), "{span:?} is not in {source:?}"));
         for slot in content.slots.iter().filter(|slot| !slot.has(flag::ALIASED) && !slot.span.is_empty()) {
-            let outer = content.slots[slot.parent as usize].span;
+            let outer = content.slots[slot.parent() as usize].span;
             assert!(outer.touches(slot.span.start) && outer.touches(slot.span.end), "{slot:?} is outside {outer:?}");
         }
         document.tree.root().to_json();
@@ -29,6 +29,7 @@ pub fn assert_same(edited: &Stream, fresh: &Stream) {
     assert_eq!(edited.position(fresh.len(), Encoding::Utf16), fresh.position(fresh.len(), Encoding::Utf16));
     for (edited, fresh) in edited.documents().iter().zip(fresh.documents()) {
         assert_eq!((edited.offset, &edited.tree.content), (fresh.offset, &fresh.tree.content));
+        assert_eq!(edited.tree.notes(), fresh.tree.notes());
     }
 }
 

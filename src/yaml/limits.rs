@@ -5,7 +5,7 @@ use std::fmt;
 pub const MAX_FILE_BYTES: usize = 128 << 20;
 pub const MAX_DEPTH: usize = 200;
 pub const MAX_DOCUMENTS: usize = 500_000;
-const MAX_NODES: usize = 16_000_000;
+pub const MAX_NODES: usize = 16_000_000;
 const MAX_ALIASED: usize = 1_000_000;
 /// Copied text counts as one value for each of these.
 pub const BYTES_PER_ALIASED_VALUE: usize = 64;

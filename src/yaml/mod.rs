@@ -2,6 +2,7 @@
 
 mod builder;
 mod caret;
+mod content;
 mod cursor;
 mod dialect;
 mod doubt;
@@ -20,6 +21,7 @@ mod parse;
 mod repair;
 mod scalar;
 mod scratch;
+mod slot;
 mod stream;
 mod syntax;
 mod template;

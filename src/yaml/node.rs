@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use serde_json::Value;
 
-use super::tree::{Slot, flag};
+use super::slot::{Slot, flag};
 use super::{Kind, NodeId, Place, Style, Tree, scalar};
 use crate::text::{Span, lines};
 
@@ -34,7 +34,7 @@ impl<'a> Node<'a> {
         &self.tree.content.slots[self.index as usize]
     }
 
-    fn flagged(self, flags: u8) -> bool {
+    fn flagged(self, flags: u16) -> bool {
         self.is_written() && self.slot().has(flags)
     }
 
@@ -56,19 +56,24 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// The table of a long collection of this kind.
+    #[inline]
+    fn table(self, of: Kind) -> Option<&'a [u32]> {
+        (self.flagged(flag::LONG) && self.kind() == of).then(|| self.tree.table(self.index))
+    }
+
     pub fn get(self, key: &str) -> Node<'a> {
-        if self.is_map() {
-            // The hottest loop in a check, hence the bare indices.
-            let (content, source) = (&self.tree.content, self.tree.source());
-            if let Some(keys) = self.tree.long_map(self.index) {
-                let found = keys.get(keys.partition_point(|&at| content.text(source, at) < key));
-                let found = found.filter(|&&at| content.text(source, at) == key);
-                return found.map_or_else(|| self.missing_child(), |at| Node::new(self.tree, at + 1));
+        let (content, source) = (&self.tree.content, self.tree.source());
+        if let Some(keys) = self.table(Kind::Map) {
+            let found = keys.get(keys.partition_point(|&at| content.text(source, at) < key));
+            if let Some(at) = found.filter(|&&at| content.has_text(source, at, key)) {
+                return Node::new(self.tree, at + 1);
             }
+        } else if self.is_map() {
+            // The hottest loop in a check, hence the bare indices.
             let (mut at, end) = (self.index + 1, content.after(self.index));
             while at < end {
-                let slot = &content.slots[at as usize];
-                if slot.size as usize == key.len() && !slot.has(flag::SKIPPED) && content.text(source, at) == key {
+                if content.has_text(source, at, key) && !content.slots[at as usize].has(flag::SKIPPED) {
                     return Node::new(self.tree, at + 1);
                 }
                 at = content.after(at + 1);
@@ -90,9 +95,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn item(self, index: usize) -> Node<'a> {
-        let found = match self.tree.long_list(self.index) {
-            Some(items) if self.is_written() => items.get(index).map(|&item| Node::new(self.tree, item)),
-            _ => self.items().nth(index),
+        let found = match self.table(Kind::Seq) {
+            Some(items) => items.get(index).map(|&item| Node::new(self.tree, item)),
+            None => self.items().nth(index),
         };
         found.unwrap_or_else(|| self.missing_child())
     }
@@ -100,14 +105,14 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn kind(self) -> Kind {
         match self.presence {
-            Presence::Written => self.slot().kind,
+            Presence::Written => self.slot().kind(),
             Presence::Absent => Kind::Absent,
             Presence::Unknown => Kind::Unknown,
         }
     }
 
     pub fn style(self) -> Style {
-        self.slot().style
+        self.slot().style()
     }
 
     pub fn id(self) -> NodeId {
@@ -169,7 +174,7 @@ impl<'a> Node<'a> {
     pub fn is_conditional_in(self, outer: Node) -> bool {
         let start = |node: Node| if node.key().is_written() { node.key() } else { node }.span().start;
         let holds = |stretch: &Span| stretch.start > start(outer) && stretch.touches(start(self));
-        self.is_written() && self.tree.content.conditionals.iter().any(holds)
+        self.is_written() && self.tree.notes().conditionals.iter().any(holds)
     }
 
     /// The values under `key`. Only the branches of a template give it more than one.
@@ -223,11 +228,15 @@ impl<'a> Node<'a> {
     }
 
     pub fn len(self) -> usize {
-        if self.is_map() || self.is_seq() { self.slot().head as usize } else { 0 }
+        match self.table(self.kind()) {
+            Some(entries) => entries.len(),
+            None if self.is_written() => self.tree.content.entries(self.index).count(),
+            None => 0,
+        }
     }
 
     pub fn is_empty(self) -> bool {
-        self.len() == 0
+        !self.is_written() || self.tree.content.entries(self.index).next().is_none()
     }
 
     /// The key of a map's value. A key is its own.
@@ -260,7 +269,7 @@ impl<'a> Node<'a> {
         if !self.is_written() {
             return Some(self.nearest_written());
         }
-        (self.index > 0).then(|| Node::new(self.tree, self.slot().parent))
+        (self.index > 0).then(|| Node::new(self.tree, self.slot().parent()))
     }
 
     fn nearest_written(self) -> Node<'a> {
@@ -355,7 +364,7 @@ impl<'a> Node<'a> {
     /// The position of a list item in its list.
     pub fn position(self) -> Option<usize> {
         let list = self.parent().filter(|parent| self.is_written() && parent.is_seq())?;
-        match self.tree.long_list(list.index) {
+        match list.table(Kind::Seq) {
             Some(items) => items.binary_search(&self.index).ok(),
             None => list.items().position(|item| item == self),
         }

@@ -6,18 +6,19 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::builder::{Input, overlapping};
+use super::content::{Content, Parsed};
 use super::doubt::{self, Hole};
 use super::limits::{Limit, Usage};
 use super::mend::{self, Mend};
+use super::slot::flag;
 use super::stream::SEPARATOR;
 use super::syntax::Cause;
-use super::tree::{Content, Duplicate, flag};
-use super::{SyntaxError, repair, template};
+use super::{Duplicate, SyntaxError, repair, template};
 use crate::text::{Span, lines};
 
 const MAX_ERRORS: usize = 100;
 
-pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
+pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
     let mut errors = Vec::new();
     let (start, comment) = separator(source, &mut errors);
     let json = source[start..].trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
@@ -35,7 +36,8 @@ pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
     }
     let (attempt, mends) = repair::repair(input, &text, attempt)?;
 
-    let mut content = attempt.content;
+    let mut parsed = attempt.parsed;
+    let Parsed { content, notes } = &mut parsed;
     let mut broken: Vec<_> = mends.iter().map(|mend| (mend.line.clone(), mend.cause)).collect();
     holes.extend(mends.iter().flat_map(|mend| holes_of(source, mend)));
     if let Some(failure) = attempt.failure {
@@ -45,19 +47,19 @@ pub fn document(source: &str, spent: Usage) -> Result<Content, Limit> {
         broken.push(likeliest.map_or(noticed, |mend| (mend.line, mend.cause)));
     }
     errors.extend(broken.iter().map(|(line, cause)| cause.at(trimmed(source, line))));
-    errors.append(&mut content.errors);
-    content.broken_lines = broken.into_iter().map(|(line, _)| line.into()).collect();
-    content.broken_lines.sort();
-    content.broken_lines.dedup();
-    content.templated = !structural.is_empty();
-    content.errors = if content.templated { Vec::new() } else { reportable(source, errors, &actions) };
+    errors.append(&mut notes.errors);
+    notes.broken_lines = broken.into_iter().map(|(line, _)| line.into()).collect();
+    notes.broken_lines.sort();
+    notes.broken_lines.dedup();
+    notes.templated = !structural.is_empty();
+    notes.errors = if notes.templated { Vec::new() } else { reportable(source, errors, &actions) };
     let in_branches = |it: &mut Duplicate| overlapping(&structural, Span::new(it.lost.start, it.kept.start));
-    let alternatives: FxHashSet<Span> = content.duplicates.extract_if(.., in_branches).map(|it| it.lost).collect();
-    keep_alternatives(&mut content, &alternatives);
-    content.conditionals = conditionals;
-    content.comments.splice(..0, comment);
-    doubt::mark(&mut content, source, &holes);
-    Ok(content)
+    let alternatives: FxHashSet<Span> = notes.duplicates.extract_if(.., in_branches).map(|it| it.lost).collect();
+    keep_alternatives(content, &alternatives);
+    notes.conditionals = conditionals;
+    notes.comments.splice(..0, comment);
+    doubt::mark(&mut parsed, source, &holes);
+    Ok(parsed)
 }
 
 /// A key in one branch of a template does not override the same key in another, so both stay in their map.
@@ -65,9 +67,8 @@ fn keep_alternatives(content: &mut Content, keys: &FxHashSet<Span>) {
     for index in (0..content.slots.len()).filter(|_| !keys.is_empty()) {
         let slot = content.slots[index];
         if slot.has(flag::SKIPPED) && keys.contains(&slot.span) {
-            content.slots[index].flags &= !flag::SKIPPED;
-            let map = &mut content.slots[slot.parent as usize];
-            (map.head, map.flags) = (map.head + 1, map.flags | flag::OPEN);
+            content.slots[index].remove(flag::SKIPPED);
+            content.slots[slot.parent() as usize].add(flag::OPEN);
         }
     }
 }

@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::content::Parsed;
 use super::limits::{Limit, MAX_DOCUMENTS, MAX_FILE_BYTES, Usage};
-use super::tree::Content;
 use super::{DocId, Place, Tree, parse};
 use crate::text::{Encoding, LineIndex, Position, Span};
 
@@ -26,14 +26,14 @@ pub struct Document {
 pub struct Stream {
     documents: Vec<Document>,
     usage: Usage,
-    refusal: Option<String>,
+    refusal: Option<Box<str>>,
     lines: OnceLock<LineIndex>,
-    offsets: OnceLock<FxHashMap<DocId, u32>>,
+    offsets: OnceLock<Arc<FxHashMap<DocId, u32>>>,
 }
 
 impl Stream {
     pub fn parse(file: Arc<Path>, text: &str) -> Stream {
-        let mut stream = Stream::new(Vec::new(), Usage::default());
+        let mut stream = Stream::new(Vec::with_capacity(1), Usage::default());
         let parsed = if text.len() > MAX_FILE_BYTES { Err(Limit::FileSize) } else { stream.append(&file, text) };
         match parsed {
             Ok(()) => stream,
@@ -56,8 +56,8 @@ impl Stream {
     }
 
     fn unread(file: Arc<Path>, text: &str, message: String) -> Stream {
-        let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, Content::default())) };
-        Stream { refusal: Some(message), ..Stream::new(vec![document], Usage::default()) }
+        let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, Parsed::default())) };
+        Stream { refusal: Some(message.into()), ..Stream::new(vec![document], Usage::default()) }
     }
 
     fn append(&mut self, file: &Arc<Path>, text: &str) -> Result<(), Limit> {
@@ -73,20 +73,21 @@ impl Stream {
         let lock = || spent.lock().unwrap_or_else(PoisonError::into_inner);
         let parse = |source: &&str| {
             let so_far = *lock();
-            let mut content = parse::document(source, so_far)?;
-            content.slots.shrink_to_fit();
+            let mut parsed = parse::document(source, so_far)?;
+            parsed.content.shrink_to_fit();
             let mut spent = lock();
-            *spent = spent.plus(content.usage())?;
-            Ok(content)
+            *spent = spent.plus(parsed.usage())?;
+            Ok(parsed)
         };
-        let contents = sources.par_iter().map(parse).collect::<Result<Vec<_>, Limit>>()?;
-        let mut trees = sources.into_iter().zip(contents).map(|(source, it)| Tree::new(file.clone(), source, it));
+        // The trees are made in order, since their ids are.
+        let parsed = sources.par_iter().map(parse).collect::<Result<Vec<_>, Limit>>()?;
+        let mut trees = sources.into_iter().zip(parsed).map(|(source, it)| Tree::new(file.clone(), source, it));
         trees.try_for_each(|tree| self.push(Arc::new(tree)))
     }
 
     fn parse_next(&mut self, file: &Arc<Path>, source: &str) -> Result<(), Limit> {
-        let content = parse::document(source, self.usage)?;
-        self.push(Arc::new(Tree::new(file.clone(), source, content)))
+        let parsed = parse::document(source, self.usage)?;
+        self.push(Arc::new(Tree::new(file.clone(), source, parsed)))
     }
 
     fn push(&mut self, tree: Arc<Tree>) -> Result<(), Limit> {
@@ -179,7 +180,7 @@ impl Stream {
             return (only.tree.id() == id).then_some(0);
         }
         let offsets = || self.documents.iter().map(|document| (document.tree.id(), document.offset)).collect();
-        self.offsets.get_or_init(offsets).get(&id).copied()
+        self.offsets.get_or_init(|| Arc::new(offsets())).get(&id).copied()
     }
 
     /// The span in the file, unless the place's document has since been edited.

@@ -8,7 +8,7 @@ use crate::yaml::Document;
 
 pub fn rule_ids(document: &Document, offset: u32) -> Option<Completions> {
     let (tree, at) = (&document.tree, offset - document.offset);
-    let comment = tree.comments().into_iter().find(|comment| comment.touches(at)).filter(|_| is_manifest(tree))?;
+    let comment = tree.comments().iter().find(|comment| comment.touches(at)).filter(|_| is_manifest(tree))?;
     let (before, after) = tree.source()[comment.range()].split_at_checked((at - comment.start) as usize)?;
     let (verb, list) = before.split_once("podsight:")?.1.split_once('[')?;
     if !matches!(verb.trim(), "ignore" | "ignore-file") || list.contains(']') {

@@ -6,10 +6,9 @@ use crate::workspace::File;
 
 pub fn has_directives(object: &Object) -> bool {
     let source = &object.tree().source()[object.root().span().range()];
-    ["$patch", "$retainKeys", "$setElementOrder"].iter().any(|word| {
-        memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some()
-            && object.root().descendants().any(|node| node.name().starts_with(word))
-    })
+    let is_directive = |text: &str| ["$patch", "$retainKeys", "$setElementOrder"].iter().any(|it| text.starts_with(it));
+    memchr::memchr_iter(b'$', source.as_bytes()).any(|at| is_directive(&source[at..]))
+        && object.root().descendants().any(|node| is_directive(node.name()))
 }
 
 /// Whether an object in the file lacks what nobody would leave out of a whole one.

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashSet;
 
 use super::{Build, FILE_NAMES, Kustomization, Role, fragment, has_kustomization_name};
+use crate::workspace::snapshot::PathMap;
 use crate::workspace::{File, Workspace};
 
 /// What lies at a path that a kustomization names, where that is no YAML in the workspace.
@@ -36,12 +37,14 @@ type LazyBuild = (Arc<File>, Arc<OnceLock<Build>>);
 #[derive(Clone, Default)]
 pub struct Graph {
     /// For each named path, the folders of the kustomizations that name it.
-    users: imbl::HashMap<Arc<Path>, imbl::OrdSet<(Role, Arc<Path>)>>,
+    users: PathMap<imbl::OrdSet<(Role, Arc<Path>)>>,
     /// By folder. A change empties the cells of the builds that it affects, in that snapshot alone.
-    builds: imbl::HashMap<Arc<Path>, LazyBuild>,
-    unparsed: imbl::HashMap<Arc<Path>, Unparsed>,
+    builds: PathMap<LazyBuild>,
+    unparsed: PathMap<Unparsed>,
     /// Files whose kustomizations may not have been read yet.
     held: imbl::HashSet<Arc<Path>>,
+    /// Files that give orders to a merge, such as `$patch`.
+    directive: imbl::HashSet<Arc<Path>>,
     /// Changes when any file's standing may have.
     pub(in crate::workspace) revision: u64,
 }
@@ -106,8 +109,14 @@ impl Graph {
 }
 
 impl Workspace {
-    /// Follows a change to the file at `path`.
-    pub(in crate::workspace) fn rebuild_around(&mut self, path: &Path) {
+    /// Follows a change to the file at `path`, which is now `file`.
+    pub(in crate::workspace) fn rebuild_around(&mut self, path: &Path, file: Option<&File>) {
+        let directive = &mut self.graph.directive;
+        let changed = match file.filter(|file| file.objects().any(|it| fragment::has_directives(it))) {
+            Some(file) => directive.insert(file.path().clone()).is_none(),
+            None => directive.contains(path) && directive.remove(path).is_some(),
+        };
+        self.graph.revision += u64::from(changed);
         if let Some(folder) = path.parent().filter(|_| has_kustomization_name(path)) {
             let mut files = FILE_NAMES.iter().filter_map(|name| self.file(&folder.join(name)));
             let file = files.find(|file| file.kustomization().is_some()).cloned();
@@ -170,17 +179,16 @@ impl Workspace {
         match () {
             () if self.graph.held.contains(path) => Standing::Fragment,
             () if self.direct_users(file).next().is_some() => Standing::Built,
-            () if self.is_stray_part(file) => Standing::Fragment,
+            () if self.is_stray_part(path) => Standing::Fragment,
             () => Standing::Plain,
         }
     }
 
-    fn is_stray_part(&self, file: &File) -> bool {
-        let is_near = || file.path().ancestors().skip(1).take(3).any(|it| self.graph.builds.contains_key(it));
-        *file.has_directives.get_or_init(|| file.objects().any(|it| fragment::has_directives(it)))
-            || (!self.graph.builds.is_empty()
-                && is_near()
-                && *file.is_incomplete.get_or_init(|| fragment::is_incomplete(file)))
+    fn is_stray_part(&self, path: &Path) -> bool {
+        let is_near = || path.ancestors().skip(1).take(3).any(|it| self.graph.builds.contains_key(it));
+        let is_incomplete = |file: &Arc<File>| *file.is_incomplete.get_or_init(|| fragment::is_incomplete(file));
+        self.graph.directive.contains(path)
+            || (!self.graph.builds.is_empty() && is_near() && self.file(path).is_some_and(is_incomplete))
     }
 
     /// Whether the objects of this file mean nothing until they are merged into others.
@@ -188,7 +196,7 @@ impl Workspace {
         match self.graph.users(path).next() {
             Some((Role::Resource, _)) => false,
             Some((Role::Patch, _)) => true,
-            _ => self.file(path).is_some_and(|file| self.is_stray_part(file)),
+            _ => self.is_stray_part(path),
         }
     }
 

@@ -63,6 +63,7 @@ proptest! {
             prop_assert_eq!(edited.position(at as u32 + 9, Encoding::Utf16), fresh.position(at as u32 + 9, Encoding::Utf16));
             for (edited, fresh) in edited.documents().iter().zip(fresh.documents()) {
                 prop_assert_eq!((edited.offset, &edited.tree.content), (fresh.offset, &fresh.tree.content));
+prop_assert_eq!(edited.tree.notes(), fresh.tree.notes());
                 exercise(&fresh.tree);
             }
         }
@@ -71,7 +72,8 @@ proptest! {
 
 /// Every span that a damaged tree hands out lies on characters of its text.
 fn exercise(tree: &Tree) {
-    let mut spans: Vec<Span> = tree.errors().iter().map(|error| error.span).chain(tree.comments()).collect();
+    let mut spans: Vec<Span> =
+        tree.errors().iter().map(|error| error.span).chain(tree.comments().iter().copied()).collect();
     for node in tree.root().descendants() {
         let added = || Literal::map([("k", Literal::int(1))]);
         let changes = [edit::remove(node), edit::replace(node, added()), edit::append(node, added())];
