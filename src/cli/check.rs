@@ -22,13 +22,8 @@ struct Checked {
     /// Below `--min-severity`.
     hidden: Vec<Finding>,
     coverage: Coverage,
-}
-
-impl Checked {
     /// YAML that is no manifest does not count as a file that was checked.
-    fn is_reported(&self) -> bool {
-        self.file.is_manifest() || !self.shown.is_empty()
-    }
+    is_reported: bool,
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
@@ -91,7 +86,7 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
 fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
     let file =
         |it: &'a Checked| ci::FileReport::new(&loaded.workspaces[it.workspace], &it.file, &it.shown, &loaded.names);
-    let files = checked.par_iter().filter(|it| it.is_reported()).map(file).collect();
+    let files = checked.par_iter().filter(|it| it.is_reported).map(file).collect();
     let failures = loaded.failures.iter().map(|it| (loaded.names.of(&it.path), it.reason.as_str())).collect();
     ci::Report { files, failures }
 }
@@ -123,9 +118,11 @@ fn apply_fixes(args: &CheckArgs, loaded: &mut Loaded) -> usize {
 fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
     loaded.each_target(|loaded, target| {
         let findings = diagnostics::check(&loaded.workspaces[target.workspace], &target.file);
-        let (shown, hidden) = findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
+        let (shown, hidden): (Vec<_>, _) =
+            findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
         let coverage = Coverage::of(&loaded.workspaces[target.workspace], &target.file);
-        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden, coverage }
+        let is_reported = !shown.is_empty() || target.file.is_manifest();
+        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden, coverage, is_reported }
     })
 }
 
@@ -151,7 +148,7 @@ fn summary(checked: &[Checked], fixed_files: usize) -> String {
 }
 
 fn totals(checked: &[Checked]) -> String {
-    let files = checked.iter().filter(|it| it.is_reported()).count();
+    let files = checked.iter().filter(|it| it.is_reported).count();
     if files == 0 {
         return "No Kubernetes manifests found.\n".into();
     }

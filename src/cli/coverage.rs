@@ -29,7 +29,7 @@ impl Coverage {
         for scope in file.objects().filter(|it| !it.is_values()).filter_map(|object| Scope::of(workspace, file, object))
         {
             if diagnostics::lacks_schema(&scope) {
-                let api_version = scope.object.root().get("apiVersion").text();
+                let api_version = scope.object.api_version();
                 *coverage.skipped.entry((scope.object.kind().to_owned(), api_version.to_owned())).or_default() += 1;
             } else {
                 coverage.checked += 1;

@@ -71,6 +71,8 @@ pub fn reads_stdin(inputs: &Inputs) -> bool {
 
 /// `rules` are levels that win over those of any settings file.
 pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, Fatal> {
+    // This thread would otherwise only wait for the others. On one core there then are none.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
     let names = Names { working_directory };
     let mut failures = Vec::new();

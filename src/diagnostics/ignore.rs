@@ -21,9 +21,6 @@ pub struct Directive<'a> {
 pub fn directives(tree: &Tree) -> Vec<Directive<'_>> {
     let source = tree.source();
     let mut directives = Vec::new();
-    if !source.contains(PREFIX) {
-        return directives;
-    }
     for &comment in tree.comments() {
         let Some((_, rest)) = source[comment.range()].split_once(PREFIX) else { continue };
         let Some((verb, rest)) = rest.split_once('[') else { continue };

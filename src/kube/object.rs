@@ -42,34 +42,40 @@ pub struct Object {
     root: NodeId,
     built_in: bool,
     custom: bool,
-    /// What nearly every rule asks for, found once.
-    kind: Option<NodeId>,
-    name: Option<NodeId>,
-    namespace: Option<NodeId>,
+    /// What nearly every rule asks for, found once. The root stands for what is not set.
+    api_version: NodeId,
+    kind: NodeId,
+    name: NodeId,
+    namespace: NodeId,
+    spec: NodeId,
     definition: OnceLock<Box<Definition>>,
 }
 
 impl Object {
     pub fn new(tree: &Arc<Tree>, root: Node) -> Self {
-        let group = group_of(root.get("apiVersion").text());
+        let [api_version, kind, metadata] = ["apiVersion", "kind", "metadata"].map(|key| root.get(key));
+        let group = group_of(api_version.text());
         // Custom resources reuse the names of built-in kinds: Knative has a Service, Volcano a Job.
         let built_in = !group.contains('.') || group.ends_with(".k8s.io");
-        let set = |path| Some(root.at(path)).filter(|node| node.is_set()).map(Node::id);
-        let is_values = !root.get("kind").is_written() || !root.get("apiVersion").is_written();
+        let id = |node: Node| if node.is_set() { node } else { root }.id();
+        let name = Some(metadata.get("name")).filter(|it| it.is_set()).unwrap_or_else(|| metadata.get("generateName"));
+        let is_values = !kind.is_written() || !api_version.is_written();
         Self {
             tree: tree.clone(),
             root: root.id(),
             built_in,
             custom: is_values || !is_built_in_group(group),
-            kind: set("kind"),
-            name: set("metadata.name").or_else(|| set("metadata.generateName")),
-            namespace: set("metadata.namespace"),
+            api_version: id(api_version),
+            kind: id(kind),
+            name: id(name),
+            namespace: id(metadata.get("namespace")),
+            spec: id(root.get("spec")),
             definition: OnceLock::new(),
         }
     }
 
-    fn text_of(&self, node: Option<NodeId>) -> &str {
-        node.map_or("", |id| self.tree.node(id).text())
+    fn text_of(&self, node: NodeId) -> &str {
+        if node == self.root { "" } else { self.tree.node(node).text() }
     }
 
     /// A chart's values. They are no object, but hold parts of some, and are read by shape like a custom resource.
@@ -116,7 +122,11 @@ impl Object {
     }
 
     pub fn spec(&self) -> Node<'_> {
-        self.root().get("spec")
+        if self.spec == self.root { self.root().get("spec") } else { self.tree.node(self.spec) }
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.text_of(self.api_version)
     }
 
     pub fn kind(&self) -> &str {
@@ -138,7 +148,7 @@ impl Object {
     }
 
     pub fn group(&self) -> &str {
-        group_of(self.root().get("apiVersion").text())
+        group_of(self.api_version())
     }
 
     /// The namespace to match other objects by.
@@ -153,11 +163,11 @@ impl Object {
 
     /// The selector by which a Service or a budget picks pods.
     pub fn pod_selector(&self) -> Option<Selector<'_>> {
-        let spec = self.spec();
+        let field = |key| self.spec().get(key);
         match self.built_in_kind() {
-            "Service" if spec.get("type").text() != "ExternalName" => Selector::plain(spec.get("selector")),
-            "PodDisruptionBudget" => Selector::full(spec.get("selector")),
-            "NetworkPolicy" => Selector::full(spec.get("podSelector")),
+            "Service" if field("type").text() != "ExternalName" => Selector::plain(field("selector")),
+            "PodDisruptionBudget" => Selector::full(field("selector")),
+            "NetworkPolicy" => Selector::full(field("podSelector")),
             _ => None,
         }
     }
@@ -219,9 +229,9 @@ impl Object {
             "Pod" => root,
             "PodTemplate" => root.get("template"),
             "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" | "DaemonSet" | "Job" => {
-                root.at("spec.template")
+                self.spec().get("template")
             }
-            "CronJob" => root.at("spec.jobTemplate.spec.template"),
+            "CronJob" => self.spec().get("jobTemplate").get("spec").get("template"),
             _ if self.is_custom() && super::shape::is_pod_template(root.at("spec.template")) => {
                 root.at("spec.template")
             }

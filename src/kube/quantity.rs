@@ -148,7 +148,9 @@ impl Quantity {
 
     /// What a resource list keeps of it: the API server rounds up to a thousandth.
     pub fn stored(self) -> Self {
-        self.with(self.milli() * MILLI)
+        // Spares nearly every quantity a division of 128 bits.
+        let is_stored = i64::try_from(self.nanos).is_ok_and(|nanos| nanos % MILLI as i64 == 0);
+        if is_stored { self } else { self.with(self.milli() * MILLI) }
     }
 
     /// Rounded up to a whole number of the binary unit 1024^`power`.

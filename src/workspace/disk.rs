@@ -57,7 +57,7 @@ impl Source {
     pub fn may_be_manifest(&self, path: &Path) -> bool {
         match self {
             Source::Text(_) if super::helm::has_values_name(path) || has_kustomization_name(path) => true,
-            Source::Text(text) => memchr::memmem::find(text.as_bytes(), b"apiVersion").is_some(),
+            Source::Text(text) => text.contains("apiVersion"),
             Source::TooLarge => true,
         }
     }

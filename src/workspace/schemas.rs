@@ -31,7 +31,7 @@ impl<'a> Scope<'a> {
         if Kustomization::is(self.object.tree()) {
             return Vec::from_iter(schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)));
         }
-        let (api_version, kind) = (self.object.root().get("apiVersion").text(), self.object.kind());
+        let (api_version, kind) = (self.object.api_version(), self.object.kind());
         if let Some(found) = BuiltInKind::find(api_version, kind) {
             let version = self.version.clamp(found.versions.since, found.versions.until);
             return vec![found.schema(version)];

@@ -88,8 +88,7 @@ impl Content {
     /// The slot after the subtree of `index`.
     #[inline]
     pub fn after(&self, index: u32) -> u32 {
-        let slot = &self.slots[index as usize];
-        index + 1 + if slot.is_collection() { slot.extent() } else { 0 }
+        index + 1 + self.slots[index as usize].below()
     }
 
     /// A list's items or a map's keys, skipped ones included.
@@ -134,10 +133,34 @@ impl Content {
         &buffer[range]
     }
 
-    /// Whether the scalar at `index` has this text. Most are told apart without a look at theirs.
+    /// Whether the scalar at `index` has this text.
     #[inline]
     pub fn has_text(&self, source: &str, index: u32, text: &str) -> bool {
-        let (buffer, range) = self.locate(source, &self.slots[index as usize]);
-        range.end == range.start + text.len() && buffer.as_bytes()[range] == *text.as_bytes()
+        self.is_text_of(&self.slots[index as usize], source, text)
+    }
+
+    #[inline(always)]
+    fn is_text_of(&self, slot: &Slot, source: &str, text: &str) -> bool {
+        // Most are told apart by their length, with quotes or without.
+        let surplus = ((slot.span.end - slot.span.start) as usize).wrapping_sub(text.len());
+        (surplus & !2 == 0 || slot.has(flag::DECODED)) && {
+            let (buffer, range) = self.locate(source, slot);
+            buffer.as_bytes()[range] == *text.as_bytes()
+        }
+    }
+
+    /// The value under `key` in the map at `index`. This is the hottest loop in a check.
+    #[inline]
+    pub fn find(&self, source: &str, index: u32, key: &str) -> Option<u32> {
+        let end = self.after(index) as usize;
+        let (slots, mut at) = (&self.slots[..end], index as usize + 1);
+        while at + 1 < end {
+            let (name, value) = (&slots[at], &slots[at + 1]);
+            if self.is_text_of(name, source, key) && !name.has(flag::SKIPPED) {
+                return Some(at as u32 + 1);
+            }
+            at += 2 + value.below() as usize;
+        }
+        None
     }
 }

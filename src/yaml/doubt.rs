@@ -58,8 +58,7 @@ struct Doubts<'a> {
 impl<'a> Doubts<'a> {
     fn new(content: &'a Content, aliases: &[Alias], source: &'a str) -> Self {
         let slots = content.slots.as_slice();
-        let written =
-            slots.iter().filter(|slot| !slot.has(flag::ALIASED) && (!slot.is_collection() || slot.extent() == 0));
+        let written = slots.iter().filter(|slot| !slot.has(flag::ALIASED) && slot.below() == 0);
         let aliases = aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
         let mut leaves: Vec<_> = written.map(|slot| (slot.span.start as usize, slot)).chain(aliases).collect();
         leaves.sort_by_key(|leaf| leaf.0);

@@ -63,23 +63,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn get(self, key: &str) -> Node<'a> {
-        let (content, source) = (&self.tree.content, self.tree.source());
-        if let Some(keys) = self.table(Kind::Map) {
-            let found = keys.get(keys.partition_point(|&at| content.text(source, at) < key));
-            if let Some(at) = found.filter(|&&at| content.has_text(source, at, key)) {
-                return Node::new(self.tree, at + 1);
-            }
-        } else if self.is_map() {
-            // The hottest loop in a check, hence the bare indices.
-            let (mut at, end) = (self.index + 1, content.after(self.index));
-            while at < end {
-                if content.has_text(source, at, key) && !content.slots[at as usize].has(flag::SKIPPED) {
-                    return Node::new(self.tree, at + 1);
-                }
-                at = content.after(at + 1);
-            }
-        }
-        self.missing_child()
+        let found = match self.is_map() {
+            true if self.flagged(flag::LONG) => self.tree.find_in_table(self.index, key),
+            true => self.tree.content.find(self.tree.source(), self.index, key),
+            false => None,
+        };
+        found.map_or_else(|| self.missing_child(), |value| Node::new(self.tree, value))
     }
 
     /// Follows keys separated by dots.

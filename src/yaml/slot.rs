@@ -118,6 +118,12 @@ impl Slot {
         self.get(EXTENT)
     }
 
+    /// The number of slots below it.
+    #[inline]
+    pub fn below(&self) -> u32 {
+        if self.has(flag::DECODED) { 0 } else { self.extent() }
+    }
+
     pub fn set_extent(&mut self, extent: u32) {
         self.set(EXTENT, extent);
     }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -216,9 +217,9 @@ pub(super) const SEPARATOR: &str = "---";
 
 /// Cuts before every line that starts with `---`, as kubectl does before it reads any YAML.
 fn split(text: &str) -> impl Iterator<Item = &str> {
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(SEPARATOR));
     let bytes = text.as_bytes();
-    let cuts =
-        memchr::memmem::find_iter(bytes, SEPARATOR).filter(|&at| at > 0 && matches!(bytes[at - 1], b'\n' | b'\r'));
+    let cuts = FINDER.find_iter(bytes).filter(|&at| at > 0 && matches!(bytes[at - 1], b'\n' | b'\r'));
     let mut start = 0;
     cuts.chain([text.len()]).map(move |end| &text[std::mem::replace(&mut start, end)..end])
 }

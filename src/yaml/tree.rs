@@ -232,6 +232,14 @@ impl Tree {
         Usage { nodes: self.content.slots.len(), aliased: self.notes().aliased }
     }
 
+    /// The value under `key` in a [`flag::LONG`] map.
+    #[cold]
+    pub(super) fn find_in_table(&self, map: u32, key: &str) -> Option<u32> {
+        let keys = self.table(map);
+        let found = keys.get(keys.partition_point(|&at| self.content.text(&self.source, at) < key))?;
+        self.content.has_text(&self.source, *found, key).then_some(found + 1)
+    }
+
     /// The entries of a [`flag::LONG`] collection, so that finding one is never a walk.
     #[cold]
     pub(super) fn table(&self, index: u32) -> &[u32] {

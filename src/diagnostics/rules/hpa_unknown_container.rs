@@ -18,6 +18,10 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &mut Context) {
     let Some(hpa) = Hpa::of(cx.object) else { return };
+    let named: Vec<Node> = hpa.metrics().iter().filter_map(|metric| metric.container).collect();
+    if named.is_empty() {
+        return;
+    }
     let Some((target, pod)) = cx.scope.scale_target().known().and_then(|it| Some((it.object, it.pod()?))) else {
         return;
     };
@@ -29,7 +33,7 @@ fn check(cx: &mut Context) {
     else {
         return;
     };
-    for node in hpa.metrics().iter().filter_map(|metric| metric.container) {
+    for node in named {
         let Some(name) = node.str().filter(|name| !name.is_empty() && !names.contains(name)) else { continue };
         let message = format!(
             "{} has no running container {}, so this metric never has a value. It has {}.",

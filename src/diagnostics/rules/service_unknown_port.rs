@@ -20,15 +20,21 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
     let Some(name) = reference.node.str().filter(|name| name.bytes().any(|byte| byte.is_ascii_alphabetic())) else {
         return;
     };
+    if !matches!(reference.referent, Referent::TargetPort | Referent::ServicePort(_)) {
+        return;
+    }
+    let choices = cx.scope.choices(reference);
+    if choices.iter().any(|it| it.text() == name) {
+        return;
+    }
     let (owners, outcome) = match reference.referent {
-        Referent::TargetPort => (
-            cx.object.pod_selector().and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),
-            "this port has no endpoints",
-        ),
         Referent::ServicePort(service) => {
             (Vec::from_iter(cx.scope.resolve("Service", None, service.text()).known()), "this backend gets no traffic")
         }
-        _ => return,
+        _ => (
+            cx.object.pod_selector().and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),
+            "this port has no endpoints",
+        ),
     };
     let is_certain = |owner: &crate::workspace::Scope| match owner.pod() {
         // A mesh injects containers, with ports of their own.
@@ -41,10 +47,7 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
         }
         None => owner.object.spec().get("ports").is_certain(),
     };
-    let choices = cx.scope.choices(reference);
-    let Some(owner) =
-        owners.first().filter(|_| choices.iter().all(|it| it.text() != name) && owners.iter().all(is_certain))
-    else {
+    let Some(owner) = owners.first().filter(|_| owners.iter().all(is_certain)) else {
         return;
     };
     let advice = match choices.is_empty() {

@@ -74,8 +74,7 @@ pub fn check(file: &File, is_used: bool) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let inline = file.kustomization().into_iter().flat_map(|own| own.inline());
     for tree in documents.iter().chain(inline).map(|document| &document.tree) {
-        let is_flawless =
-            tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.source().contains("podsight:");
+        let is_flawless = tree.errors().is_empty() && tree.duplicates().is_empty() && tree.comments().is_empty();
         if !is_flawless && (is_used || kube::is_manifest(tree)) {
             check_document(tree, &mut found);
         }

@@ -57,8 +57,7 @@ fn aimed_at<'a>(workspace: &'a Workspace, file: &'a File, target: Node, patch: N
     let is_targeted = |object: &&Object| {
         let own_name = object.root().at("metadata.name");
         let is_named = !name.is_empty() && [own_name.text(), own_name.origin().text()].contains(&name);
-        fits(object.root().get("apiVersion").text())
-            && if kinds.is_empty() { is_named } else { kinds.contains(&object.kind()) }
+        fits(object.api_version()) && if kinds.is_empty() { is_named } else { kinds.contains(&object.kind()) }
     };
     let build = workspace.nearest_build(file)?;
     let members = build.members.iter().filter(|it| !it.is_fragment).map(|it| &*it.object).filter(is_targeted);

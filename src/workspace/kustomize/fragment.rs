@@ -16,7 +16,7 @@ pub fn is_incomplete(file: &File) -> bool {
     file.objects().any(|object| {
         let spec = object.spec();
         let has_selector = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].contains(&object.built_in_kind());
-        let is_current = BuiltInKind::find(object.root().get("apiVersion").text(), object.kind()).is_some();
+        let is_current = BuiltInKind::find(object.api_version(), object.kind()).is_some();
         match object.pod_template().filter(|_| is_current) {
             Some(template) => {
                 let containers = template.at("spec.containers");

@@ -52,10 +52,10 @@ pub(super) fn field<'a>(map: Node<'a>, name: &str) -> Node<'a> {
 impl Kustomization {
     /// Flux has a kind of the same name, which people save under the same file name.
     pub fn is(tree: &Tree) -> bool {
-        has_kustomization_name(tree.file()) && tree.is_own_text() && {
-            let api_version = tree.root().get("apiVersion").text();
-            api_version.is_empty() || api_version.starts_with("kustomize.config.k8s.io")
-        }
+        let api_version = tree.root().get("apiVersion").text();
+        (api_version.is_empty() || api_version.starts_with("kustomize.config.k8s.io"))
+            && tree.is_own_text()
+            && has_kustomization_name(tree.file())
     }
 
     pub fn read(stream: &Stream) -> Option<Self> {

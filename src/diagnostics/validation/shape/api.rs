@@ -146,7 +146,7 @@ enum Slip {
 impl Slip {
     fn of(scope: &Scope) -> Option<Self> {
         let (object, version) = (scope.object, scope.version);
-        let (api_version, kind, group) = (object.root().get("apiVersion").text(), object.kind(), object.group());
+        let (api_version, kind, group) = (object.api_version(), object.kind(), object.group());
         let is_built_in = schema::is_built_in_group(group);
         let is_near = |it: &BuiltInKind| is_built_in || strsim::osa_distance(it.group(), group) <= 1;
         if BuiltInKind::named(kind).any(|it| it.stored && is_near(it)) {
@@ -173,7 +173,7 @@ fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
 
 /// Whether the object's fields go unchecked, with no other finding to say so.
 pub fn lacks_schema(scope: &Scope) -> bool {
-    let (api_version, kind) = (scope.object.root().get("apiVersion").text(), scope.object.kind());
+    let (api_version, kind) = (scope.object.api_version(), scope.object.kind());
     let is_unnamed = ["apiVersion", "kind"].iter().any(|key| is_blank(scope.object.root().get(key)));
     if is_unnamed || scope.schema().is_some() || Removed::find(api_version, kind).is_some() {
         return false;
