@@ -14,7 +14,7 @@ const MAX_REBUILT: usize = 200;
 /// `file` with its findings of at least `min_severity` mended, or `None` if that changes nothing.
 pub fn fixed(workspace: &Workspace, file: &Arc<File>, min_severity: Severity) -> Option<Arc<File>> {
     // Each pass builds the file's kustomizations again, which for every file of a large one would be quadratic.
-    let built: usize = workspace.judging_builds(file).iter().map(|build| build.members.len()).sum();
+    let built: usize = workspace.judging_builds(file).iter().map(|build| build.positions().len()).sum();
     let passes = if built > MAX_REBUILT { 1 } else { MAX_PASSES };
     let mut workspace = workspace.clone();
     let mut current = file.clone();

@@ -73,7 +73,7 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
     }
     let judge = |object: &&Arc<Object>| {
         let scope = Scope::of(workspace, file, object)?;
-        let known = before.and_then(|before| before.get(&object.id())).filter(|it| workspace.agrees_with(&it.reads));
+        let known = before.and_then(|before| before.get(&object.id())).filter(|it| scope.agrees_with(&it.reads));
         let outcome = known.cloned().unwrap_or_else(|| {
             let diagnostics = check_object(&scope, &file.settings);
             Arc::new(Outcome { reads: scope.reads(), diagnostics })

@@ -17,6 +17,7 @@ use crate::yaml::{Stream, invariants};
 
 /// Separates the parts of one input.
 const MARK: char = '\u{1e}';
+const BASE: &str = include_str!("base.yaml");
 
 /// The input is a file and an edit: the text before it, the old text, the new text and the text after it.
 pub fn editing(input: &str) {
@@ -89,32 +90,25 @@ pub fn quantities(input: &str) {
     answers::at(analysis, text.len() as u32);
 }
 
-/// The input is the kustomization in `prod`, beside a fixed `base`, and then its `patch.yaml`.
+/// The input is the kustomization in `prod`, beside a fixed `base`; its `patch.yaml`; and more text for the base.
 pub fn patches(input: &str) {
-    let [overlay, patch] = parts(input);
-    let files = [
-        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
-        ("base/web.yaml", include_str!("base.yaml")),
-        ("prod/kustomization.yaml", overlay),
-        ("prod/patch.yaml", patch),
-    ];
-    let mut fresh_workspace = Workspace::default();
-    let fresh = files.map(|(name, text)| add(&mut fresh_workspace, name, text));
-
-    // The same files, but the patch is typed after a first check.
+    let [overlay, patch, typed] = parts(input);
     let (checker, mut workspace) = (Checker::default(), Workspace::default());
-    let [_, base, overlay] = [0, 1, 2].map(|at| add(&mut workspace, files[at].0, files[at].1));
-    let empty = add(&mut workspace, files[3].0, "");
-    checker.check(&workspace, &base);
-    let patch = Arc::new(empty.edited(Span::at(0), patch));
-    workspace.insert(patch.clone());
+    add(&mut workspace, "base/kustomization.yaml", "resources: [web.yaml]\n");
+    let overlay = add(&mut workspace, "prod/kustomization.yaml", overlay);
+    let base = add(&mut workspace, "base/web.yaml", BASE);
+    let (head, last_line) = patch.split_at(patch.trim_end().rfind('\n').unwrap_or(0));
+    let patch = add(&mut workspace, "prod/patch.yaml", head);
 
-    for (file, fresh) in [&base, &overlay, &patch].into_iter().zip(&fresh[1..]) {
-        let (kept, found) = (checker.check(&workspace, file), diagnostics::check(&fresh_workspace, fresh));
-        assert_eq!(words(&kept), words(&found), "the findings after an edit are those of a fresh start");
-    }
+    // The end of the patch and the text for the base are typed after a first check.
+    checker.check(&workspace, &base);
+    let patch = Arc::new(patch.edited(Span::at(head.len() as u32), last_line));
+    let base = Arc::new(base.edited(Span::at(BASE.find("\n---").unwrap_or(0) as u32), typed));
+    [&patch, &base].into_iter().for_each(|file| workspace.insert(file.clone()));
+    assert_as_if_fresh(&workspace);
+
     let analysis = Analysis { workspace: &workspace, file: &base, checker: &checker };
-    for member in workspace.build(Path::new("/project/prod")).iter().flat_map(|build| &build.members) {
+    for member in workspace.build(Path::new("/project/prod")).iter().flat_map(|build| build.members()) {
         member.object.root().descendants().for_each(|node| answers::assert_place(analysis, &node.mark()));
     }
     for file in [&overlay, &patch] {
@@ -122,6 +116,26 @@ pub fn patches(input: &str) {
         answers::at(Analysis { file, ..analysis }, file.stream.text().trim_end().len() as u32);
     }
     answers::about_file(analysis);
+}
+
+/// The builds and the findings are those of a workspace that has read each file just once.
+pub fn assert_as_if_fresh(workspace: &Workspace) {
+    let mut fresh = Workspace::default();
+    for file in workspace.files() {
+        fresh.insert(Arc::new(File::new(Stream::parse(file.path().clone(), &file.stream.text()), Arc::default())));
+    }
+    for (path, _) in workspace.named_paths() {
+        workspace.unparsed(path).into_iter().for_each(|found| _ = fresh.set_unparsed(path, found.clone()));
+    }
+    for (file, again) in workspace.files().filter_map(|file| Some((file, fresh.file(file.path())?))) {
+        let [kept, built] = [workspace, &fresh].map(|it| {
+            let build = it.build(&file.kustomization()?.folder)?;
+            Some((build.is_open, build.members().map(|it| it.object.root().to_json()).collect::<Vec<_>>()))
+        });
+        assert_eq!(kept, built, "the build after an edit is that of a fresh start");
+        let (kept, found) = (diagnostics::check(workspace, file), diagnostics::check(&fresh, again));
+        assert_eq!(words(&kept), words(&found), "the findings after an edit are those of a fresh start");
+    }
 }
 
 /// The first `N - 1` marks divide the input. Parts that it lacks are empty.

@@ -3,6 +3,7 @@
 mod cluster;
 pub mod disk;
 mod file;
+pub mod guard;
 pub mod helm;
 mod index;
 pub mod kustomize;
@@ -16,6 +17,6 @@ mod snapshot;
 
 pub use file::File;
 pub use kustomize::Standing;
-pub use scope::Scope;
+pub use scope::{Reads, Scope};
 pub use settings::{Level, Settings};
-pub use snapshot::{Reads, Workspace};
+pub use snapshot::Workspace;

@@ -8,9 +8,8 @@ use std::cmp::Ordering;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::index::{Answer, Home, Index, Key, Reach};
+use super::index::{Answer, Home, Index, Key, Reach, Stamp};
 use super::kustomize::Build;
-use super::snapshot::Reads;
 use super::{File, Settings, Workspace};
 use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_shape};
 
@@ -18,6 +17,23 @@ use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_sh
 const MOST: usize = 32;
 
 static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
+
+/// The indexes that a scope asks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shelf {
+    /// That of its build, or else the workspace's.
+    Own,
+    Workspace,
+    Definitions,
+}
+
+/// The lookups that a result rests on, with what was said to each.
+#[derive(Clone)]
+pub struct Reads {
+    stamps: Vec<(Shelf, Key, Stamp)>,
+    /// The revision of the Kustomize graph, which decides what files are patches, and whether the scope was open.
+    standing: (u64, bool),
+}
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
@@ -29,7 +45,7 @@ pub struct Scope<'a> {
     index: &'a Index,
     home: Home,
     build: Option<&'a Build>,
-    reads: Rc<RefCell<Reads>>,
+    reads: Rc<RefCell<Vec<(Shelf, Key, Stamp)>>>,
 }
 
 impl<'a> Scope<'a> {
@@ -81,13 +97,38 @@ impl<'a> Scope<'a> {
 
     /// The lookups made so far, here and in the scopes that they returned.
     pub fn reads(&self) -> Reads {
-        self.reads.borrow().clone()
+        Reads { stamps: self.reads.borrow().clone(), standing: self.standing() }
+    }
+
+    /// Whether each of these lookups would give the same answer now.
+    pub fn agrees_with(&self, Reads { stamps, standing }: &Reads) -> bool {
+        *standing == self.standing()
+            && stamps.iter().all(|&(shelf, key, then)| self.shelf(shelf).ask(key).stamp == then)
+    }
+
+    fn standing(&self) -> (u64, bool) {
+        (self.workspace.graph.revision, self.build.is_some_and(|build| build.is_open))
+    }
+
+    fn shelf(&self, shelf: Shelf) -> &'a Index {
+        match shelf {
+            Shelf::Own => self.index,
+            Shelf::Workspace => &self.workspace.index,
+            Shelf::Definitions => &self.workspace.definitions,
+        }
     }
 
     /// Asks for `key`, and notes that the result depends on it.
     fn read(&self, key: Key) -> Answer<'a> {
-        let answer = self.workspace.read(key, &mut self.reads.borrow_mut());
-        if std::ptr::eq(self.index, &self.workspace.index) { answer } else { self.index.ask(key) }
+        self.read_from(Shelf::Own, key)
+    }
+
+    fn read_from(&self, shelf: Shelf, key: Key) -> Answer<'a> {
+        let (answer, mut reads) = (self.shelf(shelf).ask(key), self.reads.borrow_mut());
+        if !reads.iter().rev().take(8).any(|known| (known.0, known.1) == (shelf, key)) {
+            reads.push((shelf, key, answer.stamp));
+        }
+        answer
     }
 
     fn within(&self, answer: Answer<'a>, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {
@@ -183,15 +224,16 @@ impl<'a> Scope<'a> {
     /// The CustomResourceDefinitions that may define this object. Those named by `--crds` come before the workspace's.
     pub fn definitions(&self, group: &str, kind: &str) -> Vec<&'a Object> {
         let key = Key::defining(group, kind);
-        self.read(key);
-        let find =
-            |index: &'a Index, reach| index.ask(key).within(self.home, reach).map(|(_, it)| it).take(MOST).collect();
-        let mut sources = [(&self.workspace.definitions, Reach::Workspace), (self.index, Reach::File)]
-            .into_iter()
-            .chain([Reach::Folder, Reach::Workspace].map(|reach| (&self.workspace.index, reach)));
-        sources
-            .find_map(|(index, reach)| Some(find(index, reach)).filter(|found: &Vec<_>| !found.is_empty()))
-            .unwrap_or_default()
+        let sources = [
+            (Shelf::Definitions, Reach::Workspace),
+            (Shelf::Own, Reach::File),
+            (Shelf::Workspace, Reach::Folder),
+            (Shelf::Workspace, Reach::Workspace),
+        ];
+        let find = |(shelf, reach)| -> Vec<_> {
+            self.read_from(shelf, key).within(self.home, reach).map(|(_, it)| it).take(MOST).collect()
+        };
+        sources.into_iter().map(find).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
     /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do.

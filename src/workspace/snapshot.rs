@@ -4,7 +4,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::File;
-use super::index::{Answer, Home, Index, Key, Reach, Stamp};
+use super::index::{Home, Index, Key, Reach};
 use super::kustomize::Graph;
 use crate::kube::Object;
 
@@ -22,19 +22,11 @@ pub struct Workspace {
     pub(super) graph: Graph,
 }
 
-/// The lookups that a result rests on, with what the index said to each.
-#[derive(Clone, Default)]
-pub struct Reads {
-    /// Of the Kustomize graph, which decides what files stand for themselves.
-    revision: u64,
-    stamps: Vec<(Key, [Stamp; 2])>,
-}
-
 impl Workspace {
     /// Adds or replaces a file. Only the objects that changed are indexed again.
     pub fn insert(&mut self, file: Arc<File>) {
         let old = self.files.insert(file.path().clone(), file.clone());
-        self.rebuild_around(file.path(), Some(&file));
+        self.rebuild_around(file.path(), Some(&file), old.is_some());
         let Some(old) = old else {
             return file.objects().for_each(|object| self.index.insert(file.home, object));
         };
@@ -47,7 +39,7 @@ impl Workspace {
 
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.files.remove(path) {
-            self.rebuild_around(path, None);
+            self.rebuild_around(path, None, true);
             old.objects().for_each(|object| self.index.remove(old.home, object));
         }
     }
@@ -78,21 +70,5 @@ impl Workspace {
     /// In no particular order.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files.values()
-    }
-
-    /// Asks the index, and notes in `reads` that a result rests on what it said.
-    pub(super) fn read(&self, key: Key, reads: &mut Reads) -> Answer<'_> {
-        let answer = self.index.ask(key);
-        if !reads.stamps.iter().rev().take(8).any(|(known, _)| *known == key) {
-            reads.revision = self.graph.revision;
-            reads.stamps.push((key, [answer.stamp, self.definitions.ask(key).stamp]));
-        }
-        answer
-    }
-
-    /// Whether each of these lookups would give the same answer now.
-    pub fn agrees_with(&self, Reads { revision, stamps }: &Reads) -> bool {
-        let now = |key| [&self.index, &self.definitions].map(|index| index.ask(key).stamp);
-        stamps.iter().all(|(key, then)| *revision == self.graph.revision && now(*key) == *then)
     }
 }

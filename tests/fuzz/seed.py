@@ -13,6 +13,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 MARK = "\x1e"
 POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n"
+TYPED = "\n  replicas: 2"
 WITHIN = {
     "# in a container": (POD + "  containers:\n  - name: web\n    image: web:1\n", "    "),
     "# in a pod spec": (POD, "  "),
@@ -65,7 +66,7 @@ def patches() -> Iterator[str]:
         for field in re.findall(r"^\w+:.*\n(?:[ -].*\n)*", path.read_text(), re.MULTILINE):
             named = [file for file in sorted(path.parent.iterdir()) if file.name in field]
             overlay = "resources: [../base]\n" + (field.replace(named[0].name, "patch.yaml") if named else field)
-            yield from (overlay + MARK + patch for patch in (named[0].read_text() if named else "").split("---\n"))
+            yield from (MARK.join([overlay, patch, TYPED]) for patch in (named[0].read_text() if named else "").split("---\n"))
     for text in examples():
         yield (
             "resources: [../base]\npatches: [{path: patch.yaml, target: {kind: Deployment}}]\n" + MARK + as_patch(text)

@@ -105,12 +105,12 @@ impl Shared {
     }
 }
 
-/// Each member is checked once, however many files have a part in it.
+/// Each member is checked once, however many files have a part in it, and again when what it looked at changes.
 fn outcome(workspace: &Workspace, build: &Build, member: &Member) -> Arc<Outcome> {
     let mut memo = member.memo.lock().unwrap_or_else(PoisonError::into_inner);
     let known = memo.clone().and_then(|it| it.downcast::<Outcome>().ok());
-    known.filter(|it| workspace.agrees_with(&it.reads)).unwrap_or_else(|| {
-        let scope = Scope::in_build(workspace, build, &member.object);
+    let scope = Scope::in_build(workspace, build, &member.object);
+    known.filter(|it| scope.agrees_with(&it.reads)).unwrap_or_else(|| {
         let mut diagnostics = check_object(&scope, &build.settings);
         diagnostics.retain(|it| match () {
             () if member.is_fragment => HOLD_IN_FRAGMENTS.contains(&it.rule.id),

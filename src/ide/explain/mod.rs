@@ -90,7 +90,7 @@ pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> St
                 for build in workspace.root_builds(file) {
                     let (_, members) = chosen.entry(&build.folder).or_insert((build, BTreeSet::new()));
                     match file.kustomization().is_some_and(|own| own.folder == build.folder) {
-                        true => members.extend(0..build.members.len()),
+                        true => members.extend(build.positions()),
                         false => members.extend(build.positions_from(file.path())),
                     }
                 }
@@ -104,7 +104,7 @@ pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> St
 
 /// All that one kustomization would deploy.
 pub fn report_build(workspace: &Workspace, build: &Build, name: &dyn Fn(&Path) -> String) -> Report {
-    of_members(workspace, build, 0..build.members.len(), name)
+    of_members(workspace, build, build.positions(), name)
 }
 
 fn of_members(
@@ -113,7 +113,7 @@ fn of_members(
     positions: impl IntoIterator<Item = usize>,
     name: &dyn Fn(&Path) -> String,
 ) -> Report {
-    let members = positions.into_iter().map(|at| &build.members[at]).filter(|member| !member.is_fragment);
+    let members = positions.into_iter().map(|at| build.member(at)).filter(|member| !member.is_fragment);
     members
         .map(|it| of_object(workspace, &Scope::in_build(workspace, build, &it.object), Some(&build.folder), name))
         .collect()

@@ -60,7 +60,7 @@ fn aimed_at<'a>(workspace: &'a Workspace, file: &'a File, target: Node, patch: N
         fits(object.api_version()) && if kinds.is_empty() { is_named } else { kinds.contains(&object.kind()) }
     };
     let build = workspace.nearest_build(file)?;
-    let members = build.members.iter().filter(|it| !it.is_fragment).map(|it| &*it.object).filter(is_targeted);
+    let members = build.members().filter(|it| !it.is_fragment).map(|it| &*it.object).filter(is_targeted);
     if let Some(object) = members.min_by_key(|it| it.kind() != own_kind) {
         return Scope::in_build(workspace, build, object).schema();
     }

@@ -1,178 +1,163 @@
 //! What one kustomization builds to.
 
-use std::any::Any;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Kustomization;
 use super::evaluate::Evaluation;
+use super::members::{Member, Members};
 use super::merge::without_directives;
-use super::resource::{Resource, Resources};
-use crate::kube::{Object, ObjectId};
+use super::resource::{Resource, Resources, as_kustomize_reads};
+use super::trace::{Replay, Trace};
+use super::{Kustomization, Problem};
+use crate::kube::Object;
 use crate::workspace::index::{Home, Index};
 use crate::workspace::{File, Settings, Workspace};
-use crate::yaml::{DocId, Draft, Extent, Place};
+use crate::yaml::{DocId, Draft, Extent};
 
 pub struct Build {
     pub folder: Arc<Path>,
     pub settings: Arc<Settings>,
-    pub members: Vec<Member>,
     /// Whether it has objects that are not in view, as from a remote base.
     pub is_open: bool,
     /// Whether it is there to be built on, so that an overlay elsewhere may supply what it lacks.
     pub is_foundation: bool,
-    problems: FxHashMap<Arc<Path>, Vec<Problem>>,
-    /// The members that each file has a part in.
-    by_file: FxHashMap<Arc<Path>, Vec<usize>>,
-    positions: FxHashMap<ObjectId, usize>,
-    patches: FxHashSet<DocId>,
+    pub(super) whole: Arc<Whole>,
+    /// Those that edits have changed since `whole` was built. They take the places of its own.
+    rebuilt: Members,
     index: OnceLock<Index>,
 }
 
-pub struct Member {
-    pub object: Arc<Object>,
-    /// Whether it is a patch whose target is not in view.
-    pub is_fragment: bool,
-    /// The documents of the patches that were applied to it, in order.
-    pub patches: Vec<DocId>,
-    /// The prefixes and suffixes on its name that not every kind of name may have.
-    pub odd_affixes: Vec<Draft>,
-    /// What a higher layer worked out about it, kept for as long as the build holds.
-    pub memo: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
-}
-
-/// Something that stops Kustomize, or that it passes over in silence.
-pub struct Problem {
-    pub place: Place,
-    pub field: String,
-    pub fault: Fault,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Fault {
-    MissingFile,
-    /// A generator's input, which is often kept out of the repository on purpose.
-    MissingInput,
-    NoKustomization,
-    Cycle,
-    TooDeep,
-    TooLarge,
-    /// A patch with a `target` that selects nothing.
-    SelectsNothing,
-    /// A patch that names an object, as `Kind/name`, that is not there; and the namespace of one that nearly is.
-    NoSuchObject(String, Option<String>),
-    /// A JSON patch's path leads nowhere in this object.
-    NoSuchPath(String),
-    Refused(Refusal),
-}
-
-/// An entry at which Kustomize gives up.
-#[derive(Clone, PartialEq, Eq)]
-pub enum Refusal {
-    UnknownOperation(String),
-    UntargetedJsonPatch,
-    LiteralWithoutValue,
-    /// A generator that merges into or replaces an object, as `Kind/name`, that is not there.
-    NothingToChange(String),
-    NoSuchWorkload(String),
-    NoSource,
+/// The outcome of taking every object through every step.
+#[derive(Default)]
+pub(super) struct Whole {
+    members: Members,
+    is_open: bool,
+    problems: FxHashMap<Arc<Path>, Vec<Problem>>,
+    index: OnceLock<Index>,
+    trace: Trace,
 }
 
 impl Build {
-    pub(super) fn new(workspace: &Workspace, file: &File, kustomization: &Kustomization) -> Self {
-        let (mut evaluation, mut resources) = (Evaluation::new(workspace), Resources::default());
-        evaluation.run(kustomization, &mut resources);
-        let mut build = Self::empty(kustomization.folder.clone(), file);
-        build.is_foundation = kustomization.is_foundation();
-        build.is_open = resources.is_open || resources.all.iter().any(|it| it.extent == Extent::Partial);
+    pub(in crate::workspace) const HOME: Home = Home { folder: 0, file: 0, is_closed: true };
+
+    pub(super) fn new(workspace: &Workspace, file: &File, own: &Kustomization) -> Self {
+        let mut evaluation = Evaluation::new(workspace, None);
+        let Resources { all, is_open, .. } = evaluation.build(own);
+        let is_open = is_open || all.iter().any(|it| it.extent == Extent::Partial);
+        let mut whole = Whole { is_open, trace: evaluation.trace, ..Whole::default() };
         for problem in evaluation.problems {
-            build.problems.entry(problem.place.file.clone()).or_default().push(problem);
+            whole.problems.entry(problem.place.file.clone()).or_default().push(problem);
         }
-        resources.into_all().filter(|it| !it.is_local_config()).for_each(|it| build.add(it, false));
-        evaluation.unapplied.into_iter().for_each(|patch| build.add(patch, true));
-        build
+        all.into_iter().filter(Resource::is_deployed).for_each(|it| whole.members.push(it, false));
+        evaluation.unapplied.into_iter().for_each(|patch| whole.members.push(patch, true));
+        Self::of(file, Arc::new(whole))
+    }
+
+    /// What [`Self::new`] would give, from an earlier build and the files that may have been edited since. `None` if
+    /// the edits may bear on objects that they are not about.
+    pub(super) fn replayed<'a>(
+        workspace: &'a Workspace,
+        file: &File,
+        own: &'a Kustomization,
+        whole: &'a Arc<Whole>,
+        suspects: impl Iterator<Item = &'a Arc<Path>>,
+    ) -> Option<Self> {
+        let mut evaluation = Evaluation::new(workspace, Some(Replay::plan(&whole.trace, workspace, suspects)?));
+        let resources = evaluation.build(own).all.into_iter().filter(|it| it.source.is_some() && it.is_deployed());
+        let replay = evaluation.replay.filter(|replay| replay.holds(&evaluation.trace))?;
+        // Most problems are reported only while all objects are in view.
+        let mut places = whole.problems.values().flatten().chain(&evaluation.problems).map(|it| &it.place);
+        if (replay.opens && !whole.problems.is_empty()) || places.any(|place| replay.is_edited(&place.file)) {
+            return None;
+        }
+        let files: FxHashSet<_> = replay.objects.iter().map(|(path, _)| path).collect();
+        let is_replayed =
+            |at: &usize| whole.members.all[at].source.as_ref().is_some_and(|it| replay.objects.contains(it));
+        let positions: BTreeSet<usize> =
+            files.into_iter().flat_map(|path| whole.members.positions_from(path)).filter(is_replayed).collect();
+        let mut build = Self::of(file, whole.clone());
+        build.is_open |= replay.opens;
+        positions.into_iter().zip(resources).for_each(|(at, resource)| build.rebuilt.insert(at, resource, false));
+        Some(build)
     }
 
     /// The objects of a file, each as a patch for something that is not in view.
     pub(in crate::workspace) fn of_fragment(file: &File) -> Self {
-        let mut build = Self::empty(file.path().parent().unwrap_or(file.path()).into(), file);
+        let mut whole = Whole { is_open: true, ..Whole::default() };
         for object in file.objects() {
-            build.add(Resource::new(without_directives(Resource::of(object).draft)), true);
+            let draft = as_kustomize_reads(Draft::of(object.tree(), object.root()));
+            whole.members.push(Resource::new(without_directives(draft)), true);
         }
-        build
+        Self::of(file, Arc::new(whole))
     }
 
-    fn empty(folder: Arc<Path>, file: &File) -> Self {
-        let (members, problems, by_file, positions, patches, index) = Default::default();
-        let settings = file.settings.clone();
+    fn of(file: &File, whole: Arc<Whole>) -> Self {
         Self {
-            folder,
-            settings,
-            members,
-            is_open: true,
-            is_foundation: false,
-            problems,
-            by_file,
-            positions,
-            patches,
-            index,
+            folder: file.path().parent().unwrap_or(file.path()).into(),
+            settings: file.settings.clone(),
+            is_open: whole.is_open,
+            is_foundation: file.kustomization().is_some_and(Kustomization::is_foundation),
+            whole,
+            rebuilt: Members::default(),
+            index: OnceLock::new(),
         }
     }
-
-    fn add(&mut self, mut resource: Resource, is_fragment: bool) {
-        resource.quote_annotations();
-        let extent = if is_fragment { Extent::Partial } else { resource.extent };
-        let is_new = |object: &&Arc<Object>| !self.positions.contains_key(&object.id());
-        let object = match resource.written().filter(is_new).filter(|_| extent == Extent::Whole) {
-            Some(object) => object.clone(),
-            None => {
-                let tree = Arc::new(resource.draft.freeze(extent));
-                Arc::new(Object::new(&tree, tree.root()))
-            }
-        };
-        let at = self.members.len();
-        for tree in object.tree().sources().chain(resource.odd_affixes.iter().map(|it| it.origin().tree())) {
-            let members = self.by_file.entry(tree.file().clone()).or_default();
-            members.extend((members.last() != Some(&at)).then_some(at));
-        }
-        self.patches.extend(&resource.patches);
-        self.positions.insert(object.id(), at);
-        let Resource { patches, odd_affixes, .. } = resource;
-        self.members.push(Member { object, is_fragment, patches, odd_affixes, memo: Mutex::default() });
-    }
-
-    pub(in crate::workspace) const HOME: Home = Home { folder: 0, file: 0, is_closed: true };
 
     pub(in crate::workspace) fn index(&self) -> &Index {
-        self.index.get_or_init(|| {
+        let of_whole = || {
             let mut index = Index::default();
-            self.members.iter().filter(|it| !it.is_fragment).for_each(|it| index.insert(Self::HOME, &it.object));
+            let members = self.whole.members.all.values().filter(|it| !it.is_fragment);
+            members.for_each(|it| index.insert(Self::HOME, &it.object));
+            index
+        };
+        self.index.get_or_init(|| {
+            let mut index = self.whole.index.get_or_init(of_whole).clone();
+            self.rebuilt.all.keys().for_each(|at| index.remove(Self::HOME, &self.whole.members.all[at].object));
+            self.rebuilt.all.values().for_each(|it| index.insert(Self::HOME, &it.object));
             index
         })
     }
 
+    /// The positions of its members.
+    pub fn positions(&self) -> Range<usize> {
+        0..self.whole.members.all.len()
+    }
+
+    pub fn member(&self, at: usize) -> &Member {
+        self.rebuilt.all.get(&at).unwrap_or_else(|| &self.whole.members.all[&at])
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.positions().map(|at| self.member(at))
+    }
+
     pub(in crate::workspace) fn position(&self, object: &Object) -> Option<usize> {
-        self.positions.get(&object.id()).copied()
+        [&self.rebuilt, &self.whole.members].iter().find_map(|it| it.positions.get(&object.id())).copied()
     }
 
     /// The members with some part that is written in `file`.
     pub fn members_from(&self, file: &Path) -> impl Iterator<Item = &Member> {
-        self.positions_from(file).map(|at| &self.members[at])
+        self.positions_from(file).into_iter().map(|at| self.member(at))
     }
 
-    pub fn positions_from(&self, file: &Path) -> impl Iterator<Item = usize> {
-        self.by_file.get(file).into_iter().flatten().copied()
+    pub fn positions_from(&self, file: &Path) -> Vec<usize> {
+        let kept = self.whole.members.positions_from(file).filter(|at| !self.rebuilt.all.contains_key(at));
+        let mut positions: Vec<usize> = kept.chain(self.rebuilt.positions_from(file)).collect();
+        positions.sort();
+        positions
     }
 
     /// Whether a patch that is written in this document was applied.
     pub fn is_patch(&self, document: DocId) -> bool {
-        self.patches.contains(&document)
+        [&self.rebuilt, &self.whole.members].iter().any(|it| it.patches.contains(&document))
     }
 
     pub fn problems_in(&self, file: &Path) -> &[Problem] {
-        self.problems.get(file).map_or(&[], Vec::as_slice)
+        self.whole.problems.get(file).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::kustomization::field;
+use super::references::Aliases;
 use super::resource::{Resource, Resources};
-use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Refusal, Role, Unparsed, references, transform};
+use super::trace::{Inheritance, Replay, Run, Trace};
+use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Refusal, Role, Unparsed, transform};
 use crate::workspace::{File, Workspace};
 use crate::yaml::{Draft, Kind, Node};
 
@@ -14,19 +16,33 @@ pub struct Evaluation<'a> {
     pub problems: Vec<Problem>,
     /// The patches that met no object.
     pub unapplied: Vec<Resource>,
-    /// The documents that `configurations` named so far, which tell where custom resources keep what.
-    pub configurations: Vec<Draft>,
     /// Whether an `openapi` file says how lists merge.
     pub has_own_schema: bool,
+    pub trace: Trace,
+    /// Set if only a part of the build is wanted.
+    pub replay: Option<Replay<'a>>,
     /// The kustomizations that are being built, each with the entry that it is following.
     trail: Vec<(&'a Path, Draft)>,
-    parts: usize,
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn new(workspace: &'a Workspace) -> Self {
-        let (problems, unapplied, configurations, trail) = Default::default();
-        Self { workspace, problems, unapplied, configurations, has_own_schema: false, trail, parts: 0 }
+    pub fn new(workspace: &'a Workspace, replay: Option<Replay<'a>>) -> Self {
+        let (problems, unapplied, trail) = Default::default();
+        let mut trace = Trace::default();
+        trace.parts = replay.as_ref().map_or(0, |replay| replay.earlier.parts);
+        Self { workspace, problems, unapplied, has_own_schema: false, trace, replay, trail }
+    }
+
+    pub fn build(&mut self, own: &'a Kustomization) -> Resources {
+        let mut resources = Resources::default();
+        self.run(own, &mut resources);
+        resources.all.iter().for_each(|it| self.trace.note_step(it, it.is_deployed()));
+        resources
+    }
+
+    /// Says that the step in hand needs all of the objects.
+    pub fn spoil_replay(&mut self) {
+        self.replay.iter_mut().for_each(|replay| replay.is_spoilt = true);
     }
 
     pub fn report(&mut self, node: Node, fault: Fault) {
@@ -44,17 +60,17 @@ impl<'a> Evaluation<'a> {
 
     /// Counts work towards the limit, and says whether it may be done.
     pub fn spend(&mut self, parts: usize, cause: &Draft) -> bool {
-        let was_within = self.parts <= MAX_PARTS;
-        self.parts += parts;
-        if was_within && self.parts > MAX_PARTS {
+        let was_within = self.trace.parts <= MAX_PARTS;
+        self.trace.parts += parts;
+        if was_within && self.trace.parts > MAX_PARTS {
             let outermost = self.trail.first().map_or(cause, |(_, entry)| entry).clone();
             self.report(outermost.origin(), Fault::TooLarge);
         }
-        self.parts <= MAX_PARTS
+        self.trace.parts <= MAX_PARTS
     }
 
     /// Builds on `resources`, which are those of its parent for a component, and otherwise none.
-    pub fn run(&mut self, own: &'a Kustomization, resources: &mut Resources) {
+    fn run(&mut self, own: &'a Kustomization, resources: &mut Resources) {
         let root = own.object.root();
         let get = |name: &str| Draft::of(own.tree(), field(root, name));
         resources.is_open |= !own.tree().errors().is_empty() || (own.is_component() && self.trail.is_empty());
@@ -63,9 +79,11 @@ impl<'a> Evaluation<'a> {
             resources.is_open |= list.is_open() || list.kind() == Kind::Unknown;
             list.items().iter().for_each(|entry| self.include(own, entry, resources));
         }
+        let run = self.trail.iter().fold(Run::default(), |run, (_, entry)| run.through(entry));
+        self.inherit(run);
         for entry in get("configurations").items() {
             let documents = self.documents(own, &entry);
-            self.configurations.extend(documents.into_iter().flatten());
+            self.trace.configurations.extend(documents.into_iter().flatten());
         }
         get("crds").items().iter().for_each(|entry| _ = self.file(own, entry, Role::Config));
         for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
@@ -80,8 +98,8 @@ impl<'a> Evaluation<'a> {
         get("patches").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
         transform::namespace(&get("namespace"), resources);
         transform::affixes(&get("namePrefix"), &get("nameSuffix"), resources);
-        get("labels").items().iter().for_each(|entry| transform::labels(entry, &self.configurations, resources));
-        transform::common_labels(&get("commonLabels"), &self.configurations, resources);
+        get("labels").items().iter().for_each(|entry| transform::labels(entry, &self.trace.configurations, resources));
+        transform::common_labels(&get("commonLabels"), &self.trace.configurations, resources);
         transform::common_annotations(&get("commonAnnotations"), resources);
         get("patchesJson6902").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
         get("replicas").items().iter().for_each(|entry| self.scale(entry, resources));
@@ -91,19 +109,47 @@ impl<'a> Evaluation<'a> {
         if !own.tree().errors().is_empty() {
             resources.doubt(resources.positions());
         }
-        references::relink(&self.configurations, resources);
+        let aliases = match &self.replay {
+            Some(replay) => replay.earlier.runs.get(&run).and_then(|it| it.aliases.as_ref()),
+            None => Aliases::of(resources).map(|it| &*self.trace.runs.entry(run).or_default().aliases.insert(it)),
+        };
+        if let Some(aliases) = aliases {
+            aliases.relink(&self.trace.configurations, resources);
+        }
+    }
+
+    /// Notes what the bases so far have left behind or, in a replay that passed them by, takes that up.
+    fn inherit(&mut self, run: Run) {
+        let (configurations, has_own_schema) = (self.trace.configurations.len(), self.has_own_schema);
+        match self.replay.as_ref().map(|replay| replay.earlier) {
+            None => _ = self.trace.runs.insert(run, Inheritance { configurations, has_own_schema, aliases: None }),
+            Some(earlier) => {
+                let Some(then) = earlier.runs.get(&run) else { return self.spoil_replay() };
+                self.trace.configurations = earlier.configurations[..then.configurations].to_vec();
+                self.has_own_schema = then.has_own_schema;
+            }
+        }
     }
 
     fn scale(&mut self, entry: &Draft, resources: &mut Resources) {
         let (name, is_found) = (entry.get("name"), transform::replicas(entry, resources));
-        let is_configured = || self.configurations.iter().any(|it| it.get("replicas").is_set());
+        let is_configured = || self.trace.configurations.iter().any(|it| it.get("replicas").is_set());
         if !is_found && name.kind() == Kind::Str && !is_configured() && resources.are_all_known() {
             self.refuse(&name, Refusal::NoSuchWorkload(name.text().to_owned()));
         }
     }
 
     fn include(&mut self, own: &'a Kustomization, entry: &Draft, resources: &mut Resources) {
-        let inner = own.path_at(entry.origin()).and_then(|path| self.workspace.kustomization_in(path)?.kustomization());
+        let path = own.path_at(entry.origin());
+        let inner = path.and_then(|path| self.workspace.kustomization_in(path)?.kustomization());
+        let is_in_components = entry.origin().parent().is_some_and(|it| it.name().eq_ignore_ascii_case("components"));
+        let is_passed_by = |replay: &Replay| !path.is_some_and(|path| replay.paths.contains(&**path));
+        if self.replay.as_ref().is_some_and(is_passed_by)
+            && !is_in_components
+            && !inner.is_some_and(Kustomization::is_component)
+        {
+            return;
+        }
         let is_followed = match inner {
             Some(inner) => {
                 self.trail.push((&own.folder, entry.clone()));
@@ -113,14 +159,22 @@ impl<'a> Evaluation<'a> {
             }
             None => self.file(own, entry, Role::Resource).is_some_and(|file| {
                 let is_affordable = self.spend(1 + file.objects().count(), entry);
-                file.objects().filter(|_| is_affordable).for_each(|object| resources.push(Resource::of(object)));
+                if is_in_components {
+                    self.spoil_replay();
+                }
+                for (number, object) in file.objects().enumerate().filter(|_| is_affordable) {
+                    if self.replay.as_ref().is_none_or(|it| it.objects.contains(&(file.path().clone(), number))) {
+                        let resource = Resource::of(number, object);
+                        self.trace.note_step(&resource, ());
+                        resources.push(resource);
+                    }
+                }
                 is_affordable && is_whole(file)
             }),
         };
         if !is_followed && entry.is_set() {
             resources.is_open = true;
-            let list = entry.origin().parent().map_or("", Node::name);
-            if list.eq_ignore_ascii_case("components") {
+            if is_in_components {
                 resources.doubt(resources.positions());
             }
         }
@@ -154,7 +208,7 @@ impl<'a> Evaluation<'a> {
     /// The YAML file that `entry` names. Reports one that is known not to be there.
     pub fn file(&mut self, own: &Kustomization, entry: &Draft, role: Role) -> Option<&'a Arc<File>> {
         let path = own.path_at(entry.origin())?;
-        let file = self.workspace.file(path);
+        let file = self.workspace.file(path).inspect(|file| self.trace.note_file(file, role));
         let fault = match (self.workspace.unparsed(path).filter(|_| file.is_none()), role) {
             (Some(Unparsed::Missing), Role::Env | Role::Data) => Fault::MissingInput,
             (Some(Unparsed::Missing), _) | (Some(Unparsed::Folder), Role::Patch) => Fault::MissingFile,
@@ -203,7 +257,7 @@ impl<'a> Evaluation<'a> {
 }
 
 /// Whether each of the file's objects could be made out.
-fn is_whole(file: &File) -> bool {
+pub fn is_whole(file: &File) -> bool {
     let mut trees = file.stream.documents().iter().map(|document| &document.tree);
     file.stream.refusal().is_none() && trees.all(|tree| tree.errors().is_empty() && !tree.is_templated())
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashSet;
 
+use super::build::Whole;
 use super::{Build, FILE_NAMES, Kustomization, Role, fragment, has_kustomization_name};
 use crate::workspace::snapshot::PathMap;
 use crate::workspace::{File, Workspace};
@@ -31,13 +32,60 @@ pub enum Standing {
     Fragment,
 }
 
+/// Once this many of its files have been edited, a build is made afresh.
+const MOST_EDITED: usize = 16;
+
 /// A kustomization's file, and its build once that is asked for.
-type LazyBuild = (Arc<File>, Arc<OnceLock<Build>>);
+#[derive(Clone)]
+struct LazyBuild {
+    file: Arc<File>,
+    cell: Arc<OnceLock<Build>>,
+    /// The files that were edited since anything else about the build changed.
+    edited: Vec<Arc<Path>>,
+    /// The last whole build since then, of whichever snapshot, and that snapshot's `edited`.
+    last: Arc<Mutex<Option<Precedent>>>,
+}
+
+type Precedent = (Arc<Whole>, Vec<Arc<Path>>);
+
+impl LazyBuild {
+    fn new(file: Arc<File>) -> Self {
+        Self { file, cell: Arc::default(), edited: Vec::new(), last: Arc::default() }
+    }
+
+    fn invalidate(&mut self, edited: Option<&Arc<Path>>) {
+        self.cell = Arc::default();
+        match edited {
+            Some(path) if self.edited.contains(path) => {}
+            Some(path) if self.edited.len() < MOST_EDITED => self.edited.push(path.clone()),
+            _ => (self.edited, self.last) = Default::default(),
+        }
+    }
+
+    fn get(&self, workspace: &Workspace) -> Option<&Build> {
+        let own = self.file.kustomization()?;
+        let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let replay = |(whole, edited): Precedent| {
+            Build::replayed(workspace, &self.file, own, &whole, edited.iter().chain(&self.edited))
+        };
+        Some(self.cell.get_or_init(|| {
+            let precedent = last().clone();
+            precedent.and_then(replay).unwrap_or_else(|| {
+                let build = Build::new(workspace, &self.file, own);
+                *last() = Some((build.whole.clone(), self.edited.clone()));
+                build
+            })
+        }))
+    }
+}
+
+/// What a kustomization does with a path, and its folder.
+type User = (Role, Arc<Path>);
 
 #[derive(Clone, Default)]
 pub struct Graph {
-    /// For each named path, the folders of the kustomizations that name it.
-    users: PathMap<imbl::OrdSet<(Role, Arc<Path>)>>,
+    /// For each named path, the kustomizations that name it, in order.
+    users: PathMap<Arc<Vec<User>>>,
     /// By folder. A change empties the cells of the builds that it affects, in that snapshot alone.
     builds: PathMap<LazyBuild>,
     unparsed: PathMap<Unparsed>,
@@ -50,8 +98,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    fn users(&self, path: &Path) -> impl Iterator<Item = &(Role, Arc<Path>)> {
-        self.users.get(path).into_iter().flatten()
+    fn users<'a>(&'a self, path: &Path) -> impl Iterator<Item = &'a User> + use<'a> {
+        self.users.get(path).into_iter().flat_map(|users| users.iter())
     }
 
     fn includers(&self, folder: &Path) -> impl Iterator<Item = &Arc<Path>> {
@@ -70,47 +118,54 @@ impl Graph {
         found
     }
 
-    /// Forgets the builds that read `path`, which may be a kustomization's folder.
-    fn invalidate(&mut self, path: &Path) {
+    /// Forgets the builds that read `path`, which may be a kustomization's folder. `edited` is that path, if it
+    /// is a file that was there before and still is.
+    fn invalidate(&mut self, path: &Path, edited: Option<&Arc<Path>>) {
         let own = self.builds.get_key_value(path).map(|(folder, _)| folder);
         let direct = self.users(path).map(|(_, user)| user).chain(own);
         for folder in self.with_includers(direct).into_iter().cloned().collect::<Vec<_>>() {
-            if let Some((_, cell)) = self.builds.get_mut(&folder) {
-                *cell = Arc::default();
+            if let Some(build) = self.builds.get_mut(&folder) {
+                build.invalidate(edited);
             }
         }
     }
 
     fn set_kustomization(&mut self, folder: &Path, file: Option<Arc<File>>) {
         let old = match &file {
-            Some(file) => self.builds.insert(folder.into(), (file.clone(), Arc::default())),
+            Some(file) => self.builds.insert(folder.into(), LazyBuild::new(file.clone())),
             None => self.builds.remove(folder),
         };
         fn links(file: Option<&Arc<File>>) -> FxHashSet<(&Arc<Path>, Role)> {
             let links = file.and_then(|file| file.kustomization()).into_iter().flat_map(|it| &it.links);
             links.map(|link| (&link.path, link.role)).collect()
         }
-        let (before, after) = (links(old.as_ref().map(|(file, _)| file)), links(file.as_ref()));
+        let (before, after) = (links(old.as_ref().map(|it| &it.file)), links(file.as_ref()));
         let folder: Arc<Path> = folder.into();
         for (path, role) in before.difference(&after) {
-            let users = self.users.entry((*path).clone()).or_default();
-            users.remove(&(*role, folder.clone()));
+            let users = Arc::make_mut(self.users.entry((*path).clone()).or_default());
+            if let Ok(at) = users.binary_search(&(*role, folder.clone())) {
+                users.remove(at);
+            }
             if users.is_empty() {
                 self.users.remove(*path);
                 self.unparsed.remove(*path);
             }
         }
         for (path, role) in after.difference(&before) {
-            self.users.entry((*path).clone()).or_default().insert((*role, folder.clone()));
+            let users = self.users.entry((*path).clone()).or_insert_with(|| Arc::new(Vec::with_capacity(1)));
+            let user = (*role, folder.clone());
+            if let Err(at) = users.binary_search(&user) {
+                Arc::make_mut(users).insert(at, user);
+            }
         }
         self.revision += u64::from(before != after || old.is_some() != file.is_some());
-        self.invalidate(&folder);
+        self.invalidate(&folder, None);
     }
 }
 
 impl Workspace {
     /// Follows a change to the file at `path`, which is now `file`.
-    pub(in crate::workspace) fn rebuild_around(&mut self, path: &Path, file: Option<&File>) {
+    pub(in crate::workspace) fn rebuild_around(&mut self, path: &Path, file: Option<&File>, was_there: bool) {
         let directive = &mut self.graph.directive;
         let changed = match file.filter(|file| file.objects().any(|it| fragment::has_directives(it))) {
             Some(file) => directive.insert(file.path().clone()).is_none(),
@@ -123,20 +178,23 @@ impl Workspace {
             self.graph.set_kustomization(folder, file);
         }
         if self.graph.users.contains_key(path) {
-            self.graph.invalidate(path);
+            self.graph.invalidate(path, file.filter(|_| was_there).map(File::path));
         }
     }
 
     /// The file of the kustomization in `folder`.
     pub fn kustomization_in(&self, folder: &Path) -> Option<&Arc<File>> {
-        self.graph.builds.get(folder).map(|(file, _)| file)
+        self.graph.builds.get(folder).map(|it| &it.file)
     }
 
     /// What the kustomization in `folder` builds to.
     pub fn build(&self, folder: &Path) -> Option<&Build> {
-        let (file, cell) = self.graph.builds.get(folder)?;
-        let kustomization = file.kustomization()?;
-        Some(cell.get_or_init(|| Build::new(self, file, kustomization)))
+        self.graph.builds.get(folder)?.get(self)
+    }
+
+    /// The folders of the kustomizations that name one of `files`, and of all that include those.
+    pub(super) fn all_users<'a>(&'a self, files: &[&Path]) -> Vec<&'a Arc<Path>> {
+        self.graph.with_includers(files.iter().flat_map(|path| self.graph.users(path)).map(|(_, user)| user))
     }
 
     /// The folders of the kustomizations that name `file` as a resource or a patch, or that it is.
@@ -207,7 +265,7 @@ impl Workspace {
 
     /// Every path that a kustomization names, with the use that needs the most of it.
     pub fn named_paths(&self) -> impl Iterator<Item = (&Arc<Path>, Role)> {
-        self.graph.users.iter().filter_map(|(path, users)| Some((path, users.get_min()?.0)))
+        self.graph.users.iter().filter_map(|(path, users)| Some((path, users.first()?.0)))
     }
 
     /// Whether it is known what lies at a named path.
@@ -228,7 +286,7 @@ impl Workspace {
         let is_news = self.graph.users.contains_key(path) && self.unparsed(path) != Some(&found);
         if is_news {
             self.graph.unparsed.insert(path.clone(), found);
-            self.graph.invalidate(path);
+            self.graph.invalidate(path, None);
         }
         is_news
     }

@@ -9,22 +9,27 @@ mod generate;
 mod graph;
 mod json_patch;
 mod kustomization;
+mod members;
 mod merge;
 mod patch;
 mod probe;
+mod problem;
 mod references;
 mod replacements;
 mod resource;
 pub mod schema;
 mod select;
+mod trace;
 mod transform;
 
 pub use aim::Aim;
-pub use build::{Build, Fault, Member, Problem, Refusal, overlay_names};
+pub use build::{Build, overlay_names};
 pub use graph::{Graph, Standing, Unparsed};
 pub use json_patch::OPERATIONS;
 pub use kustomization::{FILE_NAMES, Kustomization, Role, has_kustomization_name};
+pub use members::Member;
 pub use probe::probe;
+pub use problem::{Fault, Problem, Refusal};
 
 /// How many kustomizations may lie inside one another.
 pub const MAX_NESTING: usize = 64;

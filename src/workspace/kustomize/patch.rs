@@ -4,6 +4,7 @@ use super::evaluate::Evaluation;
 use super::kustomization::field;
 use super::resource::{Resource, Resources, as_kustomize_reads};
 use super::select::Target;
+use super::trace::Run;
 use super::{Fault, Kustomization, OPERATIONS, Refusal, merge};
 use crate::kube::Version;
 use crate::yaml::{Draft, Extent, Kind};
@@ -51,14 +52,20 @@ impl Evaluation<'_> {
                     self.refuse(verb, Refusal::UnknownOperation(verb.text().to_owned()));
                 }
             }
+            self.trace.note_targets(&patch, targets.iter().map(|at| &resources.all[*at]));
+            let metadata = patch.get("metadata");
+            let step = (Run::default().through(source), metadata.text_of("name"), metadata.text_of("namespace"));
             for at in targets {
                 resources.change(at, |resource| {
+                    let reported = self.problems.len();
                     resource.patches.push(patch.origin().place().doc);
                     match patch.kind() {
                         Kind::Map => self.merge(&patch, &entry.get("options"), resource),
                         Kind::Seq => self.json_patch(&patch, resource),
                         _ => resource.extent = Extent::Partial,
                     }
+                    let failures: Vec<_> = self.problems[reported..].iter().map(|it| &it.place).collect();
+                    self.trace.note_step(resource, (step, failures));
                 });
             }
         }

@@ -63,9 +63,36 @@ struct Alias {
     is_in_use: bool,
 }
 
-struct Aliases(FxHashMap<String, Vec<Alias>>);
+pub struct Aliases(FxHashMap<String, Vec<Alias>>);
 
 impl Aliases {
+    /// `None` where no object has been renamed or moved. The objects are taken to be relinked next.
+    pub fn of(resources: &mut Resources) -> Option<Self> {
+        if resources.all.iter().all(|it| it.identities.len() == 1) {
+            return None;
+        }
+        let mut aliases = Self(FxHashMap::default());
+        for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
+            let mut names: Vec<&String> = resource.identities.iter().map(|it| &it.name).collect();
+            names.dedup();
+            for name in names {
+                aliases.0.entry(name.clone()).or_default().push(Alias {
+                    kind: resource.kind().to_owned(),
+                    namespaces: resource.identities.iter().map(|it| it.namespace.clone()).collect(),
+                    now: resource.identity().clone(),
+                    is_in_use: *name == resource.identities[resource.linked].name,
+                });
+            }
+            resource.linked = resource.identities.len() - 1;
+        }
+        Some(aliases)
+    }
+
+    pub fn relink(&self, configurations: &[Draft], resources: &mut Resources) {
+        let configured: Vec<Draft> = configurations.iter().flat_map(|it| it.get("nameReference").items()).collect();
+        resources.all.iter_mut().for_each(|resource| self.follow_all(resource, &configured));
+    }
+
     /// `stated` is the namespace in the reference, and `own` that of the object which holds it.
     fn find(&self, kind: &str, name: &str, stated: &str, own: &str) -> Option<&Identity> {
         let is_in_reach = |it: &&Alias| match stated {
@@ -119,26 +146,4 @@ impl Aliases {
             });
         }
     }
-}
-
-pub fn relink(configurations: &[Draft], resources: &mut Resources) {
-    if resources.all.iter().all(|it| it.identities.len() == 1) {
-        return;
-    }
-    let mut aliases = Aliases(FxHashMap::default());
-    for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
-        let mut names: Vec<&String> = resource.identities.iter().map(|it| &it.name).collect();
-        names.dedup();
-        for name in names {
-            aliases.0.entry(name.clone()).or_default().push(Alias {
-                kind: resource.kind().to_owned(),
-                namespaces: resource.identities.iter().map(|it| it.namespace.clone()).collect(),
-                now: resource.identity().clone(),
-                is_in_use: *name == resource.identities[resource.linked].name,
-            });
-        }
-        resource.linked = resource.identities.len() - 1;
-    }
-    let configured: Vec<Draft> = configurations.iter().flat_map(|it| it.get("nameReference").items()).collect();
-    resources.all.iter_mut().for_each(|resource| aliases.follow_all(resource, &configured));
 }

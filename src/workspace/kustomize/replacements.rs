@@ -12,6 +12,7 @@ const DEFAULT_PATH: &str = "metadata.name";
 
 impl Evaluation<'_> {
     pub fn replace(&mut self, own: &Kustomization, entry: &Draft, resources: &mut Resources) {
+        self.spoil_replay();
         if !entry.get("path").is_set() {
             return self.replacement(entry, resources);
         }

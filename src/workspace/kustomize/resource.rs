@@ -5,11 +5,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::fields::each;
+use super::trace::Source;
 use crate::kube::Object;
 use crate::schema::BuiltInKind;
 use crate::yaml::{DocId, Draft, Extent, Kind, Node};
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identity {
     pub name: String,
     /// `default` where none is stated, and empty for a kind that has none.
@@ -27,7 +28,9 @@ pub struct Resource {
     pub identities: Vec<Identity>,
     /// Which of those the references to it were last brought in line with.
     pub linked: usize,
-    source: Option<Arc<Object>>,
+    /// Neither is set for a generated object or a patch.
+    pub source: Option<Source>,
+    object: Option<Arc<Object>>,
 }
 
 impl Resource {
@@ -42,14 +45,16 @@ impl Resource {
             identities,
             linked: 0,
             source: None,
+            object: None,
         };
         this.identities.push(this.stated_identity());
         this
     }
 
-    pub fn of(object: &Arc<Object>) -> Self {
+    /// The object with this number in its file.
+    pub fn of(number: usize, object: &Arc<Object>) -> Self {
         let draft = as_kustomize_reads(Draft::of(object.tree(), object.root()));
-        Self { source: Some(object.clone()), ..Self::new(draft) }
+        Self { source: Some((object.tree().file().clone(), number)), object: Some(object.clone()), ..Self::new(draft) }
     }
 
     /// Kustomize keeps its own notes among the annotations, and writes them all back as strings.
@@ -70,7 +75,7 @@ impl Resource {
                 && self.patches.is_empty()
                 && self.draft.get("spec").is_as_written()
         };
-        self.source.as_ref().filter(|_| is_same_definition() || self.draft.is_as_written())
+        self.object.as_ref().filter(|_| is_same_definition() || self.draft.is_as_written())
     }
 
     pub fn kind(&self) -> &str {
@@ -105,7 +110,7 @@ impl Resource {
         format!("{}/{}", self.kind(), self.identity().name)
     }
 
-    fn stated_identity(&self) -> Identity {
+    pub fn stated_identity(&self) -> Identity {
         let metadata = self.draft.get("metadata");
         let namespace = match metadata.text_of("namespace") {
             _ if !self.is_namespaced() => "",
@@ -115,9 +120,16 @@ impl Resource {
         Identity { name: metadata.text_of("name").to_owned(), namespace: namespace.to_owned() }
     }
 
-    pub fn is_local_config(&self) -> bool {
+    /// Whether its name and namespace are free of placeholders.
+    pub fn is_identified(&self) -> bool {
+        let metadata = self.draft.get("metadata");
+        ["name", "namespace"].iter().all(|key| metadata.get(key).kind() != Kind::Unknown)
+    }
+
+    /// Whether it is in the output, if it is in the build at the end.
+    pub fn is_deployed(&self) -> bool {
         let annotations = self.draft.get("metadata").get("annotations");
-        !matches!(annotations.text_of("config.kubernetes.io/local-config"), "" | "false")
+        !self.is_deleted && matches!(annotations.text_of("config.kubernetes.io/local-config"), "" | "false")
     }
 }
 
@@ -155,11 +167,7 @@ impl Resources {
 
     pub fn append(&mut self, other: Self) {
         self.is_open |= other.is_open;
-        other.into_all().for_each(|resource| self.push(resource));
-    }
-
-    pub fn into_all(self) -> impl Iterator<Item = Resource> {
-        self.all.into_iter().filter(|it| !it.is_deleted)
+        other.all.into_iter().filter(|it| !it.is_deleted).for_each(|resource| self.push(resource));
     }
 
     pub fn positions(&self) -> Vec<usize> {
@@ -168,12 +176,7 @@ impl Resources {
 
     /// Whether an object that is not found among them is surely not in the build.
     pub fn are_all_known(&self) -> bool {
-        let is_known = |it: &Resource| {
-            let metadata = it.draft.get("metadata");
-            it.extent == Extent::Whole
-                && ["name", "namespace"].iter().all(|key| metadata.get(key).kind() != Kind::Unknown)
-        };
-        !self.is_open && self.all.iter().all(is_known)
+        !self.is_open && self.all.iter().all(|it| it.extent == Extent::Whole && it.is_identified())
     }
 
     /// Those that have or had this name.

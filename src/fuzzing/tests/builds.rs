@@ -1,0 +1,155 @@
+//! A build that follows an edit must be the one that a fresh start gives.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::diagnostics::testing::workspace;
+use crate::fuzzing::assert_as_if_fresh;
+use crate::workspace::{File, Settings, Workspace};
+
+/// Two overlays of one base under one root, with a step of each kind that picks objects or ties them together.
+const PROJECT: &str = "\
+#- base/web.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  labels: {tier: front}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - name: web
+        image: web:1
+        ports: [{name: http, containerPort: 80}]
+        env: [{name: A, valueFrom: {configMapKeyRef: {name: sizes, key: small}}}]
+        resources: {limits: {memory: 1Gi}}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: sizes
+  annotations: {config.kubernetes.io/local-config: 'false'}
+data: {small: a}
+#- base/service.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+spec:
+  selector: {app: web}
+  ports: [{port: 80, targetPort: http}]
+#- other/pool.yaml
+apiVersion: example.com/v1
+kind: Pool
+metadata:
+  name: pool
+spec: {service: a-web}
+#- a/size.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec: {template: {spec: {containers: [{name: web, resources: {requests: {memory: 512Mi}}}]}}}
+#- part/port.yaml
+- {op: replace, path: /spec/ports/0/port, value: 81}
+#- config/names.yaml
+nameReference: [{kind: Service, fieldSpecs: [{kind: Pool, path: spec/service}]}]
+#- config/kustomization.yaml
+configurations: [names.yaml]
+#- base/kustomization.yaml
+resources: [web.yaml, service.yaml]
+#- other/kustomization.yaml
+resources: [pool.yaml]
+#- part/kustomization.yaml
+kind: Component
+patches: [{path: port.yaml, target: {kind: Service}}]
+#- a/kustomization.yaml
+resources: [../base]
+namePrefix: a-
+patches: [{path: size.yaml}]
+configMapGenerator: [{name: sizes, behavior: merge, literals: [large=b]}]
+#- b/kustomization.yaml
+resources: [../base]
+components: [../part]
+namespace: b
+patches: [{target: {labelSelector: tier=front}, patch: '- {op: add, path: /spec/replicas, value: 3}'}]
+#- c/kustomization.yaml
+resources: [../base]
+replacements:
+- source: {kind: ConfigMap, fieldPath: data.small}
+  targets: [{select: {kind: Service}, fieldPaths: [spec.selector.app]}]
+#- root/kustomization.yaml
+resources: [../config, ../a, ../b, ../other]
+nameSuffix: -x
+commonLabels: {team: shop}
+";
+
+/// How many of the first files are not kustomizations.
+const EDITABLE: usize = 6;
+
+const WORDS: &[&str] =
+    &["", "web", "sizes", "http", "front", "2Gi", "true", "remove", "Service", "${A}", "{{ a }}", "[", "\n", "\n---\n"];
+
+fn replace(workspace: &mut Workspace, file: &File, range: std::ops::Range<usize>, text: &str) {
+    workspace.insert(Arc::new(file.edited(range.into(), text)));
+}
+
+#[test]
+fn only_an_edit_that_bears_on_other_objects_builds_them_again() {
+    for (name, old, new, is_replayed) in [
+        ("base/web.yaml", "1Gi", "256Mi", true),
+        ("base/web.yaml", "name: http", "name: www", true),
+        ("base/web.yaml", "image: web:1", "image: web:1\n        comm", true),
+        ("base/web.yaml", "small: a", "tiny: a", true),
+        ("other/pool.yaml", "a-web", "web", true),
+        ("a/size.yaml", "512Mi", "2Gi", true),
+        ("part/port.yaml", "81", "0", true),
+        ("base/web.yaml", "  name: sizes", "  name: size", false),
+        ("base/web.yaml", "tier: front", "tier: back", false),
+        ("base/web.yaml", "'false'", "'true'", false),
+        ("base/service.yaml", "ports:", "port:", false),
+        ("a/size.yaml", "  name: web", "  name: api", false),
+        ("config/names.yaml", "spec/service", "spec/other", false),
+    ] {
+        let (mut workspace, _) = workspace(PROJECT, Settings::default());
+        let ids = |workspace: &Workspace| -> Vec<_> {
+            workspace.build(Path::new("/project/root")).unwrap().members().map(|it| it.object.id()).collect()
+        };
+        let (before, file) = (ids(&workspace), workspace.file(&Path::new("/project").join(name)).unwrap().clone());
+        assert_as_if_fresh(&workspace);
+        let at = file.stream.text().find(old).unwrap();
+        replace(&mut workspace, &file, at..at + old.len(), new);
+        assert_eq!(ids(&workspace).iter().any(|id| before.contains(id)), is_replayed, "{name}: {new}");
+        assert_as_if_fresh(&workspace);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_edits_give_what_a_fresh_start_gives(
+        edits in prop::collection::vec((0..EDITABLE, any::<prop::sample::Index>(), prop::sample::select(WORDS), 0..4), 1..5),
+    ) {
+        let (mut workspace, files) = workspace(PROJECT, Settings::default());
+        let mut snapshots = vec![workspace.clone()];
+        for (number, word, new, turn) in edits {
+            // Snapshots are asked in any order, or never.
+            if turn > 0 {
+                assert_as_if_fresh(&workspace);
+            }
+            let file = workspace.file(files[number].path()).unwrap().clone();
+            let text = file.stream.text();
+            let words: Vec<_> = regex::Regex::new(r"\w+").unwrap().find_iter(&text).map(|it| it.range()).collect();
+            replace(&mut workspace, &file, word.get(&words).clone(), new);
+            snapshots.push(workspace.clone());
+        }
+        snapshots.iter().rev().for_each(assert_as_if_fresh);
+    }
+}

@@ -1,0 +1,166 @@
+//! What a whole build notes, so that after an edit only the objects that it touches go through the steps again.
+//!
+//! One object bears on the others only through its identity, the patches that it draws, and `replacements`. So an
+//! object that takes the same course as before, and meets no replacement, leaves the rest of the build as it was.
+
+use std::hash::{BuildHasher, Hash};
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::references::Aliases;
+use super::resource::Resource;
+use super::{Role, evaluate};
+use crate::workspace::{File, Workspace};
+use crate::yaml::{Draft, Extent};
+
+/// A written object, by its file and its number there. Unlike an id, that outlasts an edit.
+pub type Source = (Arc<Path>, usize);
+
+/// One run of a kustomization in a build, as a hash of the entries that lead to it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Run(u64);
+
+impl Run {
+    pub fn through(self, entry: &Draft) -> Self {
+        Self(hash((self, entry.origin().tree().id(), entry.origin().id())))
+    }
+}
+
+fn hash(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}
+
+/// What a run takes over from the bases that a replay passes by.
+#[derive(Default)]
+pub struct Inheritance {
+    /// How many of [`Trace::configurations`] had been read.
+    pub configurations: usize,
+    pub has_own_schema: bool,
+    pub aliases: Option<Aliases>,
+}
+
+/// What a file's content decides.
+enum Bearing {
+    OwnObjects,
+    /// These objects too, which its patches met.
+    Patched(FxHashSet<Source>),
+    Anything,
+}
+
+/// A file that was read, as it was then.
+struct Input {
+    file: Arc<File>,
+    is_resource: bool,
+    bearing: Bearing,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    files: FxHashMap<Arc<Path>, Input>,
+    /// For each object, a hash of the steps that picked it and of what it was after each.
+    courses: FxHashMap<Source, u64>,
+    pub runs: FxHashMap<Run, Inheritance>,
+    /// The documents that `configurations` named so far, which tell where custom resources keep what.
+    pub configurations: Vec<Draft>,
+    /// The work that counts towards the limit.
+    pub parts: usize,
+}
+
+impl Trace {
+    pub fn note_file(&mut self, file: &Arc<File>, role: Role) {
+        let fresh = || Input { file: file.clone(), is_resource: false, bearing: Bearing::OwnObjects };
+        let Input { is_resource, bearing, .. } = self.files.entry(file.path().clone()).or_insert_with(fresh);
+        *is_resource |= role == Role::Resource;
+        match (role, &bearing) {
+            (Role::Patch, Bearing::OwnObjects) => *bearing = Bearing::Patched(FxHashSet::default()),
+            (Role::Resource | Role::Patch, _) => {}
+            _ => *bearing = Bearing::Anything,
+        }
+    }
+
+    /// Notes which objects a patch met. One that meets none, or a generated one, cannot be replayed.
+    pub fn note_targets<'a>(&mut self, patch: &Draft, targets: impl Iterator<Item = &'a Resource>) {
+        let Some(Input { bearing, .. }) = self.files.get_mut(patch.origin().tree().file()) else { return };
+        let sources: Option<Vec<Source>> = targets.map(|it| it.source.clone()).collect();
+        match (sources.filter(|it| !it.is_empty()), &mut *bearing) {
+            (Some(sources), Bearing::Patched(known)) => known.extend(sources),
+            _ => *bearing = Bearing::Anything,
+        }
+    }
+
+    pub fn note_step(&mut self, resource: &Resource, step: impl Hash) {
+        let Some(source) = &resource.source else { return };
+        let identity = (resource.kind(), resource.api_version(), resource.stated_identity());
+        let state = (resource.is_identified(), resource.extent == Extent::Whole, resource.is_deleted);
+        let course = self.courses.entry(source.clone()).or_default();
+        *course = hash((*course, step, identity, state));
+    }
+}
+
+/// The part of a build that some edits touch.
+pub struct Replay<'a> {
+    pub earlier: &'a Trace,
+    pub objects: FxHashSet<Source>,
+    /// The files of those objects, the edited ones, and the folders of the kustomizations that lead to them.
+    pub paths: FxHashSet<&'a Path>,
+    edited: Vec<&'a Arc<Path>>,
+    /// Whether an edit has left a file's objects in doubt that were not before.
+    pub opens: bool,
+    /// Whether it came upon a step that needs all the objects.
+    pub is_spoilt: bool,
+}
+
+impl<'a> Replay<'a> {
+    /// `suspects` are all the files that may differ from those that `earlier` read.
+    pub fn plan(
+        earlier: &'a Trace,
+        workspace: &'a Workspace,
+        suspects: impl Iterator<Item = &'a Arc<Path>>,
+    ) -> Option<Self> {
+        let (mut objects, mut edited, mut opens) = (FxHashSet::default(), Vec::new(), false);
+        for path in suspects {
+            let (Input { file: old, is_resource, bearing }, new) = (earlier.files.get(path)?, workspace.file(path)?);
+            if Arc::ptr_eq(old, new) || edited.contains(&path) {
+                continue;
+            }
+            edited.push(path);
+            match bearing {
+                _ if old.stream.refusal().or(new.stream.refusal()).is_some() => return None,
+                Bearing::OwnObjects => {}
+                Bearing::Patched(targets) if !targets.is_empty() => objects.extend(targets.iter().cloned()),
+                _ => return None,
+            }
+            if *is_resource {
+                let (was_whole, is_whole) = (evaluate::is_whole(old), evaluate::is_whole(new));
+                if old.objects().count() != new.objects().count() || (is_whole && !was_whole) {
+                    return None;
+                }
+                opens |= was_whole && !is_whole;
+                let changed = old.objects().zip(new.objects()).enumerate().filter(|(_, (a, b))| a.id() != b.id());
+                objects.extend(changed.map(|(number, _)| (path.clone(), number)));
+            }
+        }
+        let files: FxHashSet<&Arc<Path>> = objects.iter().map(|(path, _)| path).chain(edited.iter().copied()).collect();
+        let files: Vec<&Path> =
+            files.into_iter().map(|it| Some(&**workspace.file(it)?.path())).collect::<Option<_>>()?;
+        let paths =
+            workspace.all_users(&files).into_iter().map(|folder| &**folder).chain(files.iter().copied()).collect();
+        Some(Self { earlier, objects, paths, edited, opens, is_spoilt: false })
+    }
+
+    pub fn is_edited(&self, path: &Path) -> bool {
+        self.edited.iter().any(|it| ***it == *path)
+    }
+
+    /// Whether the replay, which left the trace `now`, shows that all else in the build is as it was.
+    pub fn holds(&self, now: &Trace) -> bool {
+        let is_confined =
+            |path: &&Arc<Path>| !matches!(now.files.get(*path), Some(Input { bearing: Bearing::Anything, .. }));
+        !self.is_spoilt
+            && now.parts <= super::MAX_PARTS
+            && self.edited.iter().all(is_confined)
+            && self.objects.iter().all(|it| now.courses.get(it) == self.earlier.courses.get(it))
+    }
+}
