@@ -16,5 +16,6 @@ mod yaml;
 
 /// Runs `podsight` with the arguments of this process.
 pub fn run() -> std::process::ExitCode {
+    workspace::guard::log_panics();
     cli::run(server::run)
 }

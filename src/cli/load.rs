@@ -1,7 +1,6 @@
 //! From the PATHs on the command line to workspaces. A PATH selects what is reported, not what is known.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
@@ -16,7 +15,7 @@ use crate::diagnostics;
 use crate::workspace::disk::{self, Depth, Failure, Source};
 use crate::workspace::settings::{Level, Overrides, Settings};
 use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
-use crate::workspace::{File, Workspace, kustomize};
+use crate::workspace::{File, Workspace, guard, kustomize};
 
 pub struct Loaded {
     pub names: Names,
@@ -206,7 +205,7 @@ fn read(path: &Path, role: Role, settings: &Arc<Settings>) -> Result<Option<Arc<
 }
 
 fn guarded<T>(path: &Path, work: impl FnOnce() -> T) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|_| Failure::new(path, "skipped because of a bug in podsight"))
+    guard::guarded(path, work).ok_or_else(|| Failure::new(path, "skipped because of a bug in podsight"))
 }
 
 /// Gives each file its settings: the flags, over its nearest `podsight.toml`.

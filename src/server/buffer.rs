@@ -1,6 +1,5 @@
 //! The text of an open document, which stays in step with the editor's even if parsing it panics.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use tower_lsp::lsp_types::TextDocumentContentChangeEvent;
 
 use super::from_proto;
 use crate::text::{self, Edit, Encoding, LineIndex};
+use crate::workspace::guard::guarded;
 use crate::workspace::{File, Settings};
 use crate::yaml::Stream;
 
@@ -20,9 +20,9 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(path: &Arc<Path>, text: &str, settings: &Arc<Settings>) -> Buffer {
         let parse = |text| Arc::new(File::new(Stream::parse(path.clone(), text), settings.clone()));
-        match catch_unwind(AssertUnwindSafe(|| parse(text))) {
-            Ok(file) => Buffer { file, unparsed: None },
-            Err(_) => Buffer { file: parse(""), unparsed: Some(text.into()) },
+        match guarded(path, || parse(text)) {
+            Some(file) => Buffer { file, unparsed: None },
+            None => Buffer { file: parse(""), unparsed: Some(text.into()) },
         }
     }
 
@@ -36,9 +36,9 @@ impl Buffer {
             return afresh(&text::apply(&text, &[Edit::new(span, change.text)]));
         }
         let span = from_proto::span(&file.stream, range, encoding);
-        match catch_unwind(AssertUnwindSafe(|| file.edited(span, &change.text))) {
-            Ok(edited) => Buffer { file: Arc::new(edited), unparsed: None },
-            Err(_) => afresh(&text::apply(&file.stream.text(), &[Edit::new(span, change.text)])),
+        match guarded(file.path(), || file.edited(span, &change.text)) {
+            Some(edited) => Buffer { file: Arc::new(edited), unparsed: None },
+            None => afresh(&text::apply(&file.stream.text(), &[Edit::new(span, change.text)])),
         }
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! It watches the disk itself, since Neovim on Linux and Helix do not report what `git checkout` does.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
@@ -15,6 +14,7 @@ use super::progress::Progress;
 use super::session::Session;
 use super::settings::Resolver;
 use crate::workspace::disk::{self, Depth, Source};
+use crate::workspace::guard::guarded;
 use crate::workspace::settings::Overrides;
 use crate::workspace::{File, Settings, kustomize, settings_file};
 
@@ -245,5 +245,5 @@ fn read(path: &Arc<Path>, settings: &Arc<Settings>) -> Option<File> {
 }
 
 fn parse(path: &Arc<Path>, source: &Source, settings: &Arc<Settings>) -> Option<File> {
-    catch_unwind(AssertUnwindSafe(|| File::new(source.parse(path.clone()), settings.clone()))).ok()
+    guarded(path, || File::new(source.parse(path.clone()), settings.clone()))
 }

@@ -44,7 +44,8 @@ pub async fn run(session: Arc<Session>) {
         };
         let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
         // After a panic, no diagnostics are better than those of an earlier text.
-        let diagnostics = spawn_blocking(move || requests::diagnostics(&snapshot)).await.unwrap_or_default();
+        let diagnostics =
+            spawn_blocking(move || snapshot.guarded(requests::diagnostics)).await.ok().flatten().unwrap_or_default();
         if !session.state().finish_check(&path) {
             continue;
         }

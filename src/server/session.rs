@@ -86,7 +86,7 @@ impl Session {
         work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
         let Some(snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
-        spawn_blocking(move || work(&snapshot)).await.map_err(|_| jsonrpc::Error::internal_error())
+        spawn_blocking(move || snapshot.guarded(work)).await.ok().flatten().ok_or_else(jsonrpc::Error::internal_error)
     }
 
     /// Like `answer`, for work on one document. In a small, plain one that takes less time than waking a thread does.
@@ -100,8 +100,7 @@ impl Session {
             |it: &Snapshot| it.file.stream.len() < SMALL && it.workspace.standing(&it.file) == Standing::Plain;
         let snapshot = self.state().snapshot(&from_proto::path(uri)).filter(is_small);
         match snapshot {
-            // The transport turns a panic here into an error for this request.
-            Some(snapshot) => Ok(work(&snapshot)),
+            Some(snapshot) => snapshot.guarded(work).ok_or_else(jsonrpc::Error::internal_error),
             None => self.answer(uri, work).await,
         }
     }
@@ -146,5 +145,32 @@ impl Session {
             }
             self.reconfigure(State::reload_settings_files);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tower_lsp::LspService;
+    use tower_lsp::lsp_types::TextDocumentItem;
+
+    use super::*;
+    use crate::server::backend::Backend;
+    use crate::server::requests;
+
+    #[tokio::test]
+    async fn a_panic_costs_only_its_own_answer() {
+        let mut session = None;
+        let _service = LspService::new(|client| {
+            session = Some(Session::new(client.clone(), Handle::current()));
+            Backend::new(client, Handle::current())
+        });
+        let (session, uri) = (session.unwrap(), Url::parse("untitled:web").unwrap());
+        let text = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\n";
+        session.state().open(TextDocumentItem::new(uri.clone(), "yaml".into(), 1, text.into()));
+
+        let fails = |_: &Snapshot| -> Option<usize> { panic!("a bug") };
+        assert_eq!(session.answer(&uri, fails).await, Err(jsonrpc::Error::internal_error()));
+        assert_eq!(session.answer_quickly(&uri, fails).await, Err(jsonrpc::Error::internal_error()));
+        assert_eq!(session.answer(&uri, |it| Some(requests::diagnostics(it).len())).await, Ok(Some(1)));
     }
 }

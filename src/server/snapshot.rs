@@ -12,7 +12,7 @@ use super::pages::Pages;
 use super::state::{Document, Documents};
 use crate::diagnostics::Checker;
 use crate::ide::Analysis;
-use crate::workspace::{File, Workspace};
+use crate::workspace::{File, Workspace, guard};
 
 /// The part that is the same for every document.
 pub struct Surroundings {
@@ -42,6 +42,11 @@ impl Deref for Snapshot {
 impl Snapshot {
     pub fn analysis(&self) -> Analysis<'_> {
         Analysis { workspace: &self.workspace, file: &self.file, checker: &self.checker }
+    }
+
+    /// `None` if `work` panics.
+    pub fn guarded<T>(&self, work: impl FnOnce(&Snapshot) -> T) -> Option<T> {
+        guard::guarded(self.file.path(), || work(self))
     }
 
     pub fn offset(&self, position: Position) -> u32 {

@@ -40,6 +40,25 @@ fn permissions_and_links_are_kept() {
     assert_has(&run.stderr, "locked.yaml: not fixed: the file is read-only");
 }
 
+/// Past a limit on the size of files, a write kills the process or, with that signal ignored, fails as on a full disk.
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_or_is_cut_short_leaves_the_file_whole() {
+    let text = pod("128m") + &"# more\n".repeat(1000);
+    for (trap, status) in [("", None), ("trap '' XFSZ;", Some(2))] {
+        let project = Project::new(&[("web.yaml", &text)]);
+        let script = format!("ulimit -c 0; ulimit -f 1; {trap} exec \"$0\" check --fix");
+        let mut shell = std::process::Command::new("sh");
+        let run =
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_podsight")]).current_dir(&project.root).output().unwrap();
+        assert_eq!((run.status.code(), project.read("web.yaml")), (status, text.clone()));
+        if status.is_some() {
+            assert_has(&String::from_utf8_lossy(&run.stderr), "web.yaml: not fixed");
+            assert_eq!(project.root.read_dir().unwrap().count(), 1);
+        }
+    }
+}
+
 #[test]
 fn standard_input_is_fixed_to_standard_output() {
     let project = Project::new(&[]);

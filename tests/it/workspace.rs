@@ -50,6 +50,25 @@ fn changes_on_disk_are_followed_with_no_word_from_the_editor() {
     client.stop();
 }
 
+#[cfg(unix)]
+#[test]
+fn files_that_cannot_be_read_cost_the_others_nothing() {
+    use std::os::unix::fs::symlink;
+
+    let project = Project::new(&[("z-range.yaml", &limit_range("1Gi"))]);
+    project.write("binary.yaml", b"apiVersion: \xff\xfe\0");
+    project.write("deep.yaml", format!("apiVersion: v1\nkind: Pod\nspec: {}", "[".repeat(100_000)));
+    for (target, link) in [(".", "loop"), ("self.yaml", "self.yaml"), ("nowhere", "broken.yaml")] {
+        symlink(target, project.root.join(link)).unwrap();
+    }
+    let (mut client, web) = (Client::start(Editor::Helix, &project), uri(&project, "web.yaml"));
+    open(&mut client, &web, &pod("2Gi"));
+    wait_for(&mut client, &web, &["limit-range-bounds"]);
+    std::fs::remove_file(project.root.join("z-range.yaml")).unwrap();
+    wait_for(&mut client, &web, &[]);
+    client.stop();
+}
+
 #[test]
 fn an_unsaved_buffer_wins_until_it_is_closed() {
     let project = Project::new(&[("range.yaml", &limit_range("1Gi"))]);
