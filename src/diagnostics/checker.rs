@@ -103,7 +103,14 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
     let (mut cx, is_custom) = (Context::new(scope, &pods), scope.object.is_custom());
     for rule in rules() {
         let is_about_pods = matches!(rule.check, Check::Pod(_) | Check::Container(_) | Check::Probe(_));
-        if !cx.is_on(rule) || (is_custom && is_about_pods && !HOLD_BY_SHAPE.contains(&rule.id)) {
+        let has_subjects = match rule.check {
+            Check::Object(_) => true,
+            Check::Pod(_) | Check::Container(_) | Check::Probe(_) => !pods.is_empty(),
+            Check::Quantity(_) => !sites.is_empty(),
+            Check::Reference(_) => !references.is_empty(),
+            Check::Shared => false,
+        };
+        if !has_subjects || !cx.is_on(rule) || (is_custom && is_about_pods && !HOLD_BY_SHAPE.contains(&rule.id)) {
             continue;
         }
         // Only a CRD makes errors in a custom resource.

@@ -1,5 +1,7 @@
 //! What a rule is, and the reference that is generated from the rules.
 
+use std::sync::LazyLock;
+
 use super::Severity;
 use super::context::Context;
 use crate::kube::{Container, Pod, Probe, Reference, Site};
@@ -65,7 +67,9 @@ impl Example {
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     use super::validation::{ALL, constraints, shape};
-    ALL.iter().chain(shape::RULES).chain(constraints::rules::ALL).chain(super::rules::ALL).copied()
+    static RULES: LazyLock<Vec<&Rule>> =
+        LazyLock::new(|| [ALL, shape::RULES, constraints::rules::ALL, super::rules::ALL].concat());
+    RULES.iter().copied()
 }
 
 pub fn rule(id: &str) -> Option<&'static Rule> {

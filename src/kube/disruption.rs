@@ -21,13 +21,9 @@ pub struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn of(object: &'a Object) -> Option<Self> {
-        let spec = object.spec();
-        match (object.built_in_kind(), spec.get("minAvailable"), spec.get("maxUnavailable")) {
-            ("PodDisruptionBudget", limit, other) | ("PodDisruptionBudget", other, limit)
-                if limit.is_set() && other.is_absent() =>
-            {
-                Some(Self { limit })
-            }
+        let spec = (object.built_in_kind() == "PodDisruptionBudget").then(|| object.spec())?;
+        match (spec.get("minAvailable"), spec.get("maxUnavailable")) {
+            (limit, other) | (other, limit) if limit.is_set() && other.is_absent() => Some(Self { limit }),
             _ => None,
         }
     }

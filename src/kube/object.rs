@@ -42,6 +42,7 @@ pub struct Object {
     root: NodeId,
     built_in: bool,
     custom: bool,
+    template: bool,
     /// What nearly every rule asks for, found once. The root stands for what is not set.
     api_version: NodeId,
     kind: NodeId,
@@ -60,8 +61,10 @@ impl Object {
         let id = |node: Node| if node.is_set() { node } else { root }.id();
         let name = Some(metadata.get("name")).filter(|it| it.is_set()).unwrap_or_else(|| metadata.get("generateName"));
         let is_values = !kind.is_written() || !api_version.is_written();
+        let is_in_chart = || tree.file().parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"));
         Self {
             tree: tree.clone(),
+            template: tree.is_templated() || (!root.is_certain() && is_in_chart() && tree.source().contains("{{")),
             root: root.id(),
             built_in,
             custom: is_values || !is_built_in_group(group),
@@ -89,9 +92,7 @@ impl Object {
 
     /// Whether it is a template, which may not be rendered at all, or together with what stands beside it.
     pub fn is_template(&self) -> bool {
-        let is_in_chart =
-            || self.tree.file().parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"));
-        self.tree.is_templated() || (!self.root().is_certain() && is_in_chart() && self.tree.source().contains("{{"))
+        self.template
     }
 
     pub fn all_in(tree: &Arc<Tree>) -> Vec<Self> {

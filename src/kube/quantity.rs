@@ -79,9 +79,10 @@ impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
         let (number, suffix) = split_suffix(text);
         let unit = Unit::parse(suffix)?;
-        let digits = number.trim_start_matches(['+', '-']);
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        if fraction.contains('.') || (number.is_empty() && suffix.is_empty()) {
+        let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
+        let point = digits.bytes().position(|byte| byte == b'.');
+        let (whole, fraction) = point.map_or((digits, ""), |at| (&digits[..at], &digits[at + 1..]));
+        if fraction.bytes().any(|byte| byte == b'.') || (number.is_empty() && suffix.is_empty()) {
             return None;
         }
         let magnitude = match unit {
@@ -173,10 +174,11 @@ impl Quantity {
 /// `whole.fraction` × 10^`exponent` × `multiplier` in billionths, rounded up. Exact for any number of digits.
 fn scale(whole: &str, fraction: &str, exponent: i64, multiplier: i128) -> i128 {
     // Nearly all quantities are a short whole number, and need none of the long arithmetic.
-    if let (true, Ok(number), Ok(power @ ..=27)) =
+    if let (true, Ok(number), Ok(power @ ..=9)) =
         (fraction.is_empty(), whole.parse::<u32>(), u32::try_from(exponent + 9))
     {
-        return (i128::from(number) * 10_i128.pow(power)).saturating_mul(multiplier).min(CEILING);
+        // At most 62 bits times 61.
+        return (i128::from(u64::from(number) * 10_u64.pow(power)) * multiplier).min(CEILING);
     }
     let digits = || whole.bytes().chain(fraction.bytes()).map(|byte| i128::from(byte - b'0'));
     let count = (whole.len() + fraction.len()) as i64;

@@ -28,13 +28,13 @@ impl<'a> Scope<'a> {
 
     /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
     pub fn schemas(&self) -> Vec<Schema<'a>> {
-        if Kustomization::is(self.object.tree()) {
-            return Vec::from_iter(schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)));
-        }
         let (api_version, kind) = (self.object.api_version(), self.object.kind());
         if let Some(found) = BuiltInKind::find(api_version, kind) {
             let version = self.version.clamp(found.versions.since, found.versions.until);
             return vec![found.schema(version)];
+        }
+        if Kustomization::is(self.object.tree()) {
+            return Vec::from_iter(schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)));
         }
         let Some((group, name)) = api_version.split_once('/') else { return Vec::new() };
         let crds = self.definitions(group, kind).into_iter();

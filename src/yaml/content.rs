@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::embedded::Host;
-use super::limits::Usage;
 use super::slot::{Slot, flag};
 use super::{Alias, Duplicate, Kind, SyntaxError};
 use crate::text::Span;
@@ -15,12 +14,6 @@ const LONG: usize = 32;
 pub struct Parsed {
     pub content: Content,
     pub notes: Notes,
-}
-
-impl Parsed {
-    pub fn usage(&self) -> Usage {
-        Usage { nodes: self.content.slots.len(), aliased: self.notes.aliased }
-    }
 }
 
 /// What is out of the ordinary in a document. Many have nothing, and then keep none of this.
@@ -39,6 +32,23 @@ pub struct Notes {
     pub templated: bool,
     pub json: bool,
     pub json_stream: bool,
+}
+
+impl Notes {
+    pub const NONE: &Self = &Self {
+        errors: Vec::new(),
+        duplicates: Vec::new(),
+        aliases: Vec::new(),
+        comments: Vec::new(),
+        broken_lines: Vec::new(),
+        conditionals: Vec::new(),
+        aliased: 0,
+        host: None,
+        newline: None,
+        templated: false,
+        json: false,
+        json_stream: false,
+    };
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -60,7 +70,11 @@ impl Content {
     }
 
     pub fn shrink_to_fit(&mut self) {
-        self.slots.shrink_to_fit();
+        // Shrinking in place would leave a hole behind each of thousands of documents, which slows every allocation.
+        match self.slots.len() < 1 << 16 {
+            true => self.slots = self.slots.clone(),
+            false => self.slots.shrink_to_fit(),
+        }
         if let Some(decoded) = &mut self.decoded {
             decoded.text.shrink_to_fit();
             decoded.spans.shrink_to_fit();

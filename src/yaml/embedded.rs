@@ -40,12 +40,13 @@ impl Node<'_> {
         for piece in pieces {
             let (offset, source) = ((start + piece.start) as u32, &text[piece]);
             let mut parsed = parse::document(source, usage).ok()?;
-            usage = usage.plus(parsed.usage()).ok()?;
             parsed.notes.host = Some(match is_literal {
                 true => Host::At(outer.id(), offset),
                 false => Host::Within(outer.id(), self.mark().span),
             });
-            documents.push(Document { offset, tree: Arc::new(Tree::new(outer.file().clone(), source, parsed)) });
+            let tree = Arc::new(Tree::new(outer.file().clone(), source, parsed));
+            usage = usage.plus(tree.usage()).ok()?;
+            documents.push(Document { offset, tree });
         }
         Some(documents)
     }

@@ -75,7 +75,7 @@ impl Writer {
 
     /// A line break and the indentation up to `column`.
     pub fn line(&self, column: usize) -> String {
-        format!("{}{}", self.newline, " ".repeat(column))
+        written(|out| self.write_line(out, column))
     }
 
     /// How far a collection is indented below its key.
@@ -109,28 +109,75 @@ impl Writer {
 
     /// A value in a collection of the style `context`. In block style it starts at `column`.
     pub fn value(&self, value: &Literal, context: Style, column: usize) -> String {
-        let block = context == Style::Block && value.has_entries();
-        let style = if block { Style::Block } else { Style::Flow };
-        let (open, entries, close): (_, Vec<String>, _) = match value {
-            Literal::Str(text) => return self.string(text, Style::Plain, context),
-            Literal::Raw(text) => return text.clone(),
-            Literal::Map(entries) => {
-                ("{", entries.iter().map(|(key, value)| self.entry(key, value, style, column)).collect(), "}")
-            }
-            Literal::Seq(items) => ("[", items.iter().map(|item| self.item(item, style, column)).collect(), "]"),
-        };
-        if block { entries.join(&self.line(column)) } else { format!("{open}{}{close}", entries.join(", ")) }
+        written(|out| self.write_value(out, value, context, column))
     }
 
     pub fn entry(&self, key: &str, value: &Literal, context: Style, column: usize) -> String {
-        let inner = column + self.indent(value);
-        let gap = if context == Style::Block && value.has_entries() { self.line(inner) } else { " ".to_owned() };
-        format!("{}:{gap}{}", self.string(key, Style::Plain, context), self.value(value, context, inner))
+        written(|out| self.write_entry(out, key, value, context, column))
     }
 
     pub fn item(&self, value: &Literal, context: Style, column: usize) -> String {
-        format!("{}{}", if context == Style::Block { "- " } else { "" }, self.value(value, context, column + 2))
+        written(|out| self.write_item(out, value, context, column))
     }
+
+    fn write_value(&self, out: &mut String, value: &Literal, context: Style, column: usize) {
+        let block = context == Style::Block && value.has_entries();
+        let style = if block { Style::Block } else { Style::Flow };
+        let separate = |out: &mut String, number: usize| match number {
+            0 => {}
+            _ if block => self.write_line(out, column),
+            _ => out.push_str(", "),
+        };
+        let bracket = |out: &mut String, bracket: char| out.extend((!block).then_some(bracket));
+        match value {
+            Literal::Str(text) => out.push_str(&self.string(text, Style::Plain, context)),
+            Literal::Raw(text) => out.push_str(text),
+            Literal::Map(entries) => {
+                bracket(out, '{');
+                for (number, (key, value)) in entries.iter().enumerate() {
+                    separate(out, number);
+                    self.write_entry(out, key, value, style, column);
+                }
+                bracket(out, '}');
+            }
+            Literal::Seq(items) => {
+                bracket(out, '[');
+                for (number, item) in items.iter().enumerate() {
+                    separate(out, number);
+                    self.write_item(out, item, style, column);
+                }
+                bracket(out, ']');
+            }
+        }
+    }
+
+    fn write_entry(&self, out: &mut String, key: &str, value: &Literal, context: Style, column: usize) {
+        let inner = column + self.indent(value);
+        out.push_str(&self.string(key, Style::Plain, context));
+        out.push(':');
+        if context == Style::Block && value.has_entries() {
+            self.write_line(out, inner)
+        } else {
+            out.push(' ')
+        }
+        self.write_value(out, value, context, inner);
+    }
+
+    fn write_item(&self, out: &mut String, value: &Literal, context: Style, column: usize) {
+        out.push_str(if context == Style::Block { "- " } else { "" });
+        self.write_value(out, value, context, column + 2);
+    }
+
+    fn write_line(&self, out: &mut String, column: usize) {
+        out.push_str(self.newline);
+        out.extend(std::iter::repeat_n(' ', column));
+    }
+}
+
+fn written(write: impl FnOnce(&mut String)) -> String {
+    let mut out = String::new();
+    write(&mut out);
+    out
 }
 
 /// Whether the text, without quotes, is read back as the same string.

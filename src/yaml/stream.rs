@@ -72,18 +72,16 @@ impl Stream {
         // Shared, so that the threads together stop at a limit, and not each at its own.
         let spent = Mutex::new(Usage::default());
         let lock = || spent.lock().unwrap_or_else(PoisonError::into_inner);
-        let parse = |source: &&str| {
+        let ids = DocId::reserve(sources.len());
+        let parse = |(number, source): (usize, &str)| {
             let so_far = *lock();
-            let mut parsed = parse::document(source, so_far)?;
-            parsed.content.shrink_to_fit();
+            let tree = Tree::with_id(ids(number), file.clone(), source, parse::document(source, so_far)?);
             let mut spent = lock();
-            *spent = spent.plus(parsed.usage())?;
-            Ok(parsed)
+            *spent = spent.plus(tree.usage())?;
+            Ok(Arc::new(tree))
         };
-        // The trees are made in order, since their ids are.
-        let parsed = sources.par_iter().map(parse).collect::<Result<Vec<_>, Limit>>()?;
-        let mut trees = sources.into_iter().zip(parsed).map(|(source, it)| Tree::new(file.clone(), source, it));
-        trees.try_for_each(|tree| self.push(Arc::new(tree)))
+        let trees = sources.into_par_iter().enumerate().map(parse).collect::<Result<Vec<_>, Limit>>()?;
+        trees.into_iter().try_for_each(|tree| self.push(tree))
     }
 
     fn parse_next(&mut self, file: &Arc<Path>, source: &str) -> Result<(), Limit> {

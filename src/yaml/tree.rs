@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,13 @@ pub struct DocId(u64);
 impl DocId {
     pub const FIRST: Self = Self(0);
     pub const LAST: Self = Self(u64::MAX);
+
+    /// Gives `count` new ids by their number, in ascending order.
+    pub(super) fn reserve(count: usize) -> impl Fn(usize) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let first = NEXT.fetch_add(count as u64, Ordering::Relaxed);
+        move |number| Self(first + number as u64)
+    }
 }
 
 /// A span of a document. It stays valid while other documents of the file are edited.
@@ -99,11 +106,12 @@ pub struct Tree {
 /// For each long collection: a list's items, or a map's keys in the order of their text.
 struct Tables(FxHashMap<u32, Vec<u32>>);
 
-static NO_NOTES: LazyLock<Notes> = LazyLock::new(Notes::default);
-
 impl Tree {
-    pub(super) fn new(file: Arc<Path>, source: &str, Parsed { mut content, mut notes }: Parsed) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+    pub(super) fn new(file: Arc<Path>, source: &str, parsed: Parsed) -> Self {
+        Self::with_id(DocId::reserve(1)(0), file, source, parsed)
+    }
+
+    pub(super) fn with_id(id: DocId, file: Arc<Path>, source: &str, Parsed { mut content, mut notes }: Parsed) -> Self {
         if content.slots.is_empty() {
             content.slots.push(Slot::new(Span::at(0), Kind::Null, Style::Plain));
         }
@@ -114,14 +122,13 @@ impl Tree {
             [b'\r', ..] => Some("\r"),
             _ => None,
         };
-        let id = DocId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-        let notes = (notes != *NO_NOTES).then(|| Box::new(notes));
+        let notes = (notes != *Notes::NONE).then(|| Box::new(notes));
         Self { id, file, source: source.into(), content, notes, origins: None, tables: OnceLock::new() }
     }
 
     #[inline]
     pub(super) fn notes(&self) -> &Notes {
-        self.notes.as_deref().unwrap_or_else(|| &NO_NOTES)
+        self.notes.as_deref().unwrap_or(Notes::NONE)
     }
 
     pub fn id(&self) -> DocId {

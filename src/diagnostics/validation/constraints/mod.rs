@@ -53,7 +53,8 @@ static INDEX: LazyLock<TypeIndex<&'static [Row]>> = LazyLock::new(|| {
 /// Applies the rows of `schema`'s type to `map`.
 pub fn check<'a>(cx: &mut Context<'a>, schema: Schema, map: Node<'a>) {
     for &(path, constraints) in INDEX.get(schema).iter().copied().flatten() {
-        let (above, key) = path.rsplit_once('.').unwrap_or(("", path));
+        let dot = path.bytes().rposition(|byte| byte == b'.');
+        let (above, key) = dot.map_or(("", path), |at| (&path[..at], &path[at + 1..]));
         let parent = if above.is_empty() { map } else { map.at(above) };
         let node = if key.is_empty() { parent } else { parent.get(key) };
         for constraint in constraints {
@@ -80,21 +81,21 @@ pub fn describe(schema: Schema, key: &str) -> Vec<String> {
 impl Constraint {
     fn apply<'a>(&self, cx: &mut Context<'a>, node: Node<'a>) {
         // An empty string is the same as no value, but an empty item is still an item.
-        let values = node.items().chain(Some(node).filter(|it| it.is_scalar() && is_given(*it)));
+        let values = || node.items().chain(Some(node).filter(|it| it.is_scalar() && is_given(*it)));
         // Under a template's `if` and `else`, two entries may never be there together.
         let is_firm = !node.tree().is_templated() || node.is_certain();
         match *self {
             Self::Required => {}
             Self::NotEmpty => node.items().chain([node]).for_each(|value| cx.not_empty(value)),
-            Self::Is(format) => values.for_each(|value| cx.expect(value, format)),
+            Self::Is(format) => values().for_each(|value| cx.expect(value, format)),
             Self::Keys(format) => node.entries().for_each(|(_, value)| cx.expect(value.key(), format)),
             Self::Values(format) => node.entries().for_each(|(_, value)| cx.expect(value, format)),
-            Self::Range(least, most) => values.for_each(|value| cx.within(value, least, most, "")),
+            Self::Range(least, most) => values().for_each(|value| cx.within(value, least, most, "")),
             Self::Positive => cx.positive(node),
             Self::Port => cx.port(node),
             Self::Share(may_pass_all) => cx.share(node, may_pass_all),
             Self::FileMode => cx.file_mode(node),
-            Self::OneOf(allowed) => values.for_each(|value| cx.one_of(value, allowed, "")),
+            Self::OneOf(allowed) => values().for_each(|value| cx.one_of(value, allowed, "")),
             Self::Since(minor, constraint) if cx.version.since(minor) => constraint.apply(cx, node),
             Self::Since(..) => {}
             _ if !is_firm => {}

@@ -174,8 +174,8 @@ fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
 /// Whether the object's fields go unchecked, with no other finding to say so.
 pub fn lacks_schema(scope: &Scope) -> bool {
     let (api_version, kind) = (scope.object.api_version(), scope.object.kind());
-    let is_unnamed = ["apiVersion", "kind"].iter().any(|key| is_blank(scope.object.root().get(key)));
-    if is_unnamed || scope.schema().is_some() || Removed::find(api_version, kind).is_some() {
+    let is_unnamed = || ["apiVersion", "kind"].iter().any(|key| is_blank(scope.object.root().get(key)));
+    if scope.schema().is_some() || is_unnamed() || Removed::find(api_version, kind).is_some() {
         return false;
     }
     match scope.definitions(scope.object.group(), kind)[..] {
