@@ -8,6 +8,7 @@ pub mod helm;
 mod index;
 pub mod kustomize;
 mod links;
+mod reads;
 mod schemas;
 mod scope;
 mod secrets;
@@ -17,6 +18,7 @@ mod snapshot;
 
 pub use file::File;
 pub use kustomize::Standing;
-pub use scope::{Reads, Scope};
+pub use reads::Reads;
+pub use scope::Scope;
 pub use settings::{Level, Settings};
 pub use snapshot::Workspace;

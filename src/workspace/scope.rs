@@ -3,13 +3,12 @@
 //! Among plain files a reference resolves nearest first: the same file, the same folder, then the workspace if that
 //! has exactly one candidate. Whatever is ambiguous resolves to nothing.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::rc::Rc;
 use std::sync::LazyLock;
 
-use super::index::{Answer, Home, Index, Key, Reach, Stamp};
+use super::index::{Answer, Home, Index, Key, Reach};
 use super::kustomize::Build;
+use super::reads::{Log, Shelf};
 use super::{File, Settings, Workspace};
 use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_shape};
 
@@ -18,34 +17,17 @@ const MOST: usize = 32;
 
 static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
 
-/// The indexes that a scope asks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Shelf {
-    /// That of its build, or else the workspace's.
-    Own,
-    Workspace,
-    Definitions,
-}
-
-/// The lookups that a result rests on, with what was said to each.
-#[derive(Clone)]
-pub struct Reads {
-    stamps: Vec<(Shelf, Key, Stamp)>,
-    /// The revision of the Kustomize graph, which decides what files are patches, and whether the scope was open.
-    standing: (u64, bool),
-}
-
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
 pub struct Scope<'a> {
     pub object: &'a Object,
     pub version: Version,
     pub settings: &'a Settings,
-    workspace: &'a Workspace,
-    index: &'a Index,
+    pub(super) workspace: &'a Workspace,
+    pub(super) index: &'a Index,
     home: Home,
-    build: Option<&'a Build>,
-    reads: Rc<RefCell<Vec<(Shelf, Key, Stamp)>>>,
+    pub(super) build: Option<&'a Build>,
+    pub(super) reads: Log,
 }
 
 impl<'a> Scope<'a> {
@@ -69,14 +51,14 @@ impl<'a> Scope<'a> {
             index,
             home,
             build: None,
-            reads: Rc::default(),
+            reads: Log::default(),
         }
     }
 
     /// An object among those of a build, which sees no others.
     pub fn in_build(workspace: &'a Workspace, build: &'a Build, object: &'a Object) -> Self {
         let (settings, index) = (&*build.settings, if object.is_template() { &NOTHING } else { build.index() });
-        let (version, home, reads) = (settings.kubernetes_version, Build::HOME, Rc::default());
+        let (version, home, reads) = (settings.kubernetes_version, Build::HOME, Log::default());
         Self { object, version, settings, workspace, index, home, build: Some(build), reads }
     }
 
@@ -93,42 +75,6 @@ impl<'a> Scope<'a> {
         let is_stray_values =
             object.is_values() && !object.tree().file().parent().is_some_and(|it| self.workspace.is_chart(it));
         is_stray_values || (!self.is_built() && self.workspace.is_patch(object.tree().file()))
-    }
-
-    /// The lookups made so far, here and in the scopes that they returned.
-    pub fn reads(&self) -> Reads {
-        Reads { stamps: self.reads.borrow().clone(), standing: self.standing() }
-    }
-
-    /// Whether each of these lookups would give the same answer now.
-    pub fn agrees_with(&self, Reads { stamps, standing }: &Reads) -> bool {
-        *standing == self.standing()
-            && stamps.iter().all(|&(shelf, key, then)| self.shelf(shelf).ask(key).stamp == then)
-    }
-
-    fn standing(&self) -> (u64, bool) {
-        (self.workspace.graph.revision, self.build.is_some_and(|build| build.is_open))
-    }
-
-    fn shelf(&self, shelf: Shelf) -> &'a Index {
-        match shelf {
-            Shelf::Own => self.index,
-            Shelf::Workspace => &self.workspace.index,
-            Shelf::Definitions => &self.workspace.definitions,
-        }
-    }
-
-    /// Asks for `key`, and notes that the result depends on it.
-    fn read(&self, key: Key) -> Answer<'a> {
-        self.read_from(Shelf::Own, key)
-    }
-
-    fn read_from(&self, shelf: Shelf, key: Key) -> Answer<'a> {
-        let (answer, mut reads) = (self.shelf(shelf).ask(key), self.reads.borrow_mut());
-        if !reads.iter().rev().take(8).any(|known| (known.0, known.1) == (shelf, key)) {
-            reads.push((shelf, key, answer.stamp));
-        }
-        answer
     }
 
     fn within(&self, answer: Answer<'a>, reach: Reach) -> impl DoubleEndedIterator<Item = Self> + use<'a, '_> {

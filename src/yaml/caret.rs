@@ -5,8 +5,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::line::Line;
 use super::literal::{Literal, Writer};
+use super::parse::line::Line;
 use super::token::{Lead, Token};
 use super::{Node, NodeId, Stream, Style, Tree};
 use crate::text::{Span, lines};

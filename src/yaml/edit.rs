@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use super::cursor::Cursor;
 pub use super::literal::Literal;
 use super::literal::Writer;
+use super::parse::cursor::Cursor;
 use super::slot::flag;
 use super::{Change, Kind, Node, NodeId, Style};
 use crate::text::lines;

@@ -1,7 +1,8 @@
 //! What holds for every parse, however damaged the text. For fuzzing and property tests.
 
+use super::Stream;
+use super::parse::template;
 use super::slot::flag;
-use super::{Stream, template};
 use crate::text::{Encoding, Span};
 
 /// Every span lies on characters of its document, and a written node lies within its parent.

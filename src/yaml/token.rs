@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Style;
-use super::cursor::is_space;
+use super::parse::cursor::is_space;
 use crate::text::lines;
 
 /// What comes before a word on its line.

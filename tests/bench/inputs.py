@@ -152,6 +152,8 @@ class Layout:
     # The path of an object's file. Objects with one path share the file.
     path: str
     one_namespace: bool
+    # The folders at this depth and below each get a kustomization of what is in them.
+    kustomized_from: int | None = None
 
     def objects(self) -> Iterator[tuple[str, str]]:
         """Without end. One app in twenty has a mistake, so that there is something to report."""
@@ -173,6 +175,12 @@ class Layout:
             for file, texts in files.items():
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text("---\n".join(texts))
+            for folder in [root, *filter(Path.is_dir, root.rglob("*"))]:
+                depth = len(folder.relative_to(root).parts)
+                if self.kustomized_from is not None and depth >= self.kustomized_from:
+                    entries = "".join(f"  - {entry.name}\n" for entry in sorted(folder.iterdir()))
+                    labels = f"labels:\n  - pairs: {{level-{depth}: shop}}\n"
+                    (folder / "kustomization.yaml").write_text(f"resources:\n{entries}{labels}")
         return root
 
 
@@ -181,4 +189,6 @@ ONE_FOLDER = Layout("one folder", "{namespace}-{app}-{kind}.yaml", one_namespace
 ONE_NAMESPACE = Layout("one namespace", "{app}/{kind}.yaml", one_namespace=True)
 CROWDED = Layout("one folder and namespace", "{app}-{kind}.yaml", one_namespace=True)
 ONE_FILE = Layout("one file", "all.yaml", one_namespace=True)
+OWN_BUILDS = Layout("a build for each app", MANY_FOLDERS.path, one_namespace=False, kustomized_from=2)
+ONE_BUILD = Layout("one build of all", MANY_FOLDERS.path, one_namespace=False, kustomized_from=0)
 LAYOUTS = [MANY_FOLDERS, ONE_FOLDER, ONE_NAMESPACE, CROWDED, ONE_FILE]

@@ -138,7 +138,7 @@ proptest! {
         edits in prop::collection::vec((0..EDITABLE, any::<prop::sample::Index>(), prop::sample::select(WORDS), 0..4), 1..5),
     ) {
         let (mut workspace, files) = workspace(PROJECT, Settings::default());
-        let mut snapshots = vec![workspace.clone()];
+        let (mut snapshots, a_word) = (vec![workspace.clone()], regex::Regex::new(r"\w+").unwrap());
         for (number, word, new, turn) in edits {
             // Snapshots are asked in any order, or never.
             if turn > 0 {
@@ -146,7 +146,7 @@ proptest! {
             }
             let file = workspace.file(files[number].path()).unwrap().clone();
             let text = file.stream.text();
-            let words: Vec<_> = regex::Regex::new(r"\w+").unwrap().find_iter(&text).map(|it| it.range()).collect();
+            let words: Vec<_> = a_word.find_iter(&text).map(|it| it.range()).collect();
             replace(&mut workspace, &file, word.get(&words).clone(), new);
             snapshots.push(workspace.clone());
         }

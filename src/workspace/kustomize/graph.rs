@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::build::Whole;
+use super::lazy::LazyBuild;
 use super::{Build, FILE_NAMES, Kustomization, Role, fragment, has_kustomization_name};
 use crate::workspace::snapshot::PathMap;
 use crate::workspace::{File, Workspace};
@@ -30,53 +30,6 @@ pub enum Standing {
     Built,
     /// Only by what is written in it, since it is a part of something that is not in view.
     Fragment,
-}
-
-/// Once this many of its files have been edited, a build is made afresh.
-const MOST_EDITED: usize = 16;
-
-/// A kustomization's file, and its build once that is asked for.
-#[derive(Clone)]
-struct LazyBuild {
-    file: Arc<File>,
-    cell: Arc<OnceLock<Build>>,
-    /// The files that were edited since anything else about the build changed.
-    edited: Vec<Arc<Path>>,
-    /// The last whole build since then, of whichever snapshot, and that snapshot's `edited`.
-    last: Arc<Mutex<Option<Precedent>>>,
-}
-
-type Precedent = (Arc<Whole>, Vec<Arc<Path>>);
-
-impl LazyBuild {
-    fn new(file: Arc<File>) -> Self {
-        Self { file, cell: Arc::default(), edited: Vec::new(), last: Arc::default() }
-    }
-
-    fn invalidate(&mut self, edited: Option<&Arc<Path>>) {
-        self.cell = Arc::default();
-        match edited {
-            Some(path) if self.edited.contains(path) => {}
-            Some(path) if self.edited.len() < MOST_EDITED => self.edited.push(path.clone()),
-            _ => (self.edited, self.last) = Default::default(),
-        }
-    }
-
-    fn get(&self, workspace: &Workspace) -> Option<&Build> {
-        let own = self.file.kustomization()?;
-        let last = || self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        let replay = |(whole, edited): Precedent| {
-            Build::replayed(workspace, &self.file, own, &whole, edited.iter().chain(&self.edited))
-        };
-        Some(self.cell.get_or_init(|| {
-            let precedent = last().clone();
-            precedent.and_then(replay).unwrap_or_else(|| {
-                let build = Build::new(workspace, &self.file, own);
-                *last() = Some((build.whole.clone(), self.edited.clone()));
-                build
-            })
-        }))
-    }
 }
 
 /// What a kustomization does with a path, and its folder.

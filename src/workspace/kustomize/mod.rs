@@ -9,6 +9,7 @@ mod generate;
 mod graph;
 mod json_patch;
 mod kustomization;
+mod lazy;
 mod members;
 mod merge;
 mod patch;

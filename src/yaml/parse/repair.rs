@@ -2,10 +2,10 @@
 
 use super::builder::{self, Attempt, Failure, Input};
 use super::dialect;
-use super::limits::Limit;
 use super::mend::{self, Mend, Rank};
 use super::scratch::Scratch;
 use crate::text::{Span, lines};
+use crate::yaml::limits::Limit;
 
 const MAX_ATTEMPTS: usize = 400;
 /// A long document gets fewer attempts, so that they read about this much in all.

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::content::{Content, Parsed};
-use super::slot::{Slot, flag};
-use super::{Alias, Kind, Style};
 use crate::text::{Span, lines};
+use crate::yaml::content::{Content, Parsed};
+use crate::yaml::slot::{Slot, flag};
+use crate::yaml::{Alias, Kind, Style};
 
 pub enum Hole {
     /// Lines that we cannot see may stand here, starting at one of these columns.

@@ -1,20 +1,32 @@
 //! Reads one document: as it is, else as a template, else with its broken lines mended.
 
+mod builder;
+pub mod cursor;
+mod dialect;
+mod doubt;
+pub mod line;
+mod mend;
+mod repair;
+mod scratch;
+mod syntax;
+pub mod template;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::builder::{Input, overlapping};
-use super::content::{Content, Parsed};
-use super::doubt::{self, Hole};
-use super::limits::{Limit, Usage};
-use super::mend::{self, Mend};
-use super::slot::flag;
-use super::stream::SEPARATOR;
-use super::syntax::Cause;
-use super::{Duplicate, SyntaxError, repair, template};
+use self::builder::{Input, overlapping};
+use self::doubt::Hole;
+use self::mend::Mend;
+use self::syntax::Cause;
+pub use self::syntax::SyntaxError;
 use crate::text::{Span, lines};
+use crate::yaml::Duplicate;
+use crate::yaml::content::{Content, Parsed};
+use crate::yaml::limits::{Limit, Usage};
+use crate::yaml::slot::flag;
+use crate::yaml::stream::SEPARATOR;
 
 const MAX_ERRORS: usize = 100;
 
