@@ -150,6 +150,10 @@ fn add(workspace: &mut Workspace, name: &str, text: &str) -> Arc<File> {
     file
 }
 
-fn words(findings: &[Finding]) -> Vec<(Span, &str, &str)> {
-    findings.iter().map(|it| (it.span, it.diagnostic.rule.id, it.diagnostic.message.as_str())).collect()
+/// Where each finding is, what it says, and the files that it points to.
+fn words(findings: &[Finding]) -> Vec<(Span, &str, &str, Vec<&Path>)> {
+    fn related(finding: &Finding) -> Vec<&Path> {
+        finding.diagnostic.related.iter().map(|(place, _)| &*place.file).collect()
+    }
+    findings.iter().map(|it| (it.span, it.diagnostic.rule.id, it.diagnostic.message.as_str(), related(it))).collect()
 }

@@ -137,7 +137,6 @@ impl<'a> Scope<'a> {
         if found.len() == MOST {
             return Vec::new();
         }
-        // The index has them in the order in which they were last edited, which must not break a tie.
         found.sort_by_cached_key(|it| self.position(it));
         found
     }
@@ -149,7 +148,9 @@ impl<'a> Scope<'a> {
             return Vec::new();
         }
         let is_twin = |it: &Self| it.object.id() != self.object.id() && it.object.group() == self.object.group();
-        self.within(answer, Reach::File).take(MOST).filter(is_twin).collect()
+        let mut twins: Vec<Self> = self.within(answer, Reach::File).take(MOST).filter(is_twin).collect();
+        twins.sort_by_cached_key(|it| self.position(it.object));
+        twins
     }
 
     /// Whether this object is written before `other` in their file.
@@ -157,10 +158,11 @@ impl<'a> Scope<'a> {
         self.position(self.object) < self.position(other.object)
     }
 
-    /// Orders objects as they are built, or else as they are written.
+    /// Orders objects as they are built, or else as they are written. The index has them in the order in which they
+    /// were last edited, which must not break a tie.
     fn position(&self, object: &Object) -> impl Ord + use<> {
-        if let Some(build) = self.build {
-            return (Some(build.position(object)), None);
+        if let Some(position) = self.build.and_then(|build| build.position(object)) {
+            return (Some(position), None);
         }
         let place = object.root().place();
         let span = self.workspace.file(&place.file).and_then(|file| file.stream.span_of(&place));
@@ -179,7 +181,9 @@ impl<'a> Scope<'a> {
         let find = |(shelf, reach)| -> Vec<_> {
             self.read_from(shelf, key).within(self.home, reach).map(|(_, it)| it).take(MOST).collect()
         };
-        sources.into_iter().map(find).find(|found| !found.is_empty()).unwrap_or_default()
+        let mut found = sources.into_iter().map(find).find(|found| !found.is_empty()).unwrap_or_default();
+        found.sort_by_cached_key(|it| self.position(it));
+        found
     }
 
     /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do.

@@ -130,6 +130,38 @@ fn only_an_edit_that_bears_on_other_objects_builds_them_again() {
     }
 }
 
+/// Edits the first file of `project` once it has been built.
+fn check_edit(project: &str, old: &str, new: &str) {
+    let (mut workspace, files) = workspace(project, Settings::default());
+    assert_as_if_fresh(&workspace);
+    let at = files[0].stream.text().find(old).unwrap();
+    replace(&mut workspace, &files[0], at..at + old.len(), new);
+    assert_as_if_fresh(&workspace);
+}
+
+const CONFIG: &str =
+    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, labels: {tier: front}}\ndata: {size: small}\n";
+
+#[test]
+fn a_patch_with_nothing_in_it_still_selects() {
+    let project = format!(
+        "#- a.yaml\n{CONFIG}#- p.yaml\n#- kustomization.yaml\nresources: [a.yaml]\n\
+         patches: [{{path: p.yaml, target: {{labelSelector: tier=front}}}}]\n"
+    );
+    check_edit(&project, "front", "back");
+    check_edit(&project.replacen("front", "back", 1), "back", "front");
+}
+
+#[test]
+fn the_first_of_several_twins_stays_the_first_when_it_is_edited() {
+    let files = ["a", "b", "c"].map(|name| format!("#- {name}.yaml\n{CONFIG}")).concat();
+    check_edit(
+        &format!("{files}#- kustomization.yaml\nresources: [a.yaml, b.yaml, c.yaml]\nnamePrefix: x-\n"),
+        "small",
+        "large",
+    );
+}
+
 proptest! {
     #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

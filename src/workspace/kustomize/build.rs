@@ -67,7 +67,8 @@ impl Build {
         suspects: impl Iterator<Item = &'a Arc<Path>>,
     ) -> Option<Self> {
         let mut evaluation = Evaluation::new(workspace, Some(Replay::plan(&whole.trace, workspace, suspects)?));
-        let resources = evaluation.build(own).all.into_iter().filter(|it| it.source.is_some() && it.is_deployed());
+        let mut resources = evaluation.build(own).all;
+        resources.retain(|it| it.source.is_some() && it.is_deployed());
         let replay = evaluation.replay.filter(|replay| replay.holds(&evaluation.trace))?;
         // Most problems are reported only while all objects are in view.
         let mut places = whole.problems.values().flatten().chain(&evaluation.problems).map(|it| &it.place);
@@ -81,6 +82,7 @@ impl Build {
             files.into_iter().flat_map(|path| whole.members.positions_from(path)).filter(is_replayed).collect();
         let mut build = Self::of(file, whole.clone());
         build.is_open |= replay.opens;
+        debug_assert_eq!(positions.len(), resources.len());
         positions.into_iter().zip(resources).for_each(|(at, resource)| build.rebuilt.insert(at, resource, false));
         Some(build)
     }

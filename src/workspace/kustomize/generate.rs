@@ -5,7 +5,7 @@ use std::path::Path;
 use super::evaluate::Evaluation;
 use super::fields::each;
 use super::resource::{Resource, Resources};
-use super::trace::Run;
+use super::trace::id_of;
 use super::transform::add_pairs;
 use super::{Kustomization, Refusal, Role, Unparsed, merge};
 use crate::yaml::{Draft, Kind};
@@ -62,7 +62,7 @@ impl Evaluation<'_> {
                 each(&mut generated.draft, "metadata", None, &mut |it| _ = (it.remove("name"), it.remove("namespace")));
                 ["apiVersion", "kind"].iter().for_each(|key| _ = generated.draft.remove(key));
                 merge::merge(old, &generated.draft, None);
-                self.trace.note_step(&resources.all[at], Run::default().through(entry));
+                self.trace.note_step(&resources.all[at], id_of(entry));
             }
             _ => {
                 let is_plain = name.kind() == Kind::Str && entry.get("namespace").kind() != Kind::Unknown;

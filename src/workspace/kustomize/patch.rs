@@ -4,7 +4,7 @@ use super::evaluate::Evaluation;
 use super::kustomization::field;
 use super::resource::{Resource, Resources, as_kustomize_reads};
 use super::select::Target;
-use super::trace::Run;
+use super::trace::id_of;
 use super::{Fault, Kustomization, OPERATIONS, Refusal, merge};
 use crate::kube::Version;
 use crate::yaml::{Draft, Extent, Kind};
@@ -23,6 +23,7 @@ impl Evaluation<'_> {
             Some(None) => return resources.doubt(resources.positions()),
             selected => selected.flatten(),
         };
+        selected.iter().flatten().for_each(|at| self.trace.note_step(&resources.all[*at], id_of(source)));
         if selected.as_ref().is_some_and(Vec::is_empty) && !resources.is_open {
             self.report(target.origin(), Fault::SelectsNothing);
         }
@@ -54,7 +55,7 @@ impl Evaluation<'_> {
             }
             self.trace.note_targets(&patch, targets.iter().map(|at| &resources.all[*at]));
             let metadata = patch.get("metadata");
-            let step = (Run::default().through(source), metadata.text_of("name"), metadata.text_of("namespace"));
+            let step = (id_of(source), metadata.text_of("name"), metadata.text_of("namespace"));
             for at in targets {
                 resources.change(at, |resource| {
                     let reported = self.problems.len();

@@ -3,7 +3,7 @@
 //! One object bears on the others only through its identity, the patches that it draws, and `replacements`. So an
 //! object that takes the same course as before, and meets no replacement, leaves the rest of the build as it was.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,8 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::references::Aliases;
 use super::resource::Resource;
 use super::{Role, evaluate};
+use crate::workspace::index::hash;
 use crate::workspace::{File, Workspace};
-use crate::yaml::{Draft, Extent};
+use crate::yaml::{DocId, Draft, Extent, NodeId};
 
 /// A written object, by its file and its number there. Unlike an id, that outlasts an edit.
 pub type Source = (Arc<Path>, usize);
@@ -24,12 +25,13 @@ pub struct Run(u64);
 
 impl Run {
     pub fn through(self, entry: &Draft) -> Self {
-        Self(hash((self, entry.origin().tree().id(), entry.origin().id())))
+        Self(hash((self, id_of(entry))))
     }
 }
 
-fn hash(value: impl Hash) -> u64 {
-    foldhash::quality::FixedState::default().hash_one(value)
+/// Tells an entry of a kustomization from all others.
+pub fn id_of(entry: &Draft) -> (DocId, NodeId) {
+    (entry.origin().tree().id(), entry.origin().id())
 }
 
 /// What a run takes over from the bases that a replay passes by.
@@ -90,9 +92,10 @@ impl Trace {
         }
     }
 
+    /// Notes that a step picked an object, and what the object is after it.
     pub fn note_step(&mut self, resource: &Resource, step: impl Hash) {
         let Some(source) = &resource.source else { return };
-        let identity = (resource.kind(), resource.api_version(), resource.stated_identity());
+        let identity = (resource.kind(), resource.api_version(), resource.stated_identity(), &resource.identities);
         let state = (resource.is_identified(), resource.extent == Extent::Whole, resource.is_deleted);
         let course = self.courses.entry(source.clone()).or_default();
         *course = hash((*course, step, identity, state));
