@@ -4,11 +4,13 @@
 
 use std::ops::Range;
 
+use super::content::Parsed;
+use super::limits::Usage;
 pub use super::literal::Literal;
 use super::literal::Writer;
 use super::parse::cursor::Cursor;
 use super::slot::flag;
-use super::{Change, Kind, Node, NodeId, Style};
+use super::{Change, Kind, Node, NodeId, Style, parse};
 use crate::text::lines;
 
 /// Replaces a key or a value. For an aliased scalar, that is the anchored text.
@@ -70,6 +72,17 @@ pub fn quote(node: Node) -> Option<Change> {
     (node.is_scalar() || (node.kind() == Kind::Null && !node.span().is_empty())).then(|| {
         change(node, node.span().range(), Writer::of(node.tree()).string(node.text(), Style::DoubleQuoted, Style::Flow))
     })
+}
+
+/// Makes `key:value`, alone on a line below its own key, the entry that it was meant to be.
+pub fn space_after_colon(node: Node) -> Option<Change> {
+    let node = node.verbatim()?;
+    let gap = node.tree().source().get(node.key().span().end as usize..node.span().start as usize)?;
+    let spaced = node.text().replacen(':', ": ", 1);
+    let is_entry = |it: Parsed| it.notes.errors.is_empty() && it.content.slots[0].kind() == Kind::Map;
+    let fits = gap.contains('\n') && node.parent()?.style() == Style::Block;
+    (fits && parse::document(&spaced, Usage::default()).is_ok_and(is_entry))
+        .then(|| change(node, node.span().range(), spaced))
 }
 
 /// Merges a [`Literal::Map`] into a map or a null: replaces what differs, and adds missing keys after the last entry.

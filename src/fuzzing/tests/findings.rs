@@ -21,3 +21,11 @@ fn a_tie_between_neighbours_does_not_depend_on_which_was_edited_last() {
         "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {selector: {app: shop}, ports: [{port: 80}]}\n";
     editing(&format!("{}---\n{service}---\n{}", pod("\u{1e}a\u{1e}b\u{1e}"), pod("c")));
 }
+
+#[test]
+fn a_space_is_offered_after_a_colon_only_where_the_line_then_parses() {
+    for value in ["`web", "@web", "*web", "[web", "'web", "\"web\"", "1"] {
+        editing(&format!("apiVersion: v1\nkind: Pod\nmetadata:\n  name:{value}\n"));
+    }
+    editing("{apiVersion: v1, kind: Pod, metadata:\n  name:web}\n");
+}

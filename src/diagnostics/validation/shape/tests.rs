@@ -26,6 +26,12 @@ livenessProbe:
 }
 
 #[test]
+fn a_colon_without_a_space_gets_one() {
+    check_fixes(&wrong_type::RULE, "securityContext:\n  runAsUser:1000", &["securityContext:\n  runAsUser: 1000"]);
+    check_fixes(&wrong_type::RULE, "securityContext:\n  runAsUser:@1000", &[]);
+}
+
+#[test]
 fn a_misplaced_field_is_moved() {
     let moves = |before: &str, after: &[&str]| check_fixes(&unknown_field::RULE, before, after);
     moves("limits:\n  memory: 1Gi", &["resources:\n  limits:\n    memory: 1Gi"]);

@@ -88,13 +88,7 @@ pub fn report(cx: &mut Context, node: Node, schema: Schema) {
     };
     let diagnostic = cx.report(&RULE, node, capitalised(message));
     let Some(alias) = node.origin().alias() else {
-        let spaced = node.text().replacen(':', ": ", 1);
-        let is_on_own_line = node
-            .tree()
-            .source()
-            .get(node.key().span().end as usize..node.span().start as usize)
-            .is_some_and(|gap| gap.contains('\n'));
-        let space = edit::replace(node, Literal::Raw(spaced)).filter(|_| lacks_space && is_on_own_line);
+        let space = lacks_space.then(|| edit::space_after_colon(node)).flatten();
         diagnostic.offer(fix(node, schema)).fix("Add a space after the colon", space);
         return;
     };
