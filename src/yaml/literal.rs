@@ -153,7 +153,14 @@ impl Writer {
 
     fn write_entry(&self, out: &mut String, key: &str, value: &Literal, context: Style, column: usize) {
         let inner = column + self.indent(value);
-        out.push_str(&self.string(key, Style::Plain, context));
+        let key = self.string(key, Style::Plain, context);
+        // YAML looks no further than 1024 characters for the colon of a key that is not marked as one.
+        let is_marked = key.len() > 1000 && !self.json;
+        out.push_str(if is_marked { "? " } else { "" });
+        out.push_str(&key);
+        if is_marked && context == Style::Block {
+            self.write_line(out, column);
+        }
         out.push(':');
         if context == Style::Block && value.has_entries() {
             self.write_line(out, inner)

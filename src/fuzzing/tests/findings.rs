@@ -29,3 +29,10 @@ fn a_space_is_offered_after_a_colon_only_where_the_line_then_parses() {
     }
     editing("{apiVersion: v1, kind: Pod, metadata:\n  name:web}\n");
 }
+
+#[test]
+fn a_very_long_key_can_be_copied() {
+    let probe = format!("livenessProbe: {{httpGet: {{port: 80, ? {}: {{a: b}}}}}}", "k".repeat(1100));
+    editing(&format!("{POD}    {probe}\n"));
+    editing(&format!("apiVersion: v1\nkind: Pod\nspec: {{containers: [{{name: web, {probe}}}]}}\n"));
+}
