@@ -69,11 +69,15 @@ class Buffer:
         return self.ask("textDocument/completion", position, "livenessProbe")
 
 
-def medians(steps: list[Callable[[], float]], rounds: int) -> list[float]:
-    """The median of each step. They take turns, so that a busy moment on the machine slows them all."""
+def in_turns(steps: list[Callable[[], float]], rounds: int) -> list[list[float]]:
+    """Each step's figures. They take turns, so that a busy moment on the machine slows them all."""
     samples: list[list[float]] = [[] for _ in steps]
     for _ in range(rounds):
         for step, times in zip(steps, samples, strict=True):
             time.sleep(PAUSE_SECONDS)
             times.append(step())
-    return [statistics.median(times) for times in samples]
+    return samples
+
+
+def medians(steps: list[Callable[[], float]], rounds: int) -> list[float]:
+    return [statistics.median(times) for times in in_turns(steps, rounds)]
