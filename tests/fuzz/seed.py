@@ -66,7 +66,9 @@ def patches() -> Iterator[str]:
         for field in re.findall(r"^\w+:.*\n(?:[ -].*\n)*", path.read_text(), re.MULTILINE):
             named = [file for file in sorted(path.parent.iterdir()) if file.name in field]
             overlay = "resources: [../base]\n" + (field.replace(named[0].name, "patch.yaml") if named else field)
-            yield from (MARK.join([overlay, patch, TYPED]) for patch in (named[0].read_text() if named else "").split("---\n"))
+            yield from (
+                MARK.join([overlay, patch, TYPED]) for patch in (named[0].read_text() if named else "").split("---\n")
+            )
     for text in examples():
         yield (
             "resources: [../base]\npatches: [{path: patch.yaml, target: {kind: Deployment}}]\n" + MARK + as_patch(text)
