@@ -21,6 +21,10 @@ pub struct Directive<'a> {
 pub fn directives(tree: &Tree) -> Vec<Directive<'_>> {
     let source = tree.source();
     let mut directives = Vec::new();
+    // One search of the text costs less than one of each comment.
+    if tree.comments().is_empty() || !source.contains(PREFIX) {
+        return directives;
+    }
     for &comment in tree.comments() {
         let Some((_, rest)) = source[comment.range()].split_once(PREFIX) else { continue };
         let Some((verb, rest)) = rest.split_once('[') else { continue };

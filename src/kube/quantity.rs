@@ -174,11 +174,10 @@ impl Quantity {
 /// `whole.fraction` × 10^`exponent` × `multiplier` in billionths, rounded up. Exact for any number of digits.
 fn scale(whole: &str, fraction: &str, exponent: i64, multiplier: i128) -> i128 {
     // Nearly all quantities are a short whole number, and need none of the long arithmetic.
-    if let (true, Ok(number), Ok(power @ ..=9)) =
+    if let (true, Ok(number), Ok(power @ ..=27)) =
         (fraction.is_empty(), whole.parse::<u32>(), u32::try_from(exponent + 9))
     {
-        // At most 62 bits times 61.
-        return (i128::from(u64::from(number) * 10_u64.pow(power)) * multiplier).min(CEILING);
+        return (i128::from(number) * 10_i128.pow(power)).saturating_mul(multiplier).min(CEILING);
     }
     let digits = || whole.bytes().chain(fraction.bytes()).map(|byte| i128::from(byte - b'0'));
     let count = (whole.len() + fraction.len()) as i64;
