@@ -105,7 +105,7 @@ pub fn patches(input: &str) {
     let patch = Arc::new(patch.edited(Span::at(head.len() as u32), last_line));
     let base = Arc::new(base.edited(Span::at(BASE.find("\n---").unwrap_or(0) as u32), typed));
     [&patch, &base].into_iter().for_each(|file| workspace.insert(file.clone()));
-    assert_as_if_fresh(&workspace);
+    assert_as_if_fresh(&workspace, &checker);
 
     let analysis = Analysis { workspace: &workspace, file: &base, checker: &checker };
     for member in workspace.build(Path::new("/project/prod")).iter().flat_map(|build| build.members()) {
@@ -118,8 +118,8 @@ pub fn patches(input: &str) {
     answers::about_file(analysis);
 }
 
-/// The builds and the findings are those of a workspace that has read each file just once.
-pub fn assert_as_if_fresh(workspace: &Workspace) {
+/// The builds, and the findings that `checker` keeps, are those of a workspace that has read each file just once.
+pub fn assert_as_if_fresh(workspace: &Workspace, checker: &Checker) {
     let mut fresh = Workspace::default();
     for file in workspace.files() {
         fresh.insert(Arc::new(File::new(Stream::parse(file.path().clone(), &file.stream.text()), Arc::default())));
@@ -133,7 +133,7 @@ pub fn assert_as_if_fresh(workspace: &Workspace) {
             Some((build.is_open, build.members().map(|it| it.object.root().to_json()).collect::<Vec<_>>()))
         });
         assert_eq!(kept, built, "the build after an edit is that of a fresh start");
-        let (kept, found) = (diagnostics::check(workspace, file), diagnostics::check(&fresh, again));
+        let (kept, found) = (checker.check(workspace, file), diagnostics::check(&fresh, again));
         assert_eq!(words(&kept), words(&found), "the findings after an edit are those of a fresh start");
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::diagnostics::Checker;
 use crate::diagnostics::testing::workspace;
 use crate::fuzzing::assert_as_if_fresh;
 use crate::workspace::{File, Settings, Workspace};
@@ -117,26 +118,22 @@ fn only_an_edit_that_bears_on_other_objects_builds_them_again() {
         ("a/size.yaml", "  name: web", "  name: api", false),
         ("config/names.yaml", "spec/service", "spec/other", false),
     ] {
-        let (mut workspace, _) = workspace(PROJECT, Settings::default());
-        let ids = |workspace: &Workspace| -> Vec<_> {
+        let [before, after] = check_edit(PROJECT, name, old, new).map(|workspace| -> Vec<_> {
             workspace.build(Path::new("/project/root")).unwrap().members().map(|it| it.object.id()).collect()
-        };
-        let (before, file) = (ids(&workspace), workspace.file(&Path::new("/project").join(name)).unwrap().clone());
-        assert_as_if_fresh(&workspace);
-        let at = file.stream.text().find(old).unwrap();
-        replace(&mut workspace, &file, at..at + old.len(), new);
-        assert_eq!(ids(&workspace).iter().any(|id| before.contains(id)), is_replayed, "{name}: {new}");
-        assert_as_if_fresh(&workspace);
+        });
+        assert_eq!(after.iter().any(|id| before.contains(id)), is_replayed, "{name}: {new}");
     }
 }
 
-/// Edits the first file of `project` once it has been built.
-fn check_edit(project: &str, old: &str, new: &str) {
-    let (mut workspace, files) = workspace(project, Settings::default());
-    assert_as_if_fresh(&workspace);
-    let at = files[0].stream.text().find(old).unwrap();
-    replace(&mut workspace, &files[0], at..at + old.len(), new);
-    assert_as_if_fresh(&workspace);
+/// Edits a file of `project` once it has been built, and gives the workspace before and after.
+fn check_edit(project: &str, name: &str, old: &str, new: &str) -> [Workspace; 2] {
+    let (before, checker) = (workspace(project, Settings::default()).0, Checker::default());
+    assert_as_if_fresh(&before, &checker);
+    let (mut after, file) = (before.clone(), before.file(&Path::new("/project").join(name)).unwrap());
+    let at = file.stream.text().find(old).unwrap();
+    replace(&mut after, file, at..at + old.len(), new);
+    assert_as_if_fresh(&after, &checker);
+    [before, after]
 }
 
 const CONFIG: &str =
@@ -148,8 +145,8 @@ fn a_patch_with_nothing_in_it_still_selects() {
         "#- a.yaml\n{CONFIG}#- p.yaml\n#- kustomization.yaml\nresources: [a.yaml]\n\
          patches: [{{path: p.yaml, target: {{labelSelector: tier=front}}}}]\n"
     );
-    check_edit(&project, "front", "back");
-    check_edit(&project.replacen("front", "back", 1), "back", "front");
+    check_edit(&project, "a.yaml", "front", "back");
+    check_edit(&project.replacen("front", "back", 1), "a.yaml", "back", "front");
 }
 
 #[test]
@@ -157,6 +154,7 @@ fn the_first_of_several_twins_stays_the_first_when_it_is_edited() {
     let files = ["a", "b", "c"].map(|name| format!("#- {name}.yaml\n{CONFIG}")).concat();
     check_edit(
         &format!("{files}#- kustomization.yaml\nresources: [a.yaml, b.yaml, c.yaml]\nnamePrefix: x-\n"),
+        "a.yaml",
         "small",
         "large",
     );
@@ -171,10 +169,11 @@ proptest! {
     ) {
         let (mut workspace, files) = workspace(PROJECT, Settings::default());
         let (mut snapshots, a_word) = (vec![workspace.clone()], regex::Regex::new(r"\w+").unwrap());
+        let checker = Checker::default();
         for (number, word, new, turn) in edits {
             // Snapshots are asked in any order, or never.
             if turn > 0 {
-                assert_as_if_fresh(&workspace);
+                assert_as_if_fresh(&workspace, &checker);
             }
             let file = workspace.file(files[number].path()).unwrap().clone();
             let text = file.stream.text();
@@ -182,6 +181,6 @@ proptest! {
             replace(&mut workspace, &file, word.get(&words).clone(), new);
             snapshots.push(workspace.clone());
         }
-        snapshots.iter().rev().for_each(assert_as_if_fresh);
+        snapshots.iter().rev().for_each(|it| assert_as_if_fresh(it, &checker));
     }
 }
