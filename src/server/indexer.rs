@@ -2,10 +2,11 @@
 //!
 //! It watches the disk itself, since Neovim on Linux and Helix do not report what `git checkout` does.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -41,9 +42,12 @@ pub enum Job {
     Settle(Arc<Path>),
 }
 
+/// A hash of a file's size and the time of its last change.
+type Stamp = u64;
+
 /// How a file was when it was read.
 struct Seen {
-    stamp: Option<(SystemTime, u64)>,
+    stamp: Stamp,
     settings: Arc<Settings>,
 }
 
@@ -54,10 +58,10 @@ struct Indexer {
     folders: FxHashSet<PathBuf>,
     files: FxHashMap<Arc<Path>, Seen>,
     /// The files that are read only because a kustomization names them.
-    named: FxHashMap<Arc<Path>, Option<(SystemTime, u64)>>,
+    named: FxHashMap<Arc<Path>, Stamp>,
     /// The folders that are watched for those.
     named_folders: FxHashSet<PathBuf>,
-    definitions: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
+    definitions: Vec<(PathBuf, Stamp)>,
 }
 
 pub fn run(session: Arc<Session>, sender: Sender<Job>, jobs: Receiver<Job>) {
@@ -209,7 +213,9 @@ impl Indexer {
         seen.stamp = stamp(path);
         // An open file's text comes from the editor. It is read again when it is closed.
         let is_open = self.session.state().is_open(path);
-        if is_open { None } else { read(path, &seen.settings).map(Arc::new) }
+        let mut file = if is_open { None } else { read(path, &seen.settings) }?;
+        file.share_paths(|path| Some(self.files.get_key_value(path)?.0));
+        Some(Arc::new(file))
     }
 
     fn read_definitions(&mut self) {
@@ -233,9 +239,9 @@ impl Indexer {
     }
 }
 
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
+fn stamp(path: &Path) -> Stamp {
+    let state = path.metadata().ok().map(|metadata| (metadata.modified().ok(), metadata.len()));
+    foldhash::quality::FixedState::default().hash_one(state)
 }
 
 /// `None` for a file that is gone, unreadable or no manifest.

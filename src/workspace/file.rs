@@ -2,6 +2,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::index::Home;
 use super::kustomize::{Build, Kustomization};
@@ -15,12 +16,14 @@ pub struct File {
     pub stream: Stream,
     pub settings: Arc<Settings>,
     pub(super) home: Home,
-    /// The objects of each document, in step with the stream's documents.
-    objects: Vec<Arc<[Arc<Object>]>>,
-    kustomization: Option<Arc<Kustomization>>,
+    objects: Objects,
+    kustomization: Option<Box<Kustomization>>,
     pub(super) is_incomplete: OnceLock<bool>,
     as_fragment: OnceLock<Box<Build>>,
 }
+
+/// In the order they are written. Most files have one.
+type Objects = SmallVec<[Arc<Object>; 1]>;
 
 impl File {
     pub fn new(stream: Stream, settings: Arc<Settings>) -> Self {
@@ -29,7 +32,7 @@ impl File {
 
     /// The file after an edit. Objects in documents that the edit does not touch keep their identity.
     pub fn edited(&self, span: Span, text: &str) -> Self {
-        let known = self.stream.documents().iter().map(|document| document.tree.id()).zip(&self.objects).collect();
+        let known = self.by_document().map(|(document, objects)| (document.tree.id(), objects)).collect();
         Self::reusing(self.stream.edited(span, text), self.settings.clone(), &known)
     }
 
@@ -37,27 +40,33 @@ impl File {
         Self::assemble(self.stream.clone(), settings, self.objects.clone())
     }
 
-    fn reusing(stream: Stream, settings: Arc<Settings>, known: &FxHashMap<DocId, &Arc<[Arc<Object>]>>) -> Self {
-        let objects = (stream.documents().iter())
-            .map(|document| match known.get(&document.tree.id()) {
-                Some(&objects) => objects.clone(),
-                None if helm::has_values_name(stream.file()) && !is_manifest(&document.tree) => {
-                    Object::values(&document.tree).into_iter().map(Arc::new).collect()
-                }
-                None => Object::all_in(&document.tree).into_iter().map(Arc::new).collect(),
-            })
-            .collect();
+    fn reusing(stream: Stream, settings: Arc<Settings>, known: &FxHashMap<DocId, &[Arc<Object>]>) -> Self {
+        let (mut objects, may_be_values) = (Objects::new(), helm::has_values_name(stream.file()));
+        for Document { tree, .. } in stream.documents() {
+            match known.get(&tree.id()) {
+                Some(&known) => objects.extend(known.iter().cloned()),
+                None if may_be_values && !is_manifest(tree) => objects.extend(Object::values(tree).map(Arc::new)),
+                None => objects.extend(Object::all_in(tree).into_iter().map(Arc::new)),
+            }
+        }
         Self::assemble(stream, settings, objects)
     }
 
-    fn assemble(stream: Stream, settings: Arc<Settings>, objects: Vec<Arc<[Arc<Object>]>>) -> Self {
-        let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Arc::new));
+    fn assemble(stream: Stream, settings: Arc<Settings>, objects: Objects) -> Self {
+        let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Box::new));
         let (is_incomplete, as_fragment) = Default::default();
         Self { stream, settings, home, objects, kustomization, is_incomplete, as_fragment }
     }
 
     pub fn kustomization(&self) -> Option<&Kustomization> {
         self.kustomization.as_deref()
+    }
+
+    /// Has a kustomization use the copies of its paths that `known` gives, and drop its own.
+    pub fn share_paths<'a>(&mut self, known: impl Fn(&Path) -> Option<&'a Arc<Path>>) {
+        for link in self.kustomization.iter_mut().flat_map(|own| &mut own.links) {
+            link.path = known(&link.path).unwrap_or(&link.path).clone();
+        }
     }
 
     /// What has a schema in `tree`, which is `document` as it is or as it is being edited.
@@ -92,16 +101,24 @@ impl File {
     }
 
     pub fn objects(&self) -> impl DoubleEndedIterator<Item = &Arc<Object>> {
-        self.objects.iter().flat_map(|objects| objects.iter())
+        self.objects.iter()
+    }
+
+    fn by_document(&self) -> impl Iterator<Item = (&Document, &[Arc<Object>])> {
+        let mut rest = &self.objects[..];
+        self.stream.documents().iter().map(move |document| {
+            let own;
+            (own, rest) = rest.split_at(rest.iter().take_while(|it| Arc::ptr_eq(it.tree(), &document.tree)).count());
+            (document, own)
+        })
     }
 
     /// The objects of the documents that overlap `range`, each with its document's offset.
     pub fn objects_in(&self, range: Span) -> impl Iterator<Item = (u32, &Arc<Object>)> {
-        let documents = self.stream.documents();
-        let first = documents.partition_point(|document| document.offset <= range.start).saturating_sub(1);
-        (documents[first..].iter().zip(&self.objects[first..]))
-            .take_while(move |(document, _)| document.offset <= range.end)
-            .flat_map(|(document, objects)| objects.iter().map(|object| (document.offset, object)))
+        let offset = |object: &Object| self.stream.offset_of(object.tree().id()).unwrap_or_default();
+        let start = self.stream.document_at(range.start).offset;
+        let later = &self.objects[self.objects.partition_point(|object| offset(object) < start)..];
+        later.iter().map(move |object| (offset(object), object)).take_while(move |(offset, _)| *offset <= range.end)
     }
 
     /// In the output of `helm template`, the template that made the text at `offset`.
@@ -111,8 +128,7 @@ impl File {
 
     /// The stretches of text that must never be printed.
     pub fn secret_spans(&self) -> Vec<Span> {
-        let documents = self.stream.documents().iter().zip(&self.objects);
-        documents
+        self.by_document()
             .flat_map(|(document, objects)| {
                 let mut spans = super::secrets::spans(&document.tree, objects);
                 let own = self.kustomization().filter(|own| own.tree().id() == document.tree.id());

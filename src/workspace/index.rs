@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::iter::Either;
 
 use super::Settings;
+use super::kustomize::Build;
 use crate::kube::{Object, ObjectId};
 
 /// A question that the index can answer, as a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(u64);
+pub struct Key(pub(super) u64);
 
 pub(super) fn hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
@@ -52,7 +53,7 @@ impl Key {
         Self(hash((6_u8, group, kind)))
     }
 
-    fn all_of(object: &Object) -> Vec<Self> {
+    pub(super) fn all_of(object: &Object) -> Vec<Self> {
         let (kind, namespace, spec) = (object.kind(), object.effective_namespace(), object.spec());
         let mut keys = vec![Self::named(kind, namespace, object.name()), Self::kind(kind, namespace)];
         if let Some(template) = object.pod_template() {
@@ -77,15 +78,23 @@ pub struct Home {
     /// The folder, or the declared scope that takes its place.
     pub folder: u64,
     pub file: u64,
-    /// Whether its folder is known to be all that is deployed with it.
-    pub is_closed: bool,
 }
 
+/// The bit that is set in [`Home::folder`] for a declared scope or a build.
+const CLOSED: u64 = 1;
+
 impl Home {
+    /// That of all the objects of a build.
+    pub const BUILT: Self = Self { folder: CLOSED, file: 0 };
+
     pub fn of(path: &Path, settings: &Settings) -> Self {
-        let scope = settings.scope_of(path);
-        let folder = scope.map_or_else(|| hash(path.parent()), |scope| hash(&scope.paths));
-        Self { folder, file: hash(path), is_closed: scope.is_some() }
+        let scope = settings.scope_of(path).map(|scope| hash(&scope.paths) | CLOSED);
+        Self { folder: scope.unwrap_or_else(|| hash(path.parent()) & !CLOSED), file: hash(path) }
+    }
+
+    /// Whether its folder is known to be all that is deployed with it.
+    pub fn is_closed(self) -> bool {
+        self.folder & CLOSED != 0
     }
 }
 
@@ -99,20 +108,20 @@ pub enum Reach {
 impl Reach {
     /// The first and the last of the homes that it covers around `home`.
     fn around(self, home: Home) -> [Home; 2] {
-        [(0, false), (u64::MAX, true)].map(|(extreme, is_closed)| match self {
-            Reach::File => Home { is_closed, ..home },
-            Reach::Folder => Home { file: extreme, is_closed, ..home },
-            Reach::Workspace => Home { folder: extreme, file: extreme, is_closed },
+        [0, u64::MAX].map(|extreme| match self {
+            Reach::File => home,
+            Reach::Folder => Home { file: extreme, ..home },
+            Reach::Workspace => Home { folder: extreme, file: extreme },
         })
     }
 }
 
 /// Changes whenever the answer to a key does, so that a result which read the key can tell that it is stale.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp(u64);
 
 impl Stamp {
-    fn fresh() -> Self {
+    pub(super) fn fresh() -> Self {
         static LAST: AtomicU64 = AtomicU64::new(0);
         Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)
     }
@@ -125,8 +134,10 @@ const FEW: usize = 32;
 #[derive(Clone)]
 enum Entries {
     Few(Arc<[(Home, Arc<Object>)]>),
-    Many(Arc<imbl::OrdMap<(Home, ObjectId), Arc<Object>>>),
+    Many(Arc<Many>),
 }
+
+type Many = imbl::OrdMap<(Home, ObjectId), Arc<Object>>;
 
 impl Entries {
     fn insert(&mut self, home: Home, object: &Arc<Object>) {
@@ -165,30 +176,53 @@ fn position(few: &[(Home, Arc<Object>)], home: Home, object: &Object) -> Result<
     few.binary_search_by(|(other, it)| other.cmp(&home).then_with(|| it.id().cmp(&object.id())))
 }
 
-/// What the index says to a key.
+/// What an index says to a key.
 #[derive(Clone, Copy)]
 pub struct Answer<'a> {
     pub stamp: Stamp,
-    entries: Option<&'a Entries>,
+    found: Found<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Found<'a> {
+    Few(&'a [(Home, Arc<Object>)]),
+    Many(&'a Many),
+    /// The members at these positions.
+    Built(&'a Build, &'a [u32]),
 }
 
 impl<'a> Answer<'a> {
-    pub fn count(self) -> usize {
-        self.entries.map_or(0, Entries::len)
+    pub const NOTHING: Self = Self { stamp: Stamp(0), found: Found::Few(&[]) };
+
+    pub(super) fn built(stamp: Stamp, build: &'a Build, positions: &'a [u32]) -> Self {
+        Self { stamp, found: Found::Built(build, positions) }
     }
 
+    pub fn count(self) -> usize {
+        match self.found {
+            Found::Few(few) => few.len(),
+            Found::Many(many) => many.len(),
+            Found::Built(_, positions) => positions.len(),
+        }
+    }
+
+    /// A build is one home, which every reach covers.
     pub fn within(self, home: Home, reach: Reach) -> impl DoubleEndedIterator<Item = (Home, &'a Object)> {
         let [first, last] = reach.around(home);
-        let few = match self.entries {
-            Some(Entries::Many(many)) => {
-                let range = many.range((first, ObjectId::FIRST)..=(last, ObjectId::LAST));
-                return Either::Right(range.map(|((home, _), object)| (*home, &**object)));
+        match self.found {
+            Found::Few(few) => {
+                let range = few.partition_point(|it| it.0 < first)..few.partition_point(|it| it.0 <= last);
+                Either::Left(few[range].iter().map(|(home, object)| (*home, &**object)))
             }
-            Some(Entries::Few(few)) => &few[..],
-            None => &[],
-        };
-        let range = few.partition_point(|(home, _)| *home < first)..few.partition_point(|(home, _)| *home <= last);
-        Either::Left(few[range].iter().map(|(home, object)| (*home, &**object)))
+            Found::Many(many) => {
+                let range = many.range((first, ObjectId::FIRST)..=(last, ObjectId::LAST));
+                Either::Right(Either::Left(range.map(|((home, _), object)| (*home, &**object))))
+            }
+            Found::Built(build, positions) => {
+                let members = positions.iter().map(|&at| (Home::BUILT, &*build.member(at as usize).object));
+                Either::Right(Either::Right(members))
+            }
+        }
     }
 }
 
@@ -222,7 +256,10 @@ impl Index {
     }
 
     pub fn ask(&self, key: Key) -> Answer<'_> {
-        let found = self.0.get(&key);
-        Answer { stamp: found.map_or(Stamp::default(), |it| it.0), entries: found.map(|it| &it.1) }
+        match self.0.get(&key) {
+            None => Answer::NOTHING,
+            Some((stamp, Entries::Few(few))) => Answer { stamp: *stamp, found: Found::Few(few) },
+            Some((stamp, Entries::Many(many))) => Answer { stamp: *stamp, found: Found::Many(many) },
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Scope;
-use super::index::{Answer, Index, Key, Stamp};
+use super::index::{Answer, Key, Stamp};
 
 /// The indexes that a scope asks.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,19 +34,20 @@ impl<'a> Scope<'a> {
 
     /// Whether each of these lookups would give the same answer now.
     pub fn agrees_with(&self, Reads { stamps, standing }: &Reads) -> bool {
-        *standing == self.standing()
-            && stamps.iter().all(|&(shelf, key, then)| self.shelf(shelf).ask(key).stamp == then)
+        *standing == self.standing() && stamps.iter().all(|&(shelf, key, then)| self.ask(shelf, key).stamp == then)
     }
 
     fn standing(&self) -> (u64, bool) {
         (self.workspace.graph.revision, self.build.is_some_and(|build| build.is_open))
     }
 
-    fn shelf(&self, shelf: Shelf) -> &'a Index {
-        match shelf {
-            Shelf::Own => self.index,
-            Shelf::Workspace => &self.workspace.index,
-            Shelf::Definitions => &self.workspace.definitions,
+    /// Asks for `key` without a note of it.
+    pub(super) fn ask(&self, shelf: Shelf, key: Key) -> Answer<'a> {
+        match (shelf, self.build) {
+            (Shelf::Own, _) if self.is_alone => Answer::NOTHING,
+            (Shelf::Own, Some(build)) => build.ask(key),
+            (Shelf::Own | Shelf::Workspace, _) => self.workspace.index.ask(key),
+            (Shelf::Definitions, _) => self.workspace.definitions.ask(key),
         }
     }
 
@@ -56,7 +57,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn read_from(&self, shelf: Shelf, key: Key) -> Answer<'a> {
-        let (answer, mut reads) = (self.shelf(shelf).ask(key), self.reads.borrow_mut());
+        let (answer, mut reads) = (self.ask(shelf, key), self.reads.borrow_mut());
         if !reads.iter().rev().take(8).any(|known| (known.0, known.1) == (shelf, key)) {
             reads.push((shelf, key, answer.stamp));
         }

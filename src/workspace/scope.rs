@@ -4,9 +4,8 @@
 //! has exactly one candidate. Whatever is ambiguous resolves to nothing.
 
 use std::cmp::Ordering;
-use std::sync::LazyLock;
 
-use super::index::{Answer, Home, Index, Key, Reach};
+use super::index::{Answer, Home, Key, Reach};
 use super::kustomize::Build;
 use super::reads::{Log, Shelf};
 use super::{File, Settings, Workspace};
@@ -15,8 +14,6 @@ use crate::kube::{LimitRanges, Object, Pod, Selector, Value, Version, pods_by_sh
 /// The most objects that one lookup returns. More than this is no real deployment, and would make checking quadratic.
 const MOST: usize = 32;
 
-static NOTHING: LazyLock<Index> = LazyLock::new(Index::default);
-
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
 pub struct Scope<'a> {
@@ -24,7 +21,8 @@ pub struct Scope<'a> {
     pub version: Version,
     pub settings: &'a Settings,
     pub(super) workspace: &'a Workspace,
-    pub(super) index: &'a Index,
+    /// Set for a template, which is not known to be deployed with anything.
+    pub(super) is_alone: bool,
     home: Home,
     pub(super) build: Option<&'a Build>,
     pub(super) reads: Log,
@@ -38,7 +36,6 @@ impl<'a> Scope<'a> {
 
     /// For looking things up from an object that may be incomplete, or not in `file` yet. Never for judging it.
     pub fn even_of_fragment(workspace: &'a Workspace, file: &'a File, object: &'a Object) -> Self {
-        let index = if object.is_template() { &NOTHING } else { &workspace.index };
         if let Some(build) = workspace.nearest_build(file) {
             return Self::in_build(workspace, build, object);
         }
@@ -48,7 +45,7 @@ impl<'a> Scope<'a> {
             version: settings.kubernetes_version,
             settings,
             workspace,
-            index,
+            is_alone: object.is_template(),
             home,
             build: None,
             reads: Log::default(),
@@ -57,9 +54,9 @@ impl<'a> Scope<'a> {
 
     /// An object among those of a build, which sees no others.
     pub fn in_build(workspace: &'a Workspace, build: &'a Build, object: &'a Object) -> Self {
-        let (settings, index) = (&*build.settings, if object.is_template() { &NOTHING } else { build.index() });
-        let (version, home, reads) = (settings.kubernetes_version, Build::HOME, Log::default());
-        Self { object, version, settings, workspace, index, home, build: Some(build), reads }
+        let (settings, is_alone) = (&*build.settings, object.is_template());
+        let (version, home, reads) = (settings.kubernetes_version, Home::BUILT, Log::default());
+        Self { object, version, settings, workspace, is_alone, home, build: Some(build), reads }
     }
 
     pub fn is_built(&self) -> bool {
@@ -84,7 +81,7 @@ impl<'a> Scope<'a> {
     }
 
     fn reaches(&self) -> &'static [Reach] {
-        if self.home.is_closed {
+        if self.home.is_closed() {
             &[Reach::File, Reach::Folder]
         } else {
             &[Reach::File, Reach::Folder, Reach::Workspace]
@@ -190,7 +187,7 @@ impl<'a> Scope<'a> {
     pub fn selected_by(&self, selector: &Selector) -> Value<Vec<Self>> {
         // Any match has each label that is asked for, so the rarest is enough to look under.
         let mut keys: Vec<Key> = selector.pairs().map(|label| Key::labelled(self.namespace(), label)).collect();
-        keys.sort_by_cached_key(|key| self.index.ask(*key).count());
+        keys.sort_by_cached_key(|key| self.ask(Shelf::Own, *key).count());
         let answer = self.read(keys.first().copied().unwrap_or_else(|| Key::workloads(self.namespace())));
         let matches =
             |it: &Self| it.object.pod_template().is_some_and(|pod| selector.matches(pod.at("metadata.labels")));
@@ -259,7 +256,7 @@ impl<'a> Scope<'a> {
         let find = |reach| -> Vec<Self> { self.within(answer, reach).take(MOST).filter(&points_here).collect() };
         let mut near = find(Reach::File);
         near.extend(find(Reach::Folder));
-        if !near.is_empty() || self.home.is_closed {
+        if !near.is_empty() || self.home.is_closed() {
             return near;
         }
         Some(find(Reach::Workspace)).filter(|found| found.len() == 1).unwrap_or_default()
@@ -275,7 +272,7 @@ impl<'a> Scope<'a> {
                     .within(answer, Reach::Workspace)
                     .next_back()
                     .is_some_and(|it| it.home.folder == found[0].home.folder);
-                let reaches = |it: &Self| is_only_folder && !it.home.is_closed && it.object.namespace().is_some();
+                let reaches = |it: &Self| is_only_folder && !it.home.is_closed() && it.object.namespace().is_some();
                 sorted(found.into_iter().filter(reaches).collect())
             }
             found => sorted(found.map(|(found, _)| found).unwrap_or_default()),
@@ -288,7 +285,7 @@ impl<'a> Scope<'a> {
         let own = self.read(Key::kind(kind, self.namespace()));
         let reach = match () {
             () if own.count() > MOST && self.within(own, Reach::Folder).nth(MOST).is_some() => return Vec::new(),
-            () if self.home.is_closed || self.object.namespace().is_none() => Reach::Folder,
+            () if self.home.is_closed() || self.object.namespace().is_none() => Reach::Folder,
             () if self.within(own, Reach::Workspace).take(MOST + 1).any(|it| it.home.folder != self.home.folder) => {
                 Reach::Folder
             }

@@ -7,7 +7,7 @@ use super::slot::{Slot, flag};
 use super::{Alias, Duplicate, Kind, SyntaxError};
 use crate::text::Span;
 
-/// Collections with more entries than this are [`flag::LONG`].
+/// Collections with more entries than this get a table of them.
 const LONG: usize = 32;
 
 #[derive(Debug, Default, PartialEq)]
@@ -95,7 +95,7 @@ impl Content {
         let below = self.slots.len() - index as usize - 1;
         self.slots[index as usize].set_extent(below as u32);
         if below > LONG && self.children(index).nth(LONG).is_some() {
-            self.slots[index as usize].add(flag::LONG);
+            self.slots[index as usize].set_long();
         }
     }
 
@@ -116,6 +116,19 @@ impl Content {
     /// A list's items, or the keys that count in a map.
     pub fn entries(&self, index: u32) -> impl Iterator<Item = u32> + Clone {
         self.children(index).filter(|&child| !self.slots[child as usize].has(flag::SKIPPED))
+    }
+
+    /// The collection that holds each slot. The root is its own.
+    pub fn parents(&self) -> Vec<u32> {
+        let mut parents = vec![0; self.slots.len()];
+        for index in 1..self.slots.len() as u32 {
+            let mut holder = index - 1;
+            while holder > 0 && self.after(holder) <= index {
+                holder = parents[holder as usize];
+            }
+            parents[index as usize] = holder;
+        }
+        parents
     }
 
     /// The levels of collections in the subtree of `index`.
@@ -156,7 +169,7 @@ impl Content {
     #[inline(always)]
     fn is_text_of(&self, slot: &Slot, source: &str, text: &str) -> bool {
         // Most are told apart by their length, with quotes or without.
-        let surplus = ((slot.span.end - slot.span.start) as usize).wrapping_sub(text.len());
+        let surplus = ((slot.span().end - slot.span().start) as usize).wrapping_sub(text.len());
         (surplus & !2 == 0 || slot.has(flag::DECODED)) && {
             let (buffer, range) = self.locate(source, slot);
             buffer.as_bytes()[range] == *text.as_bytes()

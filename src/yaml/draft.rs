@@ -1,8 +1,11 @@
 //! A value that is being put together from written ones, and that remembers where each part came from.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Kind, Node, NodeId, Tree, scalar};
+use rustc_hash::FxHashMap;
+
+use super::{DocId, Kind, Node, NodeId, Tree, scalar};
 
 /// A written node, held apart from any borrow of its tree.
 #[derive(Clone)]
@@ -14,6 +17,24 @@ pub(super) struct Origin {
 impl Origin {
     pub fn node(&self) -> Node<'_> {
         self.tree.node(self.id)
+    }
+}
+
+/// The trees that a draft takes its nodes from, each once.
+#[derive(Default)]
+pub(super) struct Sources {
+    pub trees: Vec<Arc<Tree>>,
+    numbers: FxHashMap<DocId, u32>,
+}
+
+impl Sources {
+    /// The place of the node's tree among them, and that of the node in its tree.
+    pub fn number(&mut self, origin: &Origin) -> (u32, u32) {
+        let tree = self.numbers.entry(origin.tree.id()).or_insert_with(|| {
+            self.trees.push(origin.tree.clone());
+            self.trees.len() as u32 - 1
+        });
+        (*tree, origin.id.0)
     }
 }
 
@@ -144,6 +165,11 @@ impl Draft {
             _ => self.child(key).cloned(),
         };
         found.unwrap_or_else(|| self.scalar(Kind::Absent, ""))
+    }
+
+    /// [`Self::get`], without the copy where that can be done.
+    pub fn peek(&self, key: &str) -> Cow<'_, Self> {
+        self.child(key).map_or_else(|| Cow::Owned(self.get(key)), Cow::Borrowed)
     }
 
     pub fn items(&self) -> Vec<Self> {

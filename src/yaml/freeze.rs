@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::content::{Content, Notes, Parsed};
-use super::draft::{Body, Draft, Origin};
+use super::draft::{Body, Draft, Sources};
 use super::limits::MAX_NODES;
 use super::slot::{Slot, flag};
-use super::{DocId, Kind, Node, Tree};
+use super::{Kind, Node, Tree};
 
 /// How much of the value a draft holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,16 +50,18 @@ impl Origins {
 struct Freezer {
     content: Content,
     origins: Origins,
-    known: FxHashMap<DocId, u32>,
+    sources: Sources,
     extent: Extent,
 }
 
 impl Draft {
     pub fn freeze(&self, extent: Extent) -> Tree {
-        let (content, origins, known) = Default::default();
-        let mut freezer = Freezer { content, origins, known, extent };
+        let (content, origins, sources) = Default::default();
+        let mut freezer = Freezer { content, origins, sources, extent };
         freezer.draft(self, 0, 0);
-        let Freezer { content, origins, .. } = freezer;
+        let Freezer { content, mut origins, sources, .. } = freezer;
+        origins.trees = sources.trees;
+        origins.nodes.shrink_to_fit();
         let templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
         let parsed = Parsed { content, notes: Notes { templated, ..Notes::default() } };
         let mut tree = Tree::new(self.origin.tree.file().clone(), "", parsed);
@@ -71,26 +71,17 @@ impl Draft {
 }
 
 impl Freezer {
-    fn source(&mut self, origin: &Origin) -> Source {
-        let trees = &mut self.origins.trees;
-        let tree = self.known.entry(origin.tree.id()).or_insert_with(|| {
-            trees.push(origin.tree.clone());
-            trees.len() as u32 - 1
-        });
-        (*tree, origin.id.0)
-    }
-
-    fn draft(&mut self, draft: &Draft, parent: u32, flags: u16) {
-        let (at, source) = (self.content.slots.len() as u32, self.source(&draft.origin));
+    fn draft(&mut self, draft: &Draft, parent: u32, flags: u8) {
+        let (at, source) = (self.content.slots.len() as u32, self.sources.number(&draft.origin));
         for echo in &draft.echoes {
-            let echo = self.source(echo);
+            let echo = self.sources.number(echo);
             self.origins.echoes.push((at, echo));
         }
         if matches!(draft.body, Body::Written) {
             return self.written(draft.origin(), source.0, parent, flags);
         }
         let flags = flags | if draft.is_open { flag::OPEN } else { 0 };
-        self.begin(draft.origin(), source.0, (draft.kind(), draft.text()), parent, flags);
+        self.begin(draft.origin(), source.0, (draft.kind(), draft.text()), flags);
         match &draft.body {
             Body::Map(entries) => {
                 for (key, value) in entries {
@@ -109,12 +100,12 @@ impl Freezer {
             }
             Body::Written | Body::Scalar(..) => {}
         }
-        self.end(at);
+        self.end(at, parent);
     }
 
-    fn written(&mut self, node: Node, tree: u32, parent: u32, flags: u16) {
+    fn written(&mut self, node: Node, tree: u32, parent: u32, flags: u8) {
         let at = self.content.slots.len() as u32;
-        self.begin(node, tree, (node.kind(), node.text()), parent, flags | node.slot().flags(flag::OPEN));
+        self.begin(node, tree, (node.kind(), node.text()), flags | node.slot().flags(flag::OPEN));
         for value in node.entries().map(|(_, value)| value).chain(node.items()) {
             if self.has_room(at) {
                 if node.is_map() {
@@ -123,7 +114,7 @@ impl Freezer {
                 self.written(value, tree, at, 0);
             }
         }
-        self.end(at);
+        self.end(at, parent);
     }
 
     /// Several files can merge into more than a tree holds. What is left out of `collection` is then unknown.
@@ -135,7 +126,7 @@ impl Freezer {
         has_room
     }
 
-    fn begin(&mut self, origin: Node, tree: u32, (kind, text): (Kind, &str), parent: u32, flags: u16) {
+    fn begin(&mut self, origin: Node, tree: u32, (kind, text): (Kind, &str), flags: u8) {
         let is_conditional = || flags & flag::KEY == 0 && origin.is_conditional_in(origin.tree().root());
         let kind = match kind {
             Kind::Absent => Kind::Null,
@@ -144,7 +135,6 @@ impl Freezer {
             _ => kind,
         };
         let mut slot = Slot::new(origin.span(), kind, origin.style());
-        slot.set_parent(parent);
         slot.add(flags | origin.slot().flags(flag::ALIASED));
         if !slot.is_collection() {
             self.content.give_text(&mut slot, text);
@@ -158,11 +148,11 @@ impl Freezer {
         self.origins.nodes.push((tree, origin.id().0));
     }
 
-    fn end(&mut self, at: u32) {
+    fn end(&mut self, at: u32, parent: u32) {
         let slot = self.content.slots[at as usize];
         if slot.is_collection() {
             self.content.end(at);
         }
-        self.content.slots[slot.parent() as usize].add(slot.flags(flag::UNCERTAIN));
+        self.content.slots[parent as usize].add(slot.flags(flag::UNCERTAIN));
     }
 }

@@ -9,16 +9,20 @@ use crate::text::{Encoding, Span};
 pub fn assert_sound(stream: &Stream) {
     for document in stream.documents() {
         let (source, content, notes) = (document.tree.source(), &document.tree.content, document.tree.notes());
-        let spans = (content.slots.iter().map(|slot| slot.span))
+        let spans = (content.slots.iter().map(|slot| slot.span()))
             .chain(notes.errors.iter().map(|error| error.span))
             .chain(notes.duplicates.iter().flat_map(|it| [it.lost, it.kept]))
             .chain(notes.aliases.iter().flat_map(|it| [it.span, it.anchor]))
             .chain([&notes.comments, &notes.broken_lines].into_iter().flatten().copied())
             .chain(document.tree.root().descendants().map(|node| node.mark().span));
         spans.for_each(|span| assert!(source.get(span.range()).is_some(), "{span:?} is not in {source:?}"));
-        for slot in content.slots.iter().filter(|slot| !slot.has(flag::ALIASED) && !slot.span.is_empty()) {
-            let outer = content.slots[slot.parent() as usize].span;
-            assert!(outer.touches(slot.span.start) && outer.touches(slot.span.end), "{slot:?} is outside {outer:?}");
+        let slots = content.slots.iter().zip(content.parents());
+        for (slot, parent) in slots.filter(|(slot, _)| !slot.has(flag::ALIASED) && !slot.span().is_empty()) {
+            let outer = content.slots[parent as usize].span();
+            assert!(
+                outer.touches(slot.span().start) && outer.touches(slot.span().end),
+                "{slot:?} is outside {outer:?}"
+            );
         }
         document.tree.root().to_json();
     }

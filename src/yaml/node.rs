@@ -34,7 +34,7 @@ impl<'a> Node<'a> {
         &self.tree.content.slots[self.index as usize]
     }
 
-    fn flagged(self, flags: u16) -> bool {
+    fn flagged(self, flags: u8) -> bool {
         self.is_written() && self.slot().has(flags)
     }
 
@@ -59,12 +59,12 @@ impl<'a> Node<'a> {
     /// The table of a long collection of this kind.
     #[inline]
     fn table(self, of: Kind) -> Option<&'a [u32]> {
-        (self.flagged(flag::LONG) && self.kind() == of).then(|| self.tree.table(self.index))
+        (self.kind() == of && self.slot().is_long()).then(|| self.tree.table(self.index))
     }
 
     pub fn get(self, key: &str) -> Node<'a> {
         let found = match self.is_map() {
-            true if self.flagged(flag::LONG) => self.tree.find_in_table(self.index, key),
+            true if self.slot().is_long() => self.tree.find_in_table(self.index, key),
             true => self.tree.content.find(self.tree.source(), self.index, key),
             false => None,
         };
@@ -258,7 +258,7 @@ impl<'a> Node<'a> {
         if !self.is_written() {
             return Some(self.nearest_written());
         }
-        (self.index > 0).then(|| Node::new(self.tree, self.slot().parent()))
+        (self.index > 0).then(|| Node::new(self.tree, self.tree.parent(self.index)))
     }
 
     fn nearest_written(self) -> Node<'a> {
@@ -288,7 +288,7 @@ impl<'a> Node<'a> {
 
     /// Quotes are included. An empty value has an empty span after its colon.
     pub fn span(self) -> Span {
-        self.slot().span
+        self.slot().span()
     }
 
     pub fn place(self) -> Place {

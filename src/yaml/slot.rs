@@ -1,4 +1,4 @@
-//! One key or value in 16 bytes. Slots are most of a workspace's memory.
+//! One key or value in 12 bytes. Slots are a third of a workspace's memory.
 
 use std::fmt;
 
@@ -8,72 +8,78 @@ use crate::text::Span;
 /// What [`Slot::has`] tells.
 pub mod flag {
     /// A map's key. Its value is the next slot.
-    pub const KEY: u16 = 1;
+    pub const KEY: u8 = 1;
     /// A key that lookups pass over: `<<`, or one that a later key overrides.
-    pub const SKIPPED: u16 = 1 << 1;
+    pub const SKIPPED: u8 = 1 << 1;
     /// Part of a copy made by an alias or a merge.
-    pub const ALIASED: u16 = 1 << 2;
+    pub const ALIASED: u8 = 1 << 2;
     /// A key that `<<` brought into its map.
-    pub const MERGED: u16 = 1 << 3;
-    pub const OPEN: u16 = 1 << 4;
+    pub const MERGED: u8 = 1 << 3;
+    pub const OPEN: u8 = 1 << 4;
     /// Something in the subtree is unknown or open.
-    pub const UNCERTAIN: u16 = 1 << 5;
+    pub const UNCERTAIN: u8 = 1 << 5;
     /// The text is among the decoded ones, not in the source.
-    pub const DECODED: u16 = 1 << 6;
+    pub const DECODED: u8 = 1 << 6;
     /// Open only because some of its entries are conditional.
-    pub const ALL_WRITTEN: u16 = 1 << 7;
-    /// A collection with so many entries that it gets a table of them.
-    pub const LONG: u16 = 1 << 8;
+    pub const ALL_WRITTEN: u8 = 1 << 7;
 }
 
-/// A number's place in [`Slot::bits`], above the flags.
+/// A number's place in one of [`Slot`]'s words.
 #[derive(Clone, Copy)]
 struct Field {
+    word: usize,
     shift: u32,
     width: u32,
 }
 
-const KIND: Field = Field { shift: 9, width: 4 };
-const STYLE: Field = Field { shift: 13, width: 3 };
-const PARENT: Field = Field { shift: 16, width: 24 };
-const EXTENT: Field = Field { shift: 40, width: 24 };
+const START: Field = Field { word: 0, shift: 0, width: 28 };
+const KIND: Field = Field { word: 0, shift: 28, width: 4 };
+const END: Field = Field { word: 1, shift: 0, width: 28 };
+const LONG: Field = Field { word: 1, shift: 28, width: 1 };
+const STYLE: Field = Field { word: 1, shift: 29, width: 3 };
+const FLAGS: Field = Field { word: 2, shift: 0, width: 8 };
+const EXTENT: Field = Field { word: 2, shift: 8, width: 24 };
 
-const _: () = assert!(super::limits::MAX_NODES + 2 * super::MAX_DEPTH < 1 << PARENT.width);
+const _: () = assert!(super::limits::MAX_NODES + 2 * super::MAX_DEPTH < 1 << EXTENT.width);
+const _: () = assert!(super::MAX_FILE_BYTES < 1 << END.width);
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Slot {
-    pub span: Span,
-    bits: u64,
-}
+pub struct Slot([u32; 3]);
 
 impl Slot {
+    #[inline]
     pub fn new(span: Span, kind: Kind, style: Style) -> Self {
-        Self { span, bits: (kind as u64) << KIND.shift | (style as u64) << STYLE.shift }
+        let mut slot = Self([0; 3]);
+        slot.set_span(span);
+        slot.set_kind(kind);
+        slot.set(STYLE, style as u32);
+        slot
     }
 
     #[inline]
-    fn get(&self, Field { shift, width }: Field) -> u32 {
-        (self.bits >> shift) as u32 & ((1 << width) - 1)
+    fn get(&self, Field { word, shift, width }: Field) -> u32 {
+        self.0[word] >> shift & ((1 << width) - 1)
     }
 
     #[inline]
-    fn set(&mut self, Field { shift, width }: Field, value: u32) {
-        self.bits = self.bits & !(((1 << width) - 1) << shift) | u64::from(value) << shift;
+    fn set(&mut self, Field { word, shift, width }: Field, value: u32) {
+        self.0[word] = self.0[word] & !(((1 << width) - 1) << shift) | value << shift;
+    }
+
+    #[inline]
+    pub fn span(&self) -> Span {
+        Span { start: self.get(START), end: self.get(END) }
+    }
+
+    #[inline]
+    pub fn set_span(&mut self, span: Span) {
+        self.set(START, span.start);
+        self.set(END, span.end);
     }
 
     #[inline]
     pub fn kind(&self) -> Kind {
-        match self.get(KIND) {
-            0 => Kind::Absent,
-            1 => Kind::Unknown,
-            2 => Kind::Null,
-            3 => Kind::Bool,
-            4 => Kind::Int,
-            5 => Kind::Float,
-            6 => Kind::Str,
-            7 => Kind::Map,
-            _ => Kind::Seq,
-        }
+        Kind::numbered(self.get(KIND))
     }
 
     pub fn set_kind(&mut self, kind: Kind) {
@@ -100,16 +106,17 @@ impl Slot {
     #[inline]
     pub fn inner(&self) -> std::ops::Range<usize> {
         let quote = usize::from(matches!(self.style(), Style::SingleQuoted | Style::DoubleQuoted));
-        self.span.start as usize + quote..(self.span.end as usize).saturating_sub(quote)
+        self.get(START) as usize + quote..(self.get(END) as usize).saturating_sub(quote)
     }
 
-    /// The root is its own parent.
-    pub fn parent(&self) -> u32 {
-        self.get(PARENT)
+    /// Whether it is a collection with so many entries that it gets a table of them.
+    #[inline]
+    pub fn is_long(&self) -> bool {
+        self.get(LONG) != 0
     }
 
-    pub fn set_parent(&mut self, parent: u32) {
-        self.set(PARENT, parent);
+    pub fn set_long(&mut self) {
+        self.set(LONG, 1);
     }
 
     /// For a collection, the number of slots below it. For a decoded scalar, the number of its text.
@@ -129,29 +136,29 @@ impl Slot {
     }
 
     #[inline]
-    pub fn has(&self, flags: u16) -> bool {
-        self.bits & u64::from(flags) != 0
+    pub fn has(&self, flags: u8) -> bool {
+        self.flags(flags) != 0
     }
 
     /// Those of `among` that it has.
-    pub fn flags(&self, among: u16) -> u16 {
-        self.bits as u16 & among
+    #[inline]
+    pub fn flags(&self, among: u8) -> u8 {
+        self.get(FLAGS) as u8 & among
     }
 
-    pub fn add(&mut self, flags: u16) {
-        self.bits |= u64::from(flags);
+    pub fn add(&mut self, flags: u8) {
+        self.0[FLAGS.word] |= u32::from(flags);
     }
 
-    pub fn remove(&mut self, flags: u16) {
-        self.bits &= !u64::from(flags);
+    pub fn remove(&mut self, flags: u8) {
+        self.0[FLAGS.word] &= !u32::from(flags);
     }
 }
 
 impl fmt::Debug for Slot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let flags = self.flags((1 << KIND.shift) - 1);
-        write!(f, "{:?} {:?}@{:?} {flags:#b}", self.style(), self.kind(), self.span.range())?;
-        write!(f, " in {} over {}", self.parent(), self.extent())
+        let (span, flags) = (self.span().range(), self.get(FLAGS));
+        write!(f, "{:?} {:?}@{span:?} {flags:#b} over {}", self.style(), self.kind(), self.extent())
     }
 }
 
@@ -164,15 +171,16 @@ mod tests {
         use {Kind::*, Style::*};
         for kind in [Absent, Unknown, Null, Bool, Int, Float, Str, Map, Seq] {
             for style in [Plain, SingleQuoted, DoubleQuoted, Block, Flow] {
-                let mut slot = Slot::new(Span::default(), Seq, style);
-                slot.set_parent(16_000_001);
+                let span = Span::new((1 << 27) - 1, 1 << 27);
+                let mut slot = Slot::new(span, Seq, style);
+                slot.set_long();
                 slot.set_extent(16_000_002);
-                slot.add(flag::LONG | flag::KEY | flag::OPEN);
+                slot.add(flag::ALL_WRITTEN | flag::KEY | flag::OPEN);
                 slot.remove(flag::OPEN);
                 slot.set_kind(kind);
                 assert_eq!((slot.kind(), slot.style(), slot.is_collection()), (kind, style, matches!(kind, Map | Seq)));
-                assert_eq!((slot.parent(), slot.extent()), (16_000_001, 16_000_002));
-                assert_eq!(slot.flags(flag::LONG | flag::KEY | flag::OPEN), flag::LONG | flag::KEY);
+                assert_eq!((slot.span(), slot.extent(), slot.is_long()), (span, 16_000_002, true));
+                assert_eq!(slot.flags(u8::MAX), flag::ALL_WRITTEN | flag::KEY);
             }
         }
     }

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::content::Parsed;
 use super::limits::{Limit, MAX_DOCUMENTS, MAX_FILE_BYTES, Usage};
@@ -22,10 +23,13 @@ pub struct Document {
     pub tree: Arc<Tree>,
 }
 
+/// Most files have one.
+type Documents = SmallVec<[Document; 1]>;
+
 /// The documents tile the text, and there is at least one. A `---` line starts the document that follows it.
 #[derive(Clone)]
 pub struct Stream {
-    documents: Vec<Document>,
+    documents: Documents,
     usage: Usage,
     refusal: Option<Box<str>>,
     lines: OnceLock<LineIndex>,
@@ -34,7 +38,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn parse(file: Arc<Path>, text: &str) -> Stream {
-        let mut stream = Stream::new(Vec::with_capacity(1), Usage::default());
+        let mut stream = Stream::new(Documents::new(), Usage::default());
         let parsed = if text.len() > MAX_FILE_BYTES { Err(Limit::FileSize) } else { stream.append(&file, text) };
         match parsed {
             Ok(()) => stream,
@@ -52,13 +56,13 @@ impl Stream {
         Stream::refused(file, Limit::FileSize.to_string())
     }
 
-    fn new(documents: Vec<Document>, usage: Usage) -> Stream {
+    fn new(documents: Documents, usage: Usage) -> Stream {
         Stream { documents, usage, refusal: None, lines: OnceLock::new(), offsets: OnceLock::new() }
     }
 
     fn unread(file: Arc<Path>, text: &str, message: String) -> Stream {
         let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, Parsed::default())) };
-        Stream { refusal: Some(message.into()), ..Stream::new(vec![document], Usage::default()) }
+        Stream { refusal: Some(message.into()), ..Stream::new(smallvec![document], Usage::default()) }
     }
 
     fn append(&mut self, file: &Arc<Path>, text: &str) -> Result<(), Limit> {
@@ -125,7 +129,7 @@ impl Stream {
         region.replace_range(span.start as usize - base..span.end as usize - base, text);
 
         let usage = self.documents[first..].iter().fold(self.usage, |usage, later| usage.minus(later.tree.usage()));
-        let mut stream = Stream::new(self.documents[..first].to_vec(), usage);
+        let mut stream = Stream::new(self.documents[..first].into(), usage);
         let mut unchanged = touched.iter().collect::<Vec<_>>();
         for source in split(&region) {
             // Only the two ends of the region can have been left as they were.

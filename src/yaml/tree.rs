@@ -65,6 +65,24 @@ pub enum Kind {
     Seq,
 }
 
+impl Kind {
+    /// Undoes `as u32`.
+    #[inline]
+    pub(super) fn numbered(number: u32) -> Self {
+        match number {
+            0 => Self::Absent,
+            1 => Self::Unknown,
+            2 => Self::Null,
+            3 => Self::Bool,
+            4 => Self::Int,
+            5 => Self::Float,
+            6 => Self::Str,
+            7 => Self::Map,
+            _ => Self::Seq,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Plain,
@@ -103,8 +121,16 @@ pub struct Tree {
     tables: OnceLock<Box<Tables>>,
 }
 
-/// For each long collection: a list's items, or a map's keys in the order of their text.
-struct Tables(FxHashMap<u32, Vec<u32>>);
+/// What spares a walk through a large tree. Each is made when it is first needed.
+#[derive(Default)]
+struct Tables {
+    /// For each long collection: a list's items, or a map's keys in the order of their text.
+    entries: OnceLock<FxHashMap<u32, Vec<u32>>>,
+    parents: OnceLock<Vec<u32>>,
+}
+
+/// How many slots back a parent is sought before the table of them is made.
+const NEAR: u32 = 64;
 
 impl Tree {
     pub(super) fn new(file: Arc<Path>, source: &str, parsed: Parsed) -> Self {
@@ -224,7 +250,7 @@ impl Tree {
         let (mut index, mut end) = (0, slots.len() as u32);
         while index < end {
             let slot = &slots[index as usize];
-            if !slot.has(flag::ALIASED) && slot.span.touches(offset) {
+            if !slot.has(flag::ALIASED) && slot.span().touches(offset) {
                 found = Some(Node::new(self, index));
                 end = self.content.after(index);
                 index += 1;
@@ -239,7 +265,7 @@ impl Tree {
         Usage { nodes: self.content.slots.len(), aliased: self.notes().aliased }
     }
 
-    /// The value under `key` in a [`flag::LONG`] map.
+    /// The value under `key` in a long map.
     #[cold]
     pub(super) fn find_in_table(&self, map: u32, key: &str) -> Option<u32> {
         let keys = self.table(map);
@@ -247,7 +273,7 @@ impl Tree {
         self.content.has_text(&self.source, *found, key).then_some(found + 1)
     }
 
-    /// The entries of a [`flag::LONG`] collection, so that finding one is never a walk.
+    /// The entries of a long collection, so that finding one is never a walk.
     #[cold]
     pub(super) fn table(&self, index: u32) -> &[u32] {
         let Self { content, source, .. } = self;
@@ -258,8 +284,16 @@ impl Tree {
             }
             (collection, entries)
         };
-        let long = (0..content.slots.len() as u32).filter(|&at| content.slots[at as usize].has(flag::LONG));
-        &self.tables.get_or_init(|| Box::new(Tables(long.map(table).collect()))).0[&index]
+        let long = (0..content.slots.len() as u32).filter(|&at| content.slots[at as usize].is_long());
+        &self.tables.get_or_init(Box::default).entries.get_or_init(|| long.map(table).collect())[&index]
+    }
+
+    /// The collection that holds a slot other than the root.
+    pub(super) fn parent(&self, index: u32) -> u32 {
+        let near = (index.saturating_sub(NEAR)..index).rfind(|&earlier| self.content.after(earlier) > index);
+        near.unwrap_or_else(|| {
+            self.tables.get_or_init(Box::default).parents.get_or_init(|| self.content.parents())[index as usize]
+        })
     }
 }
 

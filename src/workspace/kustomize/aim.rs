@@ -3,7 +3,7 @@
 use super::Kustomization;
 use super::json_patch::pointer;
 use super::kustomization::field;
-use crate::kube::Object;
+use super::resource::Resource;
 use crate::schema::{BuiltInKind, Schema, Type};
 use crate::workspace::{File, Scope, Workspace};
 use crate::yaml::{Document, Node};
@@ -54,15 +54,19 @@ fn aimed_at<'a>(workspace: &'a Workspace, file: &'a File, target: Node, patch: N
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         [("group", group), ("version", version)].iter().all(|(key, own)| ["", own].contains(&target.get(key).text()))
     };
-    let is_targeted = |object: &&Object| {
-        let own_name = object.root().at("metadata.name");
-        let is_named = !name.is_empty() && [own_name.text(), own_name.origin().text()].contains(&name);
-        fits(object.api_version()) && if kinds.is_empty() { is_named } else { kinds.contains(&object.kind()) }
+    let is_named = |resource: &Resource| {
+        let own_name = resource.metadata().get("name");
+        [own_name.text(), own_name.origin().text()].contains(&name)
+    };
+    let is_targeted = |it: &Resource| {
+        fits(it.api_version())
+            && if kinds.is_empty() { !name.is_empty() && is_named(it) } else { kinds.contains(&it.kind()) }
     };
     let build = workspace.nearest_build(file)?;
-    let members = build.members().filter(|it| !it.is_fragment).map(|it| &*it.object).filter(is_targeted);
-    if let Some(object) = members.min_by_key(|it| it.kind() != own_kind) {
-        return Scope::in_build(workspace, build, object).schema();
+    if let Some((at, _)) =
+        build.resources().filter(|(_, it)| is_targeted(it)).min_by_key(|(_, it)| it.kind() != own_kind)
+    {
+        return Scope::in_build(workspace, build, &build.member(at).object).schema();
     }
     let kind = kinds.iter().min_by_key(|it| **it != own_kind)?;
     let version = build.settings.kubernetes_version;

@@ -3,18 +3,19 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluate::Evaluation;
 use super::members::{Member, Members};
 use super::merge::without_directives;
-use super::resource::{Resource, Resources, as_kustomize_reads};
+use super::resource::{Resource, as_kustomize_reads};
+use super::resources::Resources;
 use super::trace::{Replay, Trace};
 use super::{Kustomization, Problem};
 use crate::kube::Object;
-use crate::workspace::index::{Home, Index};
+use crate::workspace::index::{Answer, Key, Stamp};
 use crate::workspace::{File, Settings, Workspace};
 use crate::yaml::{DocId, Draft, Extent};
 
@@ -26,34 +27,39 @@ pub struct Build {
     /// Whether it is there to be built on, so that an overlay elsewhere may supply what it lacks.
     pub is_foundation: bool,
     pub(super) whole: Arc<Whole>,
-    /// Those that edits have changed since `whole` was built. They take the places of its own.
+    /// Those that edits have changed since `whole` was built, and the positions at which they take the place of its own.
     rebuilt: Members,
-    index: OnceLock<Index>,
+    replaced: Vec<usize>,
+    /// The answers in which it differs from `whole`.
+    amended: FxHashMap<Key, Vec<u32>>,
+    stamp: Stamp,
 }
 
 /// The outcome of taking every object through every step.
-#[derive(Default)]
 pub(super) struct Whole {
     members: Members,
     is_open: bool,
     problems: FxHashMap<Arc<Path>, Vec<Problem>>,
-    index: OnceLock<Index>,
     trace: Trace,
+    stamp: Stamp,
+}
+
+impl Whole {
+    fn new(members: Members, is_open: bool, trace: Trace) -> Self {
+        Self { members, is_open, problems: FxHashMap::default(), trace, stamp: Stamp::fresh() }
+    }
 }
 
 impl Build {
-    pub(in crate::workspace) const HOME: Home = Home { folder: 0, file: 0, is_closed: true };
-
     pub(super) fn new(workspace: &Workspace, file: &File, own: &Kustomization) -> Self {
         let mut evaluation = Evaluation::new(workspace, None);
-        let Resources { all, is_open, .. } = evaluation.build(own);
+        let Resources { mut all, is_open, .. } = evaluation.build(own);
         let is_open = is_open || all.iter().any(|it| it.extent == Extent::Partial);
-        let mut whole = Whole { is_open, trace: evaluation.trace, ..Whole::default() };
+        all.retain(Resource::is_deployed);
+        let mut whole = Whole::new(Members::new(all, evaluation.unapplied), is_open, evaluation.trace);
         for problem in evaluation.problems {
             whole.problems.entry(problem.place.file.clone()).or_default().push(problem);
         }
-        all.into_iter().filter(Resource::is_deployed).for_each(|it| whole.members.push(it, false));
-        evaluation.unapplied.into_iter().for_each(|patch| whole.members.push(patch, true));
         Self::of(file, Arc::new(whole))
     }
 
@@ -68,7 +74,7 @@ impl Build {
     ) -> Option<Self> {
         let mut evaluation = Evaluation::new(workspace, Some(Replay::plan(&whole.trace, workspace, suspects)?));
         let mut resources = evaluation.build(own).all;
-        resources.retain(|it| it.source.is_some() && it.is_deployed());
+        resources.retain(|it| it.source().is_some() && it.is_deployed());
         let replay = evaluation.replay.filter(|replay| replay.holds(&evaluation.trace))?;
         // Most problems are reported only while all objects are in view.
         let mut places = whole.problems.values().flatten().chain(&evaluation.problems).map(|it| &it.place);
@@ -77,24 +83,38 @@ impl Build {
         }
         let files: FxHashSet<_> = replay.objects.iter().map(|(path, _)| path).collect();
         let is_replayed =
-            |at: &usize| whole.members.all[at].source.as_ref().is_some_and(|it| replay.objects.contains(it));
+            |at: &usize| whole.members.resources[*at].source().is_some_and(|it| replay.objects.contains(&it));
         let positions: BTreeSet<usize> =
-            files.into_iter().flat_map(|path| whole.members.positions_from(path)).filter(is_replayed).collect();
+            files.into_iter().flat_map(|path| whole.members.numbers_from(path)).filter(is_replayed).collect();
         let mut build = Self::of(file, whole.clone());
         build.is_open |= replay.opens;
         debug_assert_eq!(positions.len(), resources.len());
-        positions.into_iter().zip(resources).for_each(|(at, resource)| build.rebuilt.insert(at, resource, false));
+        (build.replaced, resources) = positions.into_iter().zip(resources).unzip();
+        build.rebuilt = Members::new(resources, Vec::new());
+        build.amended = build.amendments();
         Some(build)
+    }
+
+    fn amendments(&self) -> FxHashMap<Key, Vec<u32>> {
+        let mut amended = FxHashMap::<Key, Vec<u32>>::default();
+        for (number, &at) in self.replaced.iter().enumerate() {
+            let [old, new] = [self.whole.members.get(at), self.rebuilt.get(number)].map(|it| Key::all_of(&it.object));
+            old.into_iter().for_each(|key| _ = amended.entry(key).or_default());
+            new.into_iter().for_each(|key| amended.entry(key).or_default().push(at as u32));
+        }
+        for (key, positions) in &mut amended {
+            positions.extend(self.whole.members.numbers_under(*key).iter().filter(|at| self.is_kept(**at as usize)));
+            positions.sort();
+            positions.dedup();
+        }
+        amended
     }
 
     /// The objects of a file, each as a patch for something that is not in view.
     pub(in crate::workspace) fn of_fragment(file: &File) -> Self {
-        let mut whole = Whole { is_open: true, ..Whole::default() };
-        for object in file.objects() {
-            let draft = as_kustomize_reads(Draft::of(object.tree(), object.root()));
-            whole.members.push(Resource::new(without_directives(draft)), true);
-        }
-        Self::of(file, Arc::new(whole))
+        let drafts = file.objects().map(|object| as_kustomize_reads(Draft::of(object.tree(), object.root())));
+        let members = Members::new(Vec::new(), drafts.map(without_directives).map(Resource::new).collect());
+        Self::of(file, Arc::new(Whole::new(members, true, Trace::default())))
     }
 
     fn of(file: &File, whole: Arc<Whole>) -> Self {
@@ -105,40 +125,52 @@ impl Build {
             is_foundation: file.kustomization().is_some_and(Kustomization::is_foundation),
             whole,
             rebuilt: Members::default(),
-            index: OnceLock::new(),
+            replaced: Vec::new(),
+            amended: FxHashMap::default(),
+            stamp: Stamp::fresh(),
         }
     }
 
-    pub(in crate::workspace) fn index(&self) -> &Index {
-        let of_whole = || {
-            let mut index = Index::default();
-            let members = self.whole.members.all.values().filter(|it| !it.is_fragment);
-            members.for_each(|it| index.insert(Self::HOME, &it.object));
-            index
-        };
-        self.index.get_or_init(|| {
-            let mut index = self.whole.index.get_or_init(of_whole).clone();
-            self.rebuilt.all.keys().for_each(|at| index.remove(Self::HOME, &self.whole.members.all[at].object));
-            self.rebuilt.all.values().for_each(|it| index.insert(Self::HOME, &it.object));
-            index
-        })
+    pub(in crate::workspace) fn ask(&self, key: Key) -> Answer<'_> {
+        match self.amended.get(&key) {
+            Some(positions) => Answer::built(self.stamp, self, positions),
+            None => Answer::built(self.whole.stamp, self, self.whole.members.numbers_under(key)),
+        }
     }
 
     /// The positions of its members.
     pub fn positions(&self) -> Range<usize> {
-        0..self.whole.members.all.len()
+        0..self.whole.members.resources.len()
+    }
+
+    fn is_kept(&self, at: usize) -> bool {
+        self.replaced.binary_search(&at).is_err()
+    }
+
+    /// Where the member at a position is, and its number there.
+    fn locate(&self, at: usize) -> (&Members, usize) {
+        self.replaced.binary_search(&at).map_or((&self.whole.members, at), |number| (&self.rebuilt, number))
     }
 
     pub fn member(&self, at: usize) -> &Member {
-        self.rebuilt.all.get(&at).unwrap_or_else(|| &self.whole.members.all[&at])
+        let (members, number) = self.locate(at);
+        members.get(number)
     }
 
-    pub fn members(&self) -> impl Iterator<Item = &Member> + Clone {
+    /// Every member that is no fragment, by position, to be looked over without making a tree of each.
+    pub(super) fn resources(&self) -> impl Iterator<Item = (usize, &Resource)> {
+        let located = (0..self.whole.members.first_fragment).map(|at| (at, self.locate(at)));
+        located.map(|(at, (members, number))| (at, &members.resources[number]))
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
         self.positions().map(|at| self.member(at))
     }
 
     pub(in crate::workspace) fn position(&self, object: &Object) -> Option<usize> {
-        [&self.rebuilt, &self.whole.members].iter().find_map(|it| it.positions.get(&object.id())).copied()
+        let rebuilt = self.rebuilt.number_of(object).map(|number| self.replaced[number]);
+        rebuilt.or_else(|| self.whole.members.number_of(object))
     }
 
     /// The members with some part that is written in `file`.
@@ -147,8 +179,8 @@ impl Build {
     }
 
     pub fn positions_from(&self, file: &Path) -> Vec<usize> {
-        let kept = self.whole.members.positions_from(file).filter(|at| !self.rebuilt.all.contains_key(at));
-        let mut positions: Vec<usize> = kept.chain(self.rebuilt.positions_from(file)).collect();
+        let mut positions: Vec<usize> = self.whole.members.numbers_from(file).filter(|at| self.is_kept(*at)).collect();
+        positions.extend(self.rebuilt.numbers_from(file).map(|number| self.replaced[number]));
         positions.sort();
         positions
     }

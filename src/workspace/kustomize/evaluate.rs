@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::kustomization::field;
 use super::references::Aliases;
-use super::resource::{Resource, Resources};
+use super::resource::Resource;
+use super::resources::Resources;
 use super::trace::{Inheritance, Replay, Run, Trace};
 use super::{Fault, Kustomization, MAX_NESTING, MAX_PARTS, Problem, Refusal, Role, Unparsed, transform};
 use crate::workspace::{File, Workspace};

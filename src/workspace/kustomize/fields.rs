@@ -42,7 +42,7 @@ pub fn each_specified(
         let path = spec.text_of("path").trim_start_matches('/');
         let is_sound = !path.is_empty() && path.matches('/').count() < MAX_DEPTH;
         if is_sound && own.iter().all(|(key, own)| ["", own].contains(&spec.text_of(key))) {
-            each(&mut resource.draft, path, filler.filter(|_| spec.get("create").is_true()), visit);
+            each(resource.draft_mut(), path, filler.filter(|_| spec.get("create").is_true()), visit);
         }
     }
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::evaluate::Evaluation;
 use super::fields::each;
-use super::resource::{Resource, Resources};
+use super::resource::Resource;
+use super::resources::Resources;
 use super::trace::id_of;
 use super::transform::add_pairs;
 use super::{Kustomization, Refusal, Role, Unparsed, merge};
@@ -54,14 +55,16 @@ impl Evaluation<'_> {
         let earlier = resources.named(name.text()).find(is_it);
         match (behavior, earlier) {
             ("merge" | "replace", Some(at)) => {
-                let old = &mut resources.all[at].draft;
+                let old = resources.all[at].draft_mut();
                 if behavior == "replace" {
                     old.remove("data");
                     old.remove("binaryData");
                 }
-                each(&mut generated.draft, "metadata", None, &mut |it| _ = (it.remove("name"), it.remove("namespace")));
-                ["apiVersion", "kind"].iter().for_each(|key| _ = generated.draft.remove(key));
-                merge::merge(old, &generated.draft, None);
+                each(generated.draft_mut(), "metadata", None, &mut |it| {
+                    _ = (it.remove("name"), it.remove("namespace"))
+                });
+                ["apiVersion", "kind"].iter().for_each(|key| _ = generated.draft_mut().remove(key));
+                merge::merge(old, &generated.draft(), None);
                 self.trace.note_step(&resources.all[at], id_of(entry));
             }
             _ => {
@@ -71,7 +74,7 @@ impl Evaluation<'_> {
                     self.refuse(&entry.get("behavior"), Refusal::NothingToChange(generated.label()));
                 }
                 if behavior == "merge" {
-                    each(&mut generated.draft, "data", None, &mut Draft::open);
+                    each(generated.draft_mut(), "data", None, &mut Draft::open);
                 }
                 resources.push(generated);
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lazy::LazyBuild;
 use super::{Build, FILE_NAMES, Kustomization, Role, fragment, has_kustomization_name};
@@ -84,16 +84,17 @@ impl Graph {
     }
 
     fn set_kustomization(&mut self, folder: &Path, file: Option<Arc<File>>) {
+        let own = file.as_ref().and_then(|file| file.kustomization());
+        let folder: Arc<Path> = own.map_or_else(|| folder.into(), |own| own.folder.clone());
         let old = match &file {
-            Some(file) => self.builds.insert(folder.into(), LazyBuild::new(file.clone())),
-            None => self.builds.remove(folder),
+            Some(file) => self.builds.insert(folder.clone(), LazyBuild::new(file.clone())),
+            None => self.builds.remove(&folder),
         };
         fn links(file: Option<&Arc<File>>) -> FxHashSet<(&Arc<Path>, Role)> {
             let links = file.and_then(|file| file.kustomization()).into_iter().flat_map(|it| &it.links);
             links.map(|link| (&link.path, link.role)).collect()
         }
         let (before, after) = (links(old.as_ref().map(|it| &it.file)), links(file.as_ref()));
-        let folder: Arc<Path> = folder.into();
         for (path, role) in before.difference(&after) {
             let users = Arc::make_mut(self.users.entry((*path).clone()).or_default());
             if let Ok(at) = users.binary_search(&(*role, folder.clone())) {
@@ -104,9 +105,12 @@ impl Graph {
                 self.unparsed.remove(*path);
             }
         }
+        // Most paths have no other user, and share one list.
+        let mut alone = FxHashMap::default();
         for (path, role) in after.difference(&before) {
-            let users = self.users.entry((*path).clone()).or_insert_with(|| Arc::new(Vec::with_capacity(1)));
             let user = (*role, folder.clone());
+            let only_user = || alone.entry(*role).or_insert_with(|| Arc::new(vec![user.clone()])).clone();
+            let users = self.users.entry((*path).clone()).or_insert_with(only_user);
             if let Err(at) = users.binary_search(&user) {
                 Arc::make_mut(users).insert(at, user);
             }

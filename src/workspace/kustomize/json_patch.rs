@@ -18,7 +18,7 @@ type Outcome<T> = Result<T, Failure>;
 impl Evaluation<'_> {
     pub fn json_patch(&mut self, operations: &Draft, resource: &mut Resource) {
         // Kustomize's own annotations are there while it patches, so one can always be added.
-        if let Some(metadata) = resource.draft.get_mut("metadata")
+        if let Some(metadata) = resource.draft_mut().get_mut("metadata")
             && !metadata.get("annotations").is_set()
             && operations.items().iter().any(|it| it.text_of("path").starts_with("/metadata/annotations"))
         {
@@ -28,7 +28,7 @@ impl Evaluation<'_> {
             resource.extent = Extent::Partial;
         }
         for operation in operations.items() {
-            if let Err(failure) = self.operate(&operation, &mut resource.draft) {
+            if let Err(failure) = self.operate(&operation, resource.draft_mut()) {
                 if matches!(failure, Failure::NoSuchPath) && resource.extent == Extent::Whole {
                     self.report(operation.get("path").origin(), Fault::NoSuchPath(resource.label()));
                 }

@@ -13,7 +13,7 @@ const MOST_EDITED: usize = 16;
 #[derive(Clone)]
 pub struct LazyBuild {
     pub file: Arc<File>,
-    cell: Arc<OnceLock<Build>>,
+    cell: Arc<OnceLock<Box<Build>>>,
     /// The files that were edited since anything else about the build changed.
     edited: Vec<Arc<Path>>,
     /// The last whole build since then, of whichever snapshot, and that snapshot's `edited`.
@@ -44,11 +44,13 @@ impl LazyBuild {
         };
         Some(self.cell.get_or_init(|| {
             let precedent = last().clone();
-            precedent.and_then(replay).unwrap_or_else(|| {
+            Box::new(precedent.and_then(replay).unwrap_or_else(|| {
+                // Its memory is then free for the new one.
+                *last() = None;
                 let build = Build::new(workspace, &self.file, own);
                 *last() = Some((build.whole.clone(), self.edited.clone()));
                 build
-            })
+            }))
         }))
     }
 }

@@ -1,16 +1,19 @@
 //! The objects that a build ends with, and the ways to find them.
 
 use std::any::Any;
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resource::Resource;
-use super::trace::Source;
+use super::table::Table;
 use crate::kube::{Object, ObjectId};
-use crate::yaml::{DocId, Draft, Extent};
+use crate::workspace::index::{Key, hash};
+use crate::yaml::{DocId, Draft};
+
+/// A build of more objects than this keeps them packed, and makes a tree of each only when it is asked for.
+const FEW: usize = if cfg!(any(test, fuzzing)) { 2 } else { 256 };
 
 pub struct Member {
     pub object: Arc<Object>,
@@ -22,47 +25,86 @@ pub struct Member {
     pub odd_affixes: Vec<Draft>,
     /// What a higher layer last worked out about it.
     pub memo: Mutex<Option<Arc<dyn Any + Send + Sync>>>,
-    pub(super) source: Option<Source>,
 }
 
+/// Numbered from 0, with the fragments last.
 #[derive(Default)]
 pub struct Members {
-    /// By position in the build.
-    pub all: BTreeMap<usize, Member>,
-    pub positions: FxHashMap<ObjectId, usize>,
+    pub resources: Vec<Resource>,
+    pub first_fragment: usize,
+    /// In step with `resources`.
+    made: Box<[OnceLock<Box<Member>>]>,
+    /// Those of the objects that have been made.
+    numbers: Mutex<FxHashMap<ObjectId, usize>>,
+    /// Those that an object in a file could stand for, if it did not already stand for an earlier one.
+    repeats: FxHashSet<usize>,
     pub patches: FxHashSet<DocId>,
-    /// Those that each file has a part in.
-    by_file: FxHashMap<Arc<Path>, Vec<usize>>,
+    by_file: Table,
+    by_key: Table,
 }
 
 impl Members {
-    pub fn push(&mut self, resource: Resource, is_fragment: bool) {
-        self.insert(self.all.len(), resource, is_fragment);
-    }
-
-    /// `at` comes after all that are here.
-    pub fn insert(&mut self, at: usize, mut resource: Resource, is_fragment: bool) {
-        resource.quote_annotations();
-        let extent = if is_fragment { Extent::Partial } else { resource.extent };
-        let is_new = |object: &&Arc<Object>| !self.positions.contains_key(&object.id());
-        let object = match resource.written().filter(is_new).filter(|_| extent == Extent::Whole) {
-            Some(object) => object.clone(),
-            None => {
-                let tree = Arc::new(resource.draft.freeze(extent));
-                Arc::new(Object::new(&tree, tree.root()))
+    pub fn new(mut resources: Vec<Resource>, fragments: Vec<Resource>) -> Self {
+        let first_fragment = resources.len();
+        resources.extend(fragments.into_iter().map(Resource::into_fragment));
+        resources.shrink_to_fit();
+        let made = resources.iter().map(|_| OnceLock::new()).collect();
+        let mut this = Self { resources, first_fragment, made, ..Self::default() };
+        let (mut written, mut by_file, mut by_key) = (FxHashSet::default(), Vec::new(), Vec::new());
+        for number in 0..this.resources.len() {
+            let resource = &mut this.resources[number];
+            resource.draft_mut();
+            resource.quote_annotations();
+            this.patches.extend(&resource.marks().patches);
+            this.repeats.extend(resource.written().is_some_and(|it| !written.insert(it.id())).then_some(number));
+            let object = if this.made.len() <= FEW { this.get(number).object.clone() } else { this.object(number) };
+            let affixes = this.resources[number].marks().odd_affixes.iter().map(|it| it.origin().tree());
+            by_file.extend(object.tree().sources().chain(affixes).map(|tree| (hash(tree.file()), number as u32)));
+            if number < first_fragment {
+                by_key.extend(Key::all_of(&object).into_iter().map(|key| (key.0, number as u32)));
             }
-        };
-        for tree in object.tree().sources().chain(resource.odd_affixes.iter().map(|it| it.origin().tree())) {
-            let members = self.by_file.entry(tree.file().clone()).or_default();
-            members.extend((members.last() != Some(&at)).then_some(at));
+            this.resources[number].finish();
         }
-        self.patches.extend(&resource.patches);
-        self.positions.insert(object.id(), at);
-        let Resource { patches, odd_affixes, source, .. } = resource;
-        self.all.insert(at, Member { object, is_fragment, patches, odd_affixes, memo: Mutex::default(), source });
+        Self { by_file: Table::new(by_file), by_key: Table::new(by_key), ..this }
     }
 
-    pub fn positions_from(&self, file: &Path) -> impl Iterator<Item = usize> {
-        self.by_file.get(file).into_iter().flatten().copied()
+    fn object(&self, number: usize) -> Arc<Object> {
+        let resource = &self.resources[number];
+        resource.written().filter(|_| !self.repeats.contains(&number)).cloned().unwrap_or_else(|| {
+            let tree = Arc::new(resource.draft().freeze(resource.extent));
+            Arc::new(Object::new(&tree, tree.root()))
+        })
+    }
+
+    pub fn get(&self, number: usize) -> &Member {
+        self.made[number].get_or_init(|| {
+            let (object, marks) = (self.object(number), self.resources[number].marks());
+            self.numbers().insert(object.id(), number);
+            Box::new(Member {
+                object,
+                is_fragment: number >= self.first_fragment,
+                patches: marks.patches.clone(),
+                odd_affixes: marks.odd_affixes.clone(),
+                memo: Mutex::default(),
+            })
+        })
+    }
+
+    fn numbers(&self) -> MutexGuard<'_, FxHashMap<ObjectId, usize>> {
+        self.numbers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn number_of(&self, object: &Object) -> Option<usize> {
+        self.numbers().get(&object.id()).copied()
+    }
+
+    /// Those that `file` has a part in.
+    pub fn numbers_from(&self, file: &Path) -> impl Iterator<Item = usize> {
+        self.by_file.get(hash(file)).iter().map(|&number| number as usize)
+    }
+
+    /// Never a fragment's.
+    pub fn numbers_under(&self, key: Key) -> &[u32] {
+        self.by_key.get(key.0)
     }
 }

@@ -18,8 +18,10 @@ mod problem;
 mod references;
 mod replacements;
 mod resource;
+mod resources;
 pub mod schema;
 mod select;
+mod table;
 mod trace;
 mod transform;
 

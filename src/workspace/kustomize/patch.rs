@@ -2,7 +2,8 @@
 
 use super::evaluate::Evaluation;
 use super::kustomization::field;
-use super::resource::{Resource, Resources, as_kustomize_reads};
+use super::resource::{Resource, as_kustomize_reads};
+use super::resources::Resources;
 use super::select::Target;
 use super::trace::id_of;
 use super::{Fault, Kustomization, OPERATIONS, Refusal, merge};
@@ -59,7 +60,7 @@ impl Evaluation<'_> {
             for at in targets {
                 resources.change(at, |resource| {
                     let reported = self.problems.len();
-                    resource.patches.push(patch.origin().place().doc);
+                    resource.marks_mut().patches.push(patch.origin().place().doc);
                     match patch.kind() {
                         Kind::Map => self.merge(&patch, &entry.get("options"), resource),
                         Kind::Seq => self.json_patch(&patch, resource),
@@ -85,7 +86,7 @@ impl Evaluation<'_> {
         let is_readable = patch.origin().tree().errors().is_empty() && !wanted.kind().is_empty();
         if found.is_empty() && !resources.is_open && is_readable {
             let namespaces = namesakes.iter().map(|at| &resources.all[*at].identity().namespace);
-            let elsewhere = namespaces.into_iter().find(|it| **it != wanted.identity().namespace).cloned();
+            let elsewhere = namespaces.into_iter().find(|it| **it != wanted.identity().namespace).map(Box::to_string);
             self.report(source.origin(), Fault::NoSuchObject(wanted.label(), elsewhere));
         }
         found
@@ -106,11 +107,11 @@ impl Evaluation<'_> {
                 own.echo(&repeated);
             }
         };
-        keep(&mut resource.draft, &mut patch, "apiVersion");
+        keep(resource.draft_mut(), &mut patch, "apiVersion");
         if !options.get("allowKindChange").is_true() {
-            keep(&mut resource.draft, &mut patch, "kind");
+            keep(resource.draft_mut(), &mut patch, "kind");
         }
-        if let (Some(own), Some(metadata)) = (resource.draft.get_mut("metadata"), patch.get_mut("metadata")) {
+        if let (Some(own), Some(metadata)) = (resource.draft_mut().get_mut("metadata"), patch.get_mut("metadata")) {
             keep(own, metadata, "namespace");
             if !options.get("allowNameChange").is_true() {
                 keep(own, metadata, "name");
@@ -118,6 +119,6 @@ impl Evaluation<'_> {
         }
         // Kustomize heeds only a deletion at the top.
         resource.is_deleted = patch.remove("$patch").is_some_and(|directive| directive.text() == "delete");
-        merge::merge(&mut resource.draft, &patch, schema);
+        merge::merge(resource.draft_mut(), &patch, schema);
     }
 }

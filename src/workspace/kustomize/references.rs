@@ -1,9 +1,14 @@
 //! Keeping references in step with the objects that a build renames or moves.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::fields::{each, each_specified, pod_template};
-use super::resource::{Identity, Resource, Resources};
+use super::resource::{Identity, Resource};
+use super::resources::Resources;
+use crate::workspace::index::hash;
 use crate::yaml::Draft;
 
 /// The path to a map, its key that holds a name, and the kind that is named. No kind means that the map says which.
@@ -56,14 +61,20 @@ fn own_fields(kind: &str) -> &'static [Field] {
 
 /// An object under one of the names that it has had.
 struct Alias {
-    kind: String,
-    namespaces: Vec<String>,
-    now: Identity,
+    kind: Box<str>,
+    identities: Arc<[Identity]>,
     /// Whether references have been using this name, which then wins over another object's older one.
     is_in_use: bool,
 }
 
-pub struct Aliases(FxHashMap<String, Vec<Alias>>);
+impl Alias {
+    fn now(&self) -> &Identity {
+        &self.identities[self.identities.len() - 1]
+    }
+}
+
+/// By the hash of the name.
+pub struct Aliases(FxHashMap<u64, SmallVec<[Alias; 1]>>);
 
 impl Aliases {
     /// `None` where no object has been renamed or moved. The objects are taken to be relinked next.
@@ -73,36 +84,38 @@ impl Aliases {
         }
         let mut aliases = Self(FxHashMap::default());
         for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
-            let mut names: Vec<&String> = resource.identities.iter().map(|it| &it.name).collect();
+            let mut names: Vec<&str> = resource.identities.iter().map(|it| &*it.name).collect();
             names.dedup();
             for name in names {
-                aliases.0.entry(name.clone()).or_default().push(Alias {
-                    kind: resource.kind().to_owned(),
-                    namespaces: resource.identities.iter().map(|it| it.namespace.clone()).collect(),
-                    now: resource.identity().clone(),
-                    is_in_use: *name == resource.identities[resource.linked].name,
+                aliases.0.entry(hash(name)).or_default().push(Alias {
+                    kind: resource.kind().into(),
+                    identities: resource.identities.clone(),
+                    is_in_use: *name == *resource.identities[resource.linked as usize].name,
                 });
             }
-            resource.linked = resource.identities.len() - 1;
+            resource.linked = resource.identities.len() as u32 - 1;
         }
         Some(aliases)
     }
 
     pub fn relink(&self, configurations: &[Draft], resources: &mut Resources) {
         let configured: Vec<Draft> = configurations.iter().flat_map(|it| it.get("nameReference").items()).collect();
-        resources.all.iter_mut().for_each(|resource| self.follow_all(resource, &configured));
+        for resource in &mut resources.all {
+            self.follow_all(resource, &configured);
+            resource.rest();
+        }
     }
 
     /// `stated` is the namespace in the reference, and `own` that of the object which holds it.
     fn find(&self, kind: &str, name: &str, stated: &str, own: &str) -> Option<&Identity> {
         let is_in_reach = |it: &&Alias| match stated {
-            "" => own.is_empty() || it.now.namespace.is_empty() || it.now.namespace == own,
-            _ => it.namespaces.iter().any(|namespace| namespace == stated),
+            "" => own.is_empty() || ["", own].contains(&&*it.now().namespace),
+            _ => it.identities.iter().any(|it| *it.namespace == *stated),
         };
-        let found = self.0.get(name)?.iter().filter(|it| it.kind == kind).filter(is_in_reach);
+        let found = self.0.get(&hash(name))?.iter().filter(|it| *it.kind == *kind).filter(is_in_reach);
         let has_one_in_use = found.clone().any(|it| it.is_in_use);
         let mut best = found.filter(|it| it.is_in_use == has_one_in_use);
-        best.next().filter(|_| best.next().is_none()).map(|it| &it.now)
+        best.next().filter(|_| best.next().is_none()).map(Alias::now)
     }
 
     fn follow(&self, map: &mut Draft, key: &str, kind: &str, own: &str) {
@@ -110,10 +123,10 @@ impl Aliases {
         let takes_namespace = !map.text_of("namespace").is_empty() || (key == "name" && kind == "ServiceAccount");
         let Some(now) = self.find(kind, map.text_of(key), map.text_of("namespace"), own) else { return };
         let name = map.get(key);
-        if name.text() != now.name {
+        if *name.text() != *now.name {
             map.set(key, name.string(&now.name));
         }
-        if takes_namespace && !["", "default", map.text_of("namespace")].contains(&now.namespace.as_str()) {
+        if takes_namespace && !["", "default", map.text_of("namespace")].contains(&&*now.namespace) {
             let stated = Some(map.get("namespace")).filter(Draft::is_set);
             map.set("namespace", stated.unwrap_or(name).string(&now.namespace));
         }
@@ -127,9 +140,9 @@ impl Aliases {
             }
         };
         let fields = own_fields(resource.kind());
-        follow(&mut resource.draft, fields);
+        follow(resource.draft_mut(), fields);
         if let Some(template) = pod_template(resource) {
-            each(&mut resource.draft, &format!("{template}spec"), None, &mut |spec| {
+            each(resource.draft_mut(), &format!("{template}spec"), None, &mut |spec| {
                 follow(spec, IN_POD);
                 ["containers", "initContainers"]
                     .iter()

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::evaluate::Evaluation;
-use super::resource::Resources;
+use super::resources::Resources;
 use super::select::Target;
 use super::{Kustomization, Refusal};
 use crate::yaml::{Draft, Kind, MAX_DEPTH};
@@ -50,7 +50,7 @@ impl Evaluation<'_> {
                             .map_or_else(|| old.unknown(), |it| put(old, it, &options));
                     };
                     if steps.len() <= MAX_DEPTH {
-                        resources.change(at, |resource| each(&mut resource.draft, &steps, filler, &mut put));
+                        resources.change(at, |resource| each(resource.draft_mut(), &steps, filler, &mut put));
                     }
                 }
             }
@@ -76,12 +76,13 @@ fn source(replacement: &Draft, resources: &Resources) -> Option<Draft> {
     if resource.kind() == "Secret" && steps.first().is_none_or(|it| it != "metadata") {
         return None;
     }
-    let value =
-        steps.iter().try_fold(resource.draft.clone(), |parent, step| match (parent.kind(), condition(step)) {
+    let value = steps.iter().try_fold(resource.draft().into_owned(), |parent, step| {
+        match (parent.kind(), condition(step)) {
             (Kind::Seq, Some((key, wanted))) => parent.items().into_iter().find(|it| tested(it, key) == wanted),
             (Kind::Seq, None) => parent.items().into_iter().nth(step.parse().ok()?),
             _ => Some(parent.get(step)).filter(Draft::is_set),
-        })?;
+        }
+    })?;
     let options = source.get("options");
     match options.text_of("delimiter") {
         "" => Some(value),

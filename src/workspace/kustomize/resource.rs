@@ -1,67 +1,129 @@
-//! The objects of a build that is under way.
+//! One object of a build that is under way.
 
+use std::borrow::Cow;
 use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
 
 use super::fields::each;
 use super::trace::Source;
 use crate::kube::Object;
 use crate::schema::BuiltInKind;
-use crate::yaml::{DocId, Draft, Extent, Kind, Node};
+use crate::yaml::{DocId, Draft, Extent, Kind, Node, Packed};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identity {
-    pub name: String,
+    pub name: Box<str>,
     /// `default` where none is stated, and empty for a kind that has none.
-    pub namespace: String,
+    pub namespace: Box<str>,
 }
 
 pub struct Resource {
-    pub draft: Draft,
+    content: Content,
     pub extent: Extent,
+    pub is_deleted: bool,
+    /// Each identity that it has had. Patches and references may use any of them.
+    pub identities: Arc<[Identity]>,
+    /// Which of those the references to it were last brought in line with.
+    pub linked: u32,
+    /// The object that it started as, unless it is a generated one or a patch, and that object's number in its file.
+    object: Option<Arc<Object>>,
+    number: u32,
+    marks: Option<Box<Marks>>,
+}
+
+enum Content {
+    Loose(Box<Draft>),
+    /// With the kind and the API version that it started with.
+    Packed(Packed),
+}
+
+/// What tells which step of the build is to blame for a finding.
+#[derive(Default)]
+pub struct Marks {
+    /// The documents of the patches that were applied to it, in order.
     pub patches: Vec<DocId>,
     /// The prefixes and suffixes on its name that not every kind of name may have.
     pub odd_affixes: Vec<Draft>,
-    pub is_deleted: bool,
-    /// Each identity that it has had. Patches and references may use any of them.
-    pub identities: Vec<Identity>,
-    /// Which of those the references to it were last brought in line with.
-    pub linked: usize,
-    /// Neither is set for a generated object or a patch.
-    pub source: Option<Source>,
-    object: Option<Arc<Object>>,
 }
 
 impl Resource {
     pub fn new(draft: Draft) -> Self {
-        let (patches, odd_affixes, identities) = Default::default();
         let mut this = Self {
-            draft,
+            content: Content::Loose(Box::new(draft)),
             extent: Extent::Whole,
-            patches,
-            odd_affixes,
             is_deleted: false,
-            identities,
+            identities: Arc::default(),
             linked: 0,
-            source: None,
             object: None,
+            number: 0,
+            marks: None,
         };
-        this.identities.push(this.stated_identity());
+        this.identities = Arc::new([this.stated_identity()]);
         this
     }
 
     /// The object with this number in its file.
     pub fn of(number: usize, object: &Arc<Object>) -> Self {
         let draft = as_kustomize_reads(Draft::of(object.tree(), object.root()));
-        Self { source: Some((object.tree().file().clone(), number)), object: Some(object.clone()), ..Self::new(draft) }
+        Self { object: Some(object.clone()), number: number as u32, ..Self::new(draft) }
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        self.object.as_ref().map(|object| (object.tree().file().clone(), self.number as usize))
+    }
+
+    pub fn draft(&self) -> Cow<'_, Draft> {
+        match &self.content {
+            Content::Loose(draft) => Cow::Borrowed(draft),
+            Content::Packed(packed) => Cow::Owned(packed.unpack()),
+        }
+    }
+
+    /// It then takes much memory, until [`Self::rest`].
+    pub fn draft_mut(&mut self) -> &mut Draft {
+        if let Content::Packed(packed) = &self.content {
+            self.content = Content::Loose(Box::new(packed.unpack()));
+        }
+        match &mut self.content {
+            Content::Loose(draft) => draft,
+            Content::Packed(_) => unreachable!("it was just unpacked"),
+        }
+    }
+
+    /// Packs it, if that can be done. This changes nothing but its size and the time that reading it takes.
+    pub fn rest(&mut self) {
+        if let (Content::Loose(draft), Some(object)) = (&self.content, &self.object)
+            && (object.kind(), object.api_version()) == (self.kind(), self.api_version())
+            && let Some(packed) = draft.pack()
+        {
+            self.content = Content::Packed(packed);
+        }
+    }
+
+    /// A patch whose target is not in view.
+    pub fn into_fragment(self) -> Self {
+        Self { extent: Extent::Partial, ..self }
+    }
+
+    /// Drops what only the steps of a build need. It has no [`Self::identity`] afterwards.
+    pub fn finish(&mut self) {
+        self.identities = Arc::default();
+        self.rest();
+    }
+
+    pub fn marks(&self) -> &Marks {
+        static NONE: Marks = Marks { patches: Vec::new(), odd_affixes: Vec::new() };
+        self.marks.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn marks_mut(&mut self) -> &mut Marks {
+        self.marks.get_or_insert_default()
     }
 
     /// Kustomize keeps its own notes among the annotations, and writes them all back as strings.
     pub fn quote_annotations(&mut self) {
         let is_bare = |value: &Draft| matches!(value.kind(), Kind::Bool | Kind::Int | Kind::Float);
-        if self.draft.get("metadata").get("annotations").entries().iter().any(|(_, value)| is_bare(value)) {
-            each(&mut self.draft, "metadata/annotations", None, &mut |map| {
+        if self.metadata().get("annotations").entries().iter().any(|(_, value)| is_bare(value)) {
+            each(self.draft_mut(), "metadata/annotations", None, &mut |map| {
                 let values = map.entries_mut().into_iter().flatten().map(|(_, value)| value);
                 values.filter(|value| is_bare(value)).for_each(|value| *value = value.string(value.text()));
             });
@@ -70,20 +132,34 @@ impl Resource {
 
     /// The object in the file, if it can stand for this one. A large CRD is not copied for the sake of a label.
     pub fn written(&self) -> Option<&Arc<Object>> {
+        let draft = self.draft();
         let is_same_definition = || {
             self.kind() == "CustomResourceDefinition"
-                && self.patches.is_empty()
-                && self.draft.get("spec").is_as_written()
+                && self.marks().patches.is_empty()
+                && draft.get("spec").is_as_written()
         };
-        self.object.as_ref().filter(|_| is_same_definition() || self.draft.is_as_written())
+        self.object.as_ref().filter(|_| self.extent == Extent::Whole && (is_same_definition() || draft.is_as_written()))
     }
 
     pub fn kind(&self) -> &str {
-        self.draft.text_of("kind")
+        match &self.content {
+            Content::Loose(draft) => draft.text_of("kind"),
+            Content::Packed(_) => self.object.as_deref().map_or("", Object::kind),
+        }
     }
 
     pub fn api_version(&self) -> &str {
-        self.draft.text_of("apiVersion")
+        match &self.content {
+            Content::Loose(draft) => draft.text_of("apiVersion"),
+            Content::Packed(_) => self.object.as_deref().map_or("", Object::api_version),
+        }
+    }
+
+    pub fn metadata(&self) -> Cow<'_, Draft> {
+        match self.draft() {
+            Cow::Borrowed(draft) => draft.peek("metadata"),
+            Cow::Owned(mut draft) => Cow::Owned(draft.remove("metadata").unwrap_or_else(|| draft.get("metadata"))),
+        }
     }
 
     pub fn group_and_version(&self) -> (&str, &str) {
@@ -111,24 +187,24 @@ impl Resource {
     }
 
     pub fn stated_identity(&self) -> Identity {
-        let metadata = self.draft.get("metadata");
+        let metadata = self.metadata();
         let namespace = match metadata.text_of("namespace") {
             _ if !self.is_namespaced() => "",
             "" => "default",
             stated => stated,
         };
-        Identity { name: metadata.text_of("name").to_owned(), namespace: namespace.to_owned() }
+        Identity { name: metadata.text_of("name").into(), namespace: namespace.into() }
     }
 
     /// Whether its name and namespace are free of placeholders.
     pub fn is_identified(&self) -> bool {
-        let metadata = self.draft.get("metadata");
+        let metadata = self.metadata();
         ["name", "namespace"].iter().all(|key| metadata.get(key).kind() != Kind::Unknown)
     }
 
     /// Whether it is in the output, if it is in the build at the end.
     pub fn is_deployed(&self) -> bool {
-        let annotations = self.draft.get("metadata").get("annotations");
+        let annotations = self.metadata().get("annotations");
         !self.is_deleted && matches!(annotations.text_of("config.kubernetes.io/local-config"), "" | "false")
     }
 }
@@ -140,67 +216,4 @@ pub fn as_kustomize_reads(mut draft: Draft) -> Draft {
     };
     draft.each_written(&is_word, &mut |value| *value = value.string(value.text()));
     draft
-}
-
-#[derive(Default)]
-pub struct Resources {
-    /// A deleted one keeps its place, so that positions stay valid.
-    pub all: Vec<Resource>,
-    /// Whether there are others, which are not in view.
-    pub is_open: bool,
-    by_name: FxHashMap<String, Vec<usize>>,
-}
-
-impl Resources {
-    pub fn push(&mut self, resource: Resource) {
-        let at = self.all.len();
-        resource.identities.iter().for_each(|identity| self.list(&identity.name, at));
-        self.all.push(resource);
-    }
-
-    fn list(&mut self, name: &str, at: usize) {
-        let known = self.by_name.entry(name.to_owned()).or_default();
-        if let Err(place) = known.binary_search(&at) {
-            known.insert(place, at);
-        }
-    }
-
-    pub fn append(&mut self, other: Self) {
-        self.is_open |= other.is_open;
-        other.all.into_iter().filter(|it| !it.is_deleted).for_each(|resource| self.push(resource));
-    }
-
-    pub fn positions(&self) -> Vec<usize> {
-        (0..self.all.len()).filter(|at| !self.all[*at].is_deleted).collect()
-    }
-
-    /// Whether an object that is not found among them is surely not in the build.
-    pub fn are_all_known(&self) -> bool {
-        !self.is_open && self.all.iter().all(|it| it.extent == Extent::Whole && it.is_identified())
-    }
-
-    /// Those that have or had this name.
-    pub fn named(&self, name: &str) -> impl Iterator<Item = usize> {
-        self.by_name.get(name).into_iter().flatten().copied().filter(|at| !self.all[*at].is_deleted)
-    }
-
-    /// Changes one, and notes the identity that it has afterwards.
-    pub fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Resource) -> T) -> T {
-        let outcome = change(&mut self.all[at]);
-        let identity = self.all[at].stated_identity();
-        if identity != *self.all[at].identity() {
-            self.list(&identity.name, at);
-            self.all[at].identities.push(identity);
-        }
-        outcome
-    }
-
-    pub fn change_all(&mut self, mut change: impl FnMut(&mut Resource)) {
-        self.positions().into_iter().for_each(|at| self.change(at, &mut change));
-    }
-
-    /// Says that something which cannot be followed may have changed them.
-    pub fn doubt(&mut self, positions: Vec<usize>) {
-        positions.into_iter().for_each(|at| self.all[at].extent = Extent::Partial);
-    }
 }

@@ -2,7 +2,8 @@
 
 use regex::Regex;
 
-use super::resource::{Resource, Resources};
+use super::resource::Resource;
+use super::resources::Resources;
 use crate::yaml::{Draft, Kind};
 
 enum Pattern {
@@ -106,8 +107,7 @@ impl Target {
 
     pub fn matches(&self, resource: &Resource) -> bool {
         let (group, version) = resource.group_and_version();
-        let holds =
-            |clauses: &[Clause], key| clauses.iter().all(|it| it.matches(&resource.draft.get("metadata").get(key)));
+        let holds = |clauses: &[Clause], key| clauses.iter().all(|it| it.matches(&resource.metadata().get(key)));
         self.kind.matches(resource.kind())
             && self.group.matches(group)
             && self.version.matches(version)

@@ -44,10 +44,11 @@ pub struct Inheritance {
 }
 
 /// What a file's content decides.
+#[derive(Clone, Copy, PartialEq)]
 enum Bearing {
     OwnObjects,
-    /// These objects too, which its patches met.
-    Patched(FxHashSet<Source>),
+    /// Those too that its patches met.
+    Patched,
     Anything,
 }
 
@@ -60,9 +61,12 @@ struct Input {
 
 #[derive(Default)]
 pub struct Trace {
-    files: FxHashMap<Arc<Path>, Input>,
-    /// For each object, a hash of the steps that picked it and of what it was after each.
-    courses: FxHashMap<Source, u64>,
+    /// By the hash of the path.
+    files: FxHashMap<u64, Input>,
+    /// The objects that the patches in a file met.
+    targets: FxHashMap<Arc<Path>, FxHashSet<Source>>,
+    /// By the hash of an object's source, a hash of the steps that picked it and of what it was after each.
+    courses: FxHashMap<u64, u64>,
     pub runs: FxHashMap<Run, Inheritance>,
     /// The documents that `configurations` named so far, which tell where custom resources keep what.
     pub configurations: Vec<Draft>,
@@ -73,10 +77,10 @@ pub struct Trace {
 impl Trace {
     pub fn note_file(&mut self, file: &Arc<File>, role: Role) {
         let fresh = || Input { file: file.clone(), is_resource: false, bearing: Bearing::OwnObjects };
-        let Input { is_resource, bearing, .. } = self.files.entry(file.path().clone()).or_insert_with(fresh);
+        let Input { is_resource, bearing, .. } = self.files.entry(hash(file.path())).or_insert_with(fresh);
         *is_resource |= role == Role::Resource;
-        match (role, &bearing) {
-            (Role::Patch, Bearing::OwnObjects) => *bearing = Bearing::Patched(FxHashSet::default()),
+        match (role, *bearing) {
+            (Role::Patch, Bearing::OwnObjects) => *bearing = Bearing::Patched,
             (Role::Resource | Role::Patch, _) => {}
             _ => *bearing = Bearing::Anything,
         }
@@ -84,20 +88,21 @@ impl Trace {
 
     /// Notes which objects a patch met. One that meets none, or a generated one, cannot be replayed.
     pub fn note_targets<'a>(&mut self, patch: &Draft, targets: impl Iterator<Item = &'a Resource>) {
-        let Some(Input { bearing, .. }) = self.files.get_mut(patch.origin().tree().file()) else { return };
-        let sources: Option<Vec<Source>> = targets.map(|it| it.source.clone()).collect();
-        match (sources.filter(|it| !it.is_empty()), &mut *bearing) {
-            (Some(sources), Bearing::Patched(known)) => known.extend(sources),
+        let path = patch.origin().tree().file();
+        let Some(Input { bearing, .. }) = self.files.get_mut(&hash(path)) else { return };
+        let sources: Option<Vec<Source>> = targets.map(Resource::source).collect();
+        match (sources.filter(|it| !it.is_empty()), *bearing) {
+            (Some(sources), Bearing::Patched) => self.targets.entry(path.clone()).or_default().extend(sources),
             _ => *bearing = Bearing::Anything,
         }
     }
 
     /// Notes that a step picked an object, and what the object is after it.
     pub fn note_step(&mut self, resource: &Resource, step: impl Hash) {
-        let Some(source) = &resource.source else { return };
+        let Some(source) = resource.source() else { return };
         let identity = (resource.kind(), resource.api_version(), resource.stated_identity(), &resource.identities);
         let state = (resource.is_identified(), resource.extent == Extent::Whole, resource.is_deleted);
-        let course = self.courses.entry(source.clone()).or_default();
+        let course = self.courses.entry(hash(source)).or_default();
         *course = hash((*course, step, identity, state));
     }
 }
@@ -124,7 +129,8 @@ impl<'a> Replay<'a> {
     ) -> Option<Self> {
         let (mut objects, mut edited, mut opens) = (FxHashSet::default(), Vec::new(), false);
         for path in suspects {
-            let (Input { file: old, is_resource, bearing }, new) = (earlier.files.get(path)?, workspace.file(path)?);
+            let (Input { file: old, is_resource, bearing }, new) =
+                (earlier.files.get(&hash(path))?, workspace.file(path)?);
             if Arc::ptr_eq(old, new) || edited.contains(&path) {
                 continue;
             }
@@ -132,8 +138,8 @@ impl<'a> Replay<'a> {
             match bearing {
                 _ if old.stream.refusal().or(new.stream.refusal()).is_some() => return None,
                 Bearing::OwnObjects => {}
-                Bearing::Patched(targets) if !targets.is_empty() => objects.extend(targets.iter().cloned()),
-                _ => return None,
+                Bearing::Patched => objects.extend(earlier.targets.get(path)?.iter().cloned()),
+                Bearing::Anything => return None,
             }
             if *is_resource {
                 let (was_whole, is_whole) = (evaluate::is_whole(old), evaluate::is_whole(new));
@@ -160,10 +166,10 @@ impl<'a> Replay<'a> {
     /// Whether the replay, which left the trace `now`, shows that all else in the build is as it was.
     pub fn holds(&self, now: &Trace) -> bool {
         let is_confined =
-            |path: &&Arc<Path>| !matches!(now.files.get(*path), Some(Input { bearing: Bearing::Anything, .. }));
+            |path: &&Arc<Path>| !matches!(now.files.get(&hash(path)), Some(Input { bearing: Bearing::Anything, .. }));
         !self.is_spoilt
             && now.parts <= super::MAX_PARTS
             && self.edited.iter().all(is_confined)
-            && self.objects.iter().all(|it| now.courses.get(it) == self.earlier.courses.get(it))
+            && self.objects.iter().map(hash).all(|it| now.courses.get(&it) == self.earlier.courses.get(&it))
     }
 }

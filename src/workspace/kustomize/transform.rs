@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::fields::{each, each_specified, pod_template};
-use super::resource::{Resource, Resources};
+use super::resource::Resource;
+use super::resources::Resources;
 use crate::yaml::{Draft, Kind, Node};
 
 pub fn namespace(namespace: &Draft, resources: &mut Resources) {
@@ -15,7 +16,7 @@ pub fn namespace(namespace: &Draft, resources: &mut Resources) {
 pub fn namespace_transformer(config: &Draft, resources: &mut Resources) {
     let (namespace, is_for_unset) = (config.get("metadata").get("namespace"), config.get("unsetOnly").is_true());
     resources.change_all(|resource| {
-        let is_unset = resource.kind() != "Namespace" && resource.draft.get("metadata").text_of("namespace").is_empty();
+        let is_unset = resource.kind() != "Namespace" && resource.metadata().text_of("namespace").is_empty();
         if namespace.is_set() && (is_unset || !is_for_unset) {
             set_namespace(&namespace, resource);
         }
@@ -29,14 +30,14 @@ fn set_namespace(namespace: &Draft, resource: &mut Resource) {
         _ => (resource.is_namespaced().then_some("namespace"), None),
     };
     for (path, key) in key.map(|key| ("metadata", key)).into_iter().chain(service.map(|path| (path, "namespace"))) {
-        each(&mut resource.draft, path, None, &mut |map| {
+        each(resource.draft_mut(), path, None, &mut |map| {
             if map.text_of(key) != namespace.text() {
                 map.set(key, namespace.clone());
             }
         });
     }
     if resource.kind().ends_with("RoleBinding") {
-        each(&mut resource.draft, "subjects", None, &mut |subject| {
+        each(resource.draft_mut(), "subjects", None, &mut |subject| {
             if subject.text_of("name") == "default" {
                 subject.set("namespace", namespace.clone());
             }
@@ -50,7 +51,7 @@ fn affix(prefix: &Draft, suffix: &Draft, resource: &mut Resource, specs: Option<
     match specs {
         _ if ["Namespace", "CustomResourceDefinition", "APIService"].contains(&resource.kind()) => {}
         Some(specs) => each_specified(resource, specs, None, &mut add),
-        None => each(&mut resource.draft, "metadata/name", None, &mut add),
+        None => each(resource.draft_mut(), "metadata/name", None, &mut add),
     }
     let is_inner = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
     let edges = [(prefix, !prefix.text().starts_with(char::is_lowercase)), (suffix, suffix.text().ends_with('-'))];
@@ -59,7 +60,7 @@ fn affix(prefix: &Draft, suffix: &Draft, resource: &mut Resource, specs: Option<
             && !affix.text().is_empty()
             && (has_odd_edge || !affix.text().chars().all(is_inner))
         {
-            resource.odd_affixes.push(affix.clone());
+            resource.marks_mut().odd_affixes.push(affix.clone());
         }
     }
 }
@@ -133,7 +134,7 @@ fn add_labels(
             paths.extend(selectors(resource.kind()));
         }
         for (path, is_created) in paths {
-            each(&mut resource.draft, &path, is_created.then_some(labels), &mut |map| add_pairs(map, labels));
+            each(resource.draft_mut(), &path, is_created.then_some(labels), &mut |map| add_pairs(map, labels));
         }
         each_specified(resource, &specs, Some(labels), &mut |map| add_pairs(map, labels));
     });
@@ -179,7 +180,7 @@ pub fn common_annotations(annotations: &Draft, resources: &mut Resources) {
     }
     resources.change_all(|resource| {
         for path in template_metadata(resource).into_iter().chain(["metadata/".to_owned()]) {
-            each(&mut resource.draft, &(path + "annotations"), Some(annotations), &mut |map| {
+            each(resource.draft_mut(), &(path + "annotations"), Some(annotations), &mut |map| {
                 add_pairs(map, annotations)
             });
         }
@@ -199,9 +200,9 @@ pub fn replicas(entry: &Draft, resources: &mut Resources) -> bool {
             continue;
         }
         if is_workload {
-            each(&mut resource.draft, "spec", Some(&count), &mut |spec| spec.set("replicas", count.clone()));
+            each(resource.draft_mut(), "spec", Some(&count), &mut |spec| spec.set("replicas", count.clone()));
         } else if resource.built_in().is_none() {
-            each(&mut resource.draft, "spec/replicas", None, &mut |old| *old = old.unknown());
+            each(resource.draft_mut(), "spec/replicas", None, &mut |old| *old = old.unknown());
         }
     }
     is_found
@@ -244,9 +245,10 @@ pub fn images(entries: &[Draft], resources: &mut Resources) {
     {
         match pod_template(resource) {
             Some(template) => ["containers", "initContainers"].iter().for_each(|list| {
-                each(&mut resource.draft, &format!("{template}spec/{list}/image"), None, &mut |image| retag(image));
+                each(resource.draft_mut(), &format!("{template}spec/{list}/image"), None, &mut |image| retag(image));
             }),
-            None => resource.draft.each_written(&is_image, &mut |image| retag(image)),
+            None => resource.draft_mut().each_written(&is_image, &mut |image| retag(image)),
         }
+        resource.rest();
     }
 }

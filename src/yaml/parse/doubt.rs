@@ -26,27 +26,32 @@ pub fn mark(Parsed { content, notes }: &mut Parsed, source: &str, holes: &[Hole]
         holes.iter().for_each(|hole| doubts.add(hole));
         let Doubts { doubted, incomplete, .. } = doubts;
         // By span, so that the copies that aliases made are marked too.
-        for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span, slot.kind()))) {
+        for slot in content.slots.iter_mut().filter(|slot| doubted.contains(&(slot.span(), slot.kind()))) {
             if slot.is_collection() {
-                let is_all_written = !slot.has(flag::OPEN) && !incomplete.contains(&slot.span);
+                let is_all_written = !slot.has(flag::OPEN) && !incomplete.contains(&slot.span());
                 slot.add(flag::OPEN | if is_all_written { flag::ALL_WRITTEN } else { 0 });
             } else {
                 slot.set_kind(Kind::Unknown);
             }
         }
     }
-    for index in (0..content.slots.len()).rev() {
+    let is_uncertain = |slot: &Slot| slot.kind() == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN);
+    if !content.slots.iter().any(is_uncertain) {
+        return;
+    }
+    for (index, parent) in content.parents().into_iter().enumerate().rev() {
         let slot = content.slots[index];
-        if slot.kind() == Kind::Unknown || slot.has(flag::OPEN | flag::UNCERTAIN) {
+        if is_uncertain(&slot) {
             let is_merged = index > 0 && slot.has(flag::OPEN) && content.text(source, index as u32 - 1) == "<<";
             content.slots[index].add(flag::UNCERTAIN);
-            content.slots[slot.parent() as usize].add(flag::UNCERTAIN | if is_merged { flag::OPEN } else { 0 });
+            content.slots[parent as usize].add(flag::UNCERTAIN | if is_merged { flag::OPEN } else { 0 });
         }
     }
 }
 
 struct Doubts<'a> {
     slots: &'a [Slot],
+    parents: Vec<u32>,
     source: &'a str,
     /// The scalars, empty collections and aliases, by where they start.
     leaves: Vec<(usize, &'a Slot)>,
@@ -60,9 +65,10 @@ impl<'a> Doubts<'a> {
         let slots = content.slots.as_slice();
         let written = slots.iter().filter(|slot| !slot.has(flag::ALIASED) && slot.below() == 0);
         let aliases = aliases.iter().map(|alias| (alias.span.start as usize, &slots[alias.node as usize]));
-        let mut leaves: Vec<_> = written.map(|slot| (slot.span.start as usize, slot)).chain(aliases).collect();
+        let mut leaves: Vec<_> = written.map(|slot| (slot.span().start as usize, slot)).chain(aliases).collect();
         leaves.sort_by_key(|leaf| leaf.0);
-        Self { slots, source, leaves, doubted: FxHashSet::default(), incomplete: FxHashSet::default() }
+        let (doubted, incomplete) = Default::default();
+        Self { slots, parents: content.parents(), source, leaves, doubted, incomplete }
     }
 
     fn add(&mut self, hole: &Hole) {
@@ -70,7 +76,7 @@ impl<'a> Doubts<'a> {
         match *hole {
             Hole::Lines { at, ref columns } => {
                 let (before, after) = (self.before(at), self.after(at).next());
-                let encloses = |slot: &Slot| (slot.span.start as usize) < at && at < slot.span.end as usize;
+                let encloses = |slot: &Slot| (slot.span().start as usize) < at && at < slot.span().end as usize;
                 let around = || before.into_iter().chain(after).flat_map(|leaf| self.upwards(leaf));
                 match around().find(|slot| slot.style() == Style::Flow && encloses(slot)) {
                     Some(brackets) => doubted.push(brackets),
@@ -80,7 +86,7 @@ impl<'a> Doubts<'a> {
                 }
                 doubted.extend(before.filter(|leaf| {
                     let owner = self.upwards(leaf).nth(1).and_then(|parent| self.column(parent));
-                    let is_empty = leaf.span.is_empty() && owner.is_none_or(|owner| owner <= *columns.end());
+                    let is_empty = leaf.span().is_empty() && owner.is_none_or(|owner| owner <= *columns.end());
                     is_empty || (leaf.style() == Style::Block && owner.is_none_or(|owner| owner < *columns.end()))
                 }));
             }
@@ -96,15 +102,15 @@ impl<'a> Doubts<'a> {
                 for &(_, leaf) in self.from(line.start as usize).iter().take_while(|leaf| leaf.0 <= line.end as usize) {
                     doubted.extend(Some(leaf).filter(|leaf| !leaf.has(flag::KEY | flag::ALIASED)));
                     let holders = self.upwards(leaf).skip(1).enumerate();
-                    let holders = holders.take_while(|(up, slot)| *up == 0 || slot.span.start > line.start);
+                    let holders = holders.take_while(|(up, slot)| *up == 0 || slot.span().start > line.start);
                     doubted.extend(holders.map(|(_, slot)| slot));
                 }
             }
         }
         if !matches!(hole, Hole::Conditional { .. }) {
-            self.incomplete.extend(doubted.iter().map(|slot| slot.span));
+            self.incomplete.extend(doubted.iter().map(|slot| slot.span()));
         }
-        self.doubted.extend(doubted.into_iter().map(|slot| (slot.span, slot.kind())));
+        self.doubted.extend(doubted.into_iter().map(|slot| (slot.span(), slot.kind())));
     }
 
     fn from(&self, at: usize) -> &[(usize, &'a Slot)] {
@@ -121,15 +127,13 @@ impl<'a> Doubts<'a> {
 
     /// A slot and its ancestors.
     fn upwards(&self, slot: &'a Slot) -> impl Iterator<Item = &'a Slot> {
-        let slots = self.slots;
-        std::iter::successors(Some(slot), move |&slot| {
-            (!std::ptr::eq(slot, &slots[0])).then(|| &slots[slot.parent() as usize])
-        })
+        let parent = |&index: &usize| (index > 0).then(|| self.parents[index] as usize);
+        std::iter::successors(self.slots.element_offset(slot), parent).map(|index| &self.slots[index])
     }
 
     /// The column of a block collection's entries.
     fn column(&self, slot: &Slot) -> Option<usize> {
         (slot.is_collection() && slot.style() == Style::Block && !slot.has(flag::ALIASED))
-            .then(|| lines::column(self.source, slot.span.start as usize))
+            .then(|| lines::column(self.source, slot.span().start as usize))
     }
 }

@@ -76,11 +76,14 @@ pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
 
 /// A key in one branch of a template does not override the same key in another, so both stay in their map.
 fn keep_alternatives(content: &mut Content, keys: &FxHashSet<Span>) {
-    for index in (0..content.slots.len()).filter(|_| !keys.is_empty()) {
+    if keys.is_empty() {
+        return;
+    }
+    for (index, parent) in content.parents().into_iter().enumerate() {
         let slot = content.slots[index];
-        if slot.has(flag::SKIPPED) && keys.contains(&slot.span) {
+        if slot.has(flag::SKIPPED) && keys.contains(&slot.span()) {
             content.slots[index].remove(flag::SKIPPED);
-            content.slots[slot.parent() as usize].add(flag::OPEN);
+            content.slots[parent as usize].add(flag::OPEN);
         }
     }
 }

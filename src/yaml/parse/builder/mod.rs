@@ -214,10 +214,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn push(&mut self, mut slot: Slot) -> Result<u32, Stop> {
+    fn push(&mut self, slot: Slot) -> Result<u32, Stop> {
         let index = self.content.slots.len();
         self.input.spent.plus(Usage { nodes: index + 1, aliased: self.notes.aliased }).map_err(Stop::Limit)?;
-        slot.set_parent(self.frames.last().map_or(0, |top| top.index));
         self.content.slots.push(slot);
         Ok(index as u32)
     }
@@ -310,7 +309,8 @@ impl<'a> Builder<'a> {
     /// Ends the innermost collection at the last token.
     fn seal(&mut self) -> Option<u32> {
         let Frame { index, start, .. } = self.frames.pop()?;
-        self.slot(index).span = self.span(start..self.cursor.end.max(start));
+        let span = self.span(start..self.cursor.end.max(start));
+        self.slot(index).set_span(span);
         self.content.end(index);
         if self.slot(index).kind() == Kind::Map {
             self.settle_keys(index);
@@ -348,9 +348,9 @@ impl<'a> Builder<'a> {
             outer_bracket: self.frames.iter().find(|frame| frame.bracketed).map(|frame| offset(frame.start)),
             inner_bracket: self.frames.iter().rfind(|frame| frame.bracketed).map(|frame| offset(frame.start)),
         });
-        if let Some(top) = self.frames.last().filter(|top| top.key.is_some()) {
+        if self.frames.last().is_some_and(|top| top.key.is_some()) {
             let span = self.span(self.cursor.end..self.cursor.end);
-            self.content.slots.push_mut(Slot::new(span, Kind::Unknown, Style::Plain)).set_parent(top.index);
+            self.content.slots.push(Slot::new(span, Kind::Unknown, Style::Plain));
         }
         while let Some(index) = self.seal() {
             self.slot(index).add(flag::OPEN);

@@ -36,9 +36,6 @@ impl Builder<'_> {
             self.notes.aliased += 1 + self.content.text(self.input.source, index).len() / BYTES_PER_ALIASED_VALUE;
             let copy = self.push(original)?;
             self.slot(copy).add(flag::ALIASED);
-            if index > from {
-                self.slot(copy).set_parent(original.parent() - from + to);
-            }
         }
         Ok(to)
     }
@@ -65,7 +62,7 @@ impl Builder<'_> {
                     }
                 }
             } else if slot.kind() != Kind::Unknown {
-                let span = self.slot(key).span;
+                let span = self.slot(key).span();
                 self.notes.errors.push(Cause::Merge.at(span));
             }
         }
@@ -86,7 +83,7 @@ impl Builder<'_> {
             return;
         }
         // A half-typed key loses to a whole one, wherever it stands.
-        let is_whole = |content: &Content, key: u32| !overlapping(broken, content.slots[key as usize].span);
+        let is_whole = |content: &Content, key: u32| !overlapping(broken, content.slots[key as usize].span());
         let name = |key: u32| content.text(input.source, key);
         keys.sort_unstable_by(|&a, &b| {
             name(a).cmp(name(b)).then_with(|| (is_whole(content, b), b).cmp(&(is_whole(content, a), a)))
@@ -101,7 +98,7 @@ impl Builder<'_> {
             let is_own = |slot: Slot| !slot.has(flag::MERGED) && slot.kind() != Kind::Unknown;
             if is_own(lost_slot) && is_own(kept_slot) && is_whole(content, lost) {
                 let key = content.text(input.source, lost).to_owned();
-                notes.duplicates.push(Duplicate { lost: lost_slot.span, kept: kept_slot.span, key });
+                notes.duplicates.push(Duplicate { lost: lost_slot.span(), kept: kept_slot.span(), key });
             }
         }
     }
