@@ -90,7 +90,8 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     }
     configurer.finish()?;
 
-    let files: Vec<_> = wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings)).collect();
+    let files: Vec<_> =
+        wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings, &names)).collect();
     let mut crds = vec![BTreeSet::new(); groups.len()];
     for (workspace, _, _, settings) in wanted.iter().filter(|(_, _, role, _)| *role != Role::Context) {
         crds[*workspace].extend(&settings.crds);
@@ -110,6 +111,7 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
             Ok(None) | Err(_) => {}
         }
     }
+    let listed = targets.len();
     for (at, (workspace, members)) in workspaces.iter_mut().zip(&groups).enumerate() {
         for file in read_named(workspace, &mut configurer) {
             let is_reported = members
@@ -119,8 +121,10 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
             targets.extend(is_reported.then_some(Target { file, workspace: at }));
         }
     }
-    targets.sort_by(|a, b| a.file.path().cmp(b.file.path()));
-    targets.dedup_by(|a, b| a.file.path() == b.file.path());
+    if groups.len() > 1 || targets.len() > listed {
+        targets.sort_by(|a, b| a.file.path().cmp(b.file.path()));
+        targets.dedup_by(|a, b| a.file.path() == b.file.path());
+    }
     Ok(Loaded { names, workspaces, targets, failures })
 }
 
@@ -139,8 +143,10 @@ fn read_named(workspace: &mut Workspace, configurer: &mut Configurer) -> Vec<Arc
             let yaml = yaml.filter(|path| workspace.file(path).is_none());
             wanted.extend(yaml.map(|path| (configurer.settings(&path, Role::Context).unwrap_or_default(), path)));
         }
-        let files: Vec<_> =
-            wanted.par_iter().filter_map(|(settings, path)| read(path, Role::Named, settings).ok()?).collect();
+        let files: Vec<_> = wanted
+            .par_iter()
+            .filter_map(|(settings, path)| read(path, Role::Named, settings, configurer.names).ok()?)
+            .collect();
         files.iter().for_each(|file| workspace.insert(file.clone()));
         added.extend(files);
     }
@@ -185,8 +191,10 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
             members.extend(disk::list(&root, depth).flatten().map(|file| (file, Role::Context)));
         }
         // Each listing is in order already, so this only merges them.
-        members.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
-        members.dedup_by(|a, b| a.0 == b.0);
+        if inputs.paths.len() > 1 || !listed.contains(&root) {
+            members.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
+            members.dedup_by(|a, b| a.0 == b.0);
+        }
         match inputs.isolated {
             true => groups.extend(members.into_iter().map(|member| vec![member])),
             false => groups.push(members),
@@ -195,8 +203,11 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
     groups
 }
 
-fn read(path: &Path, role: Role, settings: &Arc<Settings>) -> Result<Option<Arc<File>>, Failure> {
-    let source = if path == Path::new(STDIN) { Source::read(io::stdin().lock(), 0) } else { Source::open(path) };
+fn read(path: &Path, role: Role, settings: &Arc<Settings>, names: &Names) -> Result<Option<Arc<File>>, Failure> {
+    let source = match path.as_os_str() == STDIN {
+        true => Source::read(io::stdin().lock(), 0),
+        false => Source::open(names.shortest(path)),
+    };
     let source = source.map_err(|error| Failure::new(path, error))?;
     if role != Role::Named && !source.may_be_manifest(path) {
         return Ok(None);

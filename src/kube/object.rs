@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Selector;
 use super::autoscaler::count;
-use crate::schema::{Definition, is_built_in_group};
+use crate::schema::{BuiltInKind, Definition, is_built_in_group};
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -40,7 +40,9 @@ impl ObjectId {
 pub struct Object {
     tree: Arc<Tree>,
     root: NodeId,
+    known: Option<&'static BuiltInKind>,
     built_in: bool,
+    cluster_wide: bool,
     custom: bool,
     template: bool,
     /// What nearly every rule asks for, found once. The root stands for what is not set.
@@ -55,7 +57,7 @@ pub struct Object {
 impl Object {
     pub fn new(tree: &Arc<Tree>, root: Node) -> Self {
         let [api_version, kind, metadata] = ["apiVersion", "kind", "metadata"].map(|key| root.get(key));
-        let group = group_of(api_version.text());
+        let (group, known) = (group_of(api_version.text()), BuiltInKind::find(api_version.text(), kind.text()));
         // Custom resources reuse the names of built-in kinds: Knative has a Service, Volcano a Job.
         let built_in = !group.contains('.') || group.ends_with(".k8s.io");
         let id = |node: Node| if node.is_set() { node } else { root }.id();
@@ -66,8 +68,10 @@ impl Object {
             tree: tree.clone(),
             template: tree.is_templated() || (!root.is_certain() && is_in_chart() && tree.source().contains("{{")),
             root: root.id(),
+            known,
             built_in,
-            custom: is_values || !is_built_in_group(group),
+            cluster_wide: CLUSTER_WIDE.contains(&kind.text()),
+            custom: is_values || (known.is_none() && !is_built_in_group(group)),
             api_version: id(api_version),
             kind: id(kind),
             name: id(name),
@@ -131,7 +135,12 @@ impl Object {
     }
 
     pub fn kind(&self) -> &str {
-        self.text_of(self.kind)
+        self.known.map_or_else(|| self.text_of(self.kind), |known| known.name())
+    }
+
+    /// The built-in kind that it names, in exactly its API version.
+    pub fn known_kind(&self) -> Option<&'static BuiltInKind> {
+        self.known
     }
 
     /// The kind, or nothing for another project's resource.
@@ -154,7 +163,11 @@ impl Object {
 
     /// The namespace to match other objects by.
     pub fn effective_namespace(&self) -> &str {
-        Self::namespace_for(self.kind(), Some(self.text_of(self.namespace)))
+        match self.text_of(self.namespace) {
+            _ if self.cluster_wide => "",
+            "" => "default",
+            stated => stated,
+        }
     }
 
     /// Objects that name no namespace are taken to go to the same one.

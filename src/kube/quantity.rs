@@ -77,6 +77,23 @@ impl Quantity {
     pub const ZERO: Self = Self { nanos: 0, unit: Unit::NONE };
 
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_short(text).or_else(|| Self::parse_any(text))
+    }
+
+    /// Nearly all quantities are a few digits and a suffix, and need none of the long arithmetic.
+    fn parse_short(text: &str) -> Option<Self> {
+        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+        let (number, suffix) = text.split_at_checked(digits).filter(|_| (1..10).contains(&digits))?;
+        let (number, unit) = (number.bytes().fold(0, |sum, it| sum * 10 + u64::from(it - b'0')), Unit::parse(suffix)?);
+        let nanos = match unit {
+            Unit::Decimal(power @ ..=3) => i128::from(number) * i128::from(1000_u64.pow((power + 3) as u32)),
+            Unit::Binary(power @ ..=3) => i128::from(number << (10 * power)) * ONE,
+            _ => return None,
+        };
+        Some(Self { nanos, unit })
+    }
+
+    fn parse_any(text: &str) -> Option<Self> {
         let (number, suffix) = split_suffix(text);
         let unit = Unit::parse(suffix)?;
         let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
@@ -173,12 +190,6 @@ impl Quantity {
 
 /// `whole.fraction` × 10^`exponent` × `multiplier` in billionths, rounded up. Exact for any number of digits.
 fn scale(whole: &str, fraction: &str, exponent: i64, multiplier: i128) -> i128 {
-    // Nearly all quantities are a short whole number, and need none of the long arithmetic.
-    if let (true, Ok(number), Ok(power @ ..=27)) =
-        (fraction.is_empty(), whole.parse::<u32>(), u32::try_from(exponent + 9))
-    {
-        return (i128::from(number) * 10_i128.pow(power)).saturating_mul(multiplier).min(CEILING);
-    }
     let digits = || whole.bytes().chain(fraction.bytes()).map(|byte| i128::from(byte - b'0'));
     let count = (whole.len() + fraction.len()) as i64;
     // How many digits stand before the point once the amount is in billionths.

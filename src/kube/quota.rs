@@ -52,6 +52,9 @@ impl<'a> Quota<'a> {
     /// Whether the pod is certainly within all of the quota's scopes.
     pub fn counts(self, pod: &Pod) -> bool {
         let (scopes, selector) = (self.0.spec().get("scopes"), self.0.spec().get("scopeSelector"));
+        if scopes.is_absent() && selector.is_absent() {
+            return true;
+        }
         let (deadline, class) = (pod.spec.get("activeDeadlineSeconds"), pod.spec.get("priorityClassName"));
         let is_within = |scope: &str, expression: Option<Node>| match scope {
             "Terminating" => deadline.is_set(),

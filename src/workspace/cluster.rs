@@ -14,17 +14,14 @@ impl<'a> Scope<'a> {
 
     /// `None` where the manifests do not decide it, as for a DaemonSet or a workload with two autoscalers.
     pub fn replicas(&self) -> Option<Replicas> {
-        match self.hpas()[..] {
-            [] if self.is_scaled_by_other_means() => None,
-            [] => Replicas::of(self.object, None),
-            [hpa] => Replicas::of(self.object, Some(hpa)),
+        let autoscalers = self.autoscalers();
+        let mut hpas = autoscalers.iter().filter_map(|it| Hpa::of(it.object));
+        match (hpas.next(), hpas.next()) {
+            // KEDA makes an HPA of its own from a ScaledObject.
+            (None, _) if autoscalers.iter().any(|it| it.object.kind() == "ScaledObject") => None,
+            (hpa, None) => Replicas::of(self.object, hpa),
             _ => None,
         }
-    }
-
-    /// KEDA makes an HPA of its own from a ScaledObject.
-    fn is_scaled_by_other_means(&self) -> bool {
-        self.autoscalers().iter().any(|it| it.object.kind() == "ScaledObject")
     }
 
     /// The pods that this budget covers, at their stated and least numbers, and whether an autoscaler decides that.
@@ -45,10 +42,10 @@ impl<'a> Scope<'a> {
     /// The workloads that keep running under this quota. Jobs come and go, so they are left out.
     pub fn tenants(&self, quota: Quota) -> Vec<Tenant<'a>> {
         let tenant = |it: &Self| {
-            let pod = it.pod().filter(|pod| quota.counts(pod) && !matches!(it.object.kind(), "Job" | "CronJob"))?;
+            let pod = it.pod().filter(|pod| quota.counts(pod))?;
             Some(Tenant { object: it.object, pod, replicas: it.replicas()? })
         };
-        self.governed().iter().filter_map(tenant).collect()
+        self.governed().iter().filter(|it| !matches!(it.object.kind(), "Job" | "CronJob")).filter_map(tenant).collect()
     }
 
     /// Node objects and node pools. Empty when nothing is known of the cluster.

@@ -11,6 +11,9 @@ use super::kustomize::has_kustomization_name;
 use super::settings_file;
 use crate::yaml::{MAX_FILE_BYTES, Stream};
 
+/// A size in bytes that most manifests stay below.
+const SMALL: usize = 8 << 10;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
     OwnFiles,
@@ -37,10 +40,14 @@ pub enum Source {
 
 impl Source {
     pub fn open(path: &Path) -> io::Result<Source> {
-        let file = fs::File::open(path)?;
+        let (file, mut start) = (fs::File::open(path)?, Vec::with_capacity(SMALL));
+        // Asking a small file for its size would take as long as reading it.
+        if (&file).take(SMALL as u64).read_to_end(&mut start)? < SMALL {
+            return Source::decode(start);
+        }
         match file.metadata()?.len() {
             size if size > MAX_FILE_BYTES as u64 => Ok(Source::TooLarge),
-            size => Source::read(file, size as usize),
+            size => Source::read(start.chain(file), size as usize),
         }
     }
 
@@ -50,14 +57,19 @@ impl Source {
         if reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
             return Ok(Source::TooLarge);
         }
+        Source::decode(bytes)
+    }
+
+    fn decode(bytes: Vec<u8>) -> io::Result<Source> {
         String::from_utf8(bytes).map(Source::Text).map_err(|_| io::Error::new(ErrorKind::InvalidData, "not UTF-8 text"))
     }
 
     /// False for the lock files, translations and test data that fill a repository, which need not be parsed.
     pub fn may_be_manifest(&self, path: &Path) -> bool {
         match self {
-            Source::Text(_) if super::helm::has_values_name(path) || has_kustomization_name(path) => true,
-            Source::Text(text) => text.contains("apiVersion"),
+            Source::Text(text) => {
+                text.contains("apiVersion") || super::helm::has_values_name(path) || has_kustomization_name(path)
+            }
             Source::TooLarge => true,
         }
     }

@@ -41,12 +41,16 @@ impl File {
     }
 
     fn reusing(stream: Stream, settings: Arc<Settings>, known: &FxHashMap<DocId, &[Arc<Object>]>) -> Self {
-        let (mut objects, may_be_values) = (Objects::new(), helm::has_values_name(stream.file()));
+        let mut objects = Objects::new();
         for Document { tree, .. } in stream.documents() {
             match known.get(&tree.id()) {
                 Some(&known) => objects.extend(known.iter().cloned()),
-                None if may_be_values && !is_manifest(tree) => objects.extend(Object::values(tree).map(Arc::new)),
-                None => objects.extend(Object::all_in(tree).into_iter().map(Arc::new)),
+                None => match Object::all_in(tree) {
+                    found if found.is_empty() && helm::has_values_name(tree.file()) => {
+                        objects.extend(Object::values(tree).map(Arc::new));
+                    }
+                    found => objects.extend(found.into_iter().map(Arc::new)),
+                },
             }
         }
         Self::assemble(stream, settings, objects)

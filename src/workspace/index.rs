@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::iter::Either;
+use rustc_hash::FxHashMap;
 
 use super::Settings;
 use super::kustomize::Build;
@@ -55,7 +56,8 @@ impl Key {
 
     pub(super) fn all_of(object: &Object) -> Vec<Self> {
         let (kind, namespace, spec) = (object.kind(), object.effective_namespace(), object.spec());
-        let mut keys = vec![Self::named(kind, namespace, object.name()), Self::kind(kind, namespace)];
+        let mut keys = Vec::with_capacity(8);
+        keys.extend([Self::named(kind, namespace, object.name()), Self::kind(kind, namespace)]);
         if let Some(template) = object.pod_template() {
             keys.push(Self::workloads(namespace));
             let labels = template.at("metadata.labels").entries();
@@ -226,37 +228,46 @@ impl<'a> Answer<'a> {
     }
 }
 
-/// Persistent, so a change costs the logarithm of its size and leaves earlier copies alone.
+const SHARDS: usize = 256;
+
+type Shard = FxHashMap<Key, (Stamp, Entries)>;
+
+/// Persistent: a change copies the shards that it touches, and leaves earlier copies of the index alone.
+/// Lookups far outnumber changes, and are slower in a persistent tree.
 #[derive(Clone, Default)]
-pub struct Index(imbl::OrdMap<Key, (Stamp, Entries)>);
+pub struct Index(Option<Arc<[Option<Arc<Shard>>; SHARDS]>>);
 
 impl Index {
+    fn shard_mut(&mut self, key: Key) -> &mut Shard {
+        let shards = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new([const { None }; SHARDS])));
+        Arc::make_mut(shards[key.0 as usize % SHARDS].get_or_insert_default())
+    }
+
     pub fn insert(&mut self, home: Home, object: &Arc<Object>) {
         let stamp = Stamp::fresh();
         for key in Key::all_of(object) {
-            match self.0.get_mut(&key) {
-                Some(known) => {
-                    known.0 = stamp;
-                    known.1.insert(home, object);
-                }
-                None => _ = self.0.insert(key, (stamp, Entries::Few(Arc::new([(home, object.clone())])))),
-            }
+            let entry = self.shard_mut(key).entry(key).and_modify(|known| {
+                known.0 = stamp;
+                known.1.insert(home, object);
+            });
+            entry.or_insert_with(|| (stamp, Entries::Few(Arc::new([(home, object.clone())]))));
         }
     }
 
     pub fn remove(&mut self, home: Home, object: &Object) {
         for key in Key::all_of(object) {
-            let Some((stamp, entries)) = self.0.get_mut(&key) else { continue };
+            let shard = self.shard_mut(key);
+            let Some((stamp, entries)) = shard.get_mut(&key) else { continue };
             *stamp = Stamp::fresh();
             entries.remove(home, object);
             if entries.len() == 0 {
-                self.0.remove(&key);
+                shard.remove(&key);
             }
         }
     }
 
     pub fn ask(&self, key: Key) -> Answer<'_> {
-        match self.0.get(&key) {
+        match self.0.as_ref().and_then(|shards| shards[key.0 as usize % SHARDS].as_ref()?.get(&key)) {
             None => Answer::NOTHING,
             Some((stamp, Entries::Few(few))) => Answer { stamp: *stamp, found: Found::Few(few) },
             Some((stamp, Entries::Many(many))) => Answer { stamp: *stamp, found: Found::Many(many) },

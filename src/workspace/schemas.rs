@@ -1,8 +1,10 @@
 //! Which schema an object has.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Scope;
 use super::kustomize::{Kustomization, schema};
-use crate::schema::{BuiltInKind, Schema};
+use crate::schema::Schema;
 use crate::yaml::Node;
 
 impl<'a> Scope<'a> {
@@ -27,17 +29,18 @@ impl<'a> Scope<'a> {
     }
 
     /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
-    pub fn schemas(&self) -> Vec<Schema<'a>> {
-        let (api_version, kind) = (self.object.api_version(), self.object.kind());
-        if let Some(found) = BuiltInKind::find(api_version, kind) {
+    pub fn schemas(&self) -> SmallVec<[Schema<'a>; 1]> {
+        if let Some(found) = self.object.known_kind() {
             let version = self.version.clamp(found.versions.since, found.versions.until);
-            return vec![found.schema(version)];
+            return smallvec![found.schema(version)];
         }
         if Kustomization::is(self.object.tree()) {
-            return Vec::from_iter(schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)));
+            return SmallVec::from_iter(
+                schema::of_kustomization().map(|custom| Schema::of_custom(custom, self.version)),
+            );
         }
-        let Some((group, name)) = api_version.split_once('/') else { return Vec::new() };
-        let crds = self.definitions(group, kind).into_iter();
+        let Some((group, name)) = self.object.api_version().split_once('/') else { return SmallVec::new() };
+        let crds = self.definitions(group, self.object.kind()).into_iter();
         let defined = crds.filter_map(|crd| crd.definition().version(name)?.schema(crd.tree()));
         defined.map(|custom| Schema::of_custom(custom, self.version)).collect()
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::embedded::Host;
-use super::slot::{Slot, flag};
+use super::slot::{Slot, flag, sketch};
 use super::{Alias, Duplicate, Kind, SyntaxError};
 use crate::text::Span;
 
@@ -144,8 +144,8 @@ impl Content {
 
     #[inline]
     fn locate<'a>(&'a self, source: &'a str, slot: &Slot) -> (&'a str, Range<usize>) {
-        match &self.decoded {
-            Some(decoded) if slot.has(flag::DECODED) => (&decoded.text, decoded.spans[slot.extent() as usize].range()),
+        match slot.has(flag::DECODED).then_some(&self.decoded) {
+            Some(Some(decoded)) => (&decoded.text, decoded.spans[slot.extent() as usize].range()),
             _ => (source, slot.inner()),
         }
     }
@@ -163,31 +163,39 @@ impl Content {
     /// Whether the scalar at `index` has this text.
     #[inline]
     pub fn has_text(&self, source: &str, index: u32, text: &str) -> bool {
-        self.is_text_of(&self.slots[index as usize], source, text)
+        let slot = &self.slots[index as usize];
+        slot.may_match(sketch(text)) && self.is_text_of(slot, source, text)
     }
 
-    #[inline(always)]
-    fn is_text_of(&self, slot: &Slot, source: &str, text: &str) -> bool {
-        // Most are told apart by their length, with quotes or without.
-        let surplus = ((slot.span().end - slot.span().start) as usize).wrapping_sub(text.len());
-        (surplus & !2 == 0 || slot.has(flag::DECODED)) && {
-            let (buffer, range) = self.locate(source, slot);
-            buffer.as_bytes()[range] == *text.as_bytes()
-        }
-    }
-
-    /// The value under `key` in the map at `index`. This is the hottest loop in a check.
     #[inline]
-    pub fn find(&self, source: &str, index: u32, key: &str) -> Option<u32> {
-        let end = self.after(index) as usize;
-        let (slots, mut at) = (&self.slots[..end], index as usize + 1);
-        while at + 1 < end {
-            let (name, value) = (&slots[at], &slots[at + 1]);
-            if self.is_text_of(name, source, key) && !name.has(flag::SKIPPED) {
-                return Some(at as u32 + 1);
+    fn is_text_of(&self, slot: &Slot, source: &str, text: &str) -> bool {
+        let (buffer, range) = self.locate(source, slot);
+        buffer.as_bytes().get(range) == Some(text.as_bytes())
+    }
+
+    /// The first key of the map at `index` that may have this [`sketch`]. This is the hottest loop in a check.
+    #[inline]
+    pub fn first_likely(&self, index: u32, sketch: u32) -> Option<u32> {
+        let end = self.after(index);
+        let mut rest = self.slots.get(index as usize + 1..end as usize)?;
+        while let [name, value, later @ ..] = rest {
+            if name.may_match(sketch) {
+                return Some(end - rest.len() as u32);
             }
-            at += 2 + value.below() as usize;
+            rest = later.get(value.below() as usize..)?;
         }
         None
+    }
+
+    /// The value under `key` in the map at `index`, sought from its key at `first` on.
+    #[inline]
+    pub fn find(&self, source: &str, index: u32, mut first: u32, key: &str) -> Option<u32> {
+        loop {
+            let name = &self.slots[first as usize];
+            if self.is_text_of(name, source, key) && !name.has(flag::SKIPPED) {
+                return Some(first + 1);
+            }
+            first = Some(self.after(first + 1)).filter(|&next| next < self.after(index))?;
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use serde_json::Value;
 
-use super::slot::{Slot, flag};
+use super::slot::{Slot, flag, sketch};
 use super::{Kind, NodeId, Place, Style, Tree, scalar};
 use crate::text::{Span, lines};
 
@@ -14,24 +14,25 @@ use crate::text::{Span, lines};
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     tree: &'a Tree,
-    index: u32,
-    presence: Presence,
+    /// Its slot, with [`ABSENT`] or [`UNKNOWN`] if it is missing. In one number, so that a node is passed in registers.
+    at: u32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Presence {
-    Written,
-    Absent,
-    Unknown,
-}
+const ABSENT: u32 = 1 << 31;
+const UNKNOWN: u32 = 1 << 30;
+const MISSING: u32 = ABSENT | UNKNOWN;
 
 impl<'a> Node<'a> {
     pub(super) fn new(tree: &'a Tree, index: u32) -> Self {
-        Self { tree, index, presence: Presence::Written }
+        Self { tree, at: index }
+    }
+
+    fn index(self) -> u32 {
+        self.at & !MISSING
     }
 
     pub(super) fn slot(self) -> &'a Slot {
-        &self.tree.content.slots[self.index as usize]
+        &self.tree.content.slots[self.index() as usize]
     }
 
     fn flagged(self, flags: u8) -> bool {
@@ -39,16 +40,13 @@ impl<'a> Node<'a> {
     }
 
     fn missing_child(self) -> Self {
-        Self {
-            presence: if self.is_unknown() || self.is_open() { Presence::Unknown } else { Presence::Absent },
-            ..self
-        }
+        Self { at: self.index() | if self.is_unknown() || self.is_open() { UNKNOWN } else { ABSENT }, ..self }
     }
 
     fn children(self, of: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
         let content = &self.tree.content;
-        let (mut next, to_value) = (self.index + 1, u32::from(of == Kind::Map));
-        let end = if self.kind() == of { content.after(self.index) } else { next };
+        let (mut next, to_value) = (self.index() + 1, u32::from(of == Kind::Map));
+        let end = if self.kind() == of { content.after(self.index()) } else { next };
         std::iter::from_fn(move || {
             let child = (next < end).then(|| Node::new(self.tree, next))?;
             next = content.after(next + to_value);
@@ -59,14 +57,34 @@ impl<'a> Node<'a> {
     /// The table of a long collection of this kind.
     #[inline]
     fn table(self, of: Kind) -> Option<&'a [u32]> {
-        (self.kind() == of && self.slot().is_long()).then(|| self.tree.table(self.index))
+        (self.kind() == of && self.slot().is_long()).then(|| self.tree.table(self.index()))
     }
 
+    /// Inlined, so that the sketch of a literal key is a constant.
+    #[inline]
     pub fn get(self, key: &str) -> Node<'a> {
-        let found = match self.is_map() {
-            true if self.slot().is_long() => self.tree.find_in_table(self.index, key),
-            true => self.tree.content.find(self.tree.source(), self.index, key),
-            false => None,
+        if self.is_written() { self.look_up(key, sketch(key)) } else { self }
+    }
+
+    #[inline(never)]
+    fn look_up(self, key: &str, sketch: u32) -> Node<'a> {
+        let (content, index) = (&self.tree.content, self.index());
+        let slot = self.slot();
+        if slot.kind() != Kind::Map {
+            return self.missing_child();
+        }
+        // Most lookups find nothing, and end here without a look at any text.
+        match if slot.is_long() { Some(index + 1) } else { content.first_likely(index, sketch) } {
+            Some(likely) => self.look_from(likely, key),
+            None => Self { at: index | if slot.has(flag::OPEN) { UNKNOWN } else { ABSENT }, ..self },
+        }
+    }
+
+    #[inline(never)]
+    fn look_from(self, first: u32, key: &str) -> Node<'a> {
+        let found = match self.slot().is_long() {
+            true => self.tree.find_in_table(self.index(), key),
+            false => self.tree.content.find(self.tree.source(), self.index(), first, key),
         };
         found.map_or_else(|| self.missing_child(), |value| Node::new(self.tree, value))
     }
@@ -93,10 +111,10 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn kind(self) -> Kind {
-        match self.presence {
-            Presence::Written => self.slot().kind(),
-            Presence::Absent => Kind::Absent,
-            Presence::Unknown => Kind::Unknown,
+        match self.at & MISSING {
+            0 => self.slot().kind(),
+            ABSENT => Kind::Absent,
+            _ => Kind::Unknown,
         }
     }
 
@@ -105,7 +123,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn id(self) -> NodeId {
-        NodeId(self.index)
+        NodeId(self.index())
     }
 
     pub fn tree(self) -> &'a Tree {
@@ -115,7 +133,7 @@ impl<'a> Node<'a> {
     /// Is in the text, null included.
     #[inline]
     pub fn is_written(self) -> bool {
-        self.presence == Presence::Written
+        self.at & MISSING == 0
     }
 
     /// Is provably missing, or null.
@@ -169,7 +187,9 @@ impl<'a> Node<'a> {
     /// The values under `key`. Only the branches of a template give it more than one.
     pub fn alternatives(self, key: &str) -> impl Iterator<Item = Node<'a>> {
         let most = if self.is_open() { usize::MAX } else { 1 };
-        self.entries().filter(move |(name, _)| *name == key).map(|(_, value)| value).take(most)
+        let (content, source) = (&self.tree.content, self.tree.source());
+        let is_it = move |name: &Node| content.has_text(source, name.index(), key) && !name.flagged(flag::SKIPPED);
+        self.children(Kind::Map).filter(is_it).map(Node::value).take(most)
     }
 
     /// Has nothing unknown or open in its subtree.
@@ -184,7 +204,7 @@ impl<'a> Node<'a> {
     /// The decoded text of any scalar, as written for a number. Empty for all else.
     #[inline]
     pub fn text(self) -> &'a str {
-        if self.is_written() { self.tree.content.text(self.tree.source(), self.index) } else { "" }
+        if self.is_written() { self.tree.content.text(self.tree.source(), self.index()) } else { "" }
     }
 
     /// A whole float counts, since kubectl sends `1.0` as `1`.
@@ -219,24 +239,24 @@ impl<'a> Node<'a> {
     pub fn len(self) -> usize {
         match self.table(self.kind()) {
             Some(entries) => entries.len(),
-            None if self.is_written() => self.tree.content.entries(self.index).count(),
+            None if self.is_written() => self.tree.content.entries(self.index()).count(),
             None => 0,
         }
     }
 
     pub fn is_empty(self) -> bool {
-        !self.is_written() || self.tree.content.entries(self.index).next().is_none()
+        !self.is_written() || self.tree.content.entries(self.index()).next().is_none()
     }
 
     /// The key of a map's value. A key is its own.
     pub fn key(self) -> Node<'a> {
-        let before = Node::new(self.tree, self.index.saturating_sub(1));
+        let before = Node::new(self.tree, self.index().saturating_sub(1));
         if self.is_key() {
             self
         } else if self.is_written() && before.is_key() {
             before
         } else {
-            Self { presence: Presence::Absent, ..self }
+            Self { at: self.index() | ABSENT, ..self }
         }
     }
 
@@ -250,7 +270,7 @@ impl<'a> Node<'a> {
 
     /// A key's value. Any other node is its own.
     pub fn value(self) -> Node<'a> {
-        if self.is_key() { Node::new(self.tree, self.index + 1) } else { self }
+        if self.is_key() { Node::new(self.tree, self.index() + 1) } else { self }
     }
 
     /// The containing collection; for a missing node, its nearest written ancestor.
@@ -258,11 +278,11 @@ impl<'a> Node<'a> {
         if !self.is_written() {
             return Some(self.nearest_written());
         }
-        (self.index > 0).then(|| Node::new(self.tree, self.tree.parent(self.index)))
+        (self.index() > 0).then(|| Node::new(self.tree, self.tree.parent(self.index())))
     }
 
     fn nearest_written(self) -> Node<'a> {
-        Node::new(self.tree, self.index)
+        Node::new(self.tree, self.index())
     }
 
     pub fn ancestors(self) -> impl Iterator<Item = Node<'a>> + Clone {
@@ -272,7 +292,7 @@ impl<'a> Node<'a> {
     /// This node and the values below it, in the order they are written.
     pub fn descendants(self) -> impl Iterator<Item = Node<'a>> + Clone {
         let content = &self.tree.content;
-        let mut next = self.index;
+        let mut next = self.index();
         let end = if self.is_written() { content.after(next) } else { next };
         std::iter::from_fn(move || {
             while next < end {
@@ -298,13 +318,14 @@ impl<'a> Node<'a> {
 
     /// The node in the file that this one came from. In a parsed tree, that is the node itself.
     pub fn origin(self) -> Node<'a> {
-        self.tree.origins.as_ref().map_or(self, |origins| Node { presence: self.presence, ..origins.of(self.index) })
+        let origin = self.tree.origins.as_ref().map_or(self, |origins| origins.of(self.index()));
+        Node { at: origin.at | self.at & MISSING, ..origin }
     }
 
     /// Its origin, and the other written nodes that were merged into it.
     pub fn origins(self) -> impl Iterator<Item = Node<'a>> {
         let origins = self.tree.origins.iter().filter(move |_| self.is_written());
-        std::iter::once(self.origin()).chain(origins.flat_map(move |origins| origins.echoes_of(self.index)))
+        std::iter::once(self.origin()).chain(origins.flat_map(move |origins| origins.echoes_of(self.index())))
     }
 
     /// Its origin, if that holds this very value and can be edited.
@@ -327,14 +348,14 @@ impl<'a> Node<'a> {
     /// The `*alias` that stands for exactly this node, if one does.
     pub fn alias(self) -> Option<Place> {
         let aliases = if self.flagged(flag::ALIASED) { self.tree.aliases() } else { &[] };
-        aliases.iter().find(|alias| alias.node == self.index).map(|alias| self.tree.place(alias.span))
+        aliases.iter().find(|alias| alias.node == self.index()).map(|alias| self.tree.place(alias.span))
     }
 
     /// What to underline for this node: never more than a line, and for a collection a key.
     pub fn mark(self) -> Place {
         let node = self.nearest_written().origin();
         let is_shown = |node: &Node| !node.slot().is_collection() && !node.span().is_empty();
-        let first_inside = || (node.index..node.tree.content.after(node.index)).map(|at| Node::new(node.tree, at));
+        let first_inside = || (node.index()..node.tree.content.after(node.index())).map(|at| Node::new(node.tree, at));
         let shown = Some(node)
             .filter(|node| is_shown(node) && self.is_written())
             .or(Some(node.key()).filter(|key| key.is_written()))
@@ -354,7 +375,7 @@ impl<'a> Node<'a> {
     pub fn position(self) -> Option<usize> {
         let list = self.parent().filter(|parent| self.is_written() && parent.is_seq())?;
         match list.table(Kind::Seq) {
-            Some(items) => items.binary_search(&self.index).ok(),
+            Some(items) => items.binary_search(&self.index()).ok(),
             None => list.items().position(|item| item == self),
         }
     }
@@ -363,7 +384,7 @@ impl<'a> Node<'a> {
     pub fn path_from(self, root: Node) -> String {
         let node = self.nearest_written().value();
         let steps = std::iter::once(node).chain(node.ancestors());
-        let steps: Vec<Node> = steps.take_while(|step| step.index > 0 && *step != root.nearest_written()).collect();
+        let steps: Vec<Node> = steps.take_while(|step| step.index() > 0 && *step != root.nearest_written()).collect();
         let mut path = String::new();
         for step in steps.into_iter().rev() {
             let name = step.name();
@@ -424,7 +445,7 @@ impl<'a> Node<'a> {
 /// The same node of the same tree. See [`Node::same_value`] for meaning.
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.tree, other.tree) && self.index == other.index && self.presence == other.presence
+        std::ptr::eq(self.tree, other.tree) && self.at == other.at
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Kind;
 
 /// The kind of an unquoted scalar.
+#[inline]
 pub fn resolve(text: &str) -> Kind {
     match text.as_bytes().first() {
         None => Kind::Null,
@@ -25,7 +26,7 @@ pub fn bool(text: &str) -> Option<bool> {
 
 /// An integer that fits 64 bits, signed or not.
 pub fn int(text: &str) -> Option<i128> {
-    if text.contains('_') {
+    if text.bytes().any(|byte| byte == b'_') {
         return int(&text.replace('_', ""));
     }
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
@@ -48,6 +49,16 @@ pub fn float(text: &str) -> Option<f64> {
         _ if !text.bytes().all(|byte| byte.is_ascii_digit() || b"+-._eE".contains(&byte)) => None,
         _ => text.replace('_', "").parse().ok().filter(|value: &f64| value.is_finite()),
     }
+}
+
+/// False only if no part of `source` has a placeholder. This is much quicker than asking of each.
+pub fn may_have_placeholders(source: &str) -> bool {
+    let bytes = source.as_bytes();
+    memchr::memchr3_iter(b'$', b'{', b'[', bytes).any(|at| match bytes[at] {
+        b'{' => matches!(bytes.get(at + 1), Some(b'{' | b'%')),
+        b'[' => bytes[..at].ends_with(b"ENC"),
+        _ => true,
+    })
 }
 
 /// Whether some tool fills in part of this text before the cluster sees it.

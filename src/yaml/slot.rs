@@ -119,7 +119,8 @@ impl Slot {
         self.set(LONG, 1);
     }
 
-    /// For a collection, the number of slots below it. For a decoded scalar, the number of its text.
+    /// For a collection, the number of slots below it. For a decoded scalar, the number of its text. For any other,
+    /// the [`sketch`] of its text.
     #[inline]
     pub fn extent(&self) -> u32 {
         self.get(EXTENT)
@@ -128,7 +129,13 @@ impl Slot {
     /// The number of slots below it.
     #[inline]
     pub fn below(&self) -> u32 {
-        if self.has(flag::DECODED) { 0 } else { self.extent() }
+        if self.is_collection() { self.extent() } else { 0 }
+    }
+
+    /// Whether a scalar may have a text with this [`sketch`].
+    #[inline]
+    pub fn may_match(&self, sketch: u32) -> bool {
+        self.extent() == sketch || self.has(flag::DECODED)
     }
 
     pub fn set_extent(&mut self, extent: u32) {
@@ -153,6 +160,14 @@ impl Slot {
     pub fn remove(&mut self, flags: u8) {
         self.0[FLAGS.word] &= !u32::from(flags);
     }
+}
+
+/// Enough of a text to tell it from nearly every other key of a map, without a look at the source.
+#[inline]
+pub fn sketch(text: &str) -> u32 {
+    let bytes = text.as_bytes();
+    let [first, last] = [bytes.first(), bytes.last()].map(|byte| byte.copied().unwrap_or(0));
+    u32::from_le_bytes([bytes.len() as u8, first, last, 0])
 }
 
 impl fmt::Debug for Slot {

@@ -20,11 +20,11 @@ pub static RULE: Rule = Rule {
 fn check(cx: &mut Context) {
     let Some(budget) = Budget::of(cx.object).filter(|_| cx.object.pod_selector().is_some()) else { return };
     let (node, covered) = (budget.limit, cx.scope.covered_pods());
-    let text = code(&format!("{}: {}", node.name(), node.text()));
+    let text = || code(&format!("{}: {}", node.name(), node.text()));
     let reason = match &covered {
         // What blocks a million pods blocks any number.
         _ if node.text().ends_with('%') || node.name() == "maxUnavailable" => {
-            (budget.may_go(1_000_000) == Some(0)).then(|| format!("{text} keeps every pod"))
+            (budget.may_go(1_000_000) == Some(0)).then(|| format!("{} keeps every pod", text()))
         }
         _ => None,
     };
@@ -37,7 +37,8 @@ fn check(cx: &mut Context) {
         let stay = budget.must_stay(pods.min)?;
         let rounded = if node.text().ends_with('%') { format!(" rounds up to {stay} and") } else { String::new() };
         Some(format!(
-            "{text}{rounded} keeps {}{source}",
+            "{}{rounded} keeps {}{source}",
+            text(),
             if pods.min == 1 { "the only pod".to_owned() } else { format!("all {} pods", pods.min) }
         ))
     });

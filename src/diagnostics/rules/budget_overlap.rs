@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 const KIND: &str = "PodDisruptionBudget";
 
 fn check(cx: &mut Context) {
-    let Some(selector) = cx.object.pod_selector().filter(|_| cx.object.kind() == KIND) else { return };
+    let Some(selector) = (cx.object.kind() == KIND).then(|| cx.object.pod_selector()).flatten() else { return };
     for workload in cx.scope.selected_by(&selector).known().unwrap_or_default() {
         let budgets = workload.selectors(KIND);
         // The first by name is let be, so the pair is reported once.

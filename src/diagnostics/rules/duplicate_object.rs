@@ -15,11 +15,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &mut Context) {
+    let Some(first) = cx.scope.twins().into_iter().find(|twin| twin.precedes(cx.scope)) else { return };
     let name = cx.object.root().at("metadata.name");
-    if name.str().is_none() || cx.object.root().at("metadata.namespace").is_unknown() {
-        return;
-    }
-    if let Some(first) = cx.scope.twins().iter().find(|twin| twin.precedes(cx.scope)) {
+    if name.str().is_some() && !cx.object.root().at("metadata.namespace").is_unknown() {
         let outcome =
             if cx.scope.is_built() { "so Kustomize cannot build it" } else { "and this one replaces the first" };
         let message = format!("{} is defined twice, {outcome}.", code(&cx.object.label()));

@@ -1,7 +1,6 @@
 //! Recognising a patch that no kustomization names.
 
 use crate::kube::Object;
-use crate::schema::BuiltInKind;
 use crate::workspace::File;
 
 pub fn has_directives(object: &Object) -> bool {
@@ -16,7 +15,7 @@ pub fn is_incomplete(file: &File) -> bool {
     file.objects().any(|object| {
         let spec = object.spec();
         let has_selector = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].contains(&object.built_in_kind());
-        let is_current = BuiltInKind::find(object.api_version(), object.kind()).is_some();
+        let is_current = object.known_kind().is_some();
         match object.pod_template().filter(|_| is_current) {
             Some(template) => {
                 let containers = template.at("spec.containers");

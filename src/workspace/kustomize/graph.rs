@@ -129,7 +129,9 @@ impl Workspace {
             None => directive.contains(path) && directive.remove(path).is_some(),
         };
         self.graph.revision += u64::from(changed);
-        if let Some(folder) = path.parent().filter(|_| has_kustomization_name(path)) {
+        if has_kustomization_name(path)
+            && let Some(folder) = path.parent()
+        {
             let mut files = FILE_NAMES.iter().filter_map(|name| self.file(&folder.join(name)));
             let file = files.find(|file| file.kustomization().is_some()).cloned();
             self.graph.set_kustomization(folder, file);

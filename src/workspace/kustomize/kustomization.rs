@@ -41,7 +41,9 @@ pub struct Kustomization {
 }
 
 pub fn has_kustomization_name(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| FILE_NAMES.iter().any(|it| name == *it))
+    // The first test is much the quicker, and this is asked of every file several times.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    FILE_NAMES.iter().any(|name| bytes.ends_with(name.as_bytes()) && path.ends_with(name))
 }
 
 /// Kustomize reads its own field names in any case.
@@ -59,7 +61,7 @@ impl Kustomization {
     }
 
     pub fn read(stream: &Stream) -> Option<Self> {
-        let folder = stream.file().parent().filter(|_| has_kustomization_name(stream.file()))?;
+        let folder = Some(stream.file()).filter(|path| has_kustomization_name(path))?.parent()?;
         let mut trees = stream.documents().iter().map(|document| &document.tree);
         let tree = trees.clone().find(|tree| tree.root().is_set()).or(trees.next()).filter(|it| Self::is(it))?;
         let (object, root) = (Object::new(tree, tree.root()), tree.root());

@@ -34,9 +34,18 @@ impl<'a> Cursor<'a> {
     /// Moves to the next token and gives its first byte, or 0 at the end.
     #[inline]
     pub fn peek(&mut self) -> u8 {
+        match self.byte(self.at) {
+            byte if byte > b'#' => byte,
+            _ => self.pass_blanks(),
+        }
+    }
+
+    fn pass_blanks(&mut self) -> u8 {
         loop {
+            let rest = self.text.as_bytes().get(self.at..).unwrap_or_default();
+            self.at += rest.iter().take_while(|&&byte| byte == b' ').count();
             match self.byte(self.at) {
-                b' ' | b'\n' | b'\r' => self.at += 1,
+                b'\n' | b'\r' => self.at += 1,
                 b'\t' => self.tabs(),
                 b'#' => {
                     let end = lines::end(self.text, self.at);
@@ -81,7 +90,11 @@ impl<'a> Cursor<'a> {
 
     /// Passes an indicator that is one only before white space.
     pub fn eat_word(&mut self, indicator: u8) -> bool {
-        self.peek() == indicator && is_space(self.byte(self.at + 1)) && self.eat(indicator)
+        let found = self.peek() == indicator && is_space(self.byte(self.at + 1));
+        if found {
+            self.advance(self.at + 1);
+        }
+        found
     }
 
     /// Passes an anchor, an alias or a tag.
@@ -99,10 +112,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes the unquoted scalar that was read as `value`. Its lines are indented by at least `indent`.
+    #[inline]
     pub fn plain(&mut self, value: &str, indent: usize) -> Range<usize> {
         self.peek();
         let mut end = self.at;
-        if self.rest().starts_with(value) {
+        if self.text.as_bytes()[self.at..].starts_with(value.as_bytes()) {
             end += value.len();
         } else {
             let mut left = value.bytes().filter(|&byte| !is_space(byte)).count();

@@ -34,8 +34,15 @@ impl<'a> Scratch<'a> {
         &self.text
     }
 
+    #[inline]
     pub fn source_range(&self, range: Range<usize>) -> Range<usize> {
-        let Some(base) = self.base else { return range };
+        match self.base {
+            Some(base) => self.range_in(base, range),
+            None => range,
+        }
+    }
+
+    fn range_in(&self, base: &Self, range: Range<usize>) -> Range<usize> {
         let (start, end) = (range.start as u32, range.end as u32);
         // Text that was deleted at either end stays outside the range.
         let end = self.unpatched(end, self.moves.partition_point(|(here, _)| here.start < end));

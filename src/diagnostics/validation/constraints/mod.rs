@@ -46,21 +46,33 @@ pub enum Constraint {
 /// A path from the type, and the demands on what is there.
 type Row = (&'static str, &'static [Constraint]);
 
-static INDEX: LazyLock<TypeIndex<&'static [Row]>> = LazyLock::new(|| {
-    TypeIndex::new(table::TABLE.iter().flat_map(|(types, rows)| types.iter().map(|name| (*name, *rows))))
+/// A row, with its path cut before the last key.
+#[derive(Clone, Copy)]
+struct Demand {
+    above: &'static str,
+    key: &'static str,
+    constraints: &'static [Constraint],
+}
+
+static INDEX: LazyLock<TypeIndex<Demand>> = LazyLock::new(|| {
+    let demand = |&(path, constraints): &Row| {
+        let (above, key) = path.rsplit_once('.').unwrap_or(("", path));
+        Demand { above, key, constraints }
+    };
+    let types = table::TABLE.iter().flat_map(|(types, rows)| types.iter().map(|name| (*name, *rows)));
+    TypeIndex::new(types.flat_map(|(name, rows)| rows.iter().map(move |row| (name, demand(row)))))
 });
 
 /// Applies the rows of `schema`'s type to `map`.
 pub fn check<'a>(cx: &mut Context<'a>, schema: Schema, map: Node<'a>) {
-    for &(path, constraints) in INDEX.get(schema).iter().copied().flatten() {
-        let dot = path.bytes().rposition(|byte| byte == b'.');
-        let (above, key) = dot.map_or(("", path), |at| (&path[..at], &path[at + 1..]));
+    for &Demand { above, key, constraints } in INDEX.get(schema) {
         let parent = if above.is_empty() { map } else { map.at(above) };
         let node = if key.is_empty() { parent } else { parent.get(key) };
+        let is_known = node.is_set() && !node.is_unknown();
         for constraint in constraints {
             match constraint {
                 Constraint::Required if parent.is_map() => cx.need(parent, key, ""),
-                _ if node.is_set() && !node.is_unknown() => constraint.apply(cx, node),
+                _ if is_known => constraint.apply(cx, node),
                 _ => {}
             }
         }
@@ -69,12 +81,12 @@ pub fn check<'a>(cx: &mut Context<'a>, schema: Schema, map: Node<'a>) {
 
 /// The demands on the field `key` of `schema`'s type, in words.
 pub fn describe(schema: Schema, key: &str) -> Vec<String> {
-    let rows = INDEX.get(schema).iter().copied().flatten();
+    let rows = INDEX.get(schema).iter().filter(|it| it.above.is_empty());
     let applies = |(path, constraint): &(&str, &Constraint)| match constraint {
         Constraint::ExactlyOne(keys) | Constraint::AtMostOne(keys) if path.is_empty() => keys.contains(&key),
         _ => *path == key,
     };
-    let all = rows.flat_map(|(path, constraints)| constraints.iter().map(move |it| (*path, it)));
+    let all = rows.flat_map(|row| row.constraints.iter().map(|it| (row.key, it)));
     all.filter(applies).filter_map(|(_, constraint)| constraint.describe()).collect()
 }
 

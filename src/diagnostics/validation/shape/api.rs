@@ -70,7 +70,7 @@ pub fn check(cx: &mut Context) -> bool {
         return false;
     }
     let (Some(api_version), Some(kind)) = (api_node.str(), kind_node.str()) else { return false };
-    if let Some(found) = BuiltInKind::find(api_version, kind) {
+    if let Some(found) = cx.object.known_kind() {
         return built_in(cx, api_node, found);
     }
     let crds = cx.scope.definitions(cx.object.group(), kind);

@@ -52,10 +52,13 @@ const RETIRED: &[(&str, Retirement)] = &[
 
 static INDEX: LazyLock<FieldIndex<Retirement>> = LazyLock::new(|| FieldIndex::new(RETIRED.iter().copied()));
 
+#[inline]
 pub fn check(cx: &mut Context, field: Field, value: Node) {
-    for Retirement { ends, advice } in INDEX.get(field).iter().filter(|_| value.str() != Some("")) {
-        let fate = if cx.version.since(*ends) { "has not worked since" } else { "stops working in" };
-        let message = format!("{} is deprecated, and {fate} Kubernetes 1.{ends}. {advice}.", code(field.name));
-        cx.report(&RULE, value.key(), message);
-    }
+    INDEX.get(field).iter().filter(|_| value.str() != Some("")).for_each(|it| report(cx, value.key(), *it));
+}
+
+#[cold]
+fn report(cx: &mut Context, key: Node, Retirement { ends, advice }: Retirement) {
+    let fate = if cx.version.since(ends) { "has not worked since" } else { "stops working in" };
+    cx.report(&RULE, key, format!("{} is deprecated, and {fate} Kubernetes 1.{ends}. {advice}.", code(key.text())));
 }

@@ -16,16 +16,18 @@ pub static RULE: Rule = Rule {
 
 /// Reports a scalar of the right type that the decoder of built-in kinds still cannot read.
 pub fn undecodable(cx: &mut Context, node: Node, schema: Schema) -> bool {
-    let (text, number) = (node.text(), node.float().is_some());
+    let is_number = || node.float().is_some();
     let out_of_range = |least: i64, most: i64| format!("is out of range: {} holds {least} to {most}", slot(node));
     let problem = match schema.ty() {
         _ if schema.custom().is_some() => return false,
-        Type::Int32 | Type::IntOrString if number && node.int().is_none_or(|it| i32::try_from(it).is_err()) => {
+        Type::Int32 | Type::IntOrString if is_number() && node.int().is_none_or(|it| i32::try_from(it).is_err()) => {
             out_of_range(i32::MIN.into(), i32::MAX.into())
         }
         Type::Int64 if node.int().is_none() => out_of_range(i64::MIN, i64::MAX),
-        Type::Time if !format::is_time(text) => "is not a time. Write one like `2025-01-31T09:30:00Z`".to_owned(),
-        Type::Bytes if !format::is_base64(text) => {
+        Type::Time if !format::is_time(node.text()) => {
+            "is not a time. Write one like `2025-01-31T09:30:00Z`".to_owned()
+        }
+        Type::Bytes if !format::is_base64(node.text()) => {
             let advice = match (cx.object.kind(), node.parent().map_or("", Node::name)) {
                 ("Secret", "data") => "Encode it, or put it under `stringData`",
                 ("ConfigMap", "binaryData") => "Encode it, or put it under `data`",
@@ -42,12 +44,15 @@ pub fn undecodable(cx: &mut Context, node: Node, schema: Schema) -> bool {
 
 /// Reports a scalar that is none of its field's allowed values.
 pub fn unlisted(cx: &mut Context, node: Node, schema: Schema) -> bool {
+    if !schema.is_enum() {
+        return false;
+    }
     let text = node.text();
     let is_listed = || match schema.custom() {
         Some(custom) => custom.allows(&node.to_json()),
         None => schema.values().any(|value| value == text) || (text.is_empty() && schema.empty_is_unset()),
     };
-    if !schema.is_enum() || is_listed() {
+    if is_listed() {
         return false;
     }
     let values: Vec<_> = schema.values().collect();

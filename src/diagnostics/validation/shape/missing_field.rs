@@ -38,7 +38,8 @@ impl<'a> Gaps<'a> {
                 _ => false,
             }
         };
-        let names: Vec<&str> = schema.required().filter(is_lacking).collect();
+        let mut names = Vec::new();
+        schema.required().filter(is_lacking).for_each(|name| names.push(name));
         let lacks_any = !names.is_empty();
         self.missing.extend(lacks_any.then_some((map, names)));
         lacks_any
@@ -46,7 +47,7 @@ impl<'a> Gaps<'a> {
 
     pub fn require_name(&mut self, root: Node<'a>, schema: Schema) {
         let metadata = root.get("metadata");
-        let is_unset = |key| metadata.get(key).is_absent() || metadata.get(key).str() == Some("");
+        let is_unset = |key| Some(metadata.get(key)).is_some_and(|it| it.is_absent() || it.str() == Some(""));
         // The server names a LimitRange itself, and a review needs no name.
         let needs_one = || BuiltInKind::named(root.get("kind").text()).any(|it| it.stored && it.name() != "LimitRange");
         if (metadata.is_map() || metadata.is_absent())

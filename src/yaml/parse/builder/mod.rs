@@ -13,7 +13,7 @@ use super::scratch::Scratch;
 use crate::text::{Span, lines};
 use crate::yaml::content::{Content, Notes, Parsed};
 use crate::yaml::limits::{Limit, MAX_DEPTH, Usage};
-use crate::yaml::slot::{Slot, flag};
+use crate::yaml::slot::{Slot, flag, sketch};
 use crate::yaml::{Kind, Style, scalar};
 
 /// What stays the same over all attempts to read a document.
@@ -73,12 +73,32 @@ enum Stop {
 /// A collection whose end has not been seen yet.
 struct Frame {
     index: u32,
+    kind: Kind,
     start: usize,
     /// The least indentation of a value's further lines.
     indent: usize,
     bracketed: bool,
     /// The key whose value comes next.
     key: Option<u32>,
+    /// A bit for each key so far, chosen by its text, and whether one may have been chosen twice.
+    seen: u64,
+    may_repeat: bool,
+}
+
+impl Frame {
+    fn new(index: u32, kind: Kind, start: usize, indent: usize, bracketed: bool) -> Self {
+        Self { index, kind, start, indent, bracketed, key: None, seen: 0, may_repeat: false }
+    }
+
+    fn wants_key(&self) -> bool {
+        self.key.is_none() && self.kind == Kind::Map
+    }
+
+    fn note_key(&mut self, key: Slot) {
+        let bit = 1 << (key.extent().wrapping_mul(0x9e37_79b1) >> 26);
+        self.may_repeat |= self.seen & bit != 0 || key.has(flag::DECODED);
+        self.seen |= bit;
+    }
 }
 
 struct Builder<'a> {
@@ -91,6 +111,7 @@ struct Builder<'a> {
     frames: Vec<Frame>,
     anchors: FxHashMap<usize, (u32, Span)>,
     last_scalar: usize,
+    may_have_placeholders: bool,
     keys: Vec<u32>,
 }
 
@@ -103,9 +124,10 @@ impl<'a> Builder<'a> {
             cursor: Cursor::new(scratch.text(), input.start),
             content: Content::with_capacity((input.source.len() / 6).min(1 << 12)),
             notes: Notes { json: input.json, ..Notes::default() },
-            frames: Vec::new(),
+            frames: Vec::with_capacity(16),
             anchors: FxHashMap::default(),
             last_scalar: input.start,
+            may_have_placeholders: scalar::may_have_placeholders(input.source),
             keys: Vec::new(),
         }
     }
@@ -115,7 +137,7 @@ impl<'a> Builder<'a> {
         self.cursor.peek();
         let start = self.cursor.at;
         let index = self.push(Slot::new(Span::default(), Kind::Seq, Style::Flow))?;
-        self.frames.push(Frame { index, start, indent: 0, bracketed: false, key: None });
+        self.frames.push(Frame::new(index, Kind::Seq, start, 0, false));
         while self.cursor.peek() == b'{' {
             self.root()?;
         }
@@ -130,7 +152,14 @@ impl<'a> Builder<'a> {
         let trimmed = text.trim_start_matches([' ', '\t', '\r', '\n']);
         let (start, prefix, text) =
             if self.input.json { (start + text.len() - trimmed.len(), "--- ", trimmed) } else { (start, "", text) };
-        let mut parser = Parser::new(prefix.chars().chain(text.chars()));
+        // Unlike `chain`, this costs nothing for each character.
+        let (mut chars, mut then) = (prefix.chars(), Some(text.chars()));
+        let mut parser = Parser::new(std::iter::from_fn(move || {
+            chars.next().or_else(|| {
+                chars = then.take()?;
+                chars.next()
+            })
+        }));
         loop {
             match parser.next_token().map_err(|error| self.stop(&error, start))?.0 {
                 Event::Nothing | Event::StreamStart | Event::DocumentStart => continue,
@@ -162,6 +191,7 @@ impl<'a> Builder<'a> {
         Stop::Syntax(line.map_or(text.len(), |line| line.end))
     }
 
+    #[inline]
     fn span(&self, range: Range<usize>) -> Span {
         let Range { start, end } = self.scratch.source_range(range);
         (self.input.source.floor_char_boundary(start)..self.input.source.floor_char_boundary(end)).into()
@@ -172,21 +202,21 @@ impl<'a> Builder<'a> {
     }
 
     fn wants_key(&self) -> bool {
-        self.frames
-            .last()
-            .is_some_and(|top| top.key.is_none() && self.content.slots[top.index as usize].kind() == Kind::Map)
+        self.frames.last().is_some_and(Frame::wants_key)
     }
 
     /// Passes the punctuation before a node.
+    #[inline(always)]
     fn lead_in(&mut self) -> Result<(), Stop> {
         let Some(top) = self.frames.last() else { return Ok(()) };
         let cursor = &mut self.cursor;
-        let collection = self.content.slots[top.index as usize];
         if let Some(key) = top.key {
-            let attached = cursor.rest().starts_with(':') && self.content.slots[key as usize].style() == Style::Plain;
             if cursor.flow_depth == 0 {
                 cursor.eat_word(b':');
-            } else if cursor.eat(b':') && attached && cursor.rest().starts_with([',', ']', '}']) {
+                return Ok(());
+            }
+            let attached = cursor.rest().starts_with(':') && self.content.slots[key as usize].style() == Style::Plain;
+            if cursor.eat(b':') && attached && cursor.rest().starts_with([',', ']', '}']) {
                 // To kubectl this colon is part of the scalar.
                 return Err(Stop::Syntax(cursor.at));
             }
@@ -195,15 +225,15 @@ impl<'a> Builder<'a> {
         if top.bracketed {
             cursor.eat(b',');
         }
-        match (collection.kind(), collection.style()) {
-            (Kind::Map, _) => cursor.eat_word(b'?'),
-            (_, Style::Block) => cursor.eat(b'-'),
-            _ => false,
+        match top.kind {
+            Kind::Map => cursor.eat_word(b'?'),
+            _ => self.content.slots[top.index as usize].style() == Style::Block && cursor.eat(b'-'),
         };
         Ok(())
     }
 
     /// Passes the anchor and tag of the node that is pushed next.
+    #[cold]
     fn properties(&mut self, anchor: usize, tagged: bool) {
         for _ in 0..usize::from(anchor > 0) + usize::from(tagged) {
             let is_anchor = self.cursor.peek() == b'&';
@@ -214,6 +244,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    #[inline]
     fn push(&mut self, slot: Slot) -> Result<u32, Stop> {
         let index = self.content.slots.len();
         self.input.spent.plus(Usage { nodes: index + 1, aliased: self.notes.aliased }).map_err(Stop::Limit)?;
@@ -223,7 +254,9 @@ impl<'a> Builder<'a> {
 
     fn scalar(&mut self, value: &str, style: TScalarStyle, anchor: usize, tag: Option<Tag>) -> Result<(), Stop> {
         self.lead_in()?;
-        self.properties(anchor, tag.is_some());
+        if anchor > 0 || tag.is_some() {
+            self.properties(anchor, tag.is_some());
+        }
         let indent = self.frames.last().map_or(0, |top| top.indent);
         let (style, range) = match style {
             TScalarStyle::Plain if value.is_empty() && self.wants_key() => {
@@ -255,13 +288,15 @@ impl<'a> Builder<'a> {
         let text = if is_as_written { written } else { value };
         if !is_as_written || inner != slot.inner() {
             self.content.give_text(&mut slot, text);
+        } else {
+            slot.set_extent(sketch(text));
         }
         let typed = match &tag {
             Some(tag) => matches!(tag.suffix.as_str(), "int" | "float" | "bool" | "null"),
             None => style == Style::Plain,
         };
         let is_invented = span.is_empty() && !value.is_empty();
-        if masked || is_invented || scalar::has_placeholder(text) {
+        if masked || is_invented || ((self.may_have_placeholders || !is_as_written) && scalar::has_placeholder(text)) {
             slot.set_kind(Kind::Unknown);
         } else if typed {
             slot.set_kind(scalar::resolve(text));
@@ -272,7 +307,9 @@ impl<'a> Builder<'a> {
 
     fn open(&mut self, kind: Kind, anchor: usize, tagged: bool) -> Result<(), Stop> {
         self.lead_in()?;
-        self.properties(anchor, tagged);
+        if anchor > 0 || tagged {
+            self.properties(anchor, tagged);
+        }
         self.cursor.peek();
         let start = self.cursor.at;
         if self.wants_key() {
@@ -288,7 +325,7 @@ impl<'a> Builder<'a> {
             _ => (Style::Flow, 0),
         };
         let index = self.push(Slot::new(Span::default(), kind, style))?;
-        self.frames.push(Frame { index, start, indent, bracketed, key: None });
+        self.frames.push(Frame::new(index, kind, start, indent, bracketed));
         Ok(())
     }
 
@@ -308,24 +345,27 @@ impl<'a> Builder<'a> {
 
     /// Ends the innermost collection at the last token.
     fn seal(&mut self) -> Option<u32> {
-        let Frame { index, start, .. } = self.frames.pop()?;
+        let Frame { index, start, may_repeat, .. } = self.frames.pop()?;
         let span = self.span(start..self.cursor.end.max(start));
         self.slot(index).set_span(span);
         self.content.end(index);
-        if self.slot(index).kind() == Kind::Map {
+        if may_repeat {
             self.settle_keys(index);
         }
         Some(index)
     }
 
     /// Files a whole node in the innermost collection.
+    #[inline(always)]
     fn completed(&mut self, index: u32) -> Result<(), Stop> {
-        let is_key = self.wants_key();
         let Some(top) = self.frames.last_mut() else { return Ok(()) };
-        let (parent, key) = (top.index, std::mem::replace(&mut top.key, is_key.then_some(index)));
+        let (is_key, parent) = (top.wants_key(), top.index);
+        let key = std::mem::replace(&mut top.key, is_key.then_some(index));
         if is_key {
-            self.slot(index).add(flag::KEY);
-            if self.slot(index).kind() == Kind::Unknown {
+            let slot = &mut self.content.slots[index as usize];
+            slot.add(flag::KEY);
+            top.note_key(*slot);
+            if slot.kind() == Kind::Unknown {
                 self.slot(parent).add(flag::OPEN);
             }
         }

@@ -41,7 +41,11 @@ impl Builder<'_> {
     }
 
     /// Copies in the entries that the `<<` at `key` names.
+    #[cold]
     pub(super) fn merge(&mut self, into: u32, key: u32) -> Result<(), Stop> {
+        if let Some(top) = self.frames.last_mut() {
+            top.may_repeat = true;
+        }
         self.slot(key).add(flag::SKIPPED);
         let maps = match self.slot(key + 1).kind() {
             Kind::Seq => self.content.children(key + 1).collect(),
@@ -74,14 +78,6 @@ impl Builder<'_> {
         let Self { content, notes, keys, input, broken, .. } = self;
         keys.clear();
         keys.extend(content.entries(map));
-        let repeats = |at: usize| {
-            let name = content.text(input.source, keys[at]);
-            keys[..at].iter().any(|&earlier| content.has_text(input.source, earlier, name))
-        };
-        // Nearly every map is short and repeats nothing.
-        if keys.len() <= 16 && !(1..keys.len()).any(repeats) {
-            return;
-        }
         // A half-typed key loses to a whole one, wherever it stands.
         let is_whole = |content: &Content, key: u32| !overlapping(broken, content.slots[key as usize].span());
         let name = |key: u32| content.text(input.source, key);
