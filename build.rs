@@ -140,9 +140,12 @@ fn main() {
         let schema = described.get(*full).or_else(sibling).unwrap_or(&Value::Null);
         let mut description = |schema: &Value| prose.add(schema["description"].as_str().unwrap_or_default());
         let (name, group, about, len) = (words.add(name), words.add(group), description(schema), rows.len());
+        let required: u64 =
+            (0..).zip(rows).filter(|(_, row)| row.has("required")).map(|(at, _)| 1_u64.strict_shl(at)).sum();
         writeln!(
             named,
-            "Shape{{ty:Type::Object,name:Word{name},group:Word{group},description:Prose{about},first:{count},len:{len}}},"
+            "Shape{{ty:Type::Object,name:Word{name},group:Word{group},description:Prose{about},first:{count},len:{len},\
+             required:{required}}},"
         )
         .unwrap();
         count += len;

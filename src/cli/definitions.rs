@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::workspace::disk::{self, Depth, Failure, Source};
+use crate::workspace::disk::{Failure, Source};
+use crate::workspace::listing::{self, Depth};
 use crate::workspace::{File, Workspace};
 
 /// A workspace with no files, which knows the CRDs under `paths`. Its clones share them, compiled schemas included.
 pub fn base(paths: &BTreeSet<&PathBuf>, failures: &mut Vec<Failure>) -> Workspace {
     let files_of = |path: &PathBuf| match path.is_dir() {
-        true => disk::list(path, Depth::Subfolders).collect(),
-        false => vec![Ok(path.clone())],
+        true => listing::list(path, Depth::Subfolders),
+        false => vec![Ok(Arc::from(&**path))],
     };
     let listed: Vec<_> = paths.iter().copied().flat_map(files_of).collect();
     let outcomes: Vec<_> = listed.into_par_iter().map(|path| read(&path?)).collect();

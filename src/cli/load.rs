@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fs, io};
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +13,8 @@ use super::args::Inputs;
 use super::names::{Names, STDIN};
 use super::{Fatal, Status, definitions, terminal};
 use crate::diagnostics;
-use crate::workspace::disk::{self, Depth, Failure, Source};
+use crate::workspace::disk::{self, Failure, Source};
+use crate::workspace::listing::{self, Depth};
 use crate::workspace::settings::{Level, Overrides, Settings};
 use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
 use crate::workspace::{File, Workspace, guard, kustomize};
@@ -62,7 +64,7 @@ enum Role {
 }
 
 /// The files of one workspace, in order and each once.
-type Members = Vec<(PathBuf, Role)>;
+type Members = Vec<(Arc<Path>, Role)>;
 
 pub fn reads_stdin(inputs: &Inputs) -> bool {
     inputs.paths.iter().any(|path| path == Path::new(STDIN))
@@ -76,7 +78,7 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let names = Names { working_directory };
     let mut failures = Vec::new();
     let groups = match (reads_stdin(inputs), inputs.paths.len()) {
-        (true, 1) => vec![Members::from([(STDIN.into(), Role::Named)])],
+        (true, 1) => vec![Members::from([(Path::new(STDIN).into(), Role::Named)])],
         (true, _) => return Err("`-` reads standard input and cannot be combined with other paths".to_owned().into()),
         (false, _) => discover(inputs, &names.working_directory, &mut failures),
     };
@@ -90,8 +92,6 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     }
     configurer.finish()?;
 
-    let files: Vec<_> =
-        wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings, &names)).collect();
     let mut crds = vec![BTreeSet::new(); groups.len()];
     for (workspace, _, _, settings) in wanted.iter().filter(|(_, _, role, _)| *role != Role::Context) {
         crds[*workspace].extend(&settings.crds);
@@ -100,17 +100,8 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let mut workspaces: Vec<Workspace> = (crds.into_iter())
         .map(|paths| bases.entry(paths).or_insert_with_key(|paths| definitions::base(paths, &mut failures)).clone())
         .collect();
-    let mut targets = Vec::new();
-    for ((workspace, _, role, _), file) in wanted.into_iter().zip(files) {
-        match file {
-            Ok(Some(file)) => {
-                workspaces[workspace].insert(file.clone());
-                targets.extend((role != Role::Context).then_some(Target { file, workspace }));
-            }
-            Err(failure) if role != Role::Context => failures.push(failure),
-            Ok(None) | Err(_) => {}
-        }
-    }
+    let (mut targets, unread) = read_all(&wanted, &mut workspaces, &names);
+    failures.extend(unread);
     let listed = targets.len();
     for (at, (workspace, members)) in workspaces.iter_mut().zip(&groups).enumerate() {
         for file in read_named(workspace, &mut configurer) {
@@ -126,6 +117,23 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
         targets.dedup_by(|a, b| a.file.path() == b.file.path());
     }
     Ok(Loaded { names, workspaces, targets, failures })
+}
+
+/// A file to read, by its workspace's number.
+type Wanted<'a> = (usize, &'a Arc<Path>, Role, Arc<Settings>);
+
+/// Adds the files to their workspaces. Returns, in order, those to report on and those of them that could not be read.
+fn read_all(wanted: &[Wanted], workspaces: &mut [Workspace], names: &Names) -> (Vec<Target>, Vec<Failure>) {
+    let workspaces: Vec<_> = workspaces.iter_mut().map(Mutex::new).collect();
+    let add = |&(workspace, path, role, ref settings): &Wanted| {
+        let outcome = read(path, role, settings, names).transpose()?.map(|file| {
+            // At once, while it is in the processor's cache and the other cores have files to parse.
+            workspaces[workspace].lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
+            Target { file, workspace }
+        });
+        (role != Role::Context).then(|| outcome.map_or_else(Either::Right, Either::Left))
+    };
+    wanted.par_iter().filter_map(add).collect()
 }
 
 /// Adds what the workspace's kustomizations name and no listing found, and returns the files that are new.
@@ -166,7 +174,7 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
             }
         };
         let folder = if is_folder { &path } else { path.parent().unwrap_or(&path) };
-        let (root, depth) = match disk::project_root(folder) {
+        let (root, depth) = match listing::project_root(folder) {
             Some(root) => (root, Depth::Subfolders),
             None if is_folder => (folder, Depth::Subfolders),
             // A file outside any project may well lie in $HOME or /tmp, whose subfolders are no business of ours.
@@ -175,9 +183,11 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
         let (deepest, members) = by_root.entry(root.to_owned()).or_insert((depth, Members::new()));
         *deepest = depth.max(*deepest);
         if !is_folder {
-            members.push((path, Role::Named));
+            members.push((path.into(), Role::Named));
         } else if listed.insert(path.clone()) {
-            for entry in disk::list(&path, Depth::Subfolders) {
+            let entries =
+                if path == root { listing::list_in_parallel(root) } else { listing::list(&path, Depth::Subfolders) };
+            for entry in entries {
                 match entry {
                     Ok(file) => members.push((file, Role::InNamedFolder)),
                     Err(failure) => failures.push(failure),
@@ -188,7 +198,11 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
     let mut groups = Vec::new();
     for (root, (depth, mut members)) in by_root {
         if !inputs.isolated && !listed.contains(&root) {
-            members.extend(disk::list(&root, depth).flatten().map(|file| (file, Role::Context)));
+            let entries = match depth {
+                Depth::Subfolders => listing::list_in_parallel(&root),
+                Depth::OwnFiles => listing::list(&root, depth),
+            };
+            members.extend(entries.into_iter().flatten().map(|file| (file, Role::Context)));
         }
         // Each listing is in order already, so this only merges them.
         if inputs.paths.len() > 1 || !listed.contains(&root) {
@@ -203,7 +217,7 @@ fn discover(inputs: &Inputs, working_directory: &Path, failures: &mut Vec<Failur
     groups
 }
 
-fn read(path: &Path, role: Role, settings: &Arc<Settings>, names: &Names) -> Result<Option<Arc<File>>, Failure> {
+fn read(path: &Arc<Path>, role: Role, settings: &Arc<Settings>, names: &Names) -> Result<Option<Arc<File>>, Failure> {
     let source = match path.as_os_str() == STDIN {
         true => Source::read(io::stdin().lock(), 0),
         false => Source::open(names.shortest(path)),
@@ -212,7 +226,7 @@ fn read(path: &Path, role: Role, settings: &Arc<Settings>, names: &Names) -> Res
     if role != Role::Named && !source.may_be_manifest(path) {
         return Ok(None);
     }
-    guarded(path, || Some(Arc::new(File::new(source.parse(path.into()), settings.clone()))))
+    guarded(path, || Some(Arc::new(File::new(source.parse(path.clone()), settings.clone()))))
 }
 
 fn guarded<T>(path: &Path, work: impl FnOnce() -> T) -> Result<T, Failure> {

@@ -1,7 +1,7 @@
 //! Runs the rules over a file, and remembers each object's result.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 use rayon::prelude::*;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::consequences::drop_consequences;
 use super::context::{Context, severity};
 use super::rule::Check;
-use super::{Diagnostic, Finding, Severity, ignore, overlays, rules, validation};
+use super::{Diagnostic, Finding, Rule, Severity, ignore, overlays, rules, validation};
 use crate::kube::{self, Object, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
@@ -51,7 +51,7 @@ impl Checker {
     pub fn check(&self, workspace: &Workspace, file: &File) -> Vec<Finding> {
         let before = self.files.get(file.path()).map(|entry| entry.clone()).filter(|entry| entry.0 == file.settings);
         let (findings, results) = run(workspace, file, before.as_ref().map(|entry| &entry.1));
-        self.files.insert(file.path().clone(), Arc::new((file.settings.clone(), results)));
+        self.files.insert(file.path().clone(), Arc::new((file.settings.clone(), results.into_iter().collect())));
         findings
     }
 
@@ -65,7 +65,7 @@ pub fn check(workspace: &Workspace, file: &File) -> Vec<Finding> {
     run(workspace, file, None).0
 }
 
-fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Results) {
+fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Vec<(ObjectId, Arc<Outcome>)>) {
     let builds = workspace.judging_builds(file);
     let mut found = graded(validation::reading::check(file, !builds.is_empty()), &file.settings);
     if !builds.is_empty() {
@@ -91,7 +91,7 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
     let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
     ignore::apply(file, &mut findings);
     findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
-    (findings, outcomes.into_iter().collect())
+    (findings, outcomes)
 }
 
 pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
@@ -101,16 +101,9 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
     let containers = || pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)));
     let probes: Vec<_> = containers().flat_map(|(pod, it)| it.probes().map(move |probe| (pod, it, probe))).collect();
     let (mut cx, is_custom) = (Context::new(scope, &pods), scope.object.is_custom());
-    for rule in rules() {
+    for &rule in rules_about([!pods.is_empty(), !sites.is_empty(), !references.is_empty()]) {
         let is_about_pods = matches!(rule.check, Check::Pod(_) | Check::Container(_) | Check::Probe(_));
-        let has_subjects = match rule.check {
-            Check::Object(_) => true,
-            Check::Pod(_) | Check::Container(_) | Check::Probe(_) => !pods.is_empty(),
-            Check::Quantity(_) => !sites.is_empty(),
-            Check::Reference(_) => !references.is_empty(),
-            Check::Shared => false,
-        };
-        if !has_subjects || !cx.is_on(rule) || (is_custom && is_about_pods && !HOLD_BY_SHAPE.contains(&rule.id)) {
+        if !cx.is_on(rule) || (is_custom && is_about_pods && !HOLD_BY_SHAPE.contains(&rule.id)) {
             continue;
         }
         // Only a CRD makes errors in a custom resource.
@@ -147,6 +140,20 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
     }
     drop_consequences(&mut found);
     graded(found, settings)
+}
+
+/// The rules, in order, that have something to look at in an object with or without each of these.
+fn rules_about([pods, sites, references]: [bool; 3]) -> &'static [&'static Rule] {
+    static LISTS: [OnceLock<Vec<&Rule>>; 8] = [const { OnceLock::new() }; 8];
+    let has_subjects = |rule: &&Rule| match rule.check {
+        Check::Object(_) => true,
+        Check::Pod(_) | Check::Container(_) | Check::Probe(_) => pods,
+        Check::Quantity(_) => sites,
+        Check::Reference(_) => references,
+        Check::Shared => false,
+    };
+    let list = &LISTS[usize::from(pods) << 2 | usize::from(sites) << 1 | usize::from(references)];
+    list.get_or_init(|| rules().filter(has_subjects).collect())
 }
 
 pub(super) fn graded(found: Vec<Diagnostic>, settings: &Settings) -> Vec<Arc<Diagnostic>> {

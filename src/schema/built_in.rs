@@ -1,6 +1,7 @@
 //! The tables that `build.rs` makes from `schemas/`.
 
 use super::{BuiltInKind, Type, Version, Versions};
+use crate::text::same;
 
 include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 
@@ -18,7 +19,7 @@ impl Word {
     }
 
     pub fn is(self, text: &str) -> bool {
-        usize::from(self.1) == text.len() && self.get() == text
+        usize::from(self.1) == text.len() && same(&WORDS.as_bytes()[self.0 as usize..][..text.len()], text.as_bytes())
     }
 
     pub fn list(self) -> impl Iterator<Item = &'static str> + Clone {
@@ -45,15 +46,22 @@ pub(super) struct Shape {
     /// An object's first field, or the shape of what a list or a map holds.
     pub first: u16,
     pub len: u16,
+    /// A bit for each of its fields that is required in the versions that have it.
+    pub required: u64,
 }
 
 impl Shape {
     const fn unnamed(ty: Type, inner: u16) -> Self {
-        Self { ty, name: Word(0, 0), group: Word(0, 0), description: Prose(0, 0), first: inner, len: 0 }
+        Self { ty, name: Word(0, 0), group: Word(0, 0), description: Prose(0, 0), first: inner, len: 0, required: 0 }
     }
 
     pub fn fields(&self) -> &'static [FieldRow] {
         &FIELDS[self.first.into()..][..self.len.into()]
+    }
+
+    pub fn required_fields(&self) -> impl Iterator<Item = &'static FieldRow> {
+        let bits = std::iter::successors(Some(self.required), |bits| Some(bits & bits.wrapping_sub(1)));
+        bits.take_while(|bits| *bits != 0).map(|bits| &self.fields()[bits.trailing_zeros() as usize])
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rayon::iter::Either;
 use serde_json::Value;
 
 use super::built_in::{ANY, FieldRow, OBJECT_META, SHAPES, STRING, Shape};
@@ -209,9 +210,13 @@ impl<'a> Schema<'a> {
 
     /// The names of the fields that must be written.
     pub fn required(self) -> impl Iterator<Item = &'a str> {
-        let rows = self.rows().iter().filter(move |row| row.required && row.versions.contains(self.version));
-        let custom = self.custom().into_iter().flat_map(|custom| custom.required_without_default());
-        rows.map(|row| -> &'a str { row.name.get() }).chain(custom)
+        match self.source {
+            Source::BuiltIn { shape, .. } => {
+                let rows = SHAPES[usize::from(shape)].required_fields();
+                Either::Left(rows.filter(move |row| row.versions.contains(self.version)).map(|row| row.name.get()))
+            }
+            Source::Custom(custom) => Either::Right(custom.required_without_default()),
+        }
     }
 
     fn rows(self) -> &'static [FieldRow] {

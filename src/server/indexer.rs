@@ -14,8 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::progress::Progress;
 use super::session::Session;
 use super::settings::Resolver;
-use crate::workspace::disk::{self, Depth, Source};
+use crate::workspace::disk::Source;
 use crate::workspace::guard::guarded;
+use crate::workspace::listing::{self, Depth};
 use crate::workspace::settings::Overrides;
 use crate::workspace::{File, Settings, kustomize, settings_file};
 
@@ -61,7 +62,7 @@ struct Indexer {
     named: FxHashMap<Arc<Path>, Stamp>,
     /// The folders that are watched for those.
     named_folders: FxHashSet<PathBuf>,
-    definitions: Vec<(PathBuf, Stamp)>,
+    definitions: Vec<(Arc<Path>, Stamp)>,
 }
 
 pub fn run(session: Arc<Session>, sender: Sender<Job>, jobs: Receiver<Job>) {
@@ -155,7 +156,7 @@ impl Indexer {
     fn changes_the_listing(&self, path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default();
         let is_in_view = path.parent().is_some_and(|parent| self.folders.contains(parent));
-        let is_new_or_gone = disk::has_yaml_name(path) && !(self.files.contains_key(path) && path.exists());
+        let is_new_or_gone = listing::has_yaml_name(path) && !(self.files.contains_key(path) && path.exists());
         self.plan.crds.iter().any(|crds| path.starts_with(crds))
             || is_in_view && (is_new_or_gone || name == ".gitignore" || name == settings_file::FILE_NAME)
             || is_in_view && name != ".git" && path.is_dir() != self.folders.contains(path)
@@ -165,18 +166,21 @@ impl Indexer {
     fn scan(&mut self, changed: &FxHashSet<Arc<Path>>) {
         let paths = self.list();
         let mut resolver = Resolver::new(self.plan.editor.clone(), self.plan.folders.clone());
-        let (mut old, mut stale) = (std::mem::take(&mut self.files), Vec::new());
+        let (mut gone, mut stale): (FxHashSet<_>, _) = (self.files.keys().cloned().collect(), Vec::new());
         for path in paths {
             let (settings, excluded) = resolver.resolve(&path);
-            if excluded || self.files.contains_key(&path) {
+            // Roots may overlap.
+            if excluded || (!gone.remove(&path) && self.files.contains_key(&path)) {
                 continue;
             }
             let seen = Seen { stamp: stamp(&path), settings };
-            let is_same = old.remove(&path).is_some_and(|old| old.stamp == seen.stamp && old.settings == seen.settings);
+            let is_same =
+                self.files.get(&path).is_some_and(|old| old.stamp == seen.stamp && old.settings == seen.settings);
             stale.extend((!is_same && !changed.contains(&path)).then(|| path.clone()));
             self.files.insert(path, seen);
         }
-        self.store(old.into_keys().map(|path| (path, None)).collect());
+        self.files.retain(|path, _| !gone.contains(path));
+        self.store(gone.into_iter().map(|path| (path, None)).collect());
         self.read_definitions();
         let progress = Progress::begin(&self.session, stale.len());
         for (index, batch) in stale.chunks(BATCH).enumerate() {
@@ -203,7 +207,9 @@ impl Indexer {
                     let _ = watcher.watch(folder, mode);
                 }
             };
-            paths.extend(disk::walk(root, *depth, on_folder).flatten().map(Arc::from));
+            // A path that is known is not held twice.
+            let shared = |path: Arc<Path>| self.files.get_key_value(&path).map_or(path, |(known, _)| known.clone());
+            paths.extend(listing::walk(root, *depth, on_folder).flatten().map(shared));
         }
         paths
     }
@@ -220,13 +226,12 @@ impl Indexer {
 
     fn read_definitions(&mut self) {
         let files_of = |path: &PathBuf| match path.is_dir() {
-            true => disk::list(path, Depth::Subfolders).flatten().collect(),
-            false => vec![path.clone()],
+            true => listing::list(path, Depth::Subfolders).into_iter().flatten().collect(),
+            false => vec![Arc::from(&**path)],
         };
         let found: Vec<_> = self.plan.crds.iter().flat_map(files_of).map(|path| (path.clone(), stamp(&path))).collect();
         if found != self.definitions {
-            let files: Vec<File> =
-                found.iter().filter_map(|(path, _)| read(&Arc::from(&**path), &Arc::default())).collect();
+            let files: Vec<File> = found.iter().filter_map(|(path, _)| read(path, &Arc::default())).collect();
             self.session.update(|state| state.set_definitions(&files));
             self.definitions = found;
         }

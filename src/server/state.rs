@@ -17,8 +17,8 @@ use super::pages::Pages;
 use super::settings::Resolver;
 use super::snapshot::{Snapshot, Surroundings};
 use crate::diagnostics::Checker;
-use crate::workspace::disk::{self, Depth};
 use crate::workspace::kustomize::{FILE_NAMES, Unparsed};
+use crate::workspace::listing::{self, Depth};
 use crate::workspace::{File, Workspace};
 
 /// The editor's view of an open file. Its text is in the workspace.
@@ -190,7 +190,7 @@ impl State {
             .filter(|path| path.is_absolute() && !self.folders.iter().any(|it| path.starts_with(it)));
         for folder in strays.filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
             roots.push(
-                disk::project_root(folder)
+                listing::project_root(folder)
                     .map_or((folder.into(), Depth::OwnFiles), |root| (root.into(), Depth::Subfolders)),
             );
         }

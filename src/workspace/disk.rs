@@ -1,24 +1,15 @@
-//! Files on disk: which belong to a workspace, reading them, and replacing them safely.
+//! Files on disk: reading them, and replacing them safely.
 
 use std::fs;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::WalkBuilder;
-
 use super::kustomize::has_kustomization_name;
-use super::settings_file;
 use crate::yaml::{MAX_FILE_BYTES, Stream};
 
 /// A size in bytes that most manifests stay below.
 const SMALL: usize = 8 << 10;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
-    OwnFiles,
-    Subfolders,
-}
 
 /// A file or folder that could not be read or written.
 pub struct Failure {
@@ -80,67 +71,6 @@ impl Source {
             Source::TooLarge => Stream::too_large(path),
         }
     }
-}
-
-/// The nearest of `folder` and its ancestors that holds `podsight.toml` or `.git`.
-pub fn project_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|it| it.join(settings_file::FILE_NAME).is_file() || is_repository(it))
-}
-
-fn is_repository(folder: &Path) -> bool {
-    folder.join(".git").exists()
-}
-
-/// The YAML and JSON files in `folder` that git would not ignore, in order. Like git, it follows no link to a folder.
-pub fn list(folder: &Path, depth: Depth) -> impl Iterator<Item = Result<PathBuf, Failure>> {
-    walk(folder, depth, |_| {})
-}
-
-/// [`list`], telling `on_folder` of each folder that it enters.
-pub fn walk(
-    folder: &Path,
-    depth: Depth,
-    mut on_folder: impl FnMut(&Path),
-) -> impl Iterator<Item = Result<PathBuf, Failure>> {
-    WalkBuilder::new(folder)
-        .hidden(false)
-        .ignore(false)
-        // One person's global ignore file must not make their results differ from CI's.
-        .git_global(false)
-        // Inside a repository this keeps out the ignore files above it; outside, it would turn them all off.
-        .require_git(folder.ancestors().any(is_repository))
-        .max_depth((depth == Depth::OwnFiles).then_some(1))
-        .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .build()
-        .filter_map(move |entry| match entry {
-            Ok(entry) if entry.depth() == 0 || entry.file_type().is_some_and(|kind| kind.is_dir()) => {
-                (entry.depth() == 0 || depth == Depth::Subfolders).then(|| on_folder(entry.path()));
-                None
-            }
-            Ok(entry) => is_candidate(&entry).then(|| Ok(entry.into_path())),
-            Err(error) => {
-                // The other errors are bad patterns in ignore files, which git passes over too.
-                let reason = error.io_error()?.kind();
-                let path = if let ignore::Error::WithPath { path, .. } = &error { path } else { folder };
-                Some(Err(Failure::new(path, reason)))
-            }
-        })
-}
-
-pub fn has_yaml_name(path: &Path) -> bool {
-    has_kustomization_name(path)
-        || path
-            .extension()
-            .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
-}
-
-fn is_candidate(entry: &ignore::DirEntry) -> bool {
-    // Reading a pipe or a device could block for ever. A broken link stays in, to be named as unreadable.
-    let is_file = |kind: fs::FileType| {
-        kind.is_file() || kind.is_symlink() && fs::metadata(entry.path()).ok().is_none_or(|target| target.is_file())
-    };
-    has_yaml_name(entry.path()) && entry.file_type().is_some_and(is_file)
 }
 
 /// `path` as seen from the folder `base`, free of `.` and `..`, with links left as the user named them.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::index::Home;
-use super::kustomize::{Build, Kustomization};
+use super::kustomize::{Build, Kustomization, has_directives};
 use super::{Settings, helm};
 use crate::kube::{Object, is_manifest};
 use crate::text::Span;
@@ -18,6 +18,8 @@ pub struct File {
     pub(super) home: Home,
     objects: Objects,
     kustomization: Option<Box<Kustomization>>,
+    /// Whether it gives orders to a merge, such as `$patch`.
+    pub(super) has_directives: bool,
     pub(super) is_incomplete: OnceLock<bool>,
     as_fragment: OnceLock<Box<Build>>,
 }
@@ -59,7 +61,8 @@ impl File {
     fn assemble(stream: Stream, settings: Arc<Settings>, objects: Objects) -> Self {
         let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Box::new));
         let (is_incomplete, as_fragment) = Default::default();
-        Self { stream, settings, home, objects, kustomization, is_incomplete, as_fragment }
+        let has_directives = objects.iter().any(|object| has_directives(object));
+        Self { stream, settings, home, objects, kustomization, has_directives, is_incomplete, as_fragment }
     }
 
     pub fn kustomization(&self) -> Option<&Kustomization> {

@@ -1,20 +1,21 @@
 //! Objects by the things that other objects look them up by.
 
+use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, Hash};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::iter::Either;
-use rustc_hash::FxHashMap;
 
 use super::Settings;
 use super::kustomize::Build;
+use super::sharded::Sharded;
 use crate::kube::{Object, ObjectId};
 
 /// A question that the index can answer, as a hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key(pub(super) u64);
+pub struct Key(u64);
 
 pub(super) fn hash(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
@@ -91,7 +92,9 @@ impl Home {
 
     pub fn of(path: &Path, settings: &Settings) -> Self {
         let scope = settings.scope_of(path).map(|scope| hash(&scope.paths) | CLOSED);
-        Self { folder: scope.unwrap_or_else(|| hash(path.parent()) & !CLOSED), file: hash(path) }
+        let mut parts = path.components();
+        let (name, folder) = (parts.next_back(), hash(parts.as_path()));
+        Self { folder: scope.unwrap_or(folder & !CLOSED), file: hash((folder, name)) }
     }
 
     /// Whether its folder is known to be all that is deployed with it.
@@ -228,25 +231,15 @@ impl<'a> Answer<'a> {
     }
 }
 
-const SHARDS: usize = 256;
-
-type Shard = FxHashMap<Key, (Stamp, Entries)>;
-
-/// Persistent: a change copies the shards that it touches, and leaves earlier copies of the index alone.
-/// Lookups far outnumber changes, and are slower in a persistent tree.
+/// A change leaves earlier copies alone.
 #[derive(Clone, Default)]
-pub struct Index(Option<Arc<[Option<Arc<Shard>>; SHARDS]>>);
+pub struct Index(Sharded<Key, (Stamp, Entries)>);
 
 impl Index {
-    fn shard_mut(&mut self, key: Key) -> &mut Shard {
-        let shards = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new([const { None }; SHARDS])));
-        Arc::make_mut(shards[key.0 as usize % SHARDS].get_or_insert_default())
-    }
-
     pub fn insert(&mut self, home: Home, object: &Arc<Object>) {
         let stamp = Stamp::fresh();
         for key in Key::all_of(object) {
-            let entry = self.shard_mut(key).entry(key).and_modify(|known| {
+            let entry = self.0.entry(key).and_modify(|known| {
                 known.0 = stamp;
                 known.1.insert(home, object);
             });
@@ -256,18 +249,18 @@ impl Index {
 
     pub fn remove(&mut self, home: Home, object: &Object) {
         for key in Key::all_of(object) {
-            let shard = self.shard_mut(key);
-            let Some((stamp, entries)) = shard.get_mut(&key) else { continue };
+            let Entry::Occupied(mut known) = self.0.entry(key) else { continue };
+            let (stamp, entries) = known.get_mut();
             *stamp = Stamp::fresh();
             entries.remove(home, object);
             if entries.len() == 0 {
-                shard.remove(&key);
+                known.remove();
             }
         }
     }
 
     pub fn ask(&self, key: Key) -> Answer<'_> {
-        match self.0.as_ref().and_then(|shards| shards[key.0 as usize % SHARDS].as_ref()?.get(&key)) {
+        match self.0.get(&key) {
             None => Answer::NOTHING,
             Some((stamp, Entries::Few(few))) => Answer { stamp: *stamp, found: Found::Few(few) },
             Some((stamp, Entries::Many(many))) => Answer { stamp: *stamp, found: Found::Many(many) },

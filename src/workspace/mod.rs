@@ -8,12 +8,14 @@ pub mod helm;
 mod index;
 pub mod kustomize;
 mod links;
+pub mod listing;
 mod reads;
 mod schemas;
 mod scope;
 mod secrets;
 pub mod settings;
 pub mod settings_file;
+mod sharded;
 mod snapshot;
 
 pub use file::File;

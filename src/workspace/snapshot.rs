@@ -6,16 +6,13 @@ use rustc_hash::FxHashSet;
 use super::File;
 use super::index::{Home, Index, Key, Reach};
 use super::kustomize::Graph;
+use super::sharded::Sharded;
 use crate::kube::Object;
-
-/// A persistent map by path.
-pub(super) type PathMap<T> =
-    imbl::GenericHashMap<Arc<Path>, T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
 
 /// Every known file. Cloning takes constant time, and the clone is a snapshot that later changes do not affect.
 #[derive(Clone, Default)]
 pub struct Workspace {
-    files: PathMap<Arc<File>>,
+    files: Sharded<Arc<Path>, Arc<File>>,
     pub(super) index: Index,
     /// The objects of files that are read only for their CustomResourceDefinitions.
     pub(super) definitions: Index,
@@ -69,6 +66,6 @@ impl Workspace {
 
     /// In no particular order.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
-        self.files.values()
+        self.files.iter().map(|(_, file)| file)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::embedded::Host;
 use super::slot::{Slot, flag, sketch};
 use super::{Alias, Duplicate, Kind, SyntaxError};
-use crate::text::Span;
+use crate::text::{Span, same};
 
 /// Collections with more entries than this get a table of them.
 const LONG: usize = 32;
@@ -167,10 +167,10 @@ impl Content {
         slot.may_match(sketch(text)) && self.is_text_of(slot, source, text)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_text_of(&self, slot: &Slot, source: &str, text: &str) -> bool {
         let (buffer, range) = self.locate(source, slot);
-        buffer.as_bytes().get(range) == Some(text.as_bytes())
+        buffer.as_bytes().get(range).is_some_and(|own| same(own, text.as_bytes()))
     }
 
     /// The first key of the map at `index` that may have this [`sketch`]. This is the hottest loop in a check.

@@ -85,7 +85,7 @@ impl Build {
         let is_replayed =
             |at: &usize| whole.members.resources[*at].source().is_some_and(|it| replay.objects.contains(&it));
         let positions: BTreeSet<usize> =
-            files.into_iter().flat_map(|path| whole.members.numbers_from(path)).filter(is_replayed).collect();
+            files.into_iter().flat_map(|path| whole.members.by_file.get(path)).filter(is_replayed).collect();
         let mut build = Self::of(file, whole.clone());
         build.is_open |= replay.opens;
         debug_assert_eq!(positions.len(), resources.len());
@@ -103,7 +103,7 @@ impl Build {
             new.into_iter().for_each(|key| amended.entry(key).or_default().push(at as u32));
         }
         for (key, positions) in &mut amended {
-            positions.extend(self.whole.members.numbers_under(*key).iter().filter(|at| self.is_kept(**at as usize)));
+            positions.extend(self.whole.members.by_key.get(*key).iter().filter(|at| self.is_kept(**at as usize)));
             positions.sort();
             positions.dedup();
         }
@@ -134,7 +134,7 @@ impl Build {
     pub(in crate::workspace) fn ask(&self, key: Key) -> Answer<'_> {
         match self.amended.get(&key) {
             Some(positions) => Answer::built(self.stamp, self, positions),
-            None => Answer::built(self.whole.stamp, self, self.whole.members.numbers_under(key)),
+            None => Answer::built(self.whole.stamp, self, self.whole.members.by_key.get(key)),
         }
     }
 
@@ -179,8 +179,8 @@ impl Build {
     }
 
     pub fn positions_from(&self, file: &Path) -> Vec<usize> {
-        let mut positions: Vec<usize> = self.whole.members.numbers_from(file).filter(|at| self.is_kept(*at)).collect();
-        positions.extend(self.rebuilt.numbers_from(file).map(|number| self.replaced[number]));
+        let mut positions: Vec<usize> = self.whole.members.by_file.get(file).filter(|at| self.is_kept(*at)).collect();
+        positions.extend(self.rebuilt.by_file.get(file).map(|number| self.replaced[number]));
         positions.sort();
         positions
     }

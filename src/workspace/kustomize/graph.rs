@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lazy::LazyBuild;
 use super::{Build, FILE_NAMES, Kustomization, Role, fragment, has_kustomization_name};
-use crate::workspace::snapshot::PathMap;
+use crate::workspace::sharded::Sharded;
 use crate::workspace::{File, Workspace};
 
 /// What lies at a path that a kustomization names, where that is no YAML in the workspace.
@@ -32,13 +32,16 @@ pub enum Standing {
     Fragment,
 }
 
+/// A persistent map by path.
+type PathMap<T> = imbl::GenericHashMap<Arc<Path>, T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+
 /// What a kustomization does with a path, and its folder.
 type User = (Role, Arc<Path>);
 
 #[derive(Clone, Default)]
 pub struct Graph {
     /// For each named path, the kustomizations that name it, in order.
-    users: PathMap<Arc<Vec<User>>>,
+    users: Sharded<Arc<Path>, Arc<Vec<User>>>,
     /// By folder. A change empties the cells of the builds that it affects, in that snapshot alone.
     builds: PathMap<LazyBuild>,
     unparsed: PathMap<Unparsed>,
@@ -124,7 +127,7 @@ impl Workspace {
     /// Follows a change to the file at `path`, which is now `file`.
     pub(in crate::workspace) fn rebuild_around(&mut self, path: &Path, file: Option<&File>, was_there: bool) {
         let directive = &mut self.graph.directive;
-        let changed = match file.filter(|file| file.objects().any(|it| fragment::has_directives(it))) {
+        let changed = match file.filter(|file| file.has_directives) {
             Some(file) => directive.insert(file.path().clone()).is_none(),
             None => directive.contains(path) && directive.remove(path).is_some(),
         };
@@ -136,7 +139,7 @@ impl Workspace {
             let file = files.find(|file| file.kustomization().is_some()).cloned();
             self.graph.set_kustomization(folder, file);
         }
-        if self.graph.users.contains_key(path) {
+        if self.graph.users.get(path).is_some() {
             self.graph.invalidate(path, file.filter(|_| was_there).map(File::path));
         }
     }
@@ -242,7 +245,7 @@ impl Workspace {
 
     /// Records what lies at a named path. Returns whether that is news.
     pub fn set_unparsed(&mut self, path: &Arc<Path>, found: Unparsed) -> bool {
-        let is_news = self.graph.users.contains_key(path) && self.unparsed(path) != Some(&found);
+        let is_news = self.graph.users.get(path).is_some() && self.unparsed(path) != Some(&found);
         if is_news {
             self.graph.unparsed.insert(path.clone(), found);
             self.graph.invalidate(path, None);

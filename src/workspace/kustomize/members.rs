@@ -1,15 +1,14 @@
 //! The objects that a build ends with, and the ways to find them.
 
 use std::any::Any;
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resource::Resource;
-use super::table::Table;
+use super::tables::{ByFile, ByKey, Runs};
 use crate::kube::{Object, ObjectId};
-use crate::workspace::index::{Key, hash};
+use crate::workspace::index::Key;
 use crate::yaml::{DocId, Draft};
 
 /// A build of more objects than this keeps them packed, and makes a tree of each only when it is asked for.
@@ -39,8 +38,9 @@ pub struct Members {
     /// Those that an object in a file could stand for, if it did not already stand for an earlier one.
     repeats: FxHashSet<usize>,
     pub patches: FxHashSet<DocId>,
-    by_file: Table,
-    by_key: Table,
+    pub by_file: ByFile,
+    /// Never a fragment.
+    pub by_key: ByKey,
 }
 
 impl Members {
@@ -50,7 +50,7 @@ impl Members {
         resources.shrink_to_fit();
         let made = resources.iter().map(|_| OnceLock::new()).collect();
         let mut this = Self { resources, first_fragment, made, ..Self::default() };
-        let (mut written, mut by_file, mut by_key) = (FxHashSet::default(), Vec::new(), Vec::new());
+        let (mut written, mut by_file, mut by_key) = (FxHashSet::default(), Runs::default(), Vec::new());
         for number in 0..this.resources.len() {
             let resource = &mut this.resources[number];
             resource.draft_mut();
@@ -59,13 +59,13 @@ impl Members {
             this.repeats.extend(resource.written().is_some_and(|it| !written.insert(it.id())).then_some(number));
             let object = if this.made.len() <= FEW { this.get(number).object.clone() } else { this.object(number) };
             let affixes = this.resources[number].marks().odd_affixes.iter().map(|it| it.origin().tree());
-            by_file.extend(object.tree().sources().chain(affixes).map(|tree| (hash(tree.file()), number as u32)));
+            by_file.push(number as u32, object.tree().sources().chain(affixes).map(|tree| &**tree.file()));
             if number < first_fragment {
-                by_key.extend(Key::all_of(&object).into_iter().map(|key| (key.0, number as u32)));
+                by_key.extend(Key::all_of(&object).into_iter().map(|key| (key, number as u32)));
             }
             this.resources[number].finish();
         }
-        Self { by_file: Table::new(by_file), by_key: Table::new(by_key), ..this }
+        Self { by_file: by_file.finish(), by_key: ByKey::new(by_key), ..this }
     }
 
     fn object(&self, number: usize) -> Arc<Object> {
@@ -96,15 +96,5 @@ impl Members {
 
     pub fn number_of(&self, object: &Object) -> Option<usize> {
         self.numbers().get(&object.id()).copied()
-    }
-
-    /// Those that `file` has a part in.
-    pub fn numbers_from(&self, file: &Path) -> impl Iterator<Item = usize> {
-        self.by_file.get(hash(file)).iter().map(|&number| number as usize)
-    }
-
-    /// Never a fragment's.
-    pub fn numbers_under(&self, key: Key) -> &[u32] {
-        self.by_key.get(key.0)
     }
 }

@@ -21,12 +21,13 @@ mod resource;
 mod resources;
 pub mod schema;
 mod select;
-mod table;
+mod tables;
 mod trace;
 mod transform;
 
 pub use aim::Aim;
 pub use build::{Build, overlay_names};
+pub(super) use fragment::has_directives;
 pub use graph::{Graph, Standing, Unparsed};
 pub use json_patch::OPERATIONS;
 pub use kustomization::{FILE_NAMES, Kustomization, Role, has_kustomization_name};

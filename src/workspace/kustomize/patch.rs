@@ -86,7 +86,8 @@ impl Evaluation<'_> {
         let is_readable = patch.origin().tree().errors().is_empty() && !wanted.kind().is_empty();
         if found.is_empty() && !resources.is_open && is_readable {
             let namespaces = namesakes.iter().map(|at| &resources.all[*at].identity().namespace);
-            let elsewhere = namespaces.into_iter().find(|it| **it != wanted.identity().namespace).map(Box::to_string);
+            let elsewhere =
+                namespaces.into_iter().find(|it| **it != wanted.identity().namespace).map(ToString::to_string);
             self.report(source.origin(), Fault::NoSuchObject(wanted.label(), elsewhere));
         }
         found

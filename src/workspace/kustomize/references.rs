@@ -2,9 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
 use super::fields::{each, each_specified, pod_template};
 use super::resource::{Identity, Resource};
 use super::resources::Resources;
@@ -61,7 +58,8 @@ fn own_fields(kind: &str) -> &'static [Field] {
 
 /// An object under one of the names that it has had.
 struct Alias {
-    kind: Box<str>,
+    /// A hash of its kind and that name.
+    key: u64,
     identities: Arc<[Identity]>,
     /// Whether references have been using this name, which then wins over another object's older one.
     is_in_use: bool,
@@ -73,8 +71,8 @@ impl Alias {
     }
 }
 
-/// By the hash of the name.
-pub struct Aliases(FxHashMap<u64, SmallVec<[Alias; 1]>>);
+/// In order of their keys.
+pub struct Aliases(Box<[Alias]>);
 
 impl Aliases {
     /// `None` where no object has been renamed or moved. The objects are taken to be relinked next.
@@ -82,20 +80,18 @@ impl Aliases {
         if resources.all.iter().all(|it| it.identities.len() == 1) {
             return None;
         }
-        let mut aliases = Self(FxHashMap::default());
+        let mut aliases = Vec::new();
         for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
-            let mut names: Vec<&str> = resource.identities.iter().map(|it| &*it.name).collect();
-            names.dedup();
-            for name in names {
-                aliases.0.entry(hash(name)).or_default().push(Alias {
-                    kind: resource.kind().into(),
-                    identities: resource.identities.clone(),
-                    is_in_use: *name == *resource.identities[resource.linked as usize].name,
-                });
-            }
+            let Resource { identities, linked, .. } = &*resource;
+            aliases.extend(identities.chunk_by(|a, b| a.name == b.name).map(|same| Alias {
+                key: hash((resource.kind(), &*same[0].name)),
+                identities: identities.clone(),
+                is_in_use: same[0].name == identities[*linked as usize].name,
+            }));
             resource.linked = resource.identities.len() as u32 - 1;
         }
-        Some(aliases)
+        aliases.sort_unstable_by_key(|it| it.key);
+        Some(Self(aliases.into()))
     }
 
     pub fn relink(&self, configurations: &[Draft], resources: &mut Resources) {
@@ -112,7 +108,9 @@ impl Aliases {
             "" => own.is_empty() || ["", own].contains(&&*it.now().namespace),
             _ => it.identities.iter().any(|it| *it.namespace == *stated),
         };
-        let found = self.0.get(&hash(name))?.iter().filter(|it| *it.kind == *kind).filter(is_in_reach);
+        let key = hash((kind, name));
+        let later = self.0[self.0.partition_point(|it| it.key < key)..].iter();
+        let found = later.take_while(|it| it.key == key).filter(is_in_reach);
         let has_one_in_use = found.clone().any(|it| it.is_in_use);
         let mut best = found.filter(|it| it.is_in_use == has_one_in_use);
         best.next().filter(|_| best.next().is_none()).map(Alias::now)

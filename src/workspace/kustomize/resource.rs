@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use super::fields::each;
 use super::trace::Source;
 use crate::kube::Object;
@@ -11,9 +13,9 @@ use crate::yaml::{DocId, Draft, Extent, Kind, Node, Packed};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Identity {
-    pub name: Box<str>,
+    pub name: SmolStr,
     /// `default` where none is stated, and empty for a kind that has none.
-    pub namespace: Box<str>,
+    pub namespace: SmolStr,
 }
 
 pub struct Resource {

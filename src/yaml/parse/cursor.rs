@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::syntax::Cause;
-use crate::text::lines;
+use crate::text::{lines, same};
 
 pub struct Cursor<'a> {
     text: &'a str,
@@ -116,7 +116,7 @@ impl<'a> Cursor<'a> {
     pub fn plain(&mut self, value: &str, indent: usize) -> Range<usize> {
         self.peek();
         let mut end = self.at;
-        if self.text.as_bytes()[self.at..].starts_with(value.as_bytes()) {
+        if self.text.as_bytes().get(end..end + value.len()).is_some_and(|written| same(written, value.as_bytes())) {
             end += value.len();
         } else {
             let mut left = value.bytes().filter(|&byte| !is_space(byte)).count();

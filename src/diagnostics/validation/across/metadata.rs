@@ -81,7 +81,7 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
         .offer(fix);
     }
     // The namespace of a cluster-wide object is dropped unread.
-    let is_namespaced = || match BuiltInKind::named(kind).next() {
+    let is_namespaced = || match cx.object.known_kind().or_else(|| BuiltInKind::named(kind).next()) {
         Some(kind) => kind.namespaced,
         None => cx
             .scope

@@ -1,5 +1,6 @@
 //! Turns yaml-rust2's events into slots: one pass over one text, which stops at the first error.
 
+mod frame;
 mod sharing;
 
 use std::ops::Range;
@@ -8,9 +9,10 @@ use rustc_hash::FxHashMap;
 use yaml_rust2::parser::{Event, Parser, Tag};
 use yaml_rust2::scanner::{ScanError, TScalarStyle};
 
+use self::frame::Frame;
 use super::cursor::Cursor;
 use super::scratch::Scratch;
-use crate::text::{Span, lines};
+use crate::text::{Span, lines, same};
 use crate::yaml::content::{Content, Notes, Parsed};
 use crate::yaml::limits::{Limit, MAX_DEPTH, Usage};
 use crate::yaml::slot::{Slot, flag, sketch};
@@ -70,37 +72,6 @@ enum Stop {
     Limit(Limit),
 }
 
-/// A collection whose end has not been seen yet.
-struct Frame {
-    index: u32,
-    kind: Kind,
-    start: usize,
-    /// The least indentation of a value's further lines.
-    indent: usize,
-    bracketed: bool,
-    /// The key whose value comes next.
-    key: Option<u32>,
-    /// A bit for each key so far, chosen by its text, and whether one may have been chosen twice.
-    seen: u64,
-    may_repeat: bool,
-}
-
-impl Frame {
-    fn new(index: u32, kind: Kind, start: usize, indent: usize, bracketed: bool) -> Self {
-        Self { index, kind, start, indent, bracketed, key: None, seen: 0, may_repeat: false }
-    }
-
-    fn wants_key(&self) -> bool {
-        self.key.is_none() && self.kind == Kind::Map
-    }
-
-    fn note_key(&mut self, key: Slot) {
-        let bit = 1 << (key.extent().wrapping_mul(0x9e37_79b1) >> 26);
-        self.may_repeat |= self.seen & bit != 0 || key.has(flag::DECODED);
-        self.seen |= bit;
-    }
-}
-
 struct Builder<'a> {
     input: Input<'a>,
     scratch: &'a Scratch<'a>,
@@ -146,28 +117,28 @@ impl<'a> Builder<'a> {
 
     /// Reads one top-level value.
     fn root(&mut self) -> Result<(), Stop> {
-        let (start, depth) = (self.cursor.at, self.frames.len());
-        let text = self.cursor.rest();
+        let (start, text) = (self.cursor.at, self.cursor.rest());
+        if !self.input.json {
+            return self.follow(Parser::new_from_str(text), start);
+        }
         // After `---` a bracket cannot begin a key, so the scanner does not hold back every token until it closes.
         let trimmed = text.trim_start_matches([' ', '\t', '\r', '\n']);
-        let (start, prefix, text) =
-            if self.input.json { (start + text.len() - trimmed.len(), "--- ", trimmed) } else { (start, "", text) };
-        // Unlike `chain`, this costs nothing for each character.
-        let (mut chars, mut then) = (prefix.chars(), Some(text.chars()));
-        let mut parser = Parser::new(std::iter::from_fn(move || {
-            chars.next().or_else(|| {
-                chars = then.take()?;
-                chars.next()
-            })
-        }));
+        self.follow(Parser::new("--- ".chars().chain(trimmed.chars())), start + text.len() - trimmed.len())
+    }
+
+    /// Takes the events of one value, whose text is at `start`.
+    fn follow(&mut self, mut parser: Parser<impl Iterator<Item = char>>, start: usize) -> Result<(), Stop> {
+        let depth = self.frames.len();
         loop {
-            match parser.next_token().map_err(|error| self.stop(&error, start))?.0 {
+            // Moving the event out of the result would stall the processor, since it has only just been written.
+            let token = parser.next_token();
+            match &token.as_ref().map_err(|error| self.stop(error, start))?.0 {
                 Event::Nothing | Event::StreamStart | Event::DocumentStart => continue,
                 Event::StreamEnd | Event::DocumentEnd => return Ok(()),
-                Event::Scalar(value, style, anchor, tag) => self.scalar(&value, style, anchor, tag)?,
-                Event::Alias(anchor) => self.alias(anchor)?,
-                Event::MappingStart(anchor, tag) => self.open(Kind::Map, anchor, tag.is_some())?,
-                Event::SequenceStart(anchor, tag) => self.open(Kind::Seq, anchor, tag.is_some())?,
+                Event::Scalar(value, style, anchor, tag) => self.scalar(value, *style, *anchor, tag.as_ref())?,
+                Event::Alias(anchor) => self.alias(*anchor)?,
+                Event::MappingStart(anchor, tag) => self.open(Kind::Map, *anchor, tag.is_some())?,
+                Event::SequenceStart(anchor, tag) => self.open(Kind::Seq, *anchor, tag.is_some())?,
                 Event::MappingEnd | Event::SequenceEnd => self.close()?,
             }
             if self.frames.len() == depth {
@@ -191,7 +162,7 @@ impl<'a> Builder<'a> {
         Stop::Syntax(line.map_or(text.len(), |line| line.end))
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&self, range: Range<usize>) -> Span {
         let Range { start, end } = self.scratch.source_range(range);
         (self.input.source.floor_char_boundary(start)..self.input.source.floor_char_boundary(end)).into()
@@ -252,7 +223,7 @@ impl<'a> Builder<'a> {
         Ok(index as u32)
     }
 
-    fn scalar(&mut self, value: &str, style: TScalarStyle, anchor: usize, tag: Option<Tag>) -> Result<(), Stop> {
+    fn scalar(&mut self, value: &str, style: TScalarStyle, anchor: usize, tag: Option<&Tag>) -> Result<(), Stop> {
         self.lead_in()?;
         if anchor > 0 || tag.is_some() {
             self.properties(anchor, tag.is_some());
@@ -284,14 +255,16 @@ impl<'a> Builder<'a> {
         }
         let written = &self.input.source[inner.clone()];
         // The scratch copy may hold stand-ins, so the source is preferred wherever it needs no decoding.
-        let is_as_written = written == value || masked || (style == Style::Plain && !written.contains(['\n', '\r']));
+        let is_as_written = same(written.as_bytes(), value.as_bytes())
+            || masked
+            || (style == Style::Plain && !written.contains(['\n', '\r']));
         let text = if is_as_written { written } else { value };
         if !is_as_written || inner != slot.inner() {
             self.content.give_text(&mut slot, text);
         } else {
             slot.set_extent(sketch(text));
         }
-        let typed = match &tag {
+        let typed = match tag {
             Some(tag) => matches!(tag.suffix.as_str(), "int" | "float" | "bool" | "null"),
             None => style == Style::Plain,
         };
