@@ -43,6 +43,13 @@ impl<K: Hash + Eq + Clone, V: Clone> Sharded<K, V> {
         self.get_key_value(key).map(|(_, value)| value)
     }
 
+    pub fn contains_key<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
+    where
+        K: Borrow<Q>,
+    {
+        self.get(key).is_some()
+    }
+
     /// The part that holds `key`, or would.
     fn shard_mut(&mut self, key: impl Hash) -> &mut HashMap<K, V, RandomState> {
         let shards = Arc::make_mut(self.0.get_or_insert_with(|| Arc::new([const { None }; SHARDS])));
@@ -63,6 +70,11 @@ impl<K: Hash + Eq + Clone, V: Clone> Sharded<K, V> {
     {
         self.get(key)?;
         self.shard_mut(key).remove(key)
+    }
+
+    /// Whether nothing was ever put in.
+    pub fn is_unused(&self) -> bool {
+        self.0.is_none()
     }
 
     /// In no particular order.

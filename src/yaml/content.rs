@@ -27,6 +27,8 @@ pub struct Notes {
     pub conditionals: Vec<Span>,
     pub aliased: usize,
     pub host: Option<Host>,
+    /// Why the file that it stands for was not read.
+    pub refusal: Option<String>,
     /// The line break, unless it is LF.
     pub newline: Option<&'static str>,
     pub templated: bool,
@@ -44,6 +46,7 @@ impl Notes {
         conditionals: Vec::new(),
         aliased: 0,
         host: None,
+        refusal: None,
         newline: None,
         templated: false,
         json: false,

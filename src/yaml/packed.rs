@@ -13,8 +13,13 @@ const WRITTEN: u8 = 0;
 const SCALAR: u8 = 1;
 const MAP: u8 = 2;
 const SEQ: u8 = 3;
+const BODY: u8 = 3;
 const OPEN: u8 = 1 << 2;
 const ECHOED: u8 = 1 << 3;
+/// The origin's tree is left out, since it is that of the value before.
+const SAME_TREE: u8 = 1 << 4;
+/// The origin's node is left out, since it is the one after that of the value before.
+const NEXT_NODE: u8 = 1 << 5;
 
 pub struct Packed {
     trees: Box<[Arc<Tree>]>,
@@ -24,7 +29,7 @@ pub struct Packed {
 impl Draft {
     /// `None` if much of it differs from what is written.
     pub fn pack(&self) -> Option<Packed> {
-        let mut packer = Packer { sources: Sources::default(), code: Vec::with_capacity(256) };
+        let mut packer = Packer { sources: Sources::default(), code: Vec::with_capacity(256), last: (0, 0) };
         packer.draft(self)?;
         // Copies, since shrinking in place would leave a hole behind each.
         Some(Packed { trees: packer.sources.trees[..].into(), code: packer.code[..].into() })
@@ -33,13 +38,18 @@ impl Draft {
 
 impl Packed {
     pub fn unpack(&self) -> Draft {
-        Unpacker { trees: &self.trees, code: &self.code }.draft()
+        Unpacker { trees: &self.trees, code: &self.code, last: (0, 0) }.draft()
     }
+}
+
+fn flag(holds: bool, flag: u8) -> u8 {
+    if holds { flag } else { 0 }
 }
 
 struct Packer {
     sources: Sources,
     code: Vec<u8>,
+    last: (u32, u32),
 }
 
 impl Packer {
@@ -51,11 +61,10 @@ impl Packer {
             Body::Map(_) => MAP,
             Body::Seq(_) => SEQ,
         };
-        self.code.push(tag | if draft.is_open { OPEN } else { 0 } | if draft.echoes.is_empty() { 0 } else { ECHOED });
-        self.origin(&draft.origin);
+        self.origin(&draft.origin, tag | flag(draft.is_open, OPEN) | flag(!draft.echoes.is_empty(), ECHOED));
         if !draft.echoes.is_empty() {
             self.number(draft.echoes.len());
-            draft.echoes.iter().for_each(|echo| self.origin(echo));
+            draft.echoes.iter().for_each(|echo| self.origin(echo, 0));
         }
         match body {
             Body::Written => {}
@@ -76,10 +85,17 @@ impl Packer {
         (self.code.len() <= MOST_BYTES).then_some(())
     }
 
-    fn origin(&mut self, origin: &Origin) {
+    fn origin(&mut self, origin: &Origin, tag: u8) {
         let (tree, node) = self.sources.number(origin);
-        self.number(tree as usize);
-        self.number(node as usize);
+        let (is_same, is_next) = (tree == self.last.0, node == self.last.1 + 1);
+        self.code.push(tag | flag(is_same, SAME_TREE) | flag(is_next, NEXT_NODE));
+        if !is_same {
+            self.number(tree as usize);
+        }
+        if !is_next {
+            self.number(node as usize);
+        }
+        self.last = (tree, node);
     }
 
     /// Seven bits to a byte, the lowest first.
@@ -95,13 +111,14 @@ impl Packer {
 struct Unpacker<'a> {
     trees: &'a [Arc<Tree>],
     code: &'a [u8],
+    last: (u32, u32),
 }
 
 impl<'a> Unpacker<'a> {
     fn draft(&mut self) -> Draft {
-        let (tag, origin) = (self.take(1)[0], self.origin());
-        let echoes = if tag & ECHOED == 0 { Vec::new() } else { self.list(Self::origin) };
-        let body = match tag & !(OPEN | ECHOED) {
+        let (origin, tag) = self.origin();
+        let echoes = if tag & ECHOED == 0 { Vec::new() } else { self.list(|this| this.origin().0) };
+        let body = match tag & BODY {
             WRITTEN => Body::Written,
             SCALAR => {
                 let (kind, length) = (Kind::numbered(self.number() as u32), self.number());
@@ -117,8 +134,12 @@ impl<'a> Unpacker<'a> {
         (0..self.number()).map(|_| item(self)).collect()
     }
 
-    fn origin(&mut self) -> Origin {
-        Origin { tree: self.trees[self.number()].clone(), id: NodeId(self.number() as u32) }
+    fn origin(&mut self) -> (Origin, u8) {
+        let tag = self.take(1)[0];
+        let tree = if tag & SAME_TREE == 0 { self.number() as u32 } else { self.last.0 };
+        let node = if tag & NEXT_NODE == 0 { self.number() as u32 } else { self.last.1 + 1 };
+        self.last = (tree, node);
+        (Origin { tree: self.trees[tree as usize].clone(), id: NodeId(node) }, tag)
     }
 
     fn number(&mut self) -> usize {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::content::Parsed;
+use super::content::{Notes, Parsed};
 use super::limits::{Limit, MAX_DOCUMENTS, MAX_FILE_BYTES, Usage};
 use super::{DocId, Place, Tree, parse};
 use crate::text::{Encoding, LineIndex, Position, Span};
@@ -31,7 +31,6 @@ type Documents = SmallVec<[Document; 1]>;
 pub struct Stream {
     documents: Documents,
     usage: Usage,
-    refusal: Option<Box<str>>,
     lines: OnceLock<LineIndex>,
     offsets: OnceLock<Arc<FxHashMap<DocId, u32>>>,
 }
@@ -57,12 +56,13 @@ impl Stream {
     }
 
     fn new(documents: Documents, usage: Usage) -> Stream {
-        Stream { documents, usage, refusal: None, lines: OnceLock::new(), offsets: OnceLock::new() }
+        Stream { documents, usage, lines: OnceLock::new(), offsets: OnceLock::new() }
     }
 
     fn unread(file: Arc<Path>, text: &str, message: String) -> Stream {
-        let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, Parsed::default())) };
-        Stream { refusal: Some(message.into()), ..Stream::new(smallvec![document], Usage::default()) }
+        let parsed = Parsed { notes: Notes { refusal: Some(message), ..Notes::default() }, ..Parsed::default() };
+        let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, parsed)) };
+        Stream::new(smallvec![document], Usage::default())
     }
 
     fn append(&mut self, file: &Arc<Path>, text: &str) -> Result<(), Limit> {
@@ -115,7 +115,7 @@ impl Stream {
 
     /// `None` when a limit is involved, since a fresh parse decides which one is named.
     fn reparsed(&self, span: Span, text: &str) -> Option<Stream> {
-        if self.refusal.is_some() || self.len() as usize - span.range().len() + text.len() > MAX_FILE_BYTES {
+        if self.refusal().is_some() || self.len() as usize - span.range().len() + text.len() > MAX_FILE_BYTES {
             return None;
         }
         let (mut first, last) = (self.index_at(span.start), self.index_at(span.end));
@@ -205,13 +205,13 @@ impl Stream {
 
     /// Why the file was not read. Its one document is then empty, but keeps the text for later edits.
     pub fn refusal(&self) -> Option<&str> {
-        self.refusal.as_deref()
+        self.documents[0].tree.notes().refusal.as_deref()
     }
 }
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stream").field("documents", &self.documents).field("refusal", &self.refusal).finish()
+        f.debug_struct("Stream").field("documents", &self.documents).field("refusal", &self.refusal()).finish()
     }
 }
 

@@ -32,8 +32,7 @@ pub enum Standing {
     Fragment,
 }
 
-/// A persistent map by path.
-type PathMap<T> = imbl::GenericHashMap<Arc<Path>, T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+type PathMap<T> = Sharded<Arc<Path>, T>;
 
 /// What a kustomization does with a path, and its folder.
 type User = (Role, Arc<Path>);
@@ -41,7 +40,7 @@ type User = (Role, Arc<Path>);
 #[derive(Clone, Default)]
 pub struct Graph {
     /// For each named path, the kustomizations that name it, in order.
-    users: Sharded<Arc<Path>, Arc<Vec<User>>>,
+    users: PathMap<Arc<Vec<User>>>,
     /// By folder. A change empties the cells of the builds that it affects, in that snapshot alone.
     builds: PathMap<LazyBuild>,
     unparsed: PathMap<Unparsed>,
@@ -80,9 +79,7 @@ impl Graph {
         let own = self.builds.get_key_value(path).map(|(folder, _)| folder);
         let direct = self.users(path).map(|(_, user)| user).chain(own);
         for folder in self.with_includers(direct).into_iter().cloned().collect::<Vec<_>>() {
-            if let Some(build) = self.builds.get_mut(&folder) {
-                build.invalidate(edited);
-            }
+            self.builds.entry(folder).and_modify(|build| build.invalidate(edited));
         }
     }
 
@@ -139,7 +136,7 @@ impl Workspace {
             let file = files.find(|file| file.kustomization().is_some()).cloned();
             self.graph.set_kustomization(folder, file);
         }
-        if self.graph.users.get(path).is_some() {
+        if self.graph.users.contains_key(path) {
             self.graph.invalidate(path, file.filter(|_| was_there).map(File::path));
         }
     }
@@ -208,7 +205,7 @@ impl Workspace {
         let is_near = || path.ancestors().skip(1).take(3).any(|it| self.graph.builds.contains_key(it));
         let is_incomplete = |file: &Arc<File>| *file.is_incomplete.get_or_init(|| fragment::is_incomplete(file));
         self.graph.directive.contains(path)
-            || (!self.graph.builds.is_empty() && is_near() && self.file(path).is_some_and(is_incomplete))
+            || (!self.graph.builds.is_unused() && is_near() && self.file(path).is_some_and(is_incomplete))
     }
 
     /// Whether the objects of this file mean nothing until they are merged into others.
@@ -245,7 +242,7 @@ impl Workspace {
 
     /// Records what lies at a named path. Returns whether that is news.
     pub fn set_unparsed(&mut self, path: &Arc<Path>, found: Unparsed) -> bool {
-        let is_news = self.graph.users.get(path).is_some() && self.unparsed(path) != Some(&found);
+        let is_news = self.graph.users.contains_key(path) && self.unparsed(path) != Some(&found);
         if is_news {
             self.graph.unparsed.insert(path.clone(), found);
             self.graph.invalidate(path, None);

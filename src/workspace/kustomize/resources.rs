@@ -23,6 +23,16 @@ impl Resources {
         let at = self.all.len();
         resource.identities.iter().for_each(|identity| self.list(&identity.name, at));
         self.all.push(resource);
+        self.share_identities(at);
+    }
+
+    /// An application's objects tend to stand together, under one name.
+    fn share_identities(&mut self, at: usize) {
+        if let [.., previous, own] = &mut self.all[..=at]
+            && previous.identities == own.identities
+        {
+            own.identities = previous.identities.clone();
+        }
     }
 
     fn list(&mut self, name: &str, at: usize) {
@@ -60,6 +70,7 @@ impl Resources {
         if identity != *self.all[at].identity() {
             self.list(&identity.name, at);
             self.all[at].identities = self.all[at].identities.iter().cloned().chain([identity]).collect();
+            self.share_identities(at);
         }
         self.all[at].rest();
         outcome
