@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{env, fs, io};
+use std::sync::Arc;
+use std::{env, fs, io, ptr};
 
-use rayon::iter::Either;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +17,9 @@ use crate::workspace::listing::{self, Depth};
 use crate::workspace::settings::{Level, Overrides, Settings};
 use crate::workspace::settings_file::{SettingsFile, SettingsFiles};
 use crate::workspace::{File, Workspace, guard, kustomize};
+
+/// How many files one core takes at a time.
+const LARGEST_BATCH: usize = 256;
 
 pub struct Loaded {
     pub names: Names,
@@ -36,7 +38,10 @@ pub struct Target {
 impl Loaded {
     /// Does `work` for each target, on every core. A panic costs only that file's result.
     pub fn each_target<T: Send>(&mut self, work: impl Fn(&Loaded, &Target) -> T + Sync) -> Vec<T> {
-        let outcomes: Vec<_> = self.targets.par_iter().map(|it| guarded(it.file.path(), || work(self, it))).collect();
+        let size = (self.targets.len() / (8 * rayon::current_num_threads())).clamp(1, LARGEST_BATCH);
+        let batches = self.targets.par_chunks(size);
+        let outcomes: Vec<_> =
+            batches.flat_map_iter(|batch| by_kind(batch, |it| guarded(it.file.path(), || work(self, it)))).collect();
         outcomes.into_iter().filter_map(|outcome| outcome.map_err(|failure| self.failures.push(failure)).ok()).collect()
     }
 
@@ -52,6 +57,16 @@ impl Loaded {
         std::mem::forget(self);
         status
     }
+}
+
+/// Does `work` for the files of one kind after another, which keeps each kind's rules in the processor's cache.
+/// The results are in the order of `batch`.
+fn by_kind<T>(batch: &[Target], work: impl Fn(&Target) -> T) -> impl Iterator<Item = T> {
+    let mut order: Vec<_> = batch.iter().enumerate().collect();
+    order.sort_by_cached_key(|(_, it)| it.file.objects().next().and_then(|it| it.known_kind()).map(ptr::from_ref));
+    let mut results: Vec<_> = order.into_iter().map(|(at, target)| (at, work(target))).collect();
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result)
 }
 
 /// Why a file is read, from the weakest claim to the strongest.
@@ -100,8 +115,20 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let mut workspaces: Vec<Workspace> = (crds.into_iter())
         .map(|paths| bases.entry(paths).or_insert_with_key(|paths| definitions::base(paths, &mut failures)).clone())
         .collect();
-    let (mut targets, unread) = read_all(&wanted, &mut workspaces, &names);
-    failures.extend(unread);
+    // Indexing each file as soon as it is parsed is slower: the two then push each other's code out of the cache.
+    let files: Vec<_> =
+        wanted.par_iter().map(|(_, path, role, settings)| read(path, *role, settings, &names)).collect();
+    let mut targets = Vec::new();
+    for ((workspace, _, role, _), file) in wanted.into_iter().zip(files) {
+        match file {
+            Ok(Some(file)) => {
+                workspaces[workspace].insert(file.clone());
+                targets.extend((role != Role::Context).then_some(Target { file, workspace }));
+            }
+            Err(failure) if role != Role::Context => failures.push(failure),
+            Ok(None) | Err(_) => {}
+        }
+    }
     let listed = targets.len();
     for (at, (workspace, members)) in workspaces.iter_mut().zip(&groups).enumerate() {
         for file in read_named(workspace, &mut configurer) {
@@ -117,23 +144,6 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
         targets.dedup_by(|a, b| a.file.path() == b.file.path());
     }
     Ok(Loaded { names, workspaces, targets, failures })
-}
-
-/// A file to read, by its workspace's number.
-type Wanted<'a> = (usize, &'a Arc<Path>, Role, Arc<Settings>);
-
-/// Adds the files to their workspaces. Returns, in order, those to report on and those of them that could not be read.
-fn read_all(wanted: &[Wanted], workspaces: &mut [Workspace], names: &Names) -> (Vec<Target>, Vec<Failure>) {
-    let workspaces: Vec<_> = workspaces.iter_mut().map(Mutex::new).collect();
-    let add = |&(workspace, path, role, ref settings): &Wanted| {
-        let outcome = read(path, role, settings, names).transpose()?.map(|file| {
-            // At once, while it is in the processor's cache and the other cores have files to parse.
-            workspaces[workspace].lock().unwrap_or_else(PoisonError::into_inner).insert(file.clone());
-            Target { file, workspace }
-        });
-        (role != Role::Context).then(|| outcome.map_or_else(Either::Right, Either::Left))
-    };
-    wanted.par_iter().filter_map(add).collect()
 }
 
 /// Adds what the workspace's kustomizations name and no listing found, and returns the files that are new.

@@ -85,3 +85,27 @@ fn an_open_patch_follows_its_base_and_never_has_a_false_error() {
     wait_for(&mut client, &overlay, &[]);
     client.stop();
 }
+
+#[test]
+fn a_build_of_hundreds_of_objects_is_reported_in_the_order_of_its_files() {
+    let project = Project::new(&[("podsight.toml", "")]);
+    let (mut names, mut expected) = (Vec::new(), Vec::new());
+    for number in 0..600 {
+        let (name, is_pod, is_wrong) = (format!("{number:03}.yaml"), number % 2 == 0, number % 101 == 0);
+        let text = match is_pod {
+            true => pod(if is_wrong { "128m" } else { "1Gi" }),
+            false => format!(
+                "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata: {{a: {}}}",
+                if is_wrong { "1" } else { "b" }
+            ),
+        };
+        project.write(&name, text.replacen("name: web", &format!("name: web-{number}"), 1));
+        expected.extend(is_wrong.then(|| name.clone()));
+        names.push(name);
+    }
+    project.write("kustomization.yaml", format!("namePrefix: dev-\nresources: [{}]\n", names.join(", ")));
+    assert_eq!(project.run("check --format json").each("file"), expected);
+    let report = project.run("explain --format json").json();
+    let explained: Vec<_> = report["workloads"].as_array().unwrap().iter().map(|it| it["name"].clone()).collect();
+    assert_eq!(explained, (0..600).step_by(2).map(|number| format!("dev-web-{number}")).collect::<Vec<_>>());
+}
