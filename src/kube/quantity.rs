@@ -320,6 +320,17 @@ mod tests {
     }
 
     #[test]
+    fn the_short_way_gives_what_the_long_one_does() {
+        for number in ["0", "007", "1", "128", "1024", "999999999"] {
+            for suffix in ["n", "u", "m", "", "k", "M", "G", "Ki", "Mi", "Gi"] {
+                let text = format!("{number}{suffix}");
+                let [short, any] = [Quantity::parse_short(&text), Quantity::parse_any(&text)].map(Option::unwrap);
+                assert_eq!((short.nanos, short.to_string()), (any.nanos, any.to_string()), "{text}");
+            }
+        }
+    }
+
+    #[test]
     fn malformed_quantities() {
         for written in ["", "1K", "1MB", "1mi", "1g", "1 Gi", "1e1.5", "1e3Mi", "1,5Gi", "1.2.3", "--1", "½"] {
             assert_eq!(Quantity::parse(written), None, "{written}");

@@ -113,3 +113,18 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     replacement.persist(&target)?;
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_of_any_size_is_read_whole() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for size in [2, SMALL - 1, SMALL, SMALL + 1, 3 * SMALL] {
+            let text = format!("{}é", "x".repeat(size - 2));
+            fs::write(&file, &text).unwrap();
+            assert!(matches!(Source::open(file.path()), Ok(Source::Text(read)) if read == text), "{size}");
+        }
+    }
+}

@@ -112,3 +112,23 @@ fn is_candidate(entry: &DirEntry) -> bool {
     };
     has_yaml_name(entry.path()) && entry.file_type().is_some_and(is_file)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_listed_in_the_order_of_their_paths() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = ["B.yml", "a/b/c.yaml", "a/z.yaml", "a b/a.yaml", "a-b.yaml", "a.yaml", "a0/a.json", "é.yaml"];
+        let paths = names.map(|name| folder.path().join(name));
+        assert!(paths.is_sorted());
+        for path in &paths {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        for found in [list(folder.path(), Depth::Subfolders), list_in_parallel(folder.path())] {
+            assert_eq!(found.iter().flatten().map(|path| path.to_path_buf()).collect::<Vec<_>>(), paths);
+        }
+    }
+}

@@ -1,5 +1,6 @@
 mod edits;
 mod incremental;
+mod packing;
 mod reading;
 mod repair;
 mod templates;

@@ -56,8 +56,35 @@ fn merges_and_duplicates() {
 }
 
 #[test]
+fn keys_are_told_apart_by_their_whole_text() {
+    let long = format!("a{}z", "x".repeat(257));
+    let alike = tree(&format!("abz: 1\nacz: 2\n{long}: 3\n\"a\\x64z\": 4\n"));
+    let values = ["abz", "acz", &long, "adz", "aez"].map(|key| alike.root().get(key).int());
+    assert_eq!((values, alike.duplicates()), ([Some(1), Some(2), Some(3), Some(4), None], &[][..]));
+    for again in ["ab", "'ab'", "\"a\\x62\"", "*k ", "? ab\n"] {
+        for text in [format!("k: &k ab\nab: 1\n{again}: 2\n"), format!("k: &k ab\n{again}: 1\nab: 2\n")] {
+            let tree = tree(&text);
+            assert_eq!((tree.root().get("ab").int(), tree.duplicates().len()), (Some(2), 1), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_node_knows_its_parent_however_far_back() {
+    let items: String = (0..100).map(|n| format!("    - {{n: {n}}}\n")).collect();
+    let tree = tree(&format!("a:\n  b:\n{items}  c: 1\nd: 2\n"));
+    for parent in tree.root().descendants() {
+        let mut children = parent.items().chain(parent.entries().flat_map(|(_, value)| [value.key(), value]));
+        assert!(children.all(|child| child.parent() == Some(parent)));
+    }
+    assert_eq!(tree.root().at("a.c").path_from(tree.root()), "a.c");
+}
+
+#[test]
 fn placeholders_are_unknown() {
-    for value in ["${A}", "x-$(a.b)", "$TAG", "'{{ a }}'", "ENC[AES256_GCM,data:x]"] {
+    let escaped = ["\"\\x24TAG\"", "\"{\\\n  { a }}\""];
+    for value in ["${A}", "x-$(a.b)", "$TAG", "'{{ a }}'", "a{% b %}", "ENC[AES256_GCM,data:x]"].iter().chain(&escaped)
+    {
         let tree = tree(&format!("a: {value}\nb: 1\n"));
         assert!(tree.root().get("a").is_unknown() && tree.root().at("a.b").is_unknown(), "{value}");
         assert!(!tree.root().is_certain() && tree.root().get("c").is_absent());
