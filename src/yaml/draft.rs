@@ -254,6 +254,20 @@ impl Draft {
         }
     }
 
+    /// Visits the values under one of `keys`, at any depth, and expands only the way to them.
+    pub fn each_under(&mut self, keys: &[&str], visit: &mut impl FnMut(&mut Self)) {
+        if matches!(self.body, Body::Written) && !self.origin().descendants().any(|it| keys.contains(&it.name())) {
+            return;
+        }
+        self.items_mut().into_iter().flatten().for_each(|item| item.each_under(keys, visit));
+        for (key, value) in self.entries_mut().into_iter().flatten() {
+            if keys.contains(&key.text()) {
+                visit(value);
+            }
+            value.each_under(keys, visit);
+        }
+    }
+
     /// The number of values in it, and how many levels they take.
     pub fn extent(&self) -> (usize, usize) {
         let add = |(size, height): (usize, usize), (more, below): (usize, usize)| (size + more, height.max(below + 1));

@@ -229,3 +229,33 @@ fn a_bad_affix_is_one_error_on_its_own_line() {
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web}}";
     check_file(&format!("#- kustomization.yaml\nresources: [a.yaml]\nnameSuffix: _x\n#- a.yaml\n{role}\n"));
 }
+
+#[test]
+fn an_overlay_retags_a_custom_resources_image_that_its_base_has_retagged() {
+    let schema = "{type: object, properties: {spec: {type: object, properties: {containers: {type: array, items: \
+                  {type: object, properties: {image: {type: string, enum: ['web:3']}}}}}}}}";
+    let files = |tag: &str| {
+        format!(
+            "#- base/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {{name: apps.example.com}}
+spec:
+  group: example.com
+  names: {{kind: App, plural: apps}}
+  scope: Namespaced
+  versions: [{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {schema}}}}}]
+#- base/app.yaml
+{{apiVersion: example.com/v1, kind: App, metadata: {{name: web}}, spec: {{containers: [{{image: 'web:1'}}]}}}}
+#- base/kustomization.yaml
+resources: [crd.yaml, app.yaml]
+images: [{{name: web, newTag: '2'}}]
+#- prod/kustomization.yaml
+resources: [../base]
+images: [{{name: web, newTag: '{tag}'}}]
+"
+        )
+    };
+    check_file(&files("3"));
+    assert_eq!(findings_of(&files("4"), rule("invalid-value").unwrap()).len(), 1);
+}

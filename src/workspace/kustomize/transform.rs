@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::fields::{each, each_specified, pod_template};
 use super::resource::Resource;
 use super::resources::Resources;
-use crate::yaml::{Draft, Kind, Node};
+use crate::yaml::{Draft, Kind};
 
 pub fn namespace(namespace: &Draft, resources: &mut Resources) {
     if namespace.is_set() && !namespace.text().is_empty() {
@@ -217,11 +217,7 @@ fn image_parts(image: &str) -> (&str, &str, &str) {
 }
 
 pub fn images(entries: &[Draft], resources: &mut Resources) {
-    let is_image = |node: Node| {
-        !node.is_key()
-            && node.name() == "image"
-            && node.ancestors().nth(1).is_some_and(|list| ["containers", "initContainers"].contains(&list.name()))
-    };
+    const LISTS: [&str; 2] = ["containers", "initContainers"];
     let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
     entries.iter().enumerate().for_each(|(at, entry)| by_name.entry(entry.text_of("name")).or_default().push(at));
     let retag = |image: &mut Draft| {
@@ -244,10 +240,10 @@ pub fn images(entries: &[Draft], resources: &mut Resources) {
     for resource in resources.all.iter_mut().filter(|it| !entries.is_empty() && it.kind() != "CustomResourceDefinition")
     {
         match pod_template(resource) {
-            Some(template) => ["containers", "initContainers"].iter().for_each(|list| {
+            Some(template) => LISTS.iter().for_each(|list| {
                 each(resource.draft_mut(), &format!("{template}spec/{list}/image"), None, &mut |image| retag(image));
             }),
-            None => resource.draft_mut().each_written(&is_image, &mut |image| retag(image)),
+            None => resource.draft_mut().each_under(&LISTS, &mut |list| each(list, "image", None, &mut |it| retag(it))),
         }
         resource.rest();
     }
