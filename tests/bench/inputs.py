@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 APPS_IN_A_NAMESPACE = 10
+RENAMING = """namePrefix: prod-
+commonAnnotations: {example.com/stage: production}
+images:
+  - {name: example.com/shop/app-1, newTag: 1.5.0}
+"""
 
 
 def head(api_version: str, kind: str, name: str, namespace: str) -> str:
@@ -154,6 +159,8 @@ class Layout:
     one_namespace: bool
     # The folders at this depth and below each get a kustomization of what is in them.
     kustomized_from: int | None = None
+    # What the kustomization of the top folder does besides.
+    overlay: str = ""
 
     def objects(self) -> Iterator[tuple[str, str]]:
         """Without end. One app in twenty has a mistake, so that there is something to report."""
@@ -180,7 +187,8 @@ class Layout:
                 if self.kustomized_from is not None and depth >= self.kustomized_from:
                     entries = "".join(f"  - {entry.name}\n" for entry in sorted(folder.iterdir()))
                     labels = f"labels:\n  - pairs: {{level-{depth}: shop}}\n"
-                    (folder / "kustomization.yaml").write_text(f"resources:\n{entries}{labels}")
+                    overlay = self.overlay if depth == 0 else ""
+                    (folder / "kustomization.yaml").write_text(f"resources:\n{entries}{labels}{overlay}")
         return root
 
 
@@ -191,4 +199,5 @@ CROWDED = Layout("one folder and namespace", "{app}-{kind}.yaml", one_namespace=
 ONE_FILE = Layout("one file", "all.yaml", one_namespace=True)
 OWN_BUILDS = Layout("a build for each app", MANY_FOLDERS.path, one_namespace=False, kustomized_from=2)
 ONE_BUILD = Layout("one build of all", MANY_FOLDERS.path, one_namespace=False, kustomized_from=0)
+RENAMED = Layout("one build that renames all", MANY_FOLDERS.path, False, kustomized_from=0, overlay=RENAMING)
 LAYOUTS = [MANY_FOLDERS, ONE_FOLDER, ONE_NAMESPACE, CROWDED, ONE_FILE]

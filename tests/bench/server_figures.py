@@ -51,13 +51,13 @@ def peer(programs: Programs, scratch: Path) -> Iterator[Row]:
 
 
 def workspace(programs: Programs, scratch: Path) -> Iterator[Row]:
-    """A workspace of 10,000 files, each with one object, as they are and with kustomizations that label them all.
+    """A workspace of 10,000 files, each with one object, as they are and with kustomizations that change them all.
 
     One Deployment is opened at once, and hovered every 10 ms until the server reports the end of indexing. Then 200
     keystrokes in it take turns with 200 in a second server, whose workspace is that file alone. Memory is the whole
     process's peak resident size. The end of indexing is reported up to 100 ms late.
     """
-    for layout in (inputs.MANY_FOLDERS, inputs.CROWDED, inputs.OWN_BUILDS, inputs.ONE_BUILD):
+    for layout in (inputs.MANY_FOLDERS, inputs.CROWDED, inputs.OWN_BUILDS, inputs.ONE_BUILD, inputs.RENAMED):
         root = layout.write(scratch, FILES)
         path = min(root.rglob("*deployment.yaml"))
         size = sum(file.stat().st_size for file in root.rglob("*.yaml"))
