@@ -160,6 +160,15 @@ fn the_first_of_several_twins_stays_the_first_when_it_is_edited() {
     );
 }
 
+#[test]
+fn a_component_among_the_resources_still_changes_an_edited_object() {
+    let project = format!(
+        "#- a.yaml\n{CONFIG}#- part/kustomization.yaml\nkind: Component\nlabels: [{{pairs: {{team: shop}}}}]\n\
+         #- kustomization.yaml\nresources: [a.yaml, part]\n"
+    );
+    check_edit(&project, "a.yaml", "small", "large");
+}
+
 proptest! {
     #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

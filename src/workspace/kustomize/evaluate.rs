@@ -76,9 +76,13 @@ impl<'a> Evaluation<'a> {
         let get = |name: &str| Draft::of(own.tree(), field(root, name));
         resources.is_open |= !own.tree().errors().is_empty() || (own.is_component() && self.trail.is_empty());
         self.has_own_schema |= field(root, "openapi").is_set();
-        for list in [get("resources"), get("bases")] {
+        for list in [field(root, "resources"), field(root, "bases")] {
             resources.is_open |= list.is_open() || list.kind() == Kind::Unknown;
-            list.items().iter().for_each(|entry| self.include(own, entry, resources));
+            for entry in list.items() {
+                if !self.passes_by(own, entry) {
+                    self.include(own, &Draft::of(own.tree(), entry), resources);
+                }
+            }
         }
         let run = self.trail.iter().fold(Run::default(), |run, (_, entry)| run.through(entry));
         self.inherit(run);
@@ -140,17 +144,22 @@ impl<'a> Evaluation<'a> {
         }
     }
 
+    fn kustomization_at(&self, own: &Kustomization, entry: Node) -> Option<&'a Kustomization> {
+        self.workspace.kustomization_in(own.path_at(entry)?)?.kustomization()
+    }
+
+    /// Whether this is a replay, and an entry of `resources` has no bearing on its objects.
+    fn passes_by(&self, own: &Kustomization, entry: Node) -> bool {
+        let Some(replay) = &self.replay else { return false };
+        let is_on_the_way = own.path_at(entry).is_some_and(|path| replay.paths.contains(&**path));
+        let is_component = || self.kustomization_at(own, entry).is_some_and(Kustomization::is_component);
+        !(is_on_the_way || (replay.earlier.has_component_as_base && is_component()))
+    }
+
     fn include(&mut self, own: &'a Kustomization, entry: &Draft, resources: &mut Resources) {
-        let path = own.path_at(entry.origin());
-        let inner = path.and_then(|path| self.workspace.kustomization_in(path)?.kustomization());
+        let inner = self.kustomization_at(own, entry.origin());
         let is_in_components = entry.origin().parent().is_some_and(|it| it.name().eq_ignore_ascii_case("components"));
-        let is_passed_by = |replay: &Replay| !path.is_some_and(|path| replay.paths.contains(&**path));
-        if self.replay.as_ref().is_some_and(is_passed_by)
-            && !is_in_components
-            && !inner.is_some_and(Kustomization::is_component)
-        {
-            return;
-        }
+        self.trace.has_component_as_base |= !is_in_components && inner.is_some_and(Kustomization::is_component);
         let is_followed = match inner {
             Some(inner) => {
                 self.trail.push((&own.folder, entry.clone()));

@@ -70,6 +70,8 @@ pub struct Trace {
     pub runs: FxHashMap<Run, Inheritance>,
     /// The documents that `configurations` named so far, which tell where custom resources keep what.
     pub configurations: Vec<Draft>,
+    /// Whether some `resources` lists a component, which then changes the objects before it.
+    pub has_component_as_base: bool,
     /// The work that counts towards the limit.
     pub parts: usize,
 }
