@@ -1,6 +1,8 @@
 //! Telling Kubernetes objects from other YAML.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 use super::Selector;
 use super::autoscaler::count;
@@ -51,7 +53,7 @@ pub struct Object {
     name: NodeId,
     namespace: NodeId,
     spec: NodeId,
-    definition: OnceLock<Box<Definition>>,
+    definition: OnceBox<Definition>,
 }
 
 impl Object {
@@ -77,7 +79,7 @@ impl Object {
             name: id(name),
             namespace: id(metadata.get("namespace")),
             spec: id(root.get("spec")),
-            definition: OnceLock::new(),
+            definition: OnceBox::new(),
         }
     }
 

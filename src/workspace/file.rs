@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use once_cell::race::OnceBox;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -21,7 +22,7 @@ pub struct File {
     /// Whether it gives orders to a merge, such as `$patch`.
     pub(super) has_directives: bool,
     pub(super) is_incomplete: OnceLock<bool>,
-    as_fragment: OnceLock<Box<Build>>,
+    as_fragment: OnceBox<Build>,
 }
 
 /// In the order they are written. Most files have one.

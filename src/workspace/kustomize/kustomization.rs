@@ -82,6 +82,7 @@ impl Kustomization {
             generator.get("files").items().for_each(|entry| this.link(entry, Role::Data));
         }
         this.links.sort_by_key(|link| link.node);
+        this.links.shrink_to_fit();
         Some(this)
     }
 

@@ -60,19 +60,22 @@ fn own_fields(kind: &str) -> &'static [Field] {
 struct Alias {
     /// A hash of its kind and that name.
     key: u64,
-    identities: Arc<[Identity]>,
+    /// Its place in [`Aliases::histories`].
+    history: u32,
     /// Whether references have been using this name, which then wins over another object's older one.
     is_in_use: bool,
 }
 
-impl Alias {
-    fn now(&self) -> &Identity {
-        &self.identities[self.identities.len() - 1]
-    }
+pub struct Aliases {
+    /// In order of their keys.
+    all: Box<[Alias]>,
+    /// The identities that objects have had. Neighbours with the same ones share an entry.
+    histories: Box<[Arc<[Identity]>]>,
 }
 
-/// In order of their keys.
-pub struct Aliases(Box<[Alias]>);
+fn has_same_name(a: &Identity, b: &Identity) -> bool {
+    a.name == b.name
+}
 
 impl Aliases {
     /// `None` where no object has been renamed or moved. The objects are taken to be relinked next.
@@ -80,18 +83,22 @@ impl Aliases {
         if resources.all.iter().all(|it| it.identities.len() == 1) {
             return None;
         }
-        let mut aliases = Vec::new();
+        let names = resources.all.iter().map(|it| it.identities.chunk_by(has_same_name).count()).sum();
+        let (mut all, mut histories) = (Vec::with_capacity(names), Vec::new());
         for resource in resources.all.iter_mut().filter(|it| !it.is_deleted) {
             let Resource { identities, linked, .. } = &*resource;
-            aliases.extend(identities.chunk_by(|a, b| a.name == b.name).map(|same| Alias {
+            if histories.last() != Some(identities) {
+                histories.push(identities.clone());
+            }
+            all.extend(identities.chunk_by(has_same_name).map(|same| Alias {
                 key: hash((resource.kind(), &*same[0].name)),
-                identities: identities.clone(),
+                history: histories.len() as u32 - 1,
                 is_in_use: same[0].name == identities[*linked as usize].name,
             }));
             resource.linked = resource.identities.len() as u32 - 1;
         }
-        aliases.sort_unstable_by_key(|it| it.key);
-        Some(Self(aliases.into()))
+        all.sort_unstable_by_key(|it| it.key);
+        Some(Self { all: all.into(), histories: histories.into() })
     }
 
     pub fn relink(&self, configurations: &[Draft], resources: &mut Resources) {
@@ -104,16 +111,17 @@ impl Aliases {
 
     /// `stated` is the namespace in the reference, and `own` that of the object which holds it.
     fn find(&self, kind: &str, name: &str, stated: &str, own: &str) -> Option<&Identity> {
+        let history = |alias: &Alias| &self.histories[alias.history as usize];
         let is_in_reach = |it: &&Alias| match stated {
-            "" => own.is_empty() || ["", own].contains(&&*it.now().namespace),
-            _ => it.identities.iter().any(|it| *it.namespace == *stated),
+            "" => own.is_empty() || history(it).last().is_some_and(|now| ["", own].contains(&&*now.namespace)),
+            _ => history(it).iter().any(|it| *it.namespace == *stated),
         };
         let key = hash((kind, name));
-        let later = self.0[self.0.partition_point(|it| it.key < key)..].iter();
+        let later = self.all[self.all.partition_point(|it| it.key < key)..].iter();
         let found = later.take_while(|it| it.key == key).filter(is_in_reach);
         let has_one_in_use = found.clone().any(|it| it.is_in_use);
         let mut best = found.filter(|it| it.is_in_use == has_one_in_use);
-        best.next().filter(|_| best.next().is_none()).map(Alias::now)
+        best.next().filter(|_| best.next().is_none()).and_then(|it| history(it).last())
     }
 
     fn follow(&self, map: &mut Draft, key: &str, kind: &str, own: &str) {

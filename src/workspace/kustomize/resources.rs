@@ -43,6 +43,11 @@ impl Resources {
     }
 
     pub fn append(&mut self, other: Self) {
+        // An overlay on one large base would otherwise hold its list twice.
+        if self.all.is_empty() && !other.all.iter().any(|it| it.is_deleted) {
+            *self = Self { is_open: self.is_open || other.is_open, ..other };
+            return;
+        }
         self.is_open |= other.is_open;
         other.all.into_iter().filter(|it| !it.is_deleted).for_each(|resource| self.push(resource));
     }
