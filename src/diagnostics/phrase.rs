@@ -10,6 +10,9 @@ pub fn code(text: &str) -> String {
 }
 
 pub fn shorten(text: &str, most: usize) -> String {
+    if text.len() <= most && !text.contains(char::is_control) {
+        return text.to_owned();
+    }
     let clean = text.chars().map(|character| if character.is_control() { ' ' } else { character });
     match text.chars().nth(most) {
         None => clean.collect(),

@@ -9,7 +9,7 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure};
+use super::{capabilities, completion, from_proto, lens_detail, navigation, reply, requests, structure};
 
 pub struct Backend {
     session: Arc<Session>,
@@ -78,6 +78,7 @@ impl LanguageServer for Backend {
         self.session
             .answer_quickly(&text_document.uri, move |it| completion::complete(it, position, params.context))
             .await
+            .map(reply::set_aside)
     }
 
     async fn inlay_hint(&self, params: lsp::InlayHintParams) -> Result<Option<Vec<lsp::InlayHint>>> {

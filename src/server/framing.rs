@@ -37,8 +37,10 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 }
 
 pub fn write(output: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let body = serde_json::to_vec(message)?;
-    write!(output, "Content-Length: {}\r\n\r\n", body.len())?;
+    let mut body = serde_json::to_vec(message)?;
+    // Standard output is written up to its last line break, so this makes one write, and one wake-up of the editor.
+    body.push(b'\n');
+    body.splice(..0, format!("Content-Length: {}\r\n\r\n", body.len()).into_bytes());
     output.write_all(&body)?;
     output.flush()
 }

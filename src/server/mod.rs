@@ -17,6 +17,7 @@ mod navigation;
 mod pages;
 mod progress;
 mod publisher;
+mod reply;
 mod requests;
 mod session;
 mod settings;

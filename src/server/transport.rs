@@ -20,7 +20,7 @@ use tower_lsp::lsp_types::{Diagnostic, Url};
 use tower_lsp::{ClientSocket, LspService};
 
 use super::backend::Backend;
-use super::framing;
+use super::{framing, reply};
 
 /// How long requests that were sent before `exit` may still take.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
@@ -52,7 +52,7 @@ pub async fn serve(mut service: LspService<Backend>, socket: ClientSocket) -> Ex
                         status = ExitCode::SUCCESS;
                     }
                     // The first poll applies the edit or takes the snapshot, so it must precede the next message.
-                    let mut answer = Box::pin(call(&mut service, request));
+                    let mut answer = Box::pin(reply::of(call(&mut service, request)));
                     match (&mut answer).now_or_never() {
                         Some(response) => send(response),
                         None => {

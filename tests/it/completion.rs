@@ -50,3 +50,30 @@ fn an_editor_without_snippets_gets_finished_text() {
     assert_eq!(item(&mut client, &uri, (0, 0), "Deployment")["detail"], "apps/v1");
     client.stop();
 }
+
+#[test]
+fn each_of_many_requests_gets_its_own_list_or_one_refusal() {
+    let project = Project::new(&[]);
+    let (mut client, uri) = (Client::start(Editor::Neovim, &project), uri(&project, "web.yaml"));
+    client.open(&uri, POD);
+    let ask = |client: &mut Client, (line, character): (u32, u32)| {
+        let params = json!({"textDocument": {"uri": uri}, "position": {"line": line, "character": character}});
+        client.ask("textDocument/completion", params)
+    };
+    let has = |response: &Value, label| {
+        response["result"]["items"].as_array().unwrap().iter().any(|item| item["label"] == label)
+    };
+    let [fields, cancelled, kinds] = [(5, 8), (5, 8), (1, 7)].map(|position| ask(&mut client, position));
+    client.notify("$/cancelRequest", json!({"id": cancelled}));
+
+    let (fields, kinds) = (client.response(fields), client.response(kinds));
+    assert!(has(&fields, "image") && !has(&fields, "Job"));
+    assert!(has(&kinds, "Job") && !has(&kinds, "image"));
+    let cancelled = client.response(cancelled);
+    assert!(cancelled["error"]["code"] == -32800 || cancelled["result"] == fields["result"]);
+
+    client.request("shutdown", Value::Null);
+    let late = ask(&mut client, (5, 8));
+    let refusal = client.response(late);
+    assert_eq!((&refusal["error"]["code"], refusal.get("result")), (&json!(-32600), None));
+}

@@ -1,5 +1,9 @@
 //! The fields that a map may still get.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::{Completion, Spot};
 use crate::ide::fields;
 use crate::schema::Field;
@@ -14,6 +18,7 @@ const COMMON: &str = "apiVersion kind metadata name namespace labels annotations
     configMapKeyRef secretKeyRef fieldRef readOnly subPath runAsNonRoot allowPrivilegeEscalation capabilities \
     readOnlyRootFilesystem runAsUser minReplicas maxReplicas metrics ingressClassName rules tls host http \
     accessModes storageClassName subjects roleRef apiGroups";
+static PLACES: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| COMMON.split(' ').zip(0..).collect());
 
 /// Fields of `metadata` that the server writes.
 const SERVER_SET: [&str; 8] = [
@@ -45,12 +50,9 @@ pub fn fields(spot: &Spot) -> Option<Vec<Completion>> {
         name if schema.name() == Some("ObjectMeta") && SERVER_SET.contains(&name) => Rank::ServerSet,
         _ => Rank::Ordinary,
     };
-    let common: Vec<&str> = COMMON.split(' ').collect();
     let mut missing: Vec<_> =
         schema.fields().filter(|field| !map.get(field.name).is_written()).map(|field| (rank(&field), field)).collect();
-    missing.sort_by_cached_key(|(rank, field)| {
-        (*rank, common.iter().position(|name| *name == field.name).unwrap_or(usize::MAX), field.name)
-    });
+    missing.sort_by_cached_key(|(rank, field)| (*rank, *PLACES.get(field.name).unwrap_or(&usize::MAX), field.name));
     let item = |(rank, field): (Rank, Field)| Completion {
         detail: fields::type_name(field.schema) + if field.required { ", required" } else { "" },
         summary: fields::summary(field.schema.description()),

@@ -6,7 +6,8 @@ pub struct Snippet(String);
 impl Snippet {
     /// `markup` holds `$0` and `${1:default}`, never nested. Users' text in it must have passed [`escape`].
     pub(super) fn new(markup: impl Into<String>) -> Self {
-        Self(markup.into().replace("\r\n", "\n").replace('\r', "\n"))
+        let markup = markup.into();
+        Self(if markup.contains('\r') { markup.replace("\r\n", "\n").replace('\r', "\n") } else { markup })
     }
 
     pub(super) fn text(text: &str) -> Self {
@@ -25,7 +26,7 @@ impl Snippet {
 
     /// The text with every default, and with `line_break` between its lines.
     pub fn plain(&self, line_break: &str) -> String {
-        let (mut characters, mut text, mut in_stop) = (self.0.chars(), String::new(), false);
+        let (mut characters, mut text, mut in_stop) = (self.0.chars(), String::with_capacity(self.0.len()), false);
         while let Some(character) = characters.next() {
             match character {
                 '\\' => text.extend(characters.next()),
