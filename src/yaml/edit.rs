@@ -4,13 +4,14 @@
 
 use std::ops::Range;
 
-use super::content::Parsed;
+use super::content::{Notes, Parsed};
 use super::limits::Usage;
 pub use super::literal::Literal;
 use super::literal::Writer;
 use super::parse::cursor::Cursor;
 use super::slot::flag;
-use super::{Change, Kind, Node, NodeId, Style, parse};
+use super::stream::SEPARATOR;
+use super::{Change, Kind, Node, NodeId, Style, Tree, parse};
 use crate::text::lines;
 
 /// Replaces a key or a value. For an aliased scalar, that is the anchored text.
@@ -83,6 +84,15 @@ pub fn space_after_colon(node: Node) -> Option<Change> {
     let fits = gap.contains('\n') && node.parent()?.style() == Style::Block;
     (fits && parse::document(&spaced, Usage::default()).is_ok_and(is_entry))
         .then(|| change(node, node.span().range(), spaced))
+}
+
+/// Starts a new document at `offset`, the start of a line, unless one of the two then lacks what the other holds.
+pub fn separate(tree: &Tree, offset: u32) -> Option<Change> {
+    let faults = |notes: &Notes| notes.errors.len() + notes.broken_lines.len();
+    let faults_in = |source| Some(faults(&parse::document(source, Usage::default()).ok()?.notes));
+    let (first, second) = tree.source().split_at(offset as usize);
+    (faults_in(first)? + faults_in(second)? <= faults(tree.notes()))
+        .then(|| change(tree.root(), first.len()..first.len(), format!("{SEPARATOR}{}", tree.newline())))
 }
 
 /// Merges a [`Literal::Map`] into a map or a null: replaces what differs, and adds missing keys after the last entry.

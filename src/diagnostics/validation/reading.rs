@@ -95,10 +95,7 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
         let message = "A second object starts here with no `---` before it, so the first is discarded.".to_owned();
         let diagnostic = found.push_mut(Diagnostic::new(&DUPLICATE_KEY, tree.place(*kept), message));
         diagnostic.related.push((tree.place(*lost), "this object is discarded".to_owned()));
-        diagnostic.fix(
-            "Insert `---`",
-            [Change { place: tree.place(Span::at(kept.start)), text: format!("---{}", tree.newline()) }],
-        );
+        diagnostic.fix("Insert `---`", edit::separate(tree, kept.start));
     }
     for duplicate in tree.duplicates().iter().filter(|it| !is_two_objects || !is_top_level(it)).take(MOST_FINDINGS) {
         let message =
@@ -115,5 +112,23 @@ fn check_document(tree: &Tree, found: &mut Vec<Diagnostic>) {
             diagnostic
                 .fix(format!("Change to {id}"), [Change { place: tree.place(directive.span), text: id.to_owned() }]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DUPLICATE_KEY;
+    use crate::diagnostics::testing::fixed;
+
+    #[test]
+    fn two_objects_are_separated_only_where_both_then_parse() {
+        let (first, second) =
+            ("apiVersion: v1\nkind: ConfigMap\nmetadata: &m {name: a}\n", "apiVersion: v1\nkind: Secret\n");
+        let results = |text: String| fixed(&text, &DUPLICATE_KEY).into_iter().map(|it| it.2).collect::<Vec<_>>();
+        for rest in ["metadata: {name: b}\n", "metadata: {name: b}\ntype: 'Opaque\n"] {
+            assert_eq!(results(format!("{first}{second}{rest}")), [format!("{first}---\n{second}{rest}")]);
+        }
+        assert_eq!(results(format!("{first}{second}metadata: *m\n")), [""; 0]);
+        assert_eq!(results("{\napiVersion: v1,\nkind: Pod,\napiVersion: v1,\nkind: Secret\n}\n".to_owned()), [""; 0]);
     }
 }

@@ -36,3 +36,11 @@ fn a_very_long_key_can_be_copied() {
     editing(&format!("{POD}    {probe}\n"));
     editing(&format!("apiVersion: v1\nkind: Pod\nspec: {{containers: [{{name: web, {probe}}}]}}\n"));
 }
+
+#[test]
+fn a_separator_does_not_take_a_line_out_of_its_template() {
+    templates("apiVersion: v1\nkind: Pod\nmetadata:\n  name: \u{1} {{ a }}\napiVersion: {{ .b | $c }}\nkind: Job\n");
+    templates(
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name:\u{1}\0 {{- if .a }}\napiVersion: {{ .b | $c }}\nkind: Job\n",
+    );
+}
