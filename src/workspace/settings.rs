@@ -12,7 +12,8 @@ use super::disk;
 use crate::kube::{NodePool, Version};
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 6] = ["kubernetes-version", "exclude", "rules", "crds", "scopes", "node-pools"];
+pub const KEYS: [&str; 7] =
+    ["kubernetes-version", "exclude", "rules", "crds", "scopes", "node-pools", "kustomize-load-restrictor"];
 
 /// The settings in force for one file.
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -22,8 +23,21 @@ pub struct Settings {
     pub kubernetes_version: Version,
     /// Files and folders that are read only for their CustomResourceDefinitions.
     pub crds: Vec<PathBuf>,
+    pub load_restrictor: LoadRestrictor,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
+}
+
+/// Which files Kustomize is allowed to read, as its flag `--load-restrictor` says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LoadRestrictor {
+    /// Those in or below the folder of the kustomization that names them.
+    #[default]
+    #[serde(alias = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[serde(alias = "LoadRestrictionsNone")]
+    None,
 }
 
 /// Files and folders that are deployed together, and with nothing else.
@@ -54,6 +68,7 @@ pub struct Overrides {
     pub kubernetes_version: Option<Version>,
     pub exclude: Option<Exclude>,
     pub crds: Option<Vec<PathBuf>>,
+    pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
     pub node_pools: Option<Vec<NodePool>>,
 }
@@ -87,6 +102,7 @@ impl Overrides {
                 "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
                 "crds" => typed(value).map(|it| overrides.crds = Some(it)),
+                "kustomize-load-restrictor" => typed(value).map(|it| overrides.load_restrictor = Some(it)),
                 "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
                 "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
@@ -111,6 +127,7 @@ impl Overrides {
             kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
             exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
             crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
+            load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
             scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
             node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
         }
@@ -121,6 +138,7 @@ impl Overrides {
             rules: self.rules.clone(),
             kubernetes_version: self.kubernetes_version.unwrap_or_default(),
             crds: self.crds.clone().unwrap_or_default(),
+            load_restrictor: self.load_restrictor.unwrap_or_default(),
             scopes: self.scopes.clone().unwrap_or_default(),
             node_pools: self.node_pools.clone().unwrap_or_default(),
         }
@@ -159,6 +177,7 @@ impl Exclude {
 pub fn canonical_key(key: &str) -> &str {
     match key {
         "kubernetesVersion" => "kubernetes-version",
+        "kustomizeLoadRestrictor" => "kustomize-load-restrictor",
         "nodePools" => "node-pools",
         _ => key,
     }
