@@ -1,5 +1,5 @@
 use super::{Diagnostic, Rule, Severity};
-use crate::kube::{Object, Pod, Version};
+use crate::kube::{Gate, Object, Pod, Version};
 use crate::workspace::{Level, Scope, Settings};
 use crate::yaml::Node;
 
@@ -26,6 +26,11 @@ impl<'a> Context<'a> {
             settings: scope.settings,
             found: Vec::new(),
         }
+    }
+
+    /// Whether the cluster has this feature gate on.
+    pub fn has(&self, gate: Gate) -> bool {
+        self.settings.features().has(gate)
     }
 
     pub fn is_on(&self, rule: &Rule) -> bool {

@@ -30,7 +30,7 @@ mod prelude {
     pub(super) use super::phrase::{self, code};
     pub(super) use super::rule::{Check, Example};
     pub(super) use super::{Fix, Rule, Severity, fixes};
-    pub(super) use crate::kube::{self, Container, Pod, Quantity, Side, Value};
+    pub(super) use crate::kube::{self, Container, Gate, Pod, Quantity, Side, Value};
     pub(super) use crate::yaml::Node;
     pub(super) use crate::yaml::edit::{self, Literal};
 }

@@ -46,9 +46,8 @@ impl Symbol {
 impl Analysis<'_> {
     pub fn outline(&self) -> Vec<Symbol> {
         let symbol = |(offset, object): (u32, &std::sync::Arc<Object>)| {
-            let pod = object
-                .pod_template()
-                .and_then(|it| Pod::read(it, self.file.settings.kubernetes_version, Default::default()));
+            let pod =
+                object.pod_template().and_then(|it| Pod::read(it, self.file.settings.features(), Default::default()));
             let containers = pod.iter().flat_map(|pod| &pod.containers).map(|it| {
                 let detail = match it.role {
                     Role::App => None,

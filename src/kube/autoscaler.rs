@@ -125,9 +125,10 @@ impl<'a> Hpa<'a> {
         self.0.spec().get("behavior").get(if direction == Direction::Up { "scaleUp" } else { "scaleDown" })
     }
 
-    /// In thousandths. The field is honoured from 1.35.
-    pub fn tolerance(self, direction: Direction, version: super::Version) -> i128 {
-        let own = Quantity::of(self.rules(direction).get("tolerance")).filter(|_| version.since(35));
+    /// In thousandths.
+    pub fn tolerance(self, direction: Direction, features: super::Features) -> i128 {
+        let own = Quantity::of(self.rules(direction).get("tolerance"))
+            .filter(|_| features.has(super::Gate::HPAConfigurableTolerance));
         own.map_or(100, |tolerance| tolerance.milli().clamp(0, 1_000_000))
     }
 

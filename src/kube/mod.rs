@@ -43,4 +43,4 @@ pub use shape::pods_by_shape;
 pub use site::{Dimension, Purpose, Site, sites};
 pub use value::Value;
 
-pub use crate::schema::Version;
+pub use crate::schema::{Features, Gate, GateSettings, Version};

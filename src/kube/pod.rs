@@ -2,7 +2,8 @@
 
 use super::resources::is_left_out;
 use super::{
-    Amount, Amounts, CPU, LimitRanges, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source, Value, Version,
+    Amount, Amounts, CPU, Features, Gate, LimitRanges, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source,
+    Value,
 };
 use crate::yaml::Node;
 
@@ -84,7 +85,7 @@ pub struct Pod<'a> {
 }
 
 impl<'a> Pod<'a> {
-    pub fn read(template: Node<'a>, version: Version, ranges: LimitRanges<'a>) -> Option<Self> {
+    pub fn read(template: Node<'a>, features: Features, ranges: LimitRanges<'a>) -> Option<Self> {
         let spec = template.get("spec");
         if !spec.is_map() {
             return None;
@@ -103,19 +104,19 @@ impl<'a> Pod<'a> {
             && containers.len() == init.len() + app.len();
         let mut pod = Self { template, spec, containers, own: None, complete, ranges, provenance: Provenance::BuiltIn };
         // Admission, where LimitRanges act, came after pod-level defaulting until 1.37.
-        if !version.since(37) {
-            pod.default_own_resources(version);
+        if !features.version.since(37) {
+            pod.default_own_resources(features);
         }
         pod.containers.iter_mut().for_each(|container| pod.ranges.apply(&mut container.resources));
-        if version.since(37) {
-            pod.default_own_resources(version);
+        if features.version.since(37) {
+            pod.default_own_resources(features);
         }
         Some(pod)
     }
 
-    fn default_own_resources(&mut self, version: Version) {
-        let node = self.spec.get("resources");
-        if !version.since(34) || is_left_out(node) {
+    fn default_own_resources(&mut self, features: Features) {
+        let (node, version) = (self.spec.get("resources"), features.version);
+        if !features.has(Gate::PodLevelResources) || is_left_out(node) {
             return;
         }
         let mut own = Resources::read(node);

@@ -113,6 +113,10 @@ impl<'a> References<'a> {
     fn ingress(&mut self, spec: Node<'a>) {
         let paths = spec.get("rules").items().flat_map(|rule| rule.at("http.paths").items());
         for backend in paths.map(|path| path.get("backend")).chain([spec.get("defaultBackend")]) {
+            // The AWS load balancer controller then takes the name for that of an action in an annotation.
+            if backend.at("service.port.name").text() == "use-annotation" {
+                continue;
+            }
             self.object(backend.at("service.name"), "Service");
             self.add(backend.at("service.port.name"), Referent::ServicePort(backend.at("service.name")), false);
         }

@@ -1,6 +1,6 @@
 //! Finding pods, resources and probes by their shape, in objects whose meaning another controller decides.
 
-use super::{CPU, Handler, MEMORY, Pod, ProbeKind, Version};
+use super::{CPU, Features, Handler, MEMORY, Pod, ProbeKind};
 use crate::yaml::Node;
 
 /// Whether `template` holds a `spec` with whole containers. Ones without an image are patches for an operator's own.
@@ -22,7 +22,7 @@ fn is_probe(node: Node) -> bool {
 }
 
 /// Everything under `root` that looks like a pod template or a part of a container, apart from what is in `known`.
-pub fn pods_by_shape<'a>(root: Node<'a>, known: Option<Node>, version: Version) -> Vec<Pod<'a>> {
+pub fn pods_by_shape<'a>(root: Node<'a>, known: Option<Node>, features: Features) -> Vec<Pod<'a>> {
     let (mut pods, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
         // A claim has `resources` too, of another kind.
@@ -30,7 +30,7 @@ pub fn pods_by_shape<'a>(root: Node<'a>, known: Option<Node>, version: Version) 
             continue;
         }
         if node != root && is_pod_template(node) {
-            pods.extend(Pod::read(node, version, Default::default()).map(Pod::foreign));
+            pods.extend(Pod::read(node, features, Default::default()).map(Pod::foreign));
             continue;
         }
         let blocks = node.entries().map(|(_, value)| value).filter(|value| is_resources(*value));

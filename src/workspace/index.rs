@@ -55,6 +55,11 @@ impl Key {
         Self(hash((6_u8, group, kind)))
     }
 
+    /// The CustomResourceDefinitions of all kinds in a group.
+    pub fn defining_in(group: &str) -> Self {
+        Self(hash((7_u8, group)))
+    }
+
     pub(super) fn all_of(object: &Object) -> Vec<Self> {
         let (kind, namespace, spec) = (object.kind(), object.effective_namespace(), object.spec());
         let mut keys = Vec::with_capacity(8);
@@ -70,6 +75,7 @@ impl Key {
             keys.push(Self::scaling(object.scaled_kind(), namespace, target.get("name").text()));
         } else if object.built_in_kind() == "CustomResourceDefinition" {
             keys.push(Self::defining(spec.get("group").text(), spec.at("names.kind").text()));
+            keys.push(Self::defining_in(spec.get("group").text()));
         }
         keys
     }

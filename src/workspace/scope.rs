@@ -168,7 +168,15 @@ impl<'a> Scope<'a> {
 
     /// The CustomResourceDefinitions that may define this object. Those named by `--crds` come before the workspace's.
     pub fn definitions(&self, group: &str, kind: &str) -> Vec<&'a Object> {
-        let key = Key::defining(group, kind);
+        self.nearest_definitions(Key::defining(group, kind))
+    }
+
+    /// The nearest CustomResourceDefinitions of any kind in `group`.
+    pub fn definitions_in(&self, group: &str) -> Vec<&'a Object> {
+        self.nearest_definitions(Key::defining_in(group))
+    }
+
+    fn nearest_definitions(&self, key: Key) -> Vec<&'a Object> {
         let sources = [
             (Shelf::Definitions, Reach::Workspace),
             (Shelf::Own, Reach::File),
@@ -317,7 +325,7 @@ impl<'a> Scope<'a> {
     pub fn pod(&self) -> Option<Pod<'a>> {
         let template = self.object.pod_template()?;
         let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
-        let pod = Pod::read(template, self.version, ranges)?;
+        let pod = Pod::read(template, self.settings.features(), ranges)?;
         Some(if self.object.is_custom() { pod.foreign() } else { pod })
     }
 
@@ -325,7 +333,7 @@ impl<'a> Scope<'a> {
     pub fn pods(&self) -> Vec<Pod<'a>> {
         let mut pods = Vec::from_iter(self.pod());
         if self.object.is_custom() {
-            pods.extend(pods_by_shape(self.object.root(), self.object.pod_template(), self.version));
+            pods.extend(pods_by_shape(self.object.root(), self.object.pod_template(), self.settings.features()));
         }
         pods
     }

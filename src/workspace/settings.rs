@@ -9,11 +9,19 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::disk;
-use crate::kube::{NodePool, Version};
+use crate::kube::{Features, Gate, GateSettings, NodePool, Version};
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 7] =
-    ["kubernetes-version", "exclude", "rules", "crds", "scopes", "node-pools", "kustomize-load-restrictor"];
+pub const KEYS: [&str; 8] = [
+    "kubernetes-version",
+    "feature-gates",
+    "exclude",
+    "rules",
+    "crds",
+    "scopes",
+    "node-pools",
+    "kustomize-load-restrictor",
+];
 
 /// The settings in force for one file.
 #[derive(Debug, Default, Clone, PartialEq)]
@@ -21,6 +29,7 @@ pub struct Settings {
     /// Only the rules that the user named; the others keep their own severity.
     pub rules: BTreeMap<String, Level>,
     pub kubernetes_version: Version,
+    pub feature_gates: GateSettings,
     /// Files and folders that are read only for their CustomResourceDefinitions.
     pub crds: Vec<PathBuf>,
     pub load_restrictor: LoadRestrictor,
@@ -48,6 +57,10 @@ pub struct DeclaredScope {
 }
 
 impl Settings {
+    pub fn features(&self) -> Features {
+        Features { version: self.kubernetes_version, gates: self.feature_gates }
+    }
+
     pub fn scope_of(&self, file: &Path) -> Option<&DeclaredScope> {
         self.scopes.iter().find(|scope| scope.paths.iter().any(|path| file.starts_with(path)))
     }
@@ -66,6 +79,7 @@ pub enum Level {
 pub struct Overrides {
     pub rules: BTreeMap<String, Level>,
     pub kubernetes_version: Option<Version>,
+    pub feature_gates: GateSettings,
     pub exclude: Option<Exclude>,
     pub crds: Option<Vec<PathBuf>>,
     pub load_restrictor: Option<LoadRestrictor>,
@@ -100,6 +114,7 @@ impl Overrides {
             let outcome = match canonical_key(key) {
                 known if KEYS.contains(&known) && is_unset(value) => Ok(()),
                 "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
+                "feature-gates" => parse_gates(key, value, &mut mistakes).map(|it| overrides.feature_gates = it),
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
                 "crds" => typed(value).map(|it| overrides.crds = Some(it)),
                 "kustomize-load-restrictor" => typed(value).map(|it| overrides.load_restrictor = Some(it)),
@@ -120,11 +135,12 @@ impl Overrides {
         (overrides, mistakes)
     }
 
-    /// These overrides, with the gaps filled from `weaker`: key by key, and rule by rule.
+    /// These overrides, with the gaps filled from `weaker`: key by key, rule by rule and gate by gate.
     pub fn over(&self, weaker: &Overrides) -> Overrides {
         Overrides {
             rules: weaker.rules.iter().chain(&self.rules).map(|(id, level)| (id.clone(), *level)).collect(),
             kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
+            feature_gates: self.feature_gates.over(weaker.feature_gates),
             exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
             crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
             load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
@@ -137,6 +153,7 @@ impl Overrides {
         Settings {
             rules: self.rules.clone(),
             kubernetes_version: self.kubernetes_version.unwrap_or_default(),
+            feature_gates: self.feature_gates,
             crds: self.crds.clone().unwrap_or_default(),
             load_restrictor: self.load_restrictor.unwrap_or_default(),
             scopes: self.scopes.clone().unwrap_or_default(),
@@ -178,6 +195,7 @@ pub fn canonical_key(key: &str) -> &str {
     match key {
         "kubernetesVersion" => "kubernetes-version",
         "kustomizeLoadRestrictor" => "kustomize-load-restrictor",
+        "featureGates" => "feature-gates",
         "nodePools" => "node-pools",
         _ => key,
     }
@@ -213,6 +231,31 @@ fn parse_version(value: &Value) -> Result<Version, String> {
         Value::Number(number) => format!("{:0<4}", number.to_string()).parse(),
         _ => Err("expected a version such as \"1.34\"".into()),
     }
+}
+
+/// A cluster's whole list of gates may be given, so a name that podsight does not know is a mistake only if it is a
+/// near miss of one that it does.
+fn parse_gates(key: &str, value: &Value, mistakes: &mut Vec<Mistake>) -> Result<GateSettings, String> {
+    let mut gates = GateSettings::default();
+    for (name, state) in value.as_object().ok_or("expected a table of feature gates, each true or false")? {
+        let is_near = |gate: &&Gate| strsim::osa_distance(&gate.name().to_lowercase(), &name.to_lowercase()) <= 2;
+        let reason = match (Gate::named(name), state.as_bool()) {
+            _ if is_unset(state) => continue,
+            (_, None) if KEYS.contains(&canonical_key(name)) => format!("this key belongs above `[{key}]`"),
+            (_, None) => format!("expected true or false, not {state}"),
+            (Some(gate), Some(is_on)) => {
+                gates.set(gate, is_on);
+                continue;
+            }
+            (None, Some(_)) => match Gate::ALL.iter().find(is_near) {
+                Some(gate) => format!("unknown gate; did you mean `{}`?", gate.name()),
+                None => continue,
+            },
+        };
+        mistakes
+            .push(Mistake { keys: vec![key.to_owned(), name.clone()], message: format!("`{key}.{name}`: {reason}") });
+    }
+    Ok(gates)
 }
 
 fn parse_rules(value: &Value, ids: &[&str], mistakes: &mut Vec<Mistake>) -> Result<BTreeMap<String, Level>, String> {

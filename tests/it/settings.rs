@@ -32,6 +32,20 @@ fn the_nearest_file_applies() {
 }
 
 #[test]
+fn a_feature_gate_changes_what_is_refused() {
+    let hpa = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec:\n  \
+               scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}\n  minReplicas: 0\n  maxReplicas: 3\n  \
+               metrics: [{type: External, external: {metric: {name: jobs}, target: {type: Value, value: 1}}}]\n";
+    let project = Project::new(&[
+        ("closed/podsight.toml", "kubernetes-version = '1.34'"),
+        ("closed/hpa.yaml", hpa),
+        ("open/podsight.toml", "kubernetes-version = '1.34'\n[feature-gates]\nHPAScaleToZero = true\nNodeSwap = false"),
+        ("open/hpa.yaml", hpa),
+    ]);
+    assert_eq!(project.run("check --min-severity error --format json").each("file"), ["closed/hpa.yaml"]);
+}
+
+#[test]
 fn excludes_are_relative_to_the_settings_file_and_cover_named_files() {
     let bad = pod("128m");
     let project = Project::new(&[
@@ -56,6 +70,11 @@ fn a_mistake_is_named_and_stops_the_run() {
         ("[rules]\nfractional-bytes = 'warn'", "`rules.fractional-bytes`: expected \"off\""),
         ("[rules]\nexclude = ['a']", "belongs above `[rules]`"),
         ("kubernetes-version = '1.2'", "`kubernetes-version`: "),
+        (
+            "[feature-gates]\nHpaScaleToZero = true",
+            ":2: `feature-gates.HpaScaleToZero`: unknown gate; did you mean `HPAScaleToZero`?",
+        ),
+        ("[feature-gates]\nImageVolume = 'on'", "`feature-gates.ImageVolume`: expected true or false"),
         ("exclude = 'vendor'", "`exclude`: expected a list"),
         ("hints = false", "`hints`: unknown key"),
         ("\n\n[rules", "podsight.toml:3: "),

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
-    let is_dropped = matches!(site.purpose, Purpose::Pod(_)) && !cx.version.since(34);
+    let is_dropped = matches!(site.purpose, Purpose::Pod(_)) && !cx.has(Gate::PodLevelResources);
     let Some(partner) = site.partner().filter(|_| site.side() == Some(Side::Request) && !is_dropped) else { return };
     let (Some(request), Some(limit)) = (site.quantity(), partner.quantity()) else { return };
     if request.stored() <= limit.stored() || limit.is_negative() {

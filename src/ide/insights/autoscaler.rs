@@ -3,15 +3,18 @@
 use super::Insight;
 use crate::diagnostics::phrase::{self, code, shorten};
 use crate::ide::markdown;
-use crate::kube::{CPU, Climb, Direction, Goal, Hpa, MEMORY, Metric, Pod, Quantity, Value, Version};
+use crate::kube::{CPU, Climb, Direction, Features, Goal, Hpa, MEMORY, Metric, Pod, Quantity, Value};
 use crate::workspace::Scope;
 
 pub fn of_hpa<'a>(scope: &Scope<'a>) -> Vec<Insight<'a>> {
     let hpa = Hpa(scope.object);
     let Some((min, max)) = hpa.range() else { return Vec::new() };
     let pod = scope.scale_target().known().and_then(|target| target.pod());
-    let measures: Vec<_> =
-        hpa.metrics().into_iter().filter_map(|it| Measure::new(hpa, it, pod.as_ref(), scope.version)).collect();
+    let measures: Vec<_> = hpa
+        .metrics()
+        .into_iter()
+        .filter_map(|it| Measure::new(hpa, it, pod.as_ref(), scope.settings.features()))
+        .collect();
     let mut title = vec![range(min, max)];
     title.extend(measures.first().filter(|_| min < max).map(Measure::threshold));
     let mut pace = Vec::new();
@@ -78,12 +81,12 @@ struct Measure<'a> {
 }
 
 impl<'a> Measure<'a> {
-    fn new(hpa: Hpa, metric: Metric<'a>, pod: Option<&Pod>, version: Version) -> Option<Self> {
+    fn new(hpa: Hpa, metric: Metric<'a>, pod: Option<&Pod>, features: Features) -> Option<Self> {
         let base = match pod {
             Some(pod) if !pod.is_foreign() && !metric.without_request(pod).is_empty() => Value::Absent,
             _ => pod.and_then(|pod| metric.base(pod)).map_or(Value::Unknown, Value::Known),
         };
-        let tolerance = |direction| hpa.tolerance(direction, version);
+        let tolerance = |direction| hpa.tolerance(direction, features);
         let calm = ((1000 - tolerance(Direction::Down)).max(0), 1000 + tolerance(Direction::Up));
         Some(Self { metric, goal: metric.goal?, base, calm })
     }

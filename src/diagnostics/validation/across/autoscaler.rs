@@ -14,10 +14,10 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     let (min, metrics) = (spec.get("minReplicas"), spec.get("metrics"));
     let may_reach_zero = metrics.is_unknown()
         || metrics.items().any(|it| !matches!(it.get("type").text(), "Resource" | "ContainerResource" | "Pods"));
-    match cx.version.since(37) {
+    match cx.has(Gate::HPAScaleToZero) {
         true if may_reach_zero => cx.within(min, 0, i64::MAX, ""),
         true => cx.within(min, 1, i64::MAX, "without an `Object` or `External` metric"),
-        false => cx.within(min, 1, i64::MAX, ""),
+        false => cx.within(min, 1, i64::MAX, "while the feature gate `HPAScaleToZero` is off"),
     }
     if let Some(least @ 1..) = min.int() {
         cx.within(spec.get("maxReplicas"), least, i64::MAX, "to be no less than `minReplicas`");

@@ -80,3 +80,19 @@ stringData: {.dockerconfigjson: hunter2}
 fn a_custom_resources_finalizer_is_its_operators_business() {
     check_file("apiVersion: example.com/v1\nkind: Cache\nmetadata: {name: web, finalizers: [cleanup]}");
 }
+
+#[test]
+fn a_load_balancers_action_is_no_service_port() {
+    check_file(
+        "
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {ports: [{name: http, port: 80}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: web}
+spec: {defaultBackend: {service: {name: web, port: {name: use-annotation}}}}",
+    );
+}

@@ -11,8 +11,8 @@ pub static UNKNOWN_KIND: Rule = Rule {
     severity: Severity::Error,
     enabled: true,
     summary: "A misspelt `kind`, or an `apiVersion` that does not have it.",
-    why: "The server finds a type by `apiVersion` and `kind` together, and case matters. A kind that resembles no \
-          built-in one is taken for a custom resource, and is not reported.",
+    why: "The server finds a type by `apiVersion` and `kind` together, and case matters. A kind that resembles \
+          neither a built-in one nor one with a CRD in its group is taken for a custom resource, and is not reported.",
     example: Example::file(
         "apiVersion: v1\nkind: Configmap\nmetadata:\n  name: web",
         "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web",
@@ -137,14 +137,14 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
     }
 }
 
-/// What is wrong with an `apiVersion` and `kind` that were surely meant for a built-in kind.
-enum Slip {
+/// What is wrong with an `apiVersion` and `kind` that were surely meant for a known kind.
+enum Slip<'a> {
     ApiVersion,
-    Kind { meant: &'static str },
+    Kind { meant: &'a str },
 }
 
-impl Slip {
-    fn of(scope: &Scope) -> Option<Self> {
+impl<'a> Slip<'a> {
+    fn of(scope: &Scope<'a>) -> Option<Self> {
         let (object, version) = (scope.object, scope.version);
         let (api_version, kind, group) = (object.api_version(), object.kind(), object.group());
         let is_built_in = schema::is_built_in_group(group);
@@ -152,10 +152,28 @@ impl Slip {
         if BuiltInKind::named(kind).any(|it| it.stored && is_near(it)) {
             return Some(Self::ApiVersion);
         }
+        if !is_built_in {
+            return near_custom_kind(scope).map(|meant| Self::Kind { meant });
+        }
         let siblings = BuiltInKind::all().filter(|it| it.api_version() == api_version && it.versions.contains(version));
-        let meant = is_built_in.then(|| phrase::nearest(kind, siblings.map(BuiltInKind::name)))??;
-        Some(Self::Kind { meant })
+        phrase::nearest(kind, siblings.map(BuiltInKind::name)).map(|meant| Self::Kind { meant })
     }
+}
+
+/// The kind, among those with a CRD in the object's group, that the object's kind is a slip of the finger for.
+///
+/// The group may have more kinds than are in view, and siblings are often alike: `TCPRoute` and `TLSRoute`,
+/// `Bucket` and `BucketV2`. So only one edit is allowed, and none that
+/// involves a capital or a digit.
+fn near_custom_kind<'a>(scope: &Scope<'a>) -> Option<&'a str> {
+    let written = scope.object.kind();
+    let initials = |kind: &str| kind.chars().filter(|it| !it.is_ascii_lowercase()).collect::<String>();
+    let is_slip_for = |kind: &&str| {
+        kind.eq_ignore_ascii_case(written)
+            || (kind.len() > 4 && strsim::osa_distance(kind, written) == 1 && initials(kind) == initials(written))
+    };
+    let crds = scope.definitions_in(scope.object.group());
+    crds.into_iter().filter_map(|crd| crd.spec().at("names.kind").str()).find(is_slip_for)
 }
 
 fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {

@@ -119,3 +119,18 @@ fn editing_a_crd_changes_the_verdict() {
     workspace.insert(files[0].edited(Span::new(at, at + 1), "2").into());
     assert_eq!(checker.check(&workspace, &files[1])[0].diagnostic.message, "`spec` must be at most 2, not 3.");
 }
+
+#[test]
+fn a_near_miss_of_a_custom_kind_is_unknown() {
+    let crd = crd("type: object").replace("Pool", "TCPRoute");
+    let ids = |kind: &str| -> Vec<_> {
+        let found = findings_of(&format!("{crd}---\n{}", POOL.replace("Pool", kind)), &super::crd_rule::RULE);
+        found.iter().map(|it| it.diagnostic.rule.id).collect()
+    };
+    for slip in ["TCPRuote", "TcpRoute", "TCPRoutes", "TCPRote"] {
+        assert_eq!(ids(slip), ["unknown-kind"], "{slip}");
+    }
+    for sibling in ["TLSRoute", "SCPRoute", "TCPRoute2", "TCPRouteSet"] {
+        assert_eq!(ids(sibling), [""; 0], "{sibling}");
+    }
+}
