@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::args::{CheckArgs, CheckFormat};
 use super::coverage::Coverage;
+use super::fix::{self, Destination};
 use super::load::{self, Loaded};
 use super::terminal::{Output, count};
-use super::{Fatal, Status, ci, diff, fix, json, text};
+use super::{Fatal, Status, ci, json, text};
 use crate::diagnostics::{self, Finding, Severity};
 use crate::workspace::File;
-use crate::workspace::disk::{self, Failure};
 
 /// The outcome for one file.
 struct Checked {
@@ -33,12 +32,7 @@ pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
 }
 
 fn preview(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
-    let palette = Output::Stdout.palette();
-    let diffs = loaded.each_target(|loaded, target| {
-        let fixed = fix::fixed(&loaded.workspaces[target.workspace], &target.file, args.min_severity())?;
-        Some(diff::unified(&loaded.names.of(target.file.path()), &target.file, &fixed, palette))
-    });
-    let diffs: Vec<_> = diffs.into_iter().flatten().collect();
+    let diffs = fix::preview(loaded, args.min_severity(), Output::Stdout.palette());
     Output::Stdout.write(&diffs.concat())?;
     let checked = check(args, loaded);
     Output::Stderr.write(&format!("{}--fix would change {}.\n", totals(&checked), count(diffs.len(), "file")))?;
@@ -47,7 +41,8 @@ fn preview(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
 
 fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     let mut output = Output::Stdout;
-    let fixed_files = if args.fix { apply_fixes(args, loaded) } else { 0 };
+    let destination = if load::reads_stdin(&args.inputs) { Destination::Memory } else { Destination::Disk };
+    let fixed_files = if args.fix { fix::apply(loaded, args.min_severity(), destination) } else { 0 };
     if args.fix && load::reads_stdin(&args.inputs) {
         output = Output::Stderr;
         for target in &loaded.targets {
@@ -89,30 +84,6 @@ fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
     let files = checked.par_iter().filter(|it| it.is_reported).map(file).collect();
     let failures = loaded.failures.iter().map(|it| (loaded.names.of(&it.path), it.reason.as_str())).collect();
     ci::Report { files, failures }
-}
-
-/// Fixes the targets on disk and in `loaded`, and returns how many changed.
-fn apply_fixes(args: &CheckArgs, loaded: &mut Loaded) -> usize {
-    let from_stdin = load::reads_stdin(&args.inputs);
-    let outcomes = loaded.each_target(|loaded, target| {
-        let fixed = fix::fixed(&loaded.workspaces[target.workspace], &target.file, args.min_severity())?;
-        let written = if from_stdin { Ok(()) } else { disk::replace(fixed.path(), &fixed.stream.text()) };
-        Some((fixed, written))
-    });
-    let mut fixed_files = FxHashMap::default();
-    for (file, written) in outcomes.into_iter().flatten() {
-        match written {
-            Ok(()) => _ = fixed_files.insert(file.path().clone(), file),
-            Err(error) => loaded.failures.push(Failure::new(file.path(), format!("not fixed: {error}"))),
-        }
-    }
-    for target in &mut loaded.targets {
-        if let Some(fixed) = fixed_files.get(target.file.path()) {
-            target.file = fixed.clone();
-            loaded.workspaces[target.workspace].insert(fixed.clone());
-        }
-    }
-    fixed_files.len()
 }
 
 fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {

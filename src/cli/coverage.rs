@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::terminal::{count, escape};
+use super::terminal::count;
 use crate::diagnostics::{self, phrase};
+use crate::text::visible;
 use crate::workspace::{File, Scope, Workspace};
 
 #[derive(Default)]
@@ -62,7 +63,7 @@ impl Coverage {
                 format!(
                     "{checked} checked against a schema, {objects} skipped. No schema for {}: {}. Name the CRDs with --crds.\n",
                     count(kinds.len(), "kind"),
-                    escape(&phrase::list(&kinds, "and")),
+                    visible(&phrase::list(&kinds, "and")),
                 )
             }
         }

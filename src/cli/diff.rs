@@ -8,15 +8,14 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
 use super::secrets::MaskedText;
-use super::terminal::{Palette, escape};
-use crate::workspace::File;
+use super::terminal::Palette;
+use crate::text::visible;
 
 const CONTEXT_LINES: usize = 3;
 
-pub fn unified(name: &str, before: &File, after: &File, palette: Palette) -> String {
-    let (before, after) = (MaskedText::of(before), MaskedText::of(after));
-    let (old, new) = (Lines::of(&before), Lines::of(&after));
-    let (name, strong, faint) = (escape(name), palette.strong(), palette.faint());
+pub fn unified(name: &str, before: &MaskedText, after: &MaskedText, palette: Palette) -> String {
+    let (old, new) = (Lines::of(before), Lines::of(after));
+    let (name, strong, faint) = (visible(name), palette.strong(), palette.faint());
     let mut out = format!("{strong}--- a/{name}{strong:#}\n{strong}+++ b/{name}{strong:#}\n");
     for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old.lines, &new.lines), CONTEXT_LINES) {
         let _ = writeln!(out, "{faint}{}{faint:#}", UnifiedHunkHeader::new(&hunk));
@@ -51,7 +50,7 @@ impl<'a> Lines<'a> {
             let ending = ["\r\n", "\n"].into_iter().find(|ending| line.ends_with(ending));
             let shown = self.source.show(start..start + line.len() - ending.map_or(0, str::len));
             let ending = ending.unwrap_or("\n\\ No newline at end of file\n");
-            let _ = write!(out, "{style}{sign}{}{style:#}{ending}", escape(&shown));
+            let _ = write!(out, "{style}{sign}{}{style:#}{ending}", visible(&shown));
         }
     }
 }

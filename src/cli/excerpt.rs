@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::secrets::MaskedText;
-use super::terminal::escape;
 use crate::text::Span;
+use crate::text::visible;
 
 /// How many characters of a long line are shown before the start of a finding, and from there on.
 const CHARS_BEFORE: usize = 60;
@@ -30,7 +30,7 @@ impl Excerpt {
         let end = text.floor_char_boundary(span.end as usize).clamp(start, to);
 
         let ellipsis = |beyond: Option<char>| if beyond.is_some() { "…" } else { "" };
-        let show = |range| escape(&source.show(range)).replace('\t', "    ");
+        let show = |range| visible(&source.show(range)).replace('\t', "    ");
         let lead = ellipsis(before().nth(CHARS_BEFORE)).to_owned() + &show(from..start);
         let marked = show(start..end);
         let rest = show(end..to) + ellipsis(after().nth(CHARS_AFTER));

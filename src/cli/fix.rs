@@ -1,33 +1,74 @@
-//! Applying the safe fixes to a file's text, in memory.
+//! `check --fix` and `check --diff`: writing the safe fixes, or showing them.
 
 use std::sync::Arc;
 
-use crate::diagnostics::{self, Severity};
-use crate::text;
-use crate::workspace::{File, Workspace};
-use crate::yaml::Stream;
+use rayon::prelude::*;
 
-/// One fix can uncover another. The limit stops two that undo each other.
-const MAX_PASSES: usize = 10;
-const MAX_REBUILT: usize = 200;
+use super::diff;
+use super::load::Loaded;
+use super::names::line_and_column;
+use super::secrets::MaskedText;
+use super::terminal::{self, Palette};
+use crate::diagnostics::{self, Fixed, Severity};
+use crate::workspace::File;
+use crate::workspace::disk::{self, Failure};
 
-/// `file` with its findings of at least `min_severity` mended, or `None` if that changes nothing.
-pub fn fixed(workspace: &Workspace, file: &Arc<File>, min_severity: Severity) -> Option<Arc<File>> {
-    // Each pass builds the file's kustomizations again, which for every file of a large one would be quadratic.
-    let built: usize = workspace.judging_builds(file).iter().map(|build| build.positions().len()).sum();
-    let passes = if built > MAX_REBUILT { 1 } else { MAX_PASSES };
-    let mut workspace = workspace.clone();
-    let mut current = file.clone();
-    for _ in 0..passes {
-        let mut findings = diagnostics::check(&workspace, &current);
-        findings.retain(|finding| finding.diagnostic.severity >= min_severity);
-        let edits = diagnostics::safe_edits(&current, &findings);
-        if edits.is_empty() {
-            break;
-        }
-        let text = text::apply(&current.stream.text(), &edits);
-        current = Arc::new(File::new(Stream::parse(file.path().clone(), &text), file.settings.clone()));
-        workspace.insert(current.clone());
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    Disk,
+    /// The caller prints the fixed text.
+    Memory,
+}
+
+/// The outcome for each workspace, by its index. Fixes that were held back are named on standard error.
+fn fixed(loaded: &Loaded, min_severity: Severity) -> Vec<Fixed> {
+    let mut targets: Vec<Vec<Arc<File>>> = vec![Vec::new(); loaded.workspaces.len()];
+    loaded.targets.iter().for_each(|target| targets[target.workspace].push(target.file.clone()));
+    let work = loaded.workspaces.par_iter().zip(targets);
+    let all: Vec<Fixed> =
+        work.map(|(workspace, files)| diagnostics::apply_safe_fixes(workspace, &files, min_severity)).collect();
+    for (file, finding) in all.iter().flat_map(|it| &it.held_back) {
+        let (name, (line, column)) = (loaded.names.of(file.path()), line_and_column(&file.stream, finding.span.start));
+        terminal::warn(&format!("{name}:{line}:{column}: not fixed, since the fix would bring a new finding"));
     }
-    (!Arc::ptr_eq(&current, file) && current.stream.text() != file.stream.text()).then_some(current)
+    all
+}
+
+/// Fixes the targets at `destination` and in `loaded`, and returns how many changed.
+pub fn apply(loaded: &mut Loaded, min_severity: Severity, destination: Destination) -> usize {
+    let mut count = 0;
+    for (at, Fixed { changed, .. }) in fixed(loaded, min_severity).into_iter().enumerate() {
+        let write = |(old, new): &(Arc<File>, Arc<File>)| match destination {
+            Destination::Disk => disk::replace(new.path(), &old.stream.text(), &new.stream.text()),
+            Destination::Memory => Ok(()),
+        };
+        let outcomes: Vec<_> = changed.par_iter().map(write).collect();
+        for ((_, new), outcome) in changed.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(()) => {
+                    loaded.workspaces[at].insert(new);
+                    count += 1;
+                }
+                Err(error) => loaded.failures.push(Failure::new(new.path(), format!("not fixed: {error}"))),
+            }
+        }
+    }
+    for target in &mut loaded.targets {
+        target.file = loaded.workspaces[target.workspace].file(target.file.path()).unwrap_or(&target.file).clone();
+    }
+    count
+}
+
+/// A unified diff for each target that would change, in order of their paths.
+pub fn preview(loaded: &Loaded, min_severity: Severity, palette: Palette) -> Vec<String> {
+    let mut diffs = Vec::new();
+    for (before, Fixed { workspace: after, changed, .. }) in loaded.workspaces.iter().zip(fixed(loaded, min_severity)) {
+        for (old, new) in changed {
+            let (old_text, new_text) = (MaskedText::of(before, &old), MaskedText::of(&after, &new));
+            diffs
+                .push((old.path().clone(), diff::unified(&loaded.names.of(old.path()), &old_text, &new_text, palette)));
+        }
+    }
+    diffs.sort();
+    diffs.into_iter().map(|(_, diff)| diff).collect()
 }

@@ -6,6 +6,7 @@ use super::Fatal;
 use super::coverage::SkippedKind;
 use super::names::{Names, line_and_column};
 use crate::diagnostics::Finding;
+use crate::text;
 use crate::workspace::File;
 
 #[derive(Serialize)]
@@ -52,5 +53,13 @@ impl<'a> Diagnostic<'a> {
 }
 
 pub fn document(value: &impl Serialize) -> Result<String, Fatal> {
-    Ok(serde_json::to_string_pretty(value).map_err(|error| error.to_string())? + "\n")
+    let mut json = String::new();
+    // JSON lets direction marks and some control characters stand as they are. As escapes they mean the same.
+    for character in serde_json::to_string_pretty(value).map_err(|error| error.to_string())?.chars() {
+        match text::steers(character) && character != '\n' {
+            true => json += &format!("\\u{:04x}", u32::from(character)),
+            false => json.push(character),
+        }
+    }
+    Ok(json + "\n")
 }

@@ -232,7 +232,17 @@ fn read(path: &Arc<Path>, role: Role, settings: &Arc<Settings>, names: &Names) -
         true => Source::read(io::stdin().lock(), 0),
         false => Source::open(names.shortest(path)),
     };
+    let is_unread = !matches!(source, Ok(Source::Text(_)));
+    if role != Role::Named && is_unread && disk::is_stray_json(path) {
+        return Ok(None);
+    }
     let source = source.map_err(|error| Failure::new(path, error))?;
+    if path.as_os_str() == STDIN && matches!(&source, Source::Text(text) if text.trim().is_empty()) {
+        terminal::warn(
+            "standard input is empty, so nothing was checked. If a command before the pipe failed, \
+             `set -o pipefail` makes the whole pipe fail",
+        );
+    }
     if role != Role::Named && !source.may_be_manifest(path) {
         return Ok(None);
     }

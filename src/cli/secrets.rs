@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::workspace::File;
-
-/// Always the same length, since the length of a password is worth hiding too.
-const MASK: &str = "********";
+use crate::text::Span;
+use crate::workspace::secrets::MASK;
+use crate::workspace::{File, Workspace};
 
 pub struct MaskedText {
     text: String,
@@ -14,17 +13,11 @@ pub struct MaskedText {
 }
 
 impl MaskedText {
-    pub fn of(file: &File) -> MaskedText {
-        let mut secrets: Vec<_> = file.secret_spans().iter().map(|span| span.range()).collect();
-        secrets.sort_by_key(|secret| secret.start);
-        secrets.dedup_by(|next, kept| {
-            let overlaps = next.start <= kept.end;
-            if overlaps {
-                kept.end = kept.end.max(next.end);
-            }
-            overlaps
-        });
-        MaskedText { text: file.stream.text(), secrets }
+    pub fn of(workspace: &Workspace, file: &File) -> MaskedText {
+        MaskedText {
+            text: file.stream.text(),
+            secrets: workspace.secret_spans(file).into_iter().map(Span::range).collect(),
+        }
     }
 
     /// For finding lines and comparing them, never for printing.

@@ -1,6 +1,5 @@
 //! Writing to standard output and standard error.
 
-use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
 
 use anstream::{AutoStream, ColorChoice};
@@ -8,6 +7,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::Fatal;
 use crate::diagnostics::Severity;
+use crate::text::visible;
 
 #[derive(Clone, Copy)]
 pub enum Output {
@@ -81,21 +81,12 @@ impl Palette {
 pub fn complain(reason: &str) {
     let style = Output::Stderr.palette().severity(Severity::Error);
     // With standard error gone, there is nowhere left to say so.
-    let _ = Output::Stderr.write(&format!("{style}error{style:#}: {}\n", escape(reason)));
+    let _ = Output::Stderr.write(&format!("{style}error{style:#}: {}\n", visible(reason)));
 }
 
-/// Spells out the characters that would steer a terminal or reorder the text on it.
-pub fn escape(text: &str) -> Cow<'_, str> {
-    let steers =
-        |c: char| c.is_control() && c != '\t' || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(steers) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if steers(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
-    }
-    escaped.into()
+pub fn warn(reason: &str) {
+    let style = Output::Stderr.palette().severity(Severity::Warning);
+    let _ = Output::Stderr.write(&format!("{style}warning{style:#}: {}\n", visible(reason)));
 }
 
 /// `1 file`, `2 files`.

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use super::excerpt::Excerpt;
 use super::names::{Names, line_and_column};
 use super::secrets::MaskedText;
-use super::terminal::{Palette, escape};
+use super::terminal::Palette;
 use crate::diagnostics::Finding;
+use crate::text::visible;
 use crate::workspace::{File, Workspace};
 
 pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names: &Names, palette: Palette) -> String {
@@ -14,10 +15,10 @@ pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names:
     if findings.is_empty() {
         return out;
     }
-    let source = MaskedText::of(file);
+    let source = MaskedText::of(workspace, file);
     let location = |file: &File, offset| {
         let (line, column) = line_and_column(&file.stream, offset);
-        format!("{}:{line}:{column}", escape(&names.of(file.path())))
+        format!("{}:{line}:{column}", visible(&names.of(file.path())))
     };
     let (strong, faint) = (palette.strong(), palette.faint());
     for Finding { span, diagnostic } in findings {
@@ -28,7 +29,7 @@ pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names:
             location(file, span.start),
             diagnostic.severity.name(),
             diagnostic.rule.id,
-            escape(&diagnostic.message),
+            visible(&diagnostic.message),
         );
 
         let number = format!("{:>4}", line_and_column(&file.stream, span.start).0);
@@ -40,16 +41,16 @@ pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names:
             let _ = writeln!(out, "{faint}{margin} |{faint:#} {:indent$}{colour}{:^<width$}{colour:#}", "", "");
         }
         if let Some(template) = file.template_at(span.start) {
-            let _ = writeln!(out, "{faint}{margin} ={faint:#} from the template {}", escape(template));
+            let _ = writeln!(out, "{faint}{margin} ={faint:#} from the template {}", visible(template));
         }
         for (place, note) in &diagnostic.related {
             let Some(other) = workspace.file(&place.file) else { continue };
             let Some(span) = other.stream.span_of(place) else { continue };
-            let _ = writeln!(out, "{faint}{margin} ={faint:#} see {}: {}", location(other, span.start), escape(note));
+            let _ = writeln!(out, "{faint}{margin} ={faint:#} see {}: {}", location(other, span.start), visible(note));
         }
         for fix in &diagnostic.fixes {
             let label = if fix.safe { "fix (--fix)" } else { "fix" };
-            let _ = writeln!(out, "{faint}{margin} ={faint:#} {label}: {}", escape(&fix.title));
+            let _ = writeln!(out, "{faint}{margin} ={faint:#} {label}: {}", visible(&fix.title));
         }
         out.push('\n');
     }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::consequences::drop_consequences;
 use super::context::{Context, severity};
 use super::rule::Check;
-use super::{Diagnostic, Finding, Rule, Severity, ignore, overlays, rules, validation};
+use super::{Diagnostic, Finding, Fix, Rule, Severity, fixes, ignore, overlays, redact, rules, validation};
 use crate::kube::{self, Object, ObjectId};
 use crate::workspace::{File, Reads, Scope, Settings, Workspace};
 
@@ -30,6 +30,7 @@ const HOLD_BY_SHAPE: &[&str] = &[
     "low-cpu-limit",
     "heap-above-limit",
     "runtime-size-spelling",
+    "jvm-will-not-start",
     "gomaxprocs-above-limit",
 ];
 
@@ -90,8 +91,21 @@ fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Fin
         |diagnostic: Arc<Diagnostic>| Some(Finding { span: file.stream.span_of(&diagnostic.place)?, diagnostic });
     let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
     ignore::apply(file, &mut findings);
+    redact::apply(workspace, file, &mut findings);
+    drop_fixes_to_encrypted_files(workspace, file, &mut findings);
     findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
     (findings, outcomes)
+}
+
+fn drop_fixes_to_encrypted_files(workspace: &Workspace, file: &File, findings: &mut [Finding]) {
+    let is_encrypted = |path: &Arc<Path>| match path == file.path() {
+        true => file.is_encrypted(),
+        false => workspace.file(path).is_some_and(|other| other.is_encrypted()),
+    };
+    let is_barred = |fix: &Fix| fix.changes.iter().any(|change| is_encrypted(&change.place.file));
+    for finding in findings.iter_mut().filter(|it| it.diagnostic.fixes.iter().any(is_barred)) {
+        Arc::make_mut(&mut finding.diagnostic).fixes.retain(|fix| !is_barred(fix));
+    }
 }
 
 pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagnostic>> {
@@ -138,6 +152,7 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
             found.retain(|it| it.place.doc != line.doc || !line.span.overlaps(it.place.span));
         }
     }
+    fixes::spare_aliases(scope.object, &mut found);
     drop_consequences(&mut found);
     graded(found, settings)
 }

@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
 use super::Rule;
-use crate::text::{Edit, Span};
-use crate::workspace::File;
+use crate::text::Span;
 use crate::yaml::{Change, Node, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,10 +87,4 @@ impl Diagnostic {
 pub struct Finding {
     pub span: Span,
     pub diagnostic: Arc<Diagnostic>,
-}
-
-/// One pass of safe fixes. A fix that touches an earlier one waits for the next pass.
-pub fn safe_edits(file: &File, findings: &[Finding]) -> Vec<Edit> {
-    let fixes = findings.iter().filter_map(|finding| finding.diagnostic.fixes.iter().find(|fix| fix.safe));
-    super::fixes::combine(file, fixes)
 }

@@ -1,5 +1,6 @@
 //! Findings and their fixes: `validation` is what the API server refuses, `rules` what it accepts but will hurt.
 
+mod autofix;
 mod checker;
 mod consequences;
 mod context;
@@ -8,14 +9,17 @@ pub mod fixes;
 mod ignore;
 mod overlays;
 pub mod phrase;
+mod redact;
 mod rule;
 mod rules;
+mod slip;
 #[cfg(test)]
 pub mod testing;
 mod validation;
 
+pub use autofix::{Fixed, apply_safe_fixes};
 pub use checker::{Checker, check};
-pub use finding::{Diagnostic, Finding, Fix, Severity, safe_edits};
+pub use finding::{Diagnostic, Finding, Fix, Severity};
 pub use ignore::ignore_edit;
 #[cfg(test)]
 pub use rule::Within;

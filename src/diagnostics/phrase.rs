@@ -1,6 +1,7 @@
 //! The wording of figures and names, shared by messages, hovers and `explain`.
 
 use crate::kube::{CPU, Quantity, Unit, Window};
+use crate::text;
 
 const LONGEST_QUOTE: usize = 60;
 
@@ -9,15 +10,17 @@ pub fn code(text: &str) -> String {
     if text.is_empty() { "`\"\"`".to_owned() } else { format!("`{}`", shorten(text, LONGEST_QUOTE).replace('`', "'")) }
 }
 
+/// A user's text on one line, cut off after `most` characters, with those that would steer the display spelt out.
 pub fn shorten(text: &str, most: usize) -> String {
-    if text.len() <= most && !text.contains(char::is_control) {
+    if text.len() <= most && !text.contains(|it| text::steers(it) || it == '\t') {
         return text.to_owned();
     }
-    let clean = text.chars().map(|character| if character.is_control() { ' ' } else { character });
-    match text.chars().nth(most) {
+    let clean = text.chars().map(|character| if "\t\r\n".contains(character) { ' ' } else { character });
+    let line: String = match text.chars().nth(most) {
         None => clean.collect(),
         Some(_) => clean.take(most.saturating_sub(1)).chain(['…']).collect(),
-    }
+    };
+    text::visible(&line).into_owned()
 }
 
 /// `a`, `a and b`, `a, b and c`.

@@ -21,7 +21,7 @@ pub fn about_file(analysis: Analysis) {
         spans.extend([lens.span, Span::at(lens.hint_offset)]);
     }
     analysis.outline().iter().for_each(|symbol| symbol_spans(symbol, &mut spans));
-    assert_spans(&file.stream, spans.into_iter().chain(file.secret_spans()));
+    assert_spans(&file.stream, spans.into_iter().chain(analysis.workspace.secret_spans(file)));
     analysis.actions(whole).iter().chain(&analysis.fix_all()).for_each(|action| assert_action(analysis, action));
     ide::workspace_symbols(workspace, "");
     ide::explain::report(workspace, &[file], &|path| path.display().to_string()).text();

@@ -2,9 +2,9 @@
 
 use super::{Analysis, Edits, View};
 use crate::diagnostics::fixes::units::Reading;
-use crate::diagnostics::{Finding, Fix, Severity, fixes, ignore_edit, safe_edits};
+use crate::diagnostics::{Finding, Fix, Severity, apply_safe_fixes, fixes, ignore_edit};
 use crate::kube::{self, Command, MEMORY, ProbeKind};
-use crate::text::{Edit, Span};
+use crate::text::{self, Edit, Span};
 use crate::yaml::{Change, Node};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,14 +49,18 @@ impl Analysis<'_> {
     }
 
     pub fn fix_all(&self) -> Option<Action> {
-        let edits = safe_edits(self.file, &self.checker.check(self.workspace, self.file));
+        let file = self.workspace.file(self.file.path())?;
+        let (old, new) = apply_safe_fixes(self.workspace, std::slice::from_ref(file), Severity::Info).changed.pop()?;
+        let edits = text::edits_between(&old.stream.text(), &new.stream.text());
         self.local_action("Apply podsight's safe fixes".to_owned(), ActionKind::FixAll, edits)
     }
 
+    /// `None` if one of the changes is out of date, or is to a file that SOPS encrypted.
     pub(super) fn edits(&self, changes: &[Change]) -> Option<Edits> {
         let edits = changes.iter().map(|Change { place, text }| {
             let file = if place.file == *self.file.path() { self.file } else { self.workspace.file(&place.file)? };
-            Some((place.file.clone(), Edit::new(file.stream.span_of(place)?, text)))
+            let span = file.stream.span_of(place).filter(|_| !file.is_encrypted())?;
+            Some((place.file.clone(), Edit::new(span, text)))
         });
         let mut edits: Edits = edits.collect::<Option<_>>()?;
         edits.sort_by_key(|(path, edit)| (path.clone(), edit.span));
@@ -72,7 +76,13 @@ impl Analysis<'_> {
 
     fn local_action(&self, title: String, kind: ActionKind, edits: Vec<Edit>) -> Option<Action> {
         let edits: Vec<_> = edits.into_iter().map(|edit| (self.file.path().clone(), edit)).collect();
-        (!edits.is_empty()).then_some(Action { title, kind, edits, finding: None, preferred: false })
+        (!edits.is_empty() && !self.file.is_encrypted()).then_some(Action {
+            title,
+            kind,
+            edits,
+            finding: None,
+            preferred: false,
+        })
     }
 
     fn convert_file(&self, reading: Reading) -> Option<Action> {

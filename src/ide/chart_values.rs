@@ -33,7 +33,7 @@ impl Analysis<'_> {
         let uses = |file: &File| {
             let (text, name) = (file.stream.text(), format!("{PREFIX}{path}"));
             let is_whole = |rest: &str| !rest.starts_with(|it: char| it.is_alphanumeric() || it == '_');
-            file.secret_spans().iter().any(|span| text[span.range()].split(&name).skip(1).any(is_whole))
+            self.workspace.secret_spans(file).iter().any(|span| text[span.range()].split(&name).skip(1).any(is_whole))
         };
         let has_secret = |file: &File| file.objects().any(|object| object.kind() == "Secret");
         self.workspace.files().any(|file| has_secret(file) && file.path().starts_with(chart) && uses(file))
@@ -45,7 +45,8 @@ impl Analysis<'_> {
 
     pub(super) fn chart_value_hover(&self, offset: u32) -> Option<Hover> {
         let (span, value) = self.chart_value(offset)?;
-        let is_secret = self.file.secret_spans().iter().any(|secret| secret.overlaps(span)) || self.feeds_secret(value);
+        let is_secret = self.workspace.secret_spans(self.file).iter().any(|secret| secret.overlaps(span))
+            || self.feeds_secret(value);
         let markdown = match () {
             () if !value.is_written() => "`values.yaml` has no default for this.".to_owned(),
             () if is_secret => {

@@ -141,6 +141,14 @@ impl Analysis<'_> {
             return Err(format!("{} is already taken.", code(new)));
         }
         let changes = changes.into_iter().collect::<Option<Vec<_>>>();
+        let mut files = changes.iter().flatten().filter_map(|change| self.workspace.file(&change.place.file));
+        if let Some(file) = files.find(|file| file.is_encrypted()) {
+            let name = file.path().file_name().unwrap_or_default().to_string_lossy();
+            return Err(format!(
+                "{} has this name too, and would not decrypt after an edit made without sops.",
+                code(&name)
+            ));
+        }
         changes
             .and_then(|changes| self.edits(&changes))
             .ok_or_else(|| "One of its uses cannot be edited safely.".to_owned())

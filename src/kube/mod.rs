@@ -8,6 +8,7 @@ mod cpu;
 pub mod cron;
 mod disruption;
 pub mod downward;
+pub mod jvm;
 mod limit_range;
 mod object;
 mod pod;
@@ -21,6 +22,7 @@ pub mod runtime;
 pub mod scheduling;
 mod selector;
 mod shape;
+mod shell;
 mod site;
 mod value;
 

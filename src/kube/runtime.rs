@@ -1,17 +1,52 @@
 //! What the JVM, Node and Go make of a container's flags, variables and limits.
 
-use super::{Container, Quantity};
+use super::{Container, Quantity, Value, jvm, shell};
 use crate::yaml::Node;
 
-/// One flag, such as `-Xmx512m`, and the value that holds it.
+/// One word of a command line or a variable, and the value that holds it.
+#[derive(Clone, Copy)]
+pub(super) struct Word<'a> {
+    pub node: Node<'a>,
+    pub text: &'a str,
+    /// The variable that it is in, if only the image's start script would pass that on.
+    pub via_script: Option<&'a str>,
+    /// Whether the runtime gets exactly this word, which is not so of one that was picked out of an unknown script.
+    pub is_whole_argument: bool,
+}
+
+impl<'a> Word<'a> {
+    /// Whatever looks like a word in a value whose grammar is not known.
+    pub fn all_in(node: Node<'a>) -> impl Iterator<Item = Self> {
+        Self::split(node, node.text())
+    }
+
+    pub fn split(node: Node<'a>, text: &'a str) -> impl Iterator<Item = Self> {
+        let words = text.split(|it: char| it.is_whitespace() || "\"';,".contains(it)).filter(|it| !it.is_empty());
+        words.map(move |text| Self { node, text, via_script: None, is_whole_argument: false })
+    }
+}
+
+/// One flag, such as `-Xmx512m`. The fields that it shares with [`Word`] mean the same.
 #[derive(Clone, Copy)]
 pub struct Flag<'a> {
     pub node: Node<'a>,
     pub word: &'a str,
     /// The text after the flag's name.
     pub value: &'a str,
-    /// The variable that it is in, if only the image's start script would pass that on.
     pub via_script: Option<&'a str>,
+    pub is_whole_argument: bool,
+}
+
+impl<'a> Flag<'a> {
+    /// The whole value of a variable such as `GOMEMLIMIT`.
+    pub fn of_variable(node: Node<'a>) -> Self {
+        Self { node, word: node.text(), value: node.text(), via_script: None, is_whole_argument: true }
+    }
+
+    /// The same flag with another value.
+    pub fn with_value(&self, value: &str) -> String {
+        format!("{}{value}", &self.word[..self.word.len() - self.value.len()])
+    }
 }
 
 /// Ways to spell a size.
@@ -52,71 +87,93 @@ impl Notation {
     }
 }
 
-/// The values that a runtime reads its flags from, weakest first.
+/// The options that a runtime is given, weakest first.
+#[derive(Default)]
 pub struct Flags<'a> {
-    sources: Vec<(Node<'a>, Option<&'a str>)>,
+    pub(super) words: Vec<Word<'a>>,
+    /// How many of the words come before something unknown, which may override them.
+    pub(super) overridable: usize,
     /// Whether flags may also come from somewhere that the manifest does not show.
     pub is_partial: bool,
 }
 
 impl<'a> Flags<'a> {
-    pub fn jvm(container: &Container<'a>) -> Self {
-        let line: Vec<Node> = command_line(container).collect();
-        let mut flags = Self { sources: Vec::new(), is_partial: !container.node.get("envFrom").is_absent() };
-        // The JVM never reads `JAVA_OPTS` and its kin. A start script does, or the command names it.
-        let (mut scripted, mut named) = (Vec::new(), Vec::new());
-        for entry in container.node.get("env").items() {
-            let name = entry.get("name").text();
-            if name.ends_with("_OPTS")
-                || (name.ends_with("_OPTIONS")
-                    && !name.contains("JAVA_TOOL")
-                    && !matches!(name, "JDK_JAVA_OPTIONS" | "_JAVA_OPTIONS"))
-            {
-                let is_named = line.iter().any(|word| word.text().contains(name));
-                if is_named { named.push((entry, None)) } else { scripted.push((entry, Some(name))) }
+    pub fn node(container: &Container<'a>) -> Self {
+        let mut flags = Self::default();
+        container.env("NODE_OPTIONS").into_iter().for_each(|entry| flags.add_variable(entry, None));
+        let items = command_line(container).filter(|item| item.text().contains("--max"));
+        items.flat_map(Word::all_in).for_each(|word| flags.add_if_option(word));
+        flags
+    }
+
+    pub(super) fn add_variable(&mut self, entry: Node<'a>, via_script: Option<&'a str>) {
+        let node = entry.get("value");
+        if node.str().is_none() && (node.is_set() || entry.get("valueFrom").is_set()) {
+            self.add_unknown();
+        }
+        for text in shell::commands(node.text()).into_iter().flatten() {
+            match via_script.is_some() && text.contains([',', '"', '\'']) {
+                true => Word::split(node, text).for_each(|word| self.add_if_option(Word { via_script, ..word })),
+                false => self.add_if_option(Word { node, text, via_script, is_whole_argument: true }),
             }
         }
-        let own = |name| container.env(name).map(|entry| (entry, None));
-        flags.add_variables(
-            scripted.into_iter().chain(own("JAVA_TOOL_OPTIONS")).chain(own("JDK_JAVA_OPTIONS")).chain(named),
-        );
-        flags.sources.extend(line.into_iter().map(|word| (word, None)));
-        flags.add_variables(own("_JAVA_OPTIONS").into_iter());
-        flags
     }
 
-    pub fn node(container: &Container<'a>) -> Self {
-        let mut flags = Self { sources: Vec::new(), is_partial: false };
-        flags.add_variables(container.env("NODE_OPTIONS").map(|entry| (entry, None)).into_iter());
-        flags.sources.extend(command_line(container).map(|word| (word, None)));
-        flags
+    pub(super) fn add_if_option(&mut self, word: Word<'a>) {
+        self.words.extend(word.text.starts_with('-').then_some(word));
+        self.is_partial |= word.text.starts_with('$');
     }
 
-    fn add_variables(&mut self, entries: impl Iterator<Item = (Node<'a>, Option<&'a str>)>) {
-        for (entry, via_script) in entries {
-            self.is_partial |= entry.get("value").str().is_none();
-            self.sources.push((entry.get("value"), via_script));
-        }
+    pub(super) fn add_unknown(&mut self) {
+        (self.overridable, self.is_partial) = (self.words.len(), true);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.is_empty()
     }
 
     /// Each flag that starts with one of `names`, weakest first.
     pub fn all(&self, names: &'static [&'static str]) -> impl Iterator<Item = Flag<'a>> + '_ {
-        self.sources.iter().filter(|(node, _)| node.text().contains('-')).flat_map(move |&(node, via_script)| {
-            let words = node.text().split(|it: char| it.is_whitespace() || "\"';,".contains(it));
-            words.filter_map(move |word| {
-                Some(Flag { node, word, value: names.iter().find_map(|name| word.strip_prefix(name))?, via_script })
-            })
+        Self::among(&self.words, names)
+    }
+
+    /// The flag of these names that wins.
+    pub fn deciding(&self, names: &'static [&'static str]) -> Value<Flag<'a>> {
+        match Self::among(&self.words[self.overridable..], names).last() {
+            Some(flag) => Value::Known(flag),
+            None if self.all(names).next().is_some() => Value::Unknown,
+            None => Value::Absent,
+        }
+    }
+
+    fn among<'w>(words: &'w [Word<'a>], names: &'static [&'static str]) -> impl Iterator<Item = Flag<'a>> + 'w {
+        words.iter().filter_map(move |&Word { node, text, via_script, is_whole_argument }| {
+            let value = names.iter().find_map(|name| text.strip_prefix(name))?;
+            Some(Flag { node, word: text, value, via_script, is_whole_argument })
         })
     }
 }
 
-fn command_line<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
+pub(super) fn command_line<'a>(container: &Container<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
     container.node.get("command").items().chain(container.node.get("args").items())
 }
 
 pub const JVM_MAX_HEAP: &[&str] = &["-Xmx", "-XX:MaxHeapSize="];
-pub const JVM_SIZES: &[&str] =
-    &["-Xmx", "-Xms", "-Xmn", "-Xss", "-XX:MaxHeapSize=", "-XX:MaxMetaspaceSize=", "-XX:MaxDirectMemorySize="];
+pub const JVM_INITIAL_HEAP: &[&str] = &["-Xms", "-XX:InitialHeapSize=", "-XX:MinHeapSize="];
+pub const JVM_SIZES: &[&str] = &[
+    "-Xmx",
+    "-Xms",
+    "-Xmn",
+    "-Xss",
+    "-XX:MaxHeapSize=",
+    "-XX:InitialHeapSize=",
+    "-XX:MinHeapSize=",
+    "-XX:MaxRAM=",
+    "-XX:MetaspaceSize=",
+    "-XX:MaxMetaspaceSize=",
+    "-XX:MaxDirectMemorySize=",
+    "-XX:ReservedCodeCacheSize=",
+];
 pub const NODE_OLD_SPACE: &[&str] = &["--max-old-space-size=", "--max_old_space_size="];
 
 /// What decides the size of a heap.
@@ -140,27 +197,38 @@ impl<'a> Heap<'a> {
         let fixed = |notation: Notation, flag: Flag<'a>| {
             Some(Self { notation, size: notation.parse(flag.value)?, sizing: Sizing::Fixed(flag) })
         };
-        let flags = Flags::jvm(container);
-        if let Some(flag) = flags.all(JVM_MAX_HEAP).last() {
-            return fixed(Notation::Jvm, flag);
+        let flags = jvm::flags(container);
+        match flags.deciding(JVM_MAX_HEAP) {
+            Value::Absent => {}
+            flag => return fixed(Notation::Jvm, flag.known()?),
         }
         if let Some(flag) = Flags::node(container).all(NODE_OLD_SPACE).last() {
             return fixed(Notation::Node, flag);
         }
-        if let Some(node) = container.env("GOMEMLIMIT").map(|entry| entry.get("value")) {
-            return fixed(Notation::Go, Flag { node, word: node.text(), value: node.text(), via_script: None });
+        if let Some(entry) = container.env("GOMEMLIMIT") {
+            return fixed(Notation::Go, Flag::of_variable(entry.get("value")));
         }
-        let percentage = flags.all(&["-XX:MaxRAMPercentage="]).last();
+        let percentage = flags.deciding(&["-XX:MaxRAMPercentage="]);
+        let share = match percentage {
+            Value::Known(flag) => Quantity::parse(flag.value).filter(|percent| *percent <= Quantity::whole(100))?,
+            Value::Absent => Quantity::whole(25),
+            Value::Unknown => return None,
+        };
+        let size = jvm_heap(limit?.ceil(), share.milli().max(0));
+        // With no maximum given, the JVM raises its own choice to the initial heap.
+        let initial = flags.deciding(JVM_INITIAL_HEAP).known().and_then(|flag| fixed(Notation::Jvm, flag));
+        if let Some(initial) = initial.filter(|initial| initial.size > size) {
+            return (!flags.is_partial || initial.size >= limit?).then_some(initial);
+        }
         let is_tuned = flags.all(&["-XX:MaxRAM=", "-XX:MaxRAMFraction=", "-XX:MinRAMPercentage="]).next().is_some();
-        if is_tuned || (percentage.is_none() && (flags.is_partial || !runs_jvm(container))) {
+        if is_tuned || (percentage.is_absent() && (flags.is_partial || !jvm::is_started_plainly(container))) {
             return None;
         }
-        let share =
-            percentage.map_or(Some(Quantity::whole(25)), |flag| Quantity::parse(flag.value))?.milli().clamp(0, 100_000);
-        let least =
-            flags.all(&["-Xms"]).last().and_then(|flag| Notation::Jvm.parse(flag.value)).unwrap_or(Quantity::ZERO);
-        let size = jvm_heap(limit?.ceil(), share).max(least);
-        Some(Self { notation: Notation::Jvm, size, sizing: percentage.map_or(Sizing::Default, Sizing::Percentage) })
+        Some(Self {
+            notation: Notation::Jvm,
+            size,
+            sizing: percentage.known().map_or(Sizing::Default, Sizing::Percentage),
+        })
     }
 }
 
@@ -171,16 +239,6 @@ fn jvm_heap(memory: i128, share: i128) -> Quantity {
     const ALIGNMENT: i128 = 2 << 20;
     let bytes = if memory / 2 < SMALL { memory / 2 } else { (memory * share / 100_000).max(SMALL) };
     Quantity::mebibytes((bytes + ALIGNMENT - 1) / ALIGNMENT * 2)
-}
-
-/// Only where the JVM is started directly or its own variable is set: a start script often sizes the heap itself.
-fn runs_jvm(container: &Container) -> bool {
-    let is_java = |word: &str| word == "java" || word.ends_with("/java");
-    let image = container.node.get("image").text();
-    command_line(container).any(|word| word.text().split_whitespace().any(is_java))
-        || ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].iter().any(|name| container.env(name).is_some())
-        || (["openjdk", "temurin", "corretto"].iter().any(|name| image.contains(name))
-            && container.node.get("command").is_absent())
 }
 
 #[cfg(test)]

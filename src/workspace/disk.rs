@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::kustomize::has_kustomization_name;
 use crate::yaml::{MAX_FILE_BYTES, Stream};
 
@@ -51,8 +53,13 @@ impl Source {
         Source::decode(bytes)
     }
 
+    /// As kubectl reads text: UTF-8, or UTF-16 after a byte order mark. The mark stays, so that a fix keeps it.
     fn decode(bytes: Vec<u8>) -> io::Result<Source> {
-        String::from_utf8(bytes).map(Source::Text).map_err(|_| io::Error::new(ErrorKind::InvalidData, "not UTF-8 text"))
+        let encoding = encoding_of(&bytes);
+        match encoding.decode_without_bom_handling_and_without_replacement(&bytes) {
+            Some(text) => Ok(Source::Text(text.into_owned())),
+            None => Err(io::Error::new(ErrorKind::InvalidData, format!("not {} text", encoding.name()))),
+        }
     }
 
     /// False for the lock files, translations and test data that fill a repository, which need not be parsed.
@@ -70,6 +77,25 @@ impl Source {
             Source::Text(text) => Stream::parse(path, text),
             Source::TooLarge => Stream::too_large(path),
         }
+    }
+}
+
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding)
+}
+
+/// Whether a file that could not be read whole is JSON that shows no sign of being a manifest, such as a data dump or
+/// a link into a build folder that is not there.
+pub fn is_stray_json(path: &Path) -> bool {
+    /// How far into a file its first `apiVersion` is sought.
+    const START: u64 = 64 << 10;
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return false;
+    }
+    let mut start = Vec::new();
+    match fs::File::open(path).and_then(|file| file.take(START).read_to_end(&mut start)) {
+        Ok(_) => !UTF_8.decode(&start).0.contains("\"apiVersion\""),
+        Err(error) => error.kind() == ErrorKind::NotFound,
     }
 }
 
@@ -92,7 +118,8 @@ pub fn absolute(base: &Path, path: &Path) -> PathBuf {
 }
 
 /// Replaces a file's text in one step, so that an interruption or a full disk leaves the old text whole.
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// A file that no longer holds `old` is left alone: someone has saved it since.
+pub fn replace(path: &Path, old: &str, text: &str) -> io::Result<()> {
     let target = fs::canonicalize(path)?;
     let metadata = fs::metadata(&target)?;
     let folder =
@@ -110,6 +137,14 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     }
     replacement.as_file().set_permissions(metadata.permissions())?;
     replacement.as_file().sync_all()?;
+    // Last of all, so that next to no time is left for a save to come in between.
+    let present = fs::read(&target)?;
+    if encoding_of(&present) != UTF_8 {
+        return Err(io::Error::other("it is UTF-16, and podsight writes only UTF-8"));
+    }
+    if present != old.as_bytes() {
+        return Err(io::Error::other("it has changed since it was read"));
+    }
     replacement.persist(&target)?;
     Ok(())
 }
@@ -117,6 +152,16 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_was_saved_since_it_was_read_is_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("web.yaml");
+        fs::write(&path, "saved since").unwrap();
+        assert_eq!(replace(&path, "as read", "fixed").unwrap_err().to_string(), "it has changed since it was read");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "saved since");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
 
     #[test]
     fn a_file_of_any_size_is_read_whole() {

@@ -22,6 +22,7 @@ pub struct File {
     /// Whether it gives orders to a merge, such as `$patch`.
     pub(super) has_directives: bool,
     pub(super) is_incomplete: OnceLock<bool>,
+    is_encrypted: OnceLock<bool>,
     as_fragment: OnceBox<Build>,
 }
 
@@ -61,9 +62,19 @@ impl File {
 
     fn assemble(stream: Stream, settings: Arc<Settings>, objects: Objects) -> Self {
         let (home, kustomization) = (Home::of(stream.file(), &settings), Kustomization::read(&stream).map(Box::new));
-        let (is_incomplete, as_fragment) = Default::default();
+        let (is_incomplete, is_encrypted, as_fragment) = Default::default();
         let has_directives = objects.iter().any(|object| has_directives(object));
-        Self { stream, settings, home, objects, kustomization, has_directives, is_incomplete, as_fragment }
+        Self {
+            stream,
+            settings,
+            home,
+            objects,
+            kustomization,
+            has_directives,
+            is_incomplete,
+            is_encrypted,
+            as_fragment,
+        }
     }
 
     pub fn kustomization(&self) -> Option<&Kustomization> {
@@ -134,15 +145,14 @@ impl File {
         helm::source_comment(&self.stream.document_at(offset).tree)
     }
 
-    /// The stretches of text that must never be printed.
-    pub fn secret_spans(&self) -> Vec<Span> {
-        self.by_document()
-            .flat_map(|(document, objects)| {
-                let mut spans = super::secrets::spans(&document.tree, objects);
-                let own = self.kustomization().filter(|own| own.tree().id() == document.tree.id());
-                spans.extend(own.into_iter().flat_map(Kustomization::secret_spans));
-                spans.into_iter().map(|span| span.shifted(document.offset))
+    /// Whether SOPS encrypted it. Its MAC covers the plain values too, so after any edit it no longer decrypts.
+    pub fn is_encrypted(&self) -> bool {
+        *self.is_encrypted.get_or_init(|| {
+            self.stream.documents().iter().any(|Document { tree, .. }| {
+                // A half-typed line may hide the block from the parser.
+                let is_spelt = || tree.source().contains("\nsops:") && tree.source().contains("mac: ENC[");
+                tree.root().at("sops.mac").is_set() || (!tree.errors().is_empty() && is_spelt())
             })
-            .collect()
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use crate::kube::{Pod, Reference, Referent, Value};
-use crate::yaml::Node;
+use crate::yaml::{Node, Style};
 
 impl<'a> Scope<'a> {
     /// The declarations that `reference` names. There are several when a Service selects several workloads.
@@ -27,7 +27,14 @@ impl<'a> Scope<'a> {
             Referent::Key { kind, name } => {
                 let Value::Known(holder) = self.resolve(kind, None, name.text()) else { return Vec::new() };
                 let maps = ["data", "binaryData", "stringData"].map(|key| holder.object.root().get(key));
-                maps.into_iter().flat_map(Node::entries).map(|(_, value)| value.key()).collect()
+                // What cannot be a key, or has no value in a Secret, may be a piece of a value that was misread.
+                let is_key = |(key, value): &(&str, Node)| {
+                    key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+                        && (kind != "Secret"
+                            || value.is_set()
+                            || value.parent().is_some_and(|it| it.style() != Style::Flow))
+                };
+                maps.into_iter().flat_map(Node::entries).filter(is_key).map(|(_, value)| value.key()).collect()
             }
             Referent::Volume(spec) => {
                 let claims = self.object.spec().get("volumeClaimTemplates").items();

@@ -12,7 +12,7 @@ pub mod listing;
 mod reads;
 mod schemas;
 mod scope;
-mod secrets;
+pub mod secrets;
 pub mod settings;
 pub mod settings_file;
 mod sharded;

@@ -1,60 +1,225 @@
-//! Finding the text that is a Secret's value.
+//! Finding the text that may be a Secret's value.
+//!
+//! In a Secret everything is hidden but what is known to be harmless: its kind, its metadata and the keys of its data.
+//! That covers comments, tags and values that were indented wrongly, however the parser happened to read them.
 
-use std::sync::Arc;
+use memchr::memmem;
 
-use crate::kube::Object;
-use crate::text::Span;
+use super::kustomize::Kustomization;
+use super::{File, Workspace};
+use crate::text::{Span, lines};
 use crate::yaml::{Node, Style, Tree};
 
-/// Keys of a Secret that hold nothing secret. Any other may: a misspelt `stringdata`, or a value indented too little.
-const PUBLIC: &[&str] = &["apiVersion", "kind", "metadata", "type", "immutable"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+/// Stands for hidden text. Always the same length, since the length of a password is worth hiding too.
+pub const MASK: &str = "********";
 
-pub fn spans(tree: &Tree, objects: &[Arc<Object>]) -> Vec<Span> {
-    let mut spans = Vec::new();
-    let is_secret = |kind: &str| kind.eq_ignore_ascii_case("Secret") || kind.eq_ignore_ascii_case("Secrets");
-    for object in objects {
-        if is_secret(object.kind()) || object.root().get("stringData").is_written() {
-            object_spans(object.root(), &mut spans);
+/// The top-level keys of a Secret whose values say what it is.
+const PUBLIC: &[&str] = &["apiVersion", "kind", "type", "immutable"];
+const PUBLIC_METADATA: &[&str] = &["name", "generateName", "namespace", "uid", "resourceVersion", "creationTimestamp"];
+/// The keys in and below an entry of `secretGenerator` whose values are no secret.
+const PUBLIC_IN_GENERATOR: &[&str] = &["name", "namespace", "behavior", "type", "options"];
+
+impl Workspace {
+    /// The stretches of `file` that must never be printed, in order and apart from each other.
+    pub fn secret_spans(&self, file: &File) -> Vec<Span> {
+        let documents = file.stream.documents().iter();
+        documents
+            .flat_map(|it| self.secrets_in(file, &it.tree).into_iter().map(|span| span.shifted(it.offset)))
+            .collect()
+    }
+
+    pub fn is_secret_at(&self, file: &File, offset: u32) -> bool {
+        let document = file.stream.document_at(offset);
+        self.secrets_in(file, &document.tree).iter().any(|span| span.touches(offset - document.offset))
+    }
+
+    /// [`Self::secret_spans`] for one document, relative to its start.
+    pub fn secrets_in(&self, file: &File, tree: &Tree) -> Vec<Span> {
+        let mut hidden = Vec::new();
+        // A patch with a `target` may call itself any kind.
+        let patches_secret = || {
+            self.is_patch(file.path())
+                && self.judging_builds(file).iter().any(|build| {
+                    let mut members = build.members_from(file.path());
+                    members.any(|it| it.object.kind() == "Secret" && it.patches.contains(&tree.id()))
+                })
+        };
+        if tree.root().get("data").is_written() && patches_secret() {
+            hide_secret(tree.root(), &mut hidden);
         }
+        if let Some(own) = file.kustomization().filter(|own| own.tree().id() == tree.id()) {
+            hide_in_kustomization(own, &mut hidden);
+        }
+        hide_in_document(tree, &mut hidden);
+        merged(hidden)
     }
-    // A JSON patch does not say what it is for.
-    let is_for_data = |it: &Node| ["/data", "/stringData"].iter().any(|start| it.get("path").text().starts_with(start));
-    spans.extend(
-        tree.root().items().filter(is_for_data).map(|it| it.get("value")).filter(|it| it.is_set()).map(Node::span),
-    );
-    // Where lines did not parse or a key is repeated, the tree does not cover all of the text.
-    let is_whole = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.is_templated();
-    if !is_whole
-        && (!spans.is_empty()
-            || tree
-                .source()
-                .lines()
-                .any(|line| (line.contains("kind") && line.contains("Secret")) || line.starts_with("secretGenerator")))
-    {
-        line_spans(tree.source(), &mut spans);
-    }
-    spans
 }
 
-fn object_spans(root: Node, spans: &mut Vec<Span>) {
-    for (_, value) in root.entries().filter(|(key, _)| !PUBLIC.contains(key)) {
-        spans.extend(value.descendants().filter(|node| !node.is_map() && !node.is_seq()).map(|node| node.span()));
-        // Braces or a comma can make YAML read a value, or a piece of one, as a key.
-        let is_stray = |node: &Node| {
-            let holder = node.parent().filter(|parent| parent.is_map() && *parent != root);
-            holder.is_some_and(|map| map != value || (node.is_absent() && map.style() == Style::Flow))
-        };
-        spans.extend(value.descendants().filter(is_stray).map(|node| node.key().span()));
+fn hide_in_document(tree: &Tree, hidden: &mut Vec<Span>) {
+    let (root, source) = (tree.root(), tree.source());
+    let mentions_secret = memmem::find(source.as_bytes(), b"ecret").is_some();
+    if is_secret(root) {
+        hide_secret(root, hidden);
+    } else if mentions_secret || root.get("items").is_seq() {
+        // Lists, templates, chart values and inline patches all hold whole Secrets.
+        for node in root.descendants() {
+            if node.get("apiVersion").is_written() && is_secret(node) {
+                hide_secret(node, hidden);
+            } else if node.is_scalar() && spells_secret(node.text()) && node.text().contains("ata") {
+                hidden.push(node.span());
+            }
+        }
+        let comments = tree.comments().iter();
+        hidden.extend(comments.skip_while(|comment| !spells_secret(&source[comment.range()])));
     }
-    let applied = root.at("metadata.annotations").get(LAST_APPLIED);
-    if applied.is_set() {
-        spans.push(applied.span());
+    // A JSON patch does not say what it is for.
+    let is_json_patch = source.trim_start_matches(|it| it != '-' && it != '[').starts_with(['-', '['])
+        && !root.is_map()
+        && ["/data", "/stringData"].iter().any(|path| source.contains(path));
+    if is_json_patch {
+        let fields = root.items().flat_map(Node::entries);
+        let public =
+            fields.flat_map(|(key, value)| [Some(value.key()), ["op", "path", "from"].contains(&key).then_some(value)]);
+        hide_all_but(root, whole(tree), public.flatten(), hidden);
+    }
+    // Where lines did not parse or a key is repeated, the tree cannot be trusted to say what is a key or a name.
+    let is_whole = tree.errors().is_empty() && tree.duplicates().is_empty() && !tree.is_templated();
+    let has_generator = || source.lines().any(|line| line.starts_with("secretGenerator"));
+    if !is_whole && (!hidden.is_empty() || (mentions_secret && (spells_secret(source) || has_generator()))) {
+        hide_by_line(source, hidden);
+    }
+}
+
+/// Whether a map is a Secret, a misspelt one, or a patch that can be for little else.
+fn is_secret(map: Node) -> bool {
+    let kind = map.get("kind").text();
+    let is_unclaimed = || !kind.to_ascii_lowercase().contains("config") && !map.get("apiVersion").text().contains('.');
+    ["Secret", "Secrets"].iter().any(|it| it.eq_ignore_ascii_case(kind))
+        || map.get("stringData").is_written()
+        || (map.get("data").is_written() && map.get("metadata").is_written() && is_unclaimed())
+}
+
+fn spells_secret(text: &str) -> bool {
+    text.lines().any(|line| line.split_once("kind").is_some_and(|(_, rest)| rest.contains("Secret")))
+}
+
+fn hide_secret(secret: Node, hidden: &mut Vec<Span>) {
+    let mut public = Vec::new();
+    for (key, value) in secret.entries() {
+        public.extend(key_of(value));
+        if PUBLIC.contains(&key) {
+            public.push(value);
+        }
+        for (inner_key, inner) in value.entries() {
+            // Under an unknown key, braces may be part of a value that was indented too little.
+            let is_known = ["data", "stringData", "metadata"].contains(&key);
+            public.extend(key_of(inner).filter(|_| is_known || value.style() != Style::Flow));
+            if key == "metadata" && PUBLIC_METADATA.contains(&inner_key) {
+                public.push(inner);
+            } else if key == "metadata"
+                && ["labels", "annotations", "ownerReferences", "finalizers"].contains(&inner_key)
+            {
+                // Tools keep a copy of the whole object in an annotation.
+                let is_copy = |node: &Node| node.text().contains("ata\"") || node.text().contains("ata:");
+                public.extend(inner.descendants().flat_map(|it| [it.key(), it]).filter(|it| !is_copy(it)));
+            }
+        }
+    }
+    let tree = secret.tree();
+    let region = match secret.parent() {
+        None => whole(tree),
+        Some(_) => {
+            let end = lines::end(tree.source(), secret.span().end as usize);
+            let below = tree.source()[end..].split_inclusive('\n');
+            let comments = below.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
+            Span::new(secret.span().start, (end + comments.map(str::len).sum::<usize>()) as u32)
+        }
+    };
+    hide_all_but(secret, region, public.into_iter(), hidden);
+}
+
+/// The key of `value`, unless a comma or braces may have made YAML read a piece of a value as one.
+fn key_of(value: Node<'_>) -> Option<Node<'_>> {
+    let is_in_braces = value.parent().is_some_and(|map| map.style() == Style::Flow);
+    (value.is_set() || !is_in_braces).then(|| value.key())
+}
+
+fn hide_in_kustomization(own: &Kustomization, hidden: &mut Vec<Span>) {
+    let (tree, root) = (own.tree(), own.object.root());
+    let mut entries = root.entries().peekable();
+    while let Some((key, generators)) = entries.next() {
+        if !key.to_ascii_lowercase().starts_with("secret") {
+            continue;
+        }
+        let mut public = Vec::new();
+        for (key, value) in generators.items().flat_map(Node::entries) {
+            // `files: [password=hunter2]` is a literal in the wrong list.
+            let is_path = |it: &Node| {
+                own.path_at(*it).is_some()
+                    && it.text().split_once('=').is_none_or(|(_, path)| path.contains(['.', '/']))
+            };
+            let is_field_name = key.bytes().all(|byte| byte.is_ascii_alphabetic());
+            public
+                .extend(key_of(value).filter(|_| is_field_name).into_iter().chain(value.descendants().filter(is_path)));
+            if PUBLIC_IN_GENERATOR.contains(&key) {
+                public.extend(value.descendants().flat_map(|it| [it.key(), it]));
+            }
+        }
+        let start = generators.key().span().end;
+        let end = entries.peek().map_or(whole(tree).end, |(_, next)| next.key().span().start);
+        hide_all_but(generators, Span::new(start, end.max(start)), public.into_iter(), hidden);
+    }
+    for host in root.descendants() {
+        let Some(patches) = own.inline_at(host) else { continue };
+        let mut inside = Vec::new();
+        patches.iter().for_each(|patch| hide_in_document(&patch.tree, &mut inside));
+        let target = host.parent().map_or("", |entry| entry.at("target.kind").text());
+        let is_bare_data =
+            patches.iter().map(|it| it.tree.root()).any(|it| it.get("data").is_written() && it.get("kind").is_absent());
+        if target.contains("Secret") || (target != "ConfigMap" && (is_bare_data || !inside.is_empty())) {
+            hidden.push(host.span());
+            hidden.extend(tree.comments().iter().filter(|comment| comment.start > host.span().start));
+        }
+    }
+}
+
+fn whole(tree: &Tree) -> Span {
+    Span::new(0, tree.source().len() as u32)
+}
+
+/// Hides the values below `holder` and all other text in `region`, except punctuation and the `public` scalars.
+fn hide_all_but<'a>(holder: Node<'a>, region: Span, public: impl Iterator<Item = Node<'a>>, hidden: &mut Vec<Span>) {
+    let source = holder.tree().source();
+    let is_leaf = |node: &Node| node.is_written() && !node.is_map() && !node.is_seq();
+    // A name that runs on over several lines has swallowed something that was indented wrongly.
+    let is_intact = |node: &Node| node.style() != Style::Plain || !source[node.span().range()].contains('\n');
+    let mut shown: Vec<Span> =
+        public.filter(|it| is_leaf(it) && is_intact(it) && !it.is_aliased()).map(Node::span).collect();
+    for comment in holder.tree().comments() {
+        let text = &source[comment.range()];
+        let directive = text.find(']').filter(|_| text.starts_with("# podsight: ignore")).map(|at| at + 1);
+        let length = directive.or(text.starts_with("# Source: ").then_some(text.len()));
+        shown.extend(length.map(|length| Span::new(comment.start, comment.start + length as u32)));
+    }
+    shown.sort();
+    let values = holder.descendants().filter(is_leaf).map(Node::span);
+    hidden.extend(values.filter(|span| !span.is_empty() && shown.binary_search(span).is_err()));
+    let mut start = region.start;
+    for next in shown.into_iter().chain([Span::at(region.end)]) {
+        let end = next.start.min(region.end);
+        for line in source[start as usize..end.max(start) as usize].split_inclusive(['\n', '\r']) {
+            let is_punctuation = |it: char| it.is_whitespace() || ":,-[]{}\u{feff}".contains(it);
+            let from = start + (line.len() - line.trim_start_matches(is_punctuation).len()) as u32;
+            let to = start + line.trim_end_matches(is_punctuation).len() as u32;
+            hidden.extend((from < to).then(|| Span::new(from, to)));
+            start += line.len() as u32;
+        }
+        start = start.max(next.end.min(region.end));
     }
 }
 
 /// Hides everything but indentation and keys, except on the lines that say what the object is.
-fn line_spans(source: &str, spans: &mut Vec<Span>) {
+fn hide_by_line(source: &str, hidden: &mut Vec<Span>) {
     let (mut offset, mut scalar_indent) = (0, None);
     for line in source.split_inclusive('\n') {
         let content = line.trim();
@@ -67,13 +232,24 @@ fn line_spans(source: &str, spans: &mut Vec<Span>) {
             let opens_scalar = key.is_some_and(|key| content[key.len() + 1..].trim_start().starts_with(['|', '>']));
             scalar_indent = opens_scalar.then_some(indent);
         }
-        let is_public =
-            indent == 0 && (content == "---" || key.is_some_and(|key| key != "metadata" && PUBLIC.contains(&key)));
-        let hidden = key.map_or(content, |key| content[key.len() + 1..].trim_start());
-        if !is_public && !hidden.is_empty() {
+        let is_public = indent == 0 && (content == "---" || key.is_some_and(|key| PUBLIC.contains(&key)));
+        let value = key.map_or(content, |key| content[key.len() + 1..].trim_start());
+        if !is_public && !value.is_empty() {
             let end = offset + indent + content.len();
-            spans.push(Span::new((end - hidden.len()) as u32, end as u32));
+            hidden.push(Span::new((end - value.len()) as u32, end as u32));
         }
         offset += line.len();
     }
+}
+
+fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort();
+    spans.dedup_by(|next, kept| {
+        let overlaps = next.start <= kept.end;
+        if overlaps {
+            kept.end = kept.end.max(next.end);
+        }
+        overlaps
+    });
+    spans
 }

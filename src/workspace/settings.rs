@@ -212,12 +212,17 @@ pub fn is_unset(value: &Value) -> bool {
     }
 }
 
-/// The tail of a message about the unknown `name`: the nearest valid one.
+/// The tail of a message about the unknown `name`: the nearest valid one or, if none is near, all of a short list.
 pub fn suggestion<'a>(name: &str, valid: impl Iterator<Item = &'a str>) -> String {
+    const NEAR: f64 = 1.1;
+    const MOST_LISTED: usize = 24;
+    let valid: Vec<&str> = valid.collect();
     let likeness = |candidate: &str| strsim::jaro_winkler(name, candidate) + strsim::sorensen_dice(name, candidate);
-    valid
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"))
+    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) >= NEAR => format!("; did you mean `{nearest}`?"),
+        _ if valid.len() <= MOST_LISTED => format!("; the valid ones are `{}`", valid.join("`, `")),
+        _ => String::new(),
+    }
 }
 
 fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {

@@ -7,6 +7,7 @@ mod completion;
 mod completions;
 mod crds;
 mod fix;
+mod harm;
 mod kustomize;
 mod layers;
 mod project;

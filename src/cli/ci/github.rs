@@ -2,6 +2,7 @@
 
 use super::{Entry, Location, Report};
 use crate::diagnostics::Severity;
+use crate::text::visible;
 
 pub fn commands(report: &Report) -> String {
     report.entries().map(command).collect()
@@ -26,7 +27,7 @@ fn data(text: &str) -> String {
 }
 
 fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+    visible(&data(text)).replace(':', "%3A").replace(',', "%2C")
 }
 
 #[cfg(test)]

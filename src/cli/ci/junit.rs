@@ -1,8 +1,8 @@
 //! JUnit XML: a suite for each file, with a case for each finding, or one that passes if there is none.
 
 use super::{Entry, FileReport, Report};
-use crate::cli::terminal::escape;
 use crate::diagnostics::Severity;
+use crate::text::visible;
 
 struct Suite {
     /// Escaped.
@@ -87,7 +87,7 @@ fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
 /// One line, fit for an attribute or an element. What XML 1.0 forbids even as a reference is spelled out.
 fn text(line: &str) -> String {
     let mut xml = String::with_capacity(line.len());
-    for c in escape(line).chars() {
+    for c in visible(line).chars() {
         match c {
             '&' => xml.push_str("&amp;"),
             '<' => xml.push_str("&lt;"),

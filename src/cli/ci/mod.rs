@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use super::names::{Names, line_and_column};
-use super::terminal::escape;
 use crate::diagnostics::{Finding, Rule, Severity};
 use crate::text::Span;
+use crate::text::visible;
 use crate::workspace::{File, Workspace};
 
 pub struct Report<'a> {
@@ -76,7 +76,7 @@ impl Entry<'_> {
         let mut lines = vec![self.message.to_owned(), format!("at {}", self.location)];
         lines.extend(self.template.map(|template| format!("from the template {template}")));
         lines.extend(self.related.iter().map(|(location, note)| format!("see {location}: {note}")));
-        lines.iter().map(|line| escape(line)).collect::<Vec<_>>().join("\n")
+        lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
     }
 }
 

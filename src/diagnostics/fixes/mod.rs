@@ -1,5 +1,6 @@
 //! Edits that a rule offers as a fix and that an editor offers as an action.
 
+mod anchors;
 mod basic;
 pub mod command;
 pub mod probes;
@@ -8,6 +9,7 @@ pub mod units;
 
 use std::collections::BTreeMap;
 
+pub(super) use anchors::spare_aliases;
 pub use basic::{add_item, change_to, change_word, move_above};
 
 use super::Fix;

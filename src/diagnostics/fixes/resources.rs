@@ -1,7 +1,8 @@
 //! Edits to `resources` blocks.
 
+use super::super::slip::Slip;
 use super::super::{Fix, phrase};
-use crate::kube::{Amount, CPU, Container, MEMORY, Pod, QosClass, Resources, Side, Source, Value, Vpa};
+use crate::kube::{Amount, CPU, Container, MEMORY, Pod, Purpose, QosClass, Resources, Side, Site, Source, Value, Vpa};
 use crate::yaml::edit::{self, Literal};
 use crate::yaml::{Change, Node};
 
@@ -12,6 +13,11 @@ pub fn spelling(amount: Amount) -> String {
         _ if amount.node.is_set() => amount.node.text().to_owned(),
         _ => amount.quantity.to_string(),
     }
+}
+
+/// Whether copying the amount would spread a slip of the unit, which has a fix of its own.
+fn is_slip(amount: Amount, side: Side, resource: &str) -> bool {
+    Slip::is_at(&Site { node: amount.node, resource, purpose: Purpose::Container(side) })
 }
 
 /// Sets values in the `resources` of `owner`, a container or a pod spec.
@@ -41,6 +47,9 @@ pub fn add_block(container: &Container) -> Option<Fix> {
 pub fn limit_memory_to_request(container: &Container) -> Option<Fix> {
     let Resources { requests, limits, .. } = &container.resources;
     let request = requests.get(MEMORY).known().filter(|request| !request.quantity.is_zero())?;
+    if is_slip(request, Side::Request, MEMORY) {
+        return None;
+    }
     if limits.quantity(MEMORY).is_unknown() || limits.quantity(MEMORY) == Value::Known(request.quantity) {
         return None;
     }
@@ -60,6 +69,9 @@ pub fn make_guaranteed(pod: &Pod) -> Option<Fix> {
         for gap in gaps {
             let amount = |side| gap.resources.side(side).get(gap.resource).known().filter(|it| !it.quantity.is_zero());
             let known = amount(Side::Limit).or(amount(Side::Request));
+            if Side::BOTH.into_iter().any(|side| amount(side).is_some_and(|it| is_slip(it, side, gap.resource))) {
+                return None;
+            }
             invented |= known.is_none();
             let text = known.map_or_else(|| starting_value(gap.resource), spelling);
             let is_settled = |side| amount(side).zip(known).is_some_and(|(own, known)| own.quantity == known.quantity);

@@ -1,4 +1,5 @@
 use crate::diagnostics::prelude::*;
+use crate::diagnostics::slip::Slip;
 use crate::kube::{Dimension, MEMORY, Site, Unit, split_suffix};
 
 pub static RULE: Rule = Rule {
@@ -13,12 +14,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
-    if let Some((message, fixes)) = slip(&site) {
+    if let Some(Slip { message, fixes, .. }) = slip(&site) {
         cx.report(&RULE, site.node, message).offer(fixes);
     }
 }
 
-pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
+pub fn slip(site: &Site) -> Option<Slip> {
     let quantity = site.quantity().filter(|it| site.dimension() == Dimension::Cores && *it > Quantity::ZERO)?;
     let suffix = match quantity.unit() {
         Unit::Decimal(2) | Unit::Binary(1 | 2) => "m",
@@ -31,5 +32,5 @@ pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
     // With memory in `m` beside it, the two values may have been swapped.
     let may_be_swapped = Quantity::of(site.node.parent()?.get(MEMORY)).is_some_and(|it| it < Quantity::mebibytes(1));
     let fix = fixes::units::with_suffix(site, suffix).map(|fix| fix.safe_if(suffix == "m" && !may_be_swapped));
-    Some((message, Vec::from_iter(fix)))
+    Some(Slip { message, meant: Some(meant), fixes: Vec::from_iter(fix) })
 }

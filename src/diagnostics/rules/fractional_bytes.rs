@@ -1,4 +1,5 @@
 use crate::diagnostics::prelude::*;
+use crate::diagnostics::slip::Slip;
 use crate::kube::{Dimension, Site, Unit, split_suffix};
 
 pub static RULE: Rule = Rule {
@@ -13,12 +14,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
-    if let Some((message, fixes)) = slip(&site) {
+    if let Some(Slip { message, fixes, .. }) = slip(&site) {
         cx.report(&RULE, site.node, message).offer(fixes);
     }
 }
 
-pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
+pub fn slip(site: &Site) -> Option<Slip> {
     let quantity = site.quantity().filter(|it| site.dimension() == Dimension::Bytes && *it > Quantity::ZERO)?;
     let text = site.node.text();
     let (number, _) = split_suffix(text);
@@ -30,22 +31,25 @@ pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
             phrase::bytes(quantity),
             code(&format!("{number}Mi"))
         );
-        return Some((message, Vec::from_iter(fixes::units::with_suffix(site, "Mi").map(|fix| fix.safe_if(true)))));
+        let fix = fixes::units::with_suffix(site, "Mi").map(|fix| fix.safe_if(true));
+        return Some(Slip { message, meant: Some(format!("{number}Mi")), fixes: Vec::from_iter(fix) });
     }
     if quantity.is_whole() {
         return None;
     }
     let subject = format!("{} is {}", code(text), phrase::bytes(quantity));
     if quantity < Quantity::whole(1024) && !matches!(quantity.unit(), Unit::Binary(_)) {
-        let fix = fixes::units::with_suffix(site, "Gi").filter(|_| quantity.unit() == Unit::NONE);
-        return Some((format!("{subject}. Give it a unit such as `Mi` or `Gi`."), Vec::from_iter(fix)));
+        let meant = (quantity.unit() == Unit::NONE).then(|| format!("{number}Gi"));
+        let fix = fixes::units::with_suffix(site, "Gi").filter(|_| meant.is_some());
+        let message = format!("{subject}. Give it a unit such as `Mi` or `Gi`.");
+        return Some(Slip { message, meant, fixes: Vec::from_iter(fix) });
     }
     let whole = fixes::units::whole_bytes(text)?;
     let stored = quantity.stored().to_string();
     let consequence = if stored == text { String::new() } else { format!(", which the cluster stores as `{stored}`") };
     let fix = fixes::units::rewrite(site, |site| fixes::units::whole_bytes(site.node.text()));
     let message = format!("{subject}, not a whole number{consequence}. Write `{whole}`, which rounds it up.");
-    Some((message, Vec::from_iter(fix.map(|fix| fix.safe_if(true)))))
+    Some(Slip { message, meant: None, fixes: Vec::from_iter(fix.map(|fix| fix.safe_if(true))) })
 }
 
 #[cfg(test)]

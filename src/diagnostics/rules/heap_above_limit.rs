@@ -1,6 +1,6 @@
 use crate::diagnostics::prelude::*;
 use crate::kube::MEMORY;
-use crate::kube::runtime::{Heap, Notation, Sizing};
+use crate::kube::runtime::{Flag, Heap, JVM_INITIAL_HEAP, Notation, Sizing};
 
 pub static RULE: Rule = Rule {
     id: "heap-above-limit",
@@ -33,7 +33,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
             .notation
             .spell(Quantity::whole(limit.ceil() * if heap.notation == Notation::Go { 90 } else { 75 } / 100)),
     };
-    let word = format!("{}{smaller}", &flag.word[..flag.word.len() - flag.value.len()]);
+    let word = flag.with_value(&smaller);
     let relation = if heap.size == limit { "all of" } else { "more than" };
     let condition = flag.via_script.map(|name| format!(" if the image passes {} on", code(name))).unwrap_or_default();
     let message = format!(
@@ -42,7 +42,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
         phrase::binary(heap.size),
         code(&word)
     );
-    let diagnostic = cx.report(&RULE, flag.node, message).offer(fixes::change_word(flag.node, flag.word, &word));
+    let diagnostic = cx.report(&RULE, flag.node, message).offer(lower(container, flag, &smaller));
     if let Some(written) = container.resources.limits.get(MEMORY).known() {
         diagnostic.related(written.node, "the limit");
     }
@@ -51,9 +51,66 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
     }
 }
 
+/// Lowers the initial heap along with the maximum where it must, since Java does not start with it above.
+fn lower(container: &Container, flag: Flag, value: &str) -> Option<Fix> {
+    let mut fix = fixes::change_word(flag.node, flag.word, &flag.with_value(value))?;
+    let is_above = |initial: &Flag| {
+        let sizes = Notation::Jvm.parse(initial.value).zip(Notation::Jvm.parse(value));
+        flag.word.starts_with("-X") && !flag.word.contains("Percentage") && sizes.is_some_and(|(old, new)| old > new)
+    };
+    let initial = kube::jvm::flags(container).deciding(JVM_INITIAL_HEAP).known().filter(|it| it.word != flag.word);
+    if let Some(initial) = initial.filter(is_above) {
+        fix.changes.extend(fixes::change_word(initial.node, initial.word, &initial.with_value(value))?.changes);
+        fix.title += &format!(" and {}", initial.with_value(value));
+    }
+    Some(fix)
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::diagnostics::testing::check_container;
+    use super::RULE;
+    use crate::diagnostics::Within;
+    use crate::diagnostics::testing::{check_container, check_fixes, findings_of};
+
+    const LIMIT: &str = "resources: {limits: {memory: 1Gi}}";
+
+    fn heap_rules(container: &str) -> Vec<&'static str> {
+        let found = findings_of(&Within::Container.wrap(&format!("{LIMIT}\n{container}")), &RULE).into_iter();
+        found.map(|it| it.diagnostic.rule.id).filter(|id| id.contains("heap") || id.contains("jvm")).collect()
+    }
+
+    #[test]
+    fn only_options_that_reach_the_jvm_and_win_there_count() {
+        let tool = "{name: JAVA_TOOL_OPTIONS, value: -Xmx4g}";
+        for fine in [
+            "command: [java, -Xmx512m, -jar, launcher.jar, -Xmx4g]".to_owned(),
+            "command: [java, -Xmx512m, -cp, lib, Main, -Xmx4g]".to_owned(),
+            "command: [sh, -c, 'java -Dname=\"a b\" -Xmx512m Main -Xmx4g']".to_owned(),
+            "args: [-Xmx512m, -jar, launcher.jar, -Xmx4g]".to_owned(),
+            "command: [cp, -r, /agent/java, /shared]".to_owned(),
+            "command: [java, $(HEAP), -jar, a.jar]\nenv: [{name: HEAP, value: -Xmx700m}]".to_owned(),
+            "command: [java, '@options', -jar, a.jar]".to_owned(),
+            format!("env: [{tool}, {{name: JAVA_OPTS, value: -Xmx512m}}]"),
+            format!("env: [{tool}, {{name: JAVA_OPTS, valueFrom: {{fieldRef: {{fieldPath: metadata.name}}}}}}]"),
+        ] {
+            assert_eq!(heap_rules(&fine), [""; 0], "{fine}");
+        }
+        for above in [
+            "command: [java, -jar, -Xmx4g, a.jar]".to_owned(),
+            "command: [tini, --, java, -Xms2g, -jar, a.jar]".to_owned(),
+            "command: [sh, -c, 'O=\"-Xmx2g -ea\"; exec java $O Main']".to_owned(),
+            "command: [java, $(HEAP), -jar, a.jar]\nenv: [{name: HEAP, value: -Xmx3g}]".to_owned(),
+            format!("command: [java, Main]\nenv: [{tool}, {{name: JAVA_OPTS, value: -Xmx512m}}]"),
+        ] {
+            assert_eq!(heap_rules(&above), ["heap-above-limit"], "{above}");
+        }
+    }
+
+    #[test]
+    fn the_fix_never_leaves_the_initial_heap_above_the_maximum() {
+        let with = |size| format!("{LIMIT}\nenv: [{{name: JAVA_TOOL_OPTIONS, value: -Xms{size} -Xmx{size}}}]");
+        check_fixes(&RULE, &with("2g"), &[&with("768m")]);
+    }
 
     #[test]
     fn the_last_flag_wins_and_its_units_are_binary() {

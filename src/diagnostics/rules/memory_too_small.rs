@@ -1,4 +1,5 @@
 use crate::diagnostics::prelude::*;
+use crate::diagnostics::slip::Slip;
 use crate::kube::{MEMORY, Purpose, Site, Unit};
 
 pub static RULE: Rule = Rule {
@@ -13,12 +14,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
-    if let Some((message, fixes)) = slip(&site) {
+    if let Some(Slip { message, fixes, .. }) = slip(&site) {
         cx.report(&RULE, site.node, message).offer(fixes);
     }
 }
 
-pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
+pub fn slip(site: &Site) -> Option<Slip> {
     let quantity = site.quantity().filter(|it| site.resource == MEMORY && *it > Quantity::ZERO && it.is_whole())?;
     let is_limit = site.side() == Some(Side::Limit);
     let is_bare = quantity.unit() == Unit::NONE && quantity < Quantity::whole(1 << 16);
@@ -40,7 +41,8 @@ pub fn slip(site: &Site) -> Option<(String, Vec<Fix>)> {
         _ => &[],
     };
     let number = kube::split_suffix(site.node.text()).0;
-    let guess = suffixes.first().map(|suffix| format!(" Did you mean `{number}{suffix}`?")).unwrap_or_default();
+    let meant = suffixes.first().map(|suffix| format!("{number}{suffix}"));
+    let guess = meant.as_ref().map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
     let message = format!("{} is {}, {outcome}.{guess}", code(site.node.text()), phrase::bytes(quantity));
-    Some((message, suffixes.iter().filter_map(|suffix| fixes::units::with_suffix(site, suffix)).collect()))
+    Some(Slip { message, meant, fixes: suffixes.iter().filter_map(|it| fixes::units::with_suffix(site, it)).collect() })
 }

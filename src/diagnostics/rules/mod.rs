@@ -21,6 +21,7 @@ mod hpa_unscalable_target;
 mod hpa_vpa_conflict;
 mod init_inflates_request;
 mod jvm_default_heap;
+mod jvm_will_not_start;
 mod liveness_checks_dependencies;
 mod liveness_default_timeout;
 mod liveness_same_as_readiness;
@@ -81,6 +82,7 @@ pub static ALL: &[&Rule] = &[
     &downward_cpu_rounded::RULE,
     &heap_above_limit::RULE,
     &runtime_size_spelling::RULE,
+    &jvm_will_not_start::RULE,
     &jvm_default_heap::RULE,
     &gomaxprocs_above_limit::RULE,
     &duplicate_object::RULE,

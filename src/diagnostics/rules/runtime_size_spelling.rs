@@ -18,9 +18,9 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     for container in &pod.containers {
         let variable = |name| {
             let node = container.env(name)?.get("value");
-            Some(Flag { node, word: node.str().filter(|text| !text.is_empty())?, value: node.text(), via_script: None })
+            node.str().is_some_and(|text| !text.is_empty()).then(|| Flag::of_variable(node))
         };
-        Flags::jvm(container).all(JVM_SIZES).for_each(|flag| size(cx, flag, Notation::Jvm));
+        kube::jvm::flags(container).all(JVM_SIZES).for_each(|flag| size(cx, flag, Notation::Jvm));
         Flags::node(container).all(NODE_OLD_SPACE).for_each(|flag| size(cx, flag, Notation::Node));
         variable("GOMEMLIMIT")
             .filter(|flag| flag.value != "off")
@@ -59,8 +59,7 @@ fn size(cx: &mut Context, flag: Flag, notation: Notation) {
     let meant = unit
         .and_then(|unit| Quantity::parse(&format!("{number}{unit}i")))
         .filter(|size| *size >= Quantity::mebibytes(1));
-    let word =
-        meant.map(|size| format!("{}{}", &flag.word[..flag.word.len() - flag.value.len()], notation.spell(size)));
+    let word = meant.map(|size| flag.with_value(&notation.spell(size)));
     let (runtime, rule) = match notation {
         Notation::Jvm => ("The JVM", "a whole number with `k`, `m` or `g`"),
         Notation::Node => ("Node", "a bare number of mebibytes"),

@@ -1,5 +1,5 @@
 use crate::diagnostics::prelude::*;
-use crate::diagnostics::rules::{cpu_byte_suffix, fractional_bytes, memory_too_small};
+use crate::diagnostics::slip::Slip;
 use crate::kube::{Purpose, Site};
 
 pub static RULE: Rule = Rule {
@@ -27,14 +27,11 @@ fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
     let mut message =
         format!("The {resource} request, {}, is above its limit, {}.", code(request_text), code(limit_text));
     // Where a slip of the unit is the cause, that is what to underline and mend.
-    let slip = [site, partner].into_iter().find_map(|it| {
-        let slip =
-            fractional_bytes::slip(&it).or_else(|| memory_too_small::slip(&it)).or_else(|| cpu_byte_suffix::slip(&it));
-        Some((it, slip.filter(|(_, fixes)| !fixes.is_empty())?))
-    });
-    if let Some((culprit, (cause, fixes))) = slip {
-        let other = if culprit.node == site.node { partner } else { site };
-        cx.report(&RULE, culprit.node, format!("{message} {cause}"))
+    let slips = [(site, partner), (partner, site)].map(|(it, other)| Some((it, other, Slip::at(&it)?)));
+    let slips = slips.into_iter().flatten().filter(|(.., slip)| !slip.fixes.is_empty() || slip.meant.is_some());
+    if let Some((culprit, other, slip)) = slips.min_by_key(|(.., slip)| slip.fixes.is_empty()) {
+        let fixes = if slip.fixes.is_empty() { level_with(culprit, other, &slip) } else { slip.fixes };
+        cx.report(&RULE, culprit.node, format!("{message} {}", slip.message))
             .related(other.node, "the other value")
             .offer(fixes);
         return;
@@ -46,9 +43,32 @@ fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
         .fix(format!("Raise the limit to {request_text}"), edit::replace(partner.node, Literal::of(site.node)));
 }
 
+/// The ways out where the request stays above the limit even with the slip mended. None copies the slip.
+fn level_with(culprit: Site, other: Site, slip: &Slip) -> Vec<Fix> {
+    let (own_side, other_side) =
+        if culprit.side() == Some(Side::Limit) { ("limit", "request") } else { ("request", "limit") };
+    let both = slip.meant.as_ref().and_then(|meant| {
+        let changes = [culprit, other].map(|it| edit::replace(it.node, Literal::str(meant)));
+        Fix::new(
+            format!("Change to {meant}, and the {other_side} with it"),
+            changes.into_iter().collect::<Option<Vec<_>>>()?,
+        )
+    });
+    let copy = edit::replace(culprit.node, Literal::of(other.node)).filter(|_| !Slip::is_at(&other));
+    let copy = Fix::new(format!("Change the {own_side} to the {other_side}, {}", other.node.text()), copy);
+    both.into_iter().chain(copy).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use crate::diagnostics::testing::check_container;
+    use crate::diagnostics::testing::{check_container, check_fixes};
+
+    #[test]
+    fn no_fix_copies_a_slip_of_the_unit() {
+        let pair =
+            |request, limit| format!("resources: {{requests: {{memory: {request}}}, limits: {{memory: {limit}}}}}");
+        check_fixes(&super::RULE, &pair("256Mi", "128m"), &[&pair("128Mi", "128Mi"), &pair("256Mi", "256Mi")]);
+    }
 
     #[test]
     fn a_slip_of_the_unit_is_one_diagnostic() {

@@ -2,3 +2,5 @@ mod builds;
 mod damage;
 mod findings;
 mod fixes;
+mod safe_fixes;
+mod secrets;

@@ -42,7 +42,9 @@ impl Analysis<'_> {
         let document = self.file.innermost_document_at(offset);
         let written = document.tree.node_at(offset.checked_sub(document.offset)?)?;
         let (place, mut sections) = (written.place(), Vec::new());
-        if written.is_map() || written.is_seq() {
+        // A piece of a Secret's value may have been read as a key, whose name the hover would repeat.
+        let is_secret = || self.workspace.is_secret_at(self.file, offset);
+        if written.is_map() || written.is_seq() || (written.is_key() && is_secret()) {
             return None;
         }
         let describe = |view: &View, sections: &mut Vec<String>| {

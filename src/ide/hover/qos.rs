@@ -48,8 +48,13 @@ pub fn reason(qos: &Qos, room: usize) -> Option<String> {
         _ if gap.resources.is_empty() => {
             [" has no resources".to_owned(), ": no resources".to_owned(), ": none set".to_owned()]
         }
-        Shortfall::Unequal { .. } => {
-            [format!(": {resource} request < limit"), format!(": {resource} req < limit"), ": req < limit".to_owned()]
+        Shortfall::Unequal { request, limit } => {
+            let sign = if request < limit { '<' } else { '>' };
+            [
+                format!(": {resource} request {sign} limit"),
+                format!(": {resource} req {sign} limit"),
+                format!(": req {sign} limit"),
+            ]
         }
         _ => [
             format!(" has no {resource} limit"),
@@ -87,6 +92,8 @@ pub fn full(pod: &Pod, qos: &Qos) -> String {
     paragraphs.push(format!(
         "If the kernel runs out of memory first, it kills {}.",
         match qos.class {
+            _ if is_node_critical(pod) =>
+                "this node-critical pod's containers last, whatever its class (`oom_score_adj` −997)",
             QosClass::Guaranteed => "Guaranteed containers last (`oom_score_adj` −997)",
             QosClass::Burstable =>
                 "Burstable containers after BestEffort ones, sooner the smaller their memory request",
@@ -94,6 +101,10 @@ pub fn full(pod: &Pod, qos: &Qos) -> String {
         }
     ));
     paragraphs.join("\n\n")
+}
+
+fn is_node_critical(pod: &Pod) -> bool {
+    pod.spec.get("priorityClassName").text() == "system-node-critical"
 }
 
 fn remedy(gap: &Gap) -> String {
@@ -111,12 +122,17 @@ fn remedy(gap: &Gap) -> String {
         Shortfall::NothingSet => format!("{owner} has no {resource} limit or request: set both, equal"),
         Shortfall::NoLimit { request } => format!("{owner} has no {resource} limit: set it to the request, {request}"),
         Shortfall::Unequal { request, limit } => {
-            format!("{owner} has a {resource} request of {request} below its limit of {limit}: make them equal")
+            let relation = if request < limit { "below" } else { "above" };
+            format!("{owner} has a {resource} request of {request} {relation} its limit of {limit}: make them equal")
         }
     }
 }
 
 fn eviction(pod: &Pod) -> String {
+    if is_node_critical(pod) || pod.spec.get("priorityClassName").text() == "system-cluster-critical" {
+        return "**Eviction** passes over this pod: a node that is short of memory never evicts a critical one."
+            .to_owned();
+    }
     let standing = match (pod.effective(Side::Request, MEMORY).filter(|it| *it > Quantity::ZERO), pod.cap(MEMORY)) {
         (Value::Absent, _) => " This pod requests no memory, so it is always in the first group.".to_owned(),
         (Value::Known(request), Value::Known(cap)) if cap <= request => {
@@ -129,4 +145,22 @@ fn eviction(pod: &Pod) -> String {
         "**Eviction** ignores the class. A node short of memory first evicts pods that use more than they request, \
          lowest priority first, then whichever is furthest over.{standing}"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ide::testing::{check_hints, check_hover, container, pod_spec};
+
+    #[test]
+    fn a_request_above_its_limit_is_not_called_below() {
+        let text = container("reso$0urces: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 512Mi}}");
+        check_hover(&text, &["request of 1Gi above its limit of 512Mi"]);
+        check_hints(&text, &["QoS: Burstable · web: memory req > limit"]);
+    }
+
+    #[test]
+    fn a_node_critical_pod_is_killed_last_in_any_class() {
+        let text = pod_spec("priorityClassName: system-node-critical\ncontainers: [{name: a, reso$0urces: {}}]");
+        check_hover(&text, &["BestEffort", "whatever its class (`oom_score_adj` −997)", "never evicts"]);
+    }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::kube::Object;
-use crate::text::Span;
 use crate::yaml::{Document, Node, NodeId, Stream, Style, Tree};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -130,24 +129,6 @@ impl Kustomization {
 
     pub fn inline(&self) -> impl Iterator<Item = &Document> {
         self.inline.values().flatten()
-    }
-
-    /// The values of its generated Secrets, and of Secrets in its patches.
-    pub fn secret_spans(&self) -> Vec<Span> {
-        let root = self.object.root();
-        let generators = root.entries().filter(|(key, _)| key.to_ascii_lowercase().starts_with("secret"));
-        let is_public = |node: &Node| ["name", "namespace", "behavior", "type"].contains(&node.name());
-        let values = generators.flat_map(|(_, list)| list.descendants()).filter(|it| !it.is_map() && !it.is_seq());
-        let mut spans: Vec<Span> =
-            values.filter(|it| !is_public(it) && self.path_at(*it).is_none()).map(Node::span).collect();
-        let hosts = self.inline.keys().map(|id| self.tree().node(*id));
-        let is_for_secret = |host: &Node| {
-            host.text().contains("Secret") && host.text().lines().any(|it| it.contains("kind") && it.contains("Secret"))
-                || ["stringData", "/data"].iter().any(|word| host.text().contains(word))
-                || host.parent().is_some_and(|entry| entry.at("target.kind").text() == "Secret")
-        };
-        spans.extend(hosts.filter(is_for_secret).map(Node::span));
-        spans
     }
 }
 

@@ -110,9 +110,15 @@ fn fix(node: Node, schema: Schema) -> Option<Fix> {
             let is_listed = !schema.is_enum() || schema.values().any(|value| value == text);
             Some(Fix::new("Put it in quotes", edit::quote(node).filter(|_| is_listed))?.safe_if(true))
         }
+        (Type::Int32, Kind::Str) if matches!(node.name(), "mode" | "defaultMode") && schema.custom().is_none() => {
+            file_mode(node)
+        }
         // A leading zero would turn the number octal.
         (Type::Int32 | Type::Int64 | Type::Number, Kind::Str) => {
-            text.parse::<i32>().ok().filter(|number| number.to_string() == text).and_then(|_| unquote())
+            let number = text.parse::<i32>().ok().filter(|number| number.to_string() == text);
+            // A custom resource's `fileMode: "400"` is as likely to be octal as a volume's.
+            let may_be_mode = node.name().to_ascii_lowercase().ends_with("mode");
+            number.and_then(|_| unquote()).map(|fix| fix.safe_if(!may_be_mode))
         }
         (Type::Bool, Kind::Str) if matches!(text, "true" | "false" | "True" | "False") => unquote(),
         (Type::List, Kind::Str) if matches!(node.name(), "command" | "args") => command_line(node),
@@ -132,6 +138,17 @@ fn fix(node: Node, schema: Schema) -> Option<Fix> {
         }
         _ => None,
     }
+}
+
+/// A mode in quotes is meant as `chmod` reads it. Without them and without a leading zero, it would be decimal.
+fn file_mode(node: Node) -> Option<Fix> {
+    let digits = node.text().trim_start_matches("0o");
+    let mode = u32::from_str_radix(digits, 8).ok().filter(|mode| *mode <= 0o777)?;
+    // JSON has no octal numbers.
+    let text = if node.tree().is_json() { mode.to_string() } else { format!("0{mode:03o}") };
+    // `"420"` may as well be the decimal for 0644, as the server prints it.
+    let is_plainly_octal = digits.starts_with('0') || digits != node.text();
+    Some(Fix::new(format!("Change to {text}"), edit::replace(node, Literal::Raw(text)))?.safe_if(is_plainly_octal))
 }
 
 /// Whether `node` and its direct entries would suit `schema`.
@@ -159,4 +176,25 @@ fn command_line(node: Node) -> Option<Fix> {
     let is_safe = follows_dash_c || !line.contains(char::is_whitespace) && !needs_shell(line);
     let list = Literal::Seq(words.into_iter().map(Literal::str).collect());
     Some(Fix::new(title, edit::replace(node, list))?.safe_if(is_safe))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RULE;
+    use crate::diagnostics::Within;
+    use crate::diagnostics::testing::fixed;
+
+    #[test]
+    fn a_mode_in_quotes_stays_octal() {
+        let pod = |mode| {
+            Within::PodSpec.wrap(&format!(
+                "containers: [{{name: a, image: a}}]\nvolumes: [{{name: a, secret: {{secretName: a, defaultMode: {mode}}}}}]"
+            ))
+        };
+        for (written, is_safe, after) in [("'400'", false, "0400"), ("'0440'", true, "0440"), ("'0o600'", true, "0600")]
+        {
+            assert_eq!(fixed(&pod(written), &RULE), [(format!("Change to {after}"), is_safe, pod(after))]);
+        }
+        assert_eq!(fixed(&pod("'493'"), &RULE), []);
+    }
 }
