@@ -2,7 +2,7 @@
 
 use super::Scope;
 use crate::kube::{Pod, Reference, Referent, Value};
-use crate::yaml::{Node, Style};
+use crate::yaml::Node;
 
 impl<'a> Scope<'a> {
     /// The declarations that `reference` names. There are several when a Service selects several workloads.
@@ -30,9 +30,7 @@ impl<'a> Scope<'a> {
                 // What cannot be a key, or has no value in a Secret, may be a piece of a value that was misread.
                 let is_key = |(key, value): &(&str, Node)| {
                     key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-                        && (kind != "Secret"
-                            || value.is_set()
-                            || value.parent().is_some_and(|it| it.style() != Style::Flow))
+                        && (kind != "Secret" || value.is_set())
                 };
                 maps.into_iter().flat_map(Node::entries).filter(is_key).map(|(_, value)| value.key()).collect()
             }
