@@ -27,10 +27,10 @@ impl<'a> Scope<'a> {
             Referent::Key { kind, name } => {
                 let Value::Known(holder) = self.resolve(kind, None, name.text()) else { return Vec::new() };
                 let maps = ["data", "binaryData", "stringData"].map(|key| holder.object.root().get(key));
-                // What cannot be a key, or has no value in a Secret, may be a piece of a value that was misread.
+                // What cannot be a key, or is half an entry of a Secret, may be a piece of a value that was misread.
                 let is_key = |(key, value): &(&str, Node)| {
                     key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-                        && (kind != "Secret" || value.is_set())
+                        && (kind != "Secret" || (value.is_set() && !is_on_broken_line(value.key().origin())))
                 };
                 maps.into_iter().flat_map(Node::entries).filter(is_key).map(|(_, value)| value.key()).collect()
             }
@@ -56,4 +56,8 @@ impl<'a> Scope<'a> {
         choices.retain(|choice| choice.is_set());
         choices
     }
+}
+
+fn is_on_broken_line(node: Node) -> bool {
+    node.tree().broken_lines().iter().any(|line| line.overlaps(node.span()))
 }
