@@ -25,6 +25,9 @@ pub enum Command {
     Check(CheckArgs),
     /// Show what the cluster will do with each workload
     Explain(ExplainArgs),
+    /// Print the objects that would be applied
+    #[command(after_help = "Exit status: 0 printed, 1 cannot be built, 2 could not run.")]
+    Render(RenderArgs),
     /// List the rules, or explain one
     Rule {
         /// A rule id, such as fractional-bytes
@@ -103,6 +106,15 @@ pub struct ExplainArgs {
     /// How to print the workloads
     #[arg(long, default_value = "text")]
     pub format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct RenderArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Print the values of Secrets, which are otherwise masked
+    #[arg(long)]
+    pub show_secrets: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -13,6 +13,7 @@ mod fix;
 mod json;
 mod load;
 mod names;
+mod render;
 mod rule;
 mod secrets;
 mod terminal;
@@ -48,6 +49,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Completions { shell } => completions::run(shell),
         Command::Explain(args) => explain::run(&args),
+        Command::Render(args) => render::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };
     let status = outcome.unwrap_or_else(|Fatal(reasons)| {

@@ -69,9 +69,7 @@ pub fn check(workspace: &Workspace, file: &File) -> Vec<Finding> {
 fn run(workspace: &Workspace, file: &File, before: Option<&Results>) -> (Vec<Finding>, Vec<(ObjectId, Arc<Outcome>)>) {
     let builds = workspace.judging_builds(file);
     let mut found = graded(validation::reading::check(file, !builds.is_empty()), &file.settings);
-    if !builds.is_empty() {
-        found.extend(overlays::check(workspace, file, &builds));
-    }
+    overlays::check(workspace, file, &builds, &mut found);
     let judge = |object: &&Arc<Object>| {
         let scope = Scope::of(workspace, file, object)?;
         let known = before.and_then(|before| before.get(&object.id())).filter(|it| scope.agrees_with(&it.reads));

@@ -21,6 +21,7 @@ pub use autofix::{Fixed, apply_safe_fixes};
 pub use checker::{Checker, check};
 pub use finding::{Diagnostic, Finding, Fix, Severity};
 pub use ignore::ignore_edit;
+pub use overlays::{obstacles_to_build, obstacles_to_reading};
 #[cfg(test)]
 pub use rule::Within;
 pub use rule::{Rule, rule, rules};

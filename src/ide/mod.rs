@@ -12,6 +12,7 @@ mod lenses;
 mod markdown;
 mod navigation;
 mod overlays;
+pub mod render;
 mod structure;
 #[cfg(test)]
 mod testing;

@@ -35,6 +35,10 @@ NOT_JUDGED = {
     "kustomize-missing-file": "it is Kustomize that refuses",
     "kustomize-invalid-entry": "it is Kustomize that refuses",
     "kustomize-cycle": "it is Kustomize that refuses",
+    "kustomize-generator-namespace": "a kustomization never reaches the server",
+    "kustomize-outside-folder": "a kustomization never reaches the server",
+    "kustomize-unlisted-file": "a kustomization never reaches the server",
+    "kustomize-unused-image": "a kustomization never reaches the server",
     "patch-matches-nothing": "a kustomization never reaches the server",
     "patch-missing-path": "it is Kustomize that refuses",
 }

@@ -55,7 +55,7 @@ fn named_files_are_read_wherever_they_are_and_secrets_stay_hidden() {
     project.write("prod/kustomization.yaml", OVERLAY.replace("size.yaml", "size.yaml, target: {kind: Pod}") + secrets);
     let output = project.run("check prod").stdout;
     assert_has(&output, "prod/size.yaml:1:41: error[wrong-type]");
-    assert_has(&output, "warning[kustomize-missing-file]");
+    assert_has(&output, "error[kustomize-missing-file]");
     assert!(!output.contains("hunter2") && !output.contains("8675309"), "{output}");
 }
 

@@ -1,6 +1,10 @@
 //! Judges a file by what the kustomizations that use it build.
 
 mod blame;
+mod obstacles;
+mod problems;
+mod refusals;
+mod unlisted;
 
 use std::sync::{Arc, PoisonError};
 
@@ -9,11 +13,13 @@ use rustc_hash::FxHashMap;
 use super::checker::{Outcome, check_object, graded};
 use super::context::{Context, severity};
 use super::phrase::{self, code};
-use super::validation::{kustomization, shape};
+use super::validation::{kustomization, reading, shape};
 use super::{Diagnostic, Severity};
 use crate::workspace::kustomize::{Build, Fault, Kustomization, Member, overlay_names};
-use crate::workspace::{File, Scope, Workspace};
+use crate::workspace::settings::LoadRestrictor;
+use crate::workspace::{File, Scope, Settings, Workspace};
 use crate::yaml::{Node, Place};
+pub use obstacles::{obstacles_to_build, obstacles_to_reading};
 
 /// The rules that hold of a part of an object, whatever it is merged with.
 const HOLD_IN_FRAGMENTS: &[&str] = &[
@@ -42,7 +48,42 @@ struct Shared {
     needs_all: bool,
 }
 
-pub fn check(workspace: &Workspace, file: &File, builds: &[&Build]) -> Vec<Arc<Diagnostic>> {
+/// Adds to `found`, which holds the findings about the file's YAML. `builds` are those that judge the file.
+pub fn check(workspace: &Workspace, file: &File, builds: &[&Build], found: &mut Vec<Arc<Diagnostic>>) {
+    found.extend(graded(Vec::from_iter(unlisted::check(workspace, file)), &file.settings));
+    if builds.is_empty() {
+        return;
+    }
+    let own =
+        file.kustomization().map(|own| graded(own_fields(workspace, file, own), &file.settings)).unwrap_or_default();
+    let mut built = in_builds(workspace, file, builds);
+    drop_repeats(&mut built, &own);
+    // Kustomize refuses a repeated key that kubectl lets pass, and the same fixes mend it.
+    for error in built.iter_mut().filter(|it| it.rule.id == reading::DUPLICATE_KEY.id) {
+        if let Some(at) = found.iter().position(|it| it.place == error.place) {
+            let (warning, error) = (found.remove(at), Arc::make_mut(error));
+            (error.related, error.fixes) = (warning.related.clone(), warning.fixes.clone());
+        }
+    }
+    found.extend(built.into_iter().chain(own));
+}
+
+/// Drops each refusal of Kustomize that only follows from a mistake which another error names more exactly.
+fn drop_repeats(built: &mut Vec<Arc<Diagnostic>>, own: &[Arc<Diagnostic>]) {
+    let is_refusal = |it: &Diagnostic| it.rule.id == kustomization::INVALID_ENTRY.id;
+    let is_error = |it: &&Arc<Diagnostic>| it.severity == Severity::Error && !is_refusal(it);
+    let places: Vec<Place> = built.iter().filter(is_error).map(|it| it.place.clone()).collect();
+    // Such as `patches[2`, for all of that entry.
+    let entry = |it: &Diagnostic| it.field.split([']', '.']).next().unwrap_or_default().to_owned();
+    let entries: Vec<_> = own.iter().filter(is_error).map(|it| (it.place.doc, entry(it))).collect();
+    built.retain(|it| !is_refusal(it) || !(places.contains(&it.place) || entries.contains(&(it.place.doc, entry(it)))));
+}
+
+fn is_allowed(fault: &Fault, settings: &Settings) -> bool {
+    *fault == Fault::OutsideFolder && settings.load_restrictor == LoadRestrictor::None
+}
+
+fn in_builds(workspace: &Workspace, file: &File, builds: &[&Build]) -> Vec<Arc<Diagnostic>> {
     let (mut all, mut positions) = (Vec::<Shared>::new(), FxHashMap::default());
     for (at, build) in builds.iter().enumerate() {
         let mut note = |diagnostic: &Arc<Diagnostic>, needs_all| {
@@ -57,9 +98,9 @@ pub fn check(workspace: &Workspace, file: &File, builds: &[&Build]) -> Vec<Arc<D
                     .push(at);
             }
         };
-        for problem in build.problems_in(file.path()) {
-            let found = graded(vec![kustomization::diagnostic(problem)], &build.settings);
-            found.iter().for_each(|it| note(it, problem.fault == Fault::SelectsNothing));
+        for problem in build.problems_in(file.path()).iter().filter(|it| !is_allowed(&it.fault, &build.settings)) {
+            let found = graded(vec![problems::diagnostic(problem)], &build.settings);
+            found.iter().for_each(|it| note(it, problem.fault.is_idle_entry()));
         }
         for member in build.members_from(file.path()) {
             let outcome = outcome(workspace, build, member);
@@ -68,9 +109,7 @@ pub fn check(workspace: &Workspace, file: &File, builds: &[&Build]) -> Vec<Arc<D
     }
     all.retain(|it| !it.needs_all || it.alike.len() == builds.len());
     let names = if all.is_empty() { Vec::new() } else { overlay_names(builds) };
-    let mut found: Vec<_> = all.into_iter().filter_map(|shared| shared.worded(file, builds, &names)).collect();
-    found.extend(file.kustomization().into_iter().flat_map(|own| own_fields(workspace, file, own)));
-    found
+    all.into_iter().filter_map(|shared| shared.worded(file, builds, &names)).collect()
 }
 
 impl Shared {
@@ -161,7 +200,7 @@ fn adjust(diagnostic: &mut Diagnostic, member: &Member, made: &[Place], values: 
     diagnostic.fixes.retain(|fix| fix.changes.iter().all(|change| change.place.doc == diagnostic.place.doc));
 }
 
-fn own_fields(workspace: &Workspace, file: &File, own: &Kustomization) -> Vec<Arc<Diagnostic>> {
+fn own_fields(workspace: &Workspace, file: &File, own: &Kustomization) -> Vec<Diagnostic> {
     let scope = Scope::even_of_fragment(workspace, file, &own.object);
     let mut cx = Context::new(&scope, &[]);
     cx.gravest = Severity::Error;
@@ -174,7 +213,9 @@ fn own_fields(workspace: &Workspace, file: &File, own: &Kustomization) -> Vec<Ar
         Some(schema.fields().any(|field| field.name != key.text() && field.name.eq_ignore_ascii_case(key.text())))
     };
     found.retain(|it| it.rule.id != shape::missing_field::RULE.id && is_recased(it) != Some(true));
-    graded(found, &file.settings)
+    // Its `metadata` never reaches a cluster, and so need only have the right types.
+    found.retain(|it| !it.field.starts_with("metadata") || ["unknown-field", "wrong-type"].contains(&it.rule.id));
+    found
 }
 
 #[cfg(test)]

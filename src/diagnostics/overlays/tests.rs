@@ -198,12 +198,12 @@ fn entries_that_stop_the_build_are_errors_unless_something_is_unknown() {
         let found = refusals("../base", &entry.replace('@', word));
         assert!(found.len() == 1 && found[0].contains(expected) && !found[0].contains("hunter2"), "{entry}: {found:?}");
         assert_eq!(refusals("../base", &entry.replace('@', "$WORD")), [""; 0], "{entry}");
-        assert_eq!(refusals("../base, 'https://example.com/a'", &entry.replace('@', word)), [""; 0], "{entry}");
+        // Only a malformed entry fails whatever a remote base holds.
+        let beside_remote = refusals("../base, 'https://example.com/a'", &entry.replace('@', word));
+        assert_eq!(beside_remote.len(), usize::from(entry.contains("literals") || entry.contains("op:")), "{entry}");
     }
     assert!(refusals("../base", "patches: [{patch: '- {op: remove, path: /spec}'}]")[0].contains("`target`"));
-    for head in ["base/kustomization.yaml", "part/kustomization.yaml\nkind: Component"] {
-        check_file(&format!("#- {head}\nconfigMapGenerator: [{{name: a, behavior: merge}}]\n"));
-    }
+    check_file("#- part/kustomization.yaml\nkind: Component\nconfigMapGenerator: [{name: a, behavior: merge}]\n");
 }
 
 #[test]
@@ -258,4 +258,91 @@ images: [{{name: web, newTag: '{tag}'}}]
     };
     check_file(&files("3"));
     assert_eq!(findings_of(&files("4"), rule("invalid-value").unwrap()).len(), 1);
+}
+
+#[test]
+fn an_image_entry_is_unused_only_if_no_build_can_match_it() {
+    let unused = |rest: &str| messages(&format!("{BASE}{rest}"), "kustomize-unused-image").len();
+    let overlay = |resources: &str| {
+        format!("#- prod/kustomization.yaml\nresources: [{resources}]\nimages: [{{name: db, newTag: a}}]\n")
+    };
+    assert_eq!(unused(&overlay("../base")), 1);
+    assert_eq!(unused(&overlay("../base, 'https://example.com/a'")), 0);
+    let pod = |image: &str| {
+        format!(
+            "#- prod/a.yaml\n{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{{image: '{image}'}}]}}}}\n"
+        )
+    };
+    assert_eq!(["${IMAGE}", "db:${TAG}", "log:${TAG}"].map(|it| unused(&(overlay("a.yaml") + &pod(it)))), [0, 0, 1]);
+
+    let part = "#- part/kustomization.yaml\nkind: Component\nimages: [{name: web, newTag: a}]\n";
+    let user = |name: &str, resources: &str| {
+        format!("#- {name}/kustomization.yaml\nresources: [{resources}]\ncomponents: [../part]\n")
+    };
+    assert_eq!(unused(part), 0);
+    assert_eq!(unused(&format!("{part}{}", user("a", ""))), 1);
+    assert_eq!(unused(&format!("{part}{}{}", user("a", ""), user("b", "../base"))), 0);
+}
+
+#[test]
+fn a_generator_is_judged_by_the_namespace_that_it_ends_up_in() {
+    let base = BASE
+        .replace("web:1\n", "web:1\n    envFrom: [{secretRef: {name: db}}]\n")
+        .replace("[web.yaml]", "[web.yaml]\nnamespace: shop");
+    let found = |rest: &str| {
+        let text =
+            format!("{base}#- prod/kustomization.yaml\nresources: [../base]\nsecretGenerator: [{{name: db}}]\n{rest}");
+        messages(&text, "kustomize-generator-namespace")
+    };
+    assert!(found("")[0].starts_with("The generated `Secret/db` has no namespace and `Pod/web` is in `shop`"));
+    for rest in [
+        "namespace: shop",
+        "generatorOptions: {disableNameSuffixHash: true}",
+        "bases: ['https://example.com/a']",
+        "bases: [a.yaml]\n#- prod/a.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}}",
+        "#- all/kustomization.yaml\nresources: [../prod]\nnamespace: shop",
+    ] {
+        assert_eq!(found(rest), [""; 0], "{rest}");
+    }
+}
+
+#[test]
+fn a_file_is_unlisted_unless_some_kustomization_or_comment_names_it() {
+    let unlisted = |rest: &str| {
+        let text = format!(
+            "#- a/map.yaml\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}\n#- a/kustomization.yaml\n{rest}"
+        );
+        messages(&text, "kustomize-unlisted-file").len()
+    };
+    assert_eq!(["resources: []", "resources: [] # other-map.yaml"].map(unlisted), [1, 1]);
+    for rest in [
+        "resources: [] # map.yaml",
+        "configMapGenerator: [{name: b, files: [map.yaml]}]",
+        "resources: []\n#- kustomization.yaml\nresources: [a/map.yaml]",
+        "generators: [g.yaml]\n#- a/g.yaml\n{apiVersion: a.example/v1, kind: Decrypt, metadata: {name: a}, files: [./map.yaml]}",
+    ] {
+        assert_eq!(unlisted(rest), 0, "{rest}");
+    }
+}
+
+#[test]
+fn a_patch_that_nothing_includes_is_a_fragment() {
+    let definition =
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.example.com}}";
+    let budget =
+        "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {minReplicas: 2}}";
+    for (name, text) in
+        [("base/patches/ca.yaml", definition), ("base/ca.yaml", definition), ("a/scale-patch.yaml", budget)]
+    {
+        check_file(&format!("{BASE}#- {name}\n{text}\n"));
+    }
+    assert!(!messages(&format!("{BASE}#- a/dispatcher.yaml\n{budget}\n"), "missing-field").is_empty());
+}
+
+#[test]
+fn a_misspelt_field_is_one_error_and_a_recased_one_is_none() {
+    let overlay =
+        format!("{BASE}#- prod/kustomization.yaml\nresources: [../base]\nreplacements:\n- source: {{kind: Pod}}\n");
+    check_file(&format!("{overlay}  target: [{{select: {{kind: Pod}}}}]\n# ^^^^^^ unknown-field"));
+    check_file(&format!("{overlay}  Targets: [{{select: {{kind: Pod}}, fieldpaths: [metadata.labels.app]}}]"));
 }

@@ -5,7 +5,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     enabled: true,
     summary: "An object that is defined twice in one file or kustomization.",
-    why: "`kubectl apply` sends both, and the later replaces the earlier. Kustomize refuses to build.",
+    why: "`kubectl apply` sends both, and the later replaces the earlier. Kustomize refuses to build, so there it is an error.",
     example: Example::file(
         "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}",
         "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, namespace: shop}",
@@ -15,12 +15,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &mut Context) {
-    let Some(first) = cx.scope.twins().into_iter().find(|twin| twin.precedes(cx.scope)) else { return };
+    // A build reports the twins that stop it, which are those of one API version.
+    let stops_build = |twin: &kube::Object| cx.scope.is_built() && twin.api_version() == cx.object.api_version();
+    let mut twins = cx.scope.twins().into_iter();
+    let Some(first) = twins.find(|twin| twin.precedes(cx.scope) && !stops_build(twin.object)) else { return };
     let name = cx.object.root().at("metadata.name");
     if name.str().is_some() && !cx.object.root().at("metadata.namespace").is_unknown() {
-        let outcome =
-            if cx.scope.is_built() { "so Kustomize cannot build it" } else { "and this one replaces the first" };
-        let message = format!("{} is defined twice, {outcome}.", code(&cx.object.label()));
+        let message = format!("{} is defined twice, and this one replaces the first.", code(&cx.object.label()));
         cx.report(&RULE, name, message).related(first.object.root().at("metadata.name"), "the first definition");
     }
 }

@@ -6,7 +6,7 @@ mod budget_overlap;
 pub mod cpu_byte_suffix;
 mod decimal_memory_unit;
 mod downward_cpu_rounded;
-mod duplicate_object;
+pub(super) mod duplicate_object;
 mod env_forward_reference;
 mod examples;
 mod exec_single_string;

@@ -1,9 +1,6 @@
-//! What goes wrong in a kustomization itself.
+//! The rules about a kustomization itself. A build finds what breaks them, and `overlays` words it.
 
-use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
-use crate::diagnostics::validation::reading::LIMIT_EXCEEDED;
-use crate::workspace::kustomize::{Fault, MAX_NESTING, MAX_PARTS, OPERATIONS, Problem, Refusal};
 
 macro_rules! with_account {
     ($kustomization:literal) => {
@@ -19,8 +16,8 @@ pub static MISSING_FILE: Rule = Rule {
     severity: Severity::Error,
     enabled: true,
     summary: "A kustomization names a file that is not there, or a folder with no kustomization.",
-    why: "Kustomize refuses to build. For a generator's input it is a warning, since a file of secrets is often \
-          written only just before the build.",
+    why: "Kustomize refuses to build. Where a generator's file of secrets is written only just before the build, ignore \
+          the finding on its line.",
     example: Example::file(with_account!("resources: [acount.yaml]"), with_account!("resources: [account.yaml]")),
     check: Check::Shared,
 };
@@ -41,7 +38,7 @@ pub static MATCHES_NOTHING: Rule = Rule {
     enabled: true,
     summary: "A Kustomize patch that applies to no object.",
     why: "Kustomize passes over a `target` that selects nothing, so the change is lost in silence. Without a `target`, \
-          the patch must repeat its object's `apiVersion`, `kind`, name and namespace, or the build fails.",
+          the patch must repeat its object's `apiVersion`, `kind`, name and namespace, or the build fails, which is an error.",
     example: Example::file(
         with_account!(
             "resources: [account.yaml]\npatches:\n- target: {name: shop}\n  \
@@ -78,9 +75,9 @@ pub static INVALID_ENTRY: Rule = Rule {
     id: "kustomize-invalid-entry",
     severity: Severity::Error,
     enabled: true,
-    summary: "An entry of a kustomization that Kustomize cannot carry out.",
-    why: "Kustomize refuses to build. A JSON patch needs a `target` and a known `op`, and a literal needs `=`. \
-          `replicas`, a replacement's `source`, and a generator that merges or replaces each need their object.",
+    summary: "A part of a kustomization, or of a file that it reads, that Kustomize cannot carry out.",
+    why: "Kustomize refuses to build. Among other things, a JSON patch needs a `target`, a Component belongs under \
+          `components`, each resource needs a `kind` and a name, and a replacement needs its source and its fields.",
     example: Example::file(
         with_account!("resources: [account.yaml]\nconfigMapGenerator:\n- name: web\n  literals: [MODE]"),
         with_account!("resources: [account.yaml]\nconfigMapGenerator:\n- name: web\n  literals: [MODE=live]"),
@@ -88,62 +85,75 @@ pub static INVALID_ENTRY: Rule = Rule {
     check: Check::Shared,
 };
 
-fn refused(refusal: &Refusal) -> String {
-    let (fault, advice) = match refusal {
-        Refusal::UnknownOperation(verb) => (
-            format!("{} is not an operation", code(verb)),
-            match phrase::nearest(verb, OPERATIONS) {
-                Some(near) => format!("Did you mean `{near}`?"),
-                None => format!("Use {}.", phrase::list(OPERATIONS.map(code), "or")),
-            },
-        ),
-        Refusal::UntargetedJsonPatch => {
-            ("This JSON patch names no object".into(), "It needs a `target`, in an entry of `patches`.".into())
-        }
-        Refusal::LiteralWithoutValue => ("This literal has no `=`".into(), "Write it as `KEY=value`.".into()),
-        Refusal::NothingToChange(label) => (
-            format!("There is no {} to merge into or replace", code(label)),
-            "Give it the name and namespace of one in a base, or remove `behavior`.".into(),
-        ),
-        Refusal::NoSuchWorkload(name) => (
-            format!("No Deployment, StatefulSet, ReplicaSet or ReplicationController is named {}", code(name)),
-            "Correct the name, or remove the entry.".into(),
-        ),
-        Refusal::NoSource => ("This source selects no object".into(), "Correct its `kind`, name or namespace.".into()),
+/// A base with one object, and the overlay that follows.
+macro_rules! in_base {
+    ($overlay:literal) => {
+        concat!(
+            "#- base/account.yaml\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n\
+             #- base/kustomization.yaml\nresources: [account.yaml]\n#- prod/kustomization.yaml\n",
+            $overlay
+        )
     };
-    format!("{fault}, so the build fails. {advice}")
 }
 
-pub fn diagnostic(Problem { place, field, fault }: &Problem) -> Diagnostic {
-    let (rule, message) = match fault {
-        Fault::MissingFile => (&MISSING_FILE, "There is no such file, so Kustomize cannot build this.".to_owned()),
-        Fault::MissingInput => (&MISSING_FILE, "There is no such file. It must be there before the build.".to_owned()),
-        Fault::NoKustomization => {
-            (&MISSING_FILE, "This folder has no `kustomization.yaml`. Add one, or list its files.".to_owned())
-        }
-        Fault::Cycle => (&CYCLE, "This leads back to this kustomization, so Kustomize cannot build it.".to_owned()),
-        Fault::TooDeep => (&LIMIT_EXCEEDED, format!("Kustomizations are nested more than {MAX_NESTING} deep here.")),
-        Fault::TooLarge => {
-            (&LIMIT_EXCEEDED, format!("This builds to more than {MAX_PARTS} objects and copied values."))
-        }
-        Fault::SelectsNothing => {
-            (&MATCHES_NOTHING, "This target selects no object, so the patch does nothing.".to_owned())
-        }
-        Fault::NoSuchObject(label, elsewhere) => {
-            let advice = match elsewhere {
-                Some(namespace) => format!("There is one in {}: give the patch that namespace.", code(namespace)),
-                None => "Correct its `apiVersion`, `kind` or name, or give it a `target`.".to_owned(),
-            };
-            (
-                &MATCHES_NOTHING,
-                format!("This patch for {} matches no object, so the build fails. {advice}", code(label)),
-            )
-        }
-        Fault::Refused(refusal) => (&INVALID_ENTRY, refused(refusal)),
-        Fault::NoSuchPath(label) => {
-            (&MISSING_PATH, format!("This path leads nowhere in {}, so Kustomize cannot build it.", code(label)))
-        }
+pub static OUTSIDE_FOLDER: Rule = Rule {
+    id: "kustomize-outside-folder",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "A kustomization names a file that is not in or below its own folder.",
+    why: "Kustomize refuses to read it unless its load restriction is lifted, as Flux does. If yours is, set \
+          `kustomize-load-restrictor = \"none\"`. The folder of a base may lie anywhere.",
+    example: Example::file(in_base!("resources: [../base/account.yaml]"), in_base!("resources: [../base]")),
+    check: Check::Shared,
+};
+
+/// A Pod that reads the ConfigMap `shop`, and the kustomization that follows.
+macro_rules! with_pod {
+    ($kustomization:literal) => {
+        concat!(
+            "#- pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {name: web, namespace: shop}\nspec:\n  containers:\n  \
+             - {name: web, image: example.com/web, envFrom: [{configMapRef: {name: shop}}]}\n\
+             #- kustomization.yaml\nresources: [pod.yaml]\n",
+            $kustomization
+        )
     };
-    let severity = if *fault == Fault::MissingInput { Severity::Warning } else { rule.severity };
-    Diagnostic { severity, field: field.clone(), ..Diagnostic::new(rule, place.clone(), message) }
 }
+
+pub static UNUSED_IMAGE: Rule = Rule {
+    id: "kustomize-unused-image",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "An entry of `images` that matches no container.",
+    why: "Kustomize passes over it in silence, so the old image is deployed. `name` must be the whole name with its \
+          registry, as it is after any base has changed it.",
+    example: Example::file(
+        with_pod!("images: [{name: web, newTag: v2}]"),
+        with_pod!("images: [{name: example.com/web, newTag: v2}]"),
+    ),
+    check: Check::Shared,
+};
+
+pub static GENERATOR_NAMESPACE: Rule = Rule {
+    id: "kustomize-generator-namespace",
+    severity: Severity::Warning,
+    enabled: true,
+    summary: "A generated ConfigMap or Secret in another namespace than the object that refers to it.",
+    why: "Kustomize adds the hash only to references from the same namespace. The others keep the bare name, which \
+          no object in the build has.",
+    example: Example::file(
+        with_pod!("configMapGenerator: [{name: shop}]"),
+        with_pod!("configMapGenerator: [{name: shop, namespace: shop}]"),
+    ),
+    check: Check::Shared,
+};
+
+pub static UNLISTED_FILE: Rule = Rule {
+    id: "kustomize-unlisted-file",
+    severity: Severity::Info,
+    enabled: true,
+    summary: "A manifest beside a kustomization that no kustomization lists.",
+    why: "Kustomize builds only what is listed, so a new file is easily left out. A comment in the kustomization that \
+          names the file shows that this is meant.",
+    example: Example::file(with_account!("resources: []"), with_account!("resources: [account.yaml]")),
+    check: Check::Shared,
+};

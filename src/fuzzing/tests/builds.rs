@@ -169,6 +169,26 @@ fn a_component_among_the_resources_still_changes_an_edited_object() {
     check_edit(&project, "a.yaml", "small", "large");
 }
 
+#[test]
+fn an_edit_to_an_object_reaches_the_entries_that_depend_on_it() {
+    let project = "\
+#- a.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: a, namespace: shop, labels: {tier: front}}
+spec: {containers: [{name: a, image: web, envFrom: [{configMapRef: {name: sizes}}]}]}
+#- kustomization.yaml
+resources: [a.yaml]
+images: [{name: web, newTag: a}, {name: db, newTag: a}]
+configMapGenerator: [{name: sizes}, {name: modes}]
+vars: [{name: TIER, objref: {apiVersion: v1, kind: Pod, name: a}, fieldref: {fieldPath: metadata.labels.tier}}]
+";
+    for (old, new) in [("web", "db"), ("web", "$IMAGE"), ("sizes", "modes"), ("sizes", "other"), ("tier", "rank")] {
+        check_edit(project, "a.yaml", old, new);
+        check_edit(&project.replacen(old, new, 1), "a.yaml", new, old);
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

@@ -55,7 +55,7 @@ impl Build {
         let mut evaluation = Evaluation::new(workspace, None);
         let Resources { mut all, is_open, .. } = evaluation.build(own);
         let is_open = is_open || all.iter().any(|it| it.extent == Extent::Partial);
-        all.retain(Resource::is_deployed);
+        all.retain(|it| it.is_deployed() && !it.is_foreign);
         let mut whole = Whole::new(Members::new(all, evaluation.unapplied), is_open, evaluation.trace);
         for problem in evaluation.problems {
             whole.problems.entry(problem.place.file.clone()).or_default().push(problem);
@@ -77,7 +77,8 @@ impl Build {
         resources.retain(|it| it.source().is_some() && it.is_deployed());
         let replay = evaluation.replay.filter(|replay| replay.holds(&evaluation.trace))?;
         // Most problems are reported only while all objects are in view.
-        let mut places = whole.problems.values().flatten().chain(&evaluation.problems).map(|it| &it.place);
+        let problems = whole.problems.values().flatten().chain(&evaluation.problems);
+        let mut places = problems.flat_map(|it| std::iter::once(&it.place).chain(&it.related));
         if (replay.opens && !whole.problems.is_empty()) || places.any(|place| replay.is_edited(&place.file)) {
             return None;
         }

@@ -37,14 +37,18 @@ pub fn each_specified(
     visit: &mut dyn FnMut(&mut Draft),
 ) {
     for spec in specs {
-        let (group, version) = resource.group_and_version();
-        let own = [("group", group), ("version", version), ("kind", resource.kind())];
         let path = spec.text_of("path").trim_start_matches('/');
-        let is_sound = !path.is_empty() && path.matches('/').count() < MAX_DEPTH;
-        if is_sound && own.iter().all(|(key, own)| ["", own].contains(&spec.text_of(key))) {
+        if !path.is_empty() && path.matches('/').count() < MAX_DEPTH && is_for(spec, resource) {
             each(resource.draft_mut(), path, filler.filter(|_| spec.get("create").is_true()), visit);
         }
     }
+}
+
+/// Whether an entry of `fieldSpecs` is for the kind of this object.
+pub fn is_for(spec: &Draft, resource: &Resource) -> bool {
+    let (group, version) = resource.group_and_version();
+    let own = [("group", group), ("version", version), ("kind", resource.kind())];
+    own.iter().all(|(key, own)| ["", own].contains(&spec.text_of(key)))
 }
 
 /// The path to the pod template of a built-in workload, with a slash after it.

@@ -1,5 +1,7 @@
 //! Recognising a patch that no kustomization names.
 
+use std::path::Path;
+
 use crate::kube::Object;
 use crate::workspace::File;
 
@@ -31,5 +33,26 @@ pub fn is_incomplete(file: &File) -> bool {
                 _ => false,
             },
         }
+    })
+}
+
+/// Whether the file's name has the word `patch` in it, or its folder is called `patches`.
+pub fn has_patch_name(path: &Path) -> bool {
+    let text = path.to_str().unwrap_or_default();
+    let mut parts = text.rsplit(std::path::is_separator);
+    let (name, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let is_word = |word: &str| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches");
+    is_word(folder) || name.split(|it: char| !it.is_ascii_alphabetic()).any(is_word)
+}
+
+/// Whether an object in the file lacks a field that its kind or its `spec` requires, or has a container without an image.
+pub fn lacks_required_field(file: &File) -> bool {
+    file.objects().any(|object| {
+        let Some(kind) = object.known_kind() else { return false };
+        let schema = kind.schema(file.settings.kubernetes_version.clamp(kind.versions.since, kind.versions.until));
+        let mut levels = [(object.root(), Some(schema)), (object.spec(), schema.get("spec"))].into_iter();
+        let mut containers = object.pod_template().into_iter().flat_map(|it| it.at("spec.containers").items());
+        levels.any(|(node, schema)| schema.is_some_and(|it| it.required().any(|key| node.get(key).is_absent())))
+            || containers.any(|it| it.get("image").is_absent())
     })
 }

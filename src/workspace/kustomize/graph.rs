@@ -202,10 +202,25 @@ impl Workspace {
     }
 
     fn is_stray_part(&self, path: &Path) -> bool {
-        let is_near = || path.ancestors().skip(1).take(3).any(|it| self.graph.builds.contains_key(it));
+        if self.graph.directive.contains(path) {
+            return true;
+        }
+        let mut folders = path.ancestors().skip(1).take(if self.graph.builds.is_unused() { 0 } else { 3 });
+        let distance = folders.position(|it| self.graph.builds.contains_key(it));
         let is_incomplete = |file: &Arc<File>| *file.is_incomplete.get_or_init(|| fragment::is_incomplete(file));
-        self.graph.directive.contains(path)
-            || (!self.graph.builds.is_unused() && is_near() && self.file(path).is_some_and(is_incomplete))
+        match (distance, fragment::has_patch_name(path)) {
+            (None, false) => false,
+            (Some(_), true) => true,
+            (Some(0), false) => {
+                self.file(path).is_some_and(|it| is_incomplete(it) || fragment::lacks_required_field(it))
+            }
+            _ => self.file(path).is_some_and(is_incomplete),
+        }
+    }
+
+    /// Whether some kustomization names this file or folder, for whatever purpose.
+    pub fn is_named(&self, path: &Path) -> bool {
+        self.graph.users.contains_key(path)
     }
 
     /// Whether the objects of this file mean nothing until they are merged into others.

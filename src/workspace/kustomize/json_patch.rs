@@ -1,14 +1,18 @@
 //! JSON patches (RFC 6902), with Kustomize's leniencies.
 
-use super::Fault;
 use super::evaluate::Evaluation;
 use super::resource::Resource;
+use super::{Fault, Refusal};
 use crate::yaml::{Draft, Extent, Kind, MAX_DEPTH};
 
 pub const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
 
 enum Failure {
     NoSuchPath,
+    /// A `test` that does not hold.
+    Differs,
+    /// The operation is malformed at this value.
+    Refused(Box<Draft>, Refusal),
     /// The operation, or a value on its way, is not known.
     Unknown,
 }
@@ -29,8 +33,14 @@ impl Evaluation<'_> {
         }
         for operation in operations.items() {
             if let Err(failure) = self.operate(&operation, resource.draft_mut()) {
-                if matches!(failure, Failure::NoSuchPath) && resource.extent == Extent::Whole {
-                    self.report(operation.get("path").origin(), Fault::NoSuchPath(resource.label()));
+                match failure {
+                    Failure::Refused(value, refusal) => self.refuse(&value, refusal),
+                    _ if resource.extent == Extent::Partial => {}
+                    Failure::NoSuchPath => {
+                        _ = self.report(operation.get("path").origin(), Fault::NoSuchPath(resource.label()))
+                    }
+                    Failure::Differs => self.refuse(&operation.get("path"), Refusal::FailedTest(resource.label())),
+                    Failure::Unknown => self.skip(&operation),
                 }
                 resource.extent = Extent::Partial;
             }
@@ -39,15 +49,28 @@ impl Evaluation<'_> {
 
     fn operate(&mut self, operation: &Draft, root: &mut Draft) -> Outcome<()> {
         let (path, verb) = (operation.get("path"), operation.text_of("op"));
-        let steps = steps(&path)?;
+        let refused = |value: &Draft, refusal| Err(Failure::Refused(Box::new(value.clone()), refusal));
+        match operation.get("op").kind() {
+            _ if operation.kind() == Kind::Unknown => return Err(Failure::Unknown),
+            Kind::Unknown => return Err(Failure::Unknown),
+            Kind::Absent | Kind::Null => return refused(operation, Refusal::Needs("op")),
+            _ if !OPERATIONS.contains(&verb) => {
+                return refused(&operation.get("op"), Refusal::UnknownOperation(verb.into()));
+            }
+            _ => {}
+        }
+        let steps = steps_of(operation, "path")?;
         let value = match verb {
-            "add" | "replace" => operation.get("value"),
             "remove" => return take(root, &steps).map(drop),
-            "move" => take(root, &self::steps(&operation.get("from"))?)?,
-            "copy" => walk(root, &self::steps(&operation.get("from"))?)?.clone(),
-            "test" => return Ok(()),
-            _ => return Err(Failure::Unknown),
+            "move" => take(root, &steps_of(operation, "from")?)?,
+            "copy" => walk(root, &steps_of(operation, "from")?)?.clone(),
+            "test" => return test(root, &steps, &operation.get("value")),
+            _ => operation.get("value"),
         };
+        if steps.is_empty() && verb == "replace" && value.kind() == Kind::Map && value.extent().1 <= MAX_DEPTH {
+            *root = value;
+            return Ok(());
+        }
         let (size, height) = value.extent();
         if steps.len() + height > MAX_DEPTH || (verb == "copy" && !self.spend(size, operation)) {
             return Err(Failure::Unknown);
@@ -73,9 +96,34 @@ impl Evaluation<'_> {
     }
 }
 
-fn steps(path: &Draft) -> Outcome<Vec<String>> {
-    let text = Some(path.text()).filter(|_| path.kind() == Kind::Str).ok_or(Failure::Unknown)?;
-    Ok(pointer(text))
+/// The steps of an operation's `path` or `from`.
+fn steps_of(operation: &Draft, key: &'static str) -> Outcome<Vec<String>> {
+    let path = operation.get(key);
+    match path.kind() {
+        Kind::Absent | Kind::Null => Err(Failure::Refused(Box::new(operation.clone()), Refusal::Needs(key))),
+        Kind::Str if !path.text().is_empty() && !path.text().contains('/') => Err(Failure::NoSuchPath),
+        Kind::Str => Ok(pointer(path.text())),
+        _ => Err(Failure::Unknown),
+    }
+}
+
+/// A key that is missing passes for null.
+fn test(root: &mut Draft, steps: &[String], expected: &Draft) -> Outcome<()> {
+    let actual = match steps.split_last() {
+        Some((last, way)) => match walk(root, way)? {
+            parent if parent.kind() == Kind::Map && !parent.is_open() => parent.get(last),
+            parent => walk(parent, std::slice::from_ref(last))?.clone(),
+        },
+        None => root.clone(),
+    };
+    let [actual, expected] = [&actual, expected].map(|it| it.freeze(Extent::Whole));
+    let (actual, expected) = (actual.root(), expected.root());
+    // What is not known is taken to pass, and so leaves the rest of the object as certain as it was.
+    if actual.same_value(expected) || !actual.is_certain() || !expected.is_certain() {
+        Ok(())
+    } else {
+        Err(Failure::Differs)
+    }
 }
 
 /// The steps of a JSON pointer.

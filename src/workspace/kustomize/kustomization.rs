@@ -6,14 +6,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::kube::Object;
-use crate::yaml::{Document, Node, NodeId, Stream, Style, Tree};
+use crate::yaml::{Document, Draft, Node, NodeId, Stream, Style, Tree};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// What a kustomization does with a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
-    /// A file of objects, or the folder of a base or a component.
+    /// A file of objects or of plugins' configurations, or the folder of a kustomization that gives such.
     Resource,
     Patch,
     /// YAML that steers the build.
@@ -50,11 +50,40 @@ pub(super) fn field<'a>(map: Node<'a>, name: &str) -> Node<'a> {
     map.entries().find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or_else(|| map.get(name), |(_, value)| value)
 }
 
+/// The names of the fields inside entries, and inside the configurations of built-in plugins.
+const INNER_FIELDS: &str = "name namespace kind group version apiVersion path patch target options labelSelector \
+    annotationSelector allowNameChange allowKindChange behavior literals files envs env type labels annotations \
+    disableNameSuffixHash immutable pairs includeSelectors includeTemplates fields newName newTag tagSuffix digest count \
+    source sourceValue targets select reject fieldPath fieldPaths fieldSpecs delimiter index create objref fieldref \
+    order legacySortOptions orderFirst orderLast imageTag jsonOp unsetOnly";
+
+/// A part of a kustomization, with the names of its fields spelt as the documentation does.
+pub(super) fn with_usual_case(mut draft: Draft) -> Draft {
+    let usual = |key: &str| INNER_FIELDS.split(' ').find(|it| it.eq_ignore_ascii_case(key));
+    let holds_pairs = |map: Node| {
+        let name = map.name().to_ascii_lowercase();
+        name == "pairs" || name.ends_with("labels") || name.ends_with("annotations")
+    };
+    let is_recased = |node: Node| {
+        node.is_key()
+            && usual(node.text()).is_some_and(|it| it != node.text())
+            && !node.parent().is_some_and(holds_pairs)
+    };
+    draft.each_written(&is_recased, &mut |key| *key = key.string(usual(key.text()).unwrap_or_default()));
+    draft
+}
+
 impl Kustomization {
     /// Flux has a kind of the same name, which people save under the same file name.
     pub fn is(tree: &Tree) -> bool {
-        let api_version = tree.root().get("apiVersion").text();
-        (api_version.is_empty() || api_version.starts_with("kustomize.config.k8s.io"))
+        let root = tree.root();
+        let api_version = root.get("apiVersion").text();
+        let has_wrong_group = || {
+            ["Kustomization", "Component"].contains(&root.get("kind").text())
+                && !root.get("spec").is_written()
+                && !api_version.contains("fluxcd.io")
+        };
+        (api_version.is_empty() || api_version.contains("kustomize.config.k8s.io") || has_wrong_group())
             && tree.is_own_text()
             && has_kustomization_name(tree.file())
     }
@@ -67,18 +96,18 @@ impl Kustomization {
         let mut this = Self { object, folder: folder.into(), links: Vec::new(), inline: FxHashMap::default() };
         let lists = |names: &'static [&str]| names.iter().flat_map(|name| field(root, name).items());
         lists(&["resources", "bases", "components"]).for_each(|entry| this.link(entry, Role::Resource));
-        lists(&["configurations"]).for_each(|entry| this.link(entry, Role::Config));
-        lists(&["crds"]).for_each(|entry| this.link(entry, Role::Data));
-        lists(&["replacements"]).for_each(|entry| this.link(entry.get("path"), Role::Config));
-        lists(&["transformers", "generators"]).for_each(|entry| this.link_or_embed(entry, Role::Config));
+        lists(&["configurations", "crds"]).for_each(|entry| this.link(entry, Role::Config));
+        this.link(field(root, "openapi").get("path"), Role::Data);
+        lists(&["replacements"]).for_each(|entry| this.link(field(entry, "path"), Role::Config));
+        lists(&["transformers", "generators"]).for_each(|entry| this.link_or_embed(entry, Role::Resource));
         lists(&["patchesStrategicMerge"]).for_each(|entry| this.link_or_embed(entry, Role::Patch));
         for entry in lists(&["patches", "patchesJson6902"]) {
-            this.link(entry.get("path"), Role::Patch);
-            this.embed(entry.get("patch"));
+            this.link(field(entry, "path"), Role::Patch);
+            this.embed(field(entry, "patch"));
         }
         for generator in lists(&["configMapGenerator", "secretGenerator"]) {
-            generator.get("envs").items().chain([generator.get("env")]).for_each(|it| this.link(it, Role::Env));
-            generator.get("files").items().for_each(|entry| this.link(entry, Role::Data));
+            field(generator, "envs").items().chain([field(generator, "env")]).for_each(|it| this.link(it, Role::Env));
+            field(generator, "files").items().for_each(|entry| this.link(entry, Role::Data));
         }
         this.links.sort_by_key(|link| link.node);
         this.links.shrink_to_fit();
@@ -86,9 +115,17 @@ impl Kustomization {
     }
 
     fn link(&mut self, node: Node, role: Role) {
-        let Some(text) = node.str().filter(|text| !text.is_empty() && !is_remote(text)) else { return };
-        let text = text.split_once('=').filter(|_| role == Role::Data).map_or(text, |(_, path)| path);
-        self.links.push(Link { node: node.id(), path: joined(&self.folder, text).into(), role });
+        let path = self.resolve(node, role);
+        self.links.extend(path.map(|path| Link { node: node.id(), path: path.into(), role }));
+    }
+
+    /// The local path that `node` would name if it were written in this kustomization.
+    pub fn resolve(&self, node: Node, role: Role) -> Option<PathBuf> {
+        let mut text = node.str()?;
+        if role == Role::Data {
+            text = text.split_once('=').map_or(text, |(_, path)| path);
+        }
+        (!text.is_empty() && !is_remote(text)).then(|| joined(&self.folder, text))
     }
 
     fn embed(&mut self, node: Node) {

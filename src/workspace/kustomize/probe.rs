@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{FILE_NAMES, Role, Unparsed};
 use crate::workspace::disk::Source;
+use crate::yaml::MAX_FILE_BYTES;
 
 /// What lies at `path`, and the file to read as YAML for it. Only regular files are ever opened.
 pub fn probe(path: &Arc<Path>, role: Role) -> (Unparsed, Option<Arc<Path>>) {
@@ -24,4 +25,13 @@ pub fn probe(path: &Arc<Path>, role: Role) -> (Unparsed, Option<Arc<Path>>) {
         },
         _ => (Unparsed::Opaque, None),
     }
+}
+
+/// The bytes of a regular file that is not too large to read.
+pub fn contents(path: &Path) -> Option<Vec<u8>> {
+    let found = path.metadata().ok()?;
+    if !found.is_file() || found.len() > MAX_FILE_BYTES as u64 {
+        return None;
+    }
+    std::fs::read(path).ok()
 }

@@ -1,174 +1,210 @@
 //! `replacements`: copying a field of one object into others.
 
-use regex::Regex;
-
 use super::evaluate::Evaluation;
+use super::field_path::{self, Presence, Walk};
+use super::resource::Resource;
 use super::resources::Resources;
-use super::select::Target;
-use super::{Kustomization, Refusal};
-use crate::yaml::{Draft, Kind, MAX_DEPTH};
+use super::select::{Purpose, Target};
+use super::trace::id_of;
+use super::{Kustomization, Refusal, Role, kustomization};
+use crate::yaml::{Draft, Extent, Kind, MAX_DEPTH};
 
-const DEFAULT_PATH: &str = "metadata.name";
+pub const DEFAULT_PATH: &str = "metadata.name";
 
 impl Evaluation<'_> {
     pub fn replace(&mut self, own: &Kustomization, entry: &Draft, resources: &mut Resources) {
         self.spoil_replay();
-        if !entry.get("path").is_set() {
+        let path = entry.get("path");
+        if !path.is_set() {
             return self.replacement(entry, resources);
         }
-        let Some(documents) = self.documents(own, &entry.get("path")) else {
-            return resources.doubt(resources.positions());
-        };
-        let listed = |it: Draft| if it.kind() == Kind::Seq { it.items() } else { vec![it] };
-        documents.into_iter().flat_map(listed).for_each(|it| self.replacement(&it, resources));
+        if let Some(key) = ["source", "targets"].into_iter().find(|key| entry.get(key).is_set()) {
+            self.refuse(&path, Refusal::Excludes("path", key));
+        }
+        let Some(documents) = self.documents(own, &path, Role::Config) else { return self.doubt_all(&path, resources) };
+        // Kustomize reads only the first document of such a file.
+        for document in documents.into_iter().take(1).map(kustomization::with_usual_case) {
+            let listed = if document.kind() == Kind::Seq { document.items() } else { vec![document] };
+            listed.iter().for_each(|it| self.replacement(it, resources));
+        }
     }
 
     fn replacement(&mut self, replacement: &Draft, resources: &mut Resources) {
-        let value = source(replacement, resources);
-        if value.is_none() && selects_nothing(&replacement.get("source"), resources) {
-            self.refuse(&replacement.get("source"), Refusal::NoSource);
+        if replacement.kind() != Kind::Map {
+            return;
         }
-        let (size, height) = value.as_ref().map_or((1, 0), Draft::extent);
+        let (source, literal) = (replacement.get("source"), replacement.get("sourceValue"));
+        match (source.is_set(), literal.is_set()) {
+            (false, false) => self.refuse(replacement, Refusal::Needs("source")),
+            (true, true) => self.refuse(&literal, Refusal::Excludes("sourceValue", "source")),
+            _ if !replacement.get("targets").is_set() => self.refuse(replacement, Refusal::Needs("targets")),
+            _ => {}
+        }
+        let value = if literal.is_set() { Some(literal) } else { self.source(&source, resources) };
         for target in replacement.get("targets").items() {
-            let Some(select) = Target::read(&target.get("select")) else { continue };
-            let rejects: Vec<Target> = target.get("reject").items().iter().filter_map(Target::read).collect();
+            let select = target.get("select");
+            if !select.is_set() && target.kind() == Kind::Map {
+                self.refuse(&target, Refusal::Needs("select"));
+            }
+            let Some(select) = self.target(&select, Purpose::Replacement, resources) else { continue };
+            let rejects = target.get("reject").items();
+            let rejects: Vec<Target> =
+                rejects.iter().filter_map(|it| self.target(it, Purpose::Replacement, resources)).collect();
             let (options, mut paths) = (target.get("options"), target.get("fieldPaths").items());
             if paths.is_empty() {
                 paths.push(target.string(DEFAULT_PATH));
             }
             for at in select.select(resources) {
-                if rejects.iter().any(|it| it.matches(&resources.all[at])) {
-                    continue;
+                if !rejects.iter().any(|it| it.rejects(&resources.all[at])) {
+                    resources
+                        .change(at, |it| paths.iter().for_each(|path| self.write(value.as_ref(), path, &options, it)));
                 }
-                for path in &paths {
-                    let (steps, filler) = (steps(path.text()), options.get("create").is_true().then_some(path));
-                    let mut put = |old: &mut Draft| {
-                        let is_affordable = steps.len() + height <= MAX_DEPTH && self.spend(size - 1, path);
-                        *old = value
-                            .as_ref()
-                            .filter(|_| is_affordable)
-                            .map_or_else(|| old.unknown(), |it| put(old, it, &options));
-                    };
-                    if steps.len() <= MAX_DEPTH {
-                        resources.change(at, |resource| each(resource.draft_mut(), &steps, filler, &mut put));
+            }
+        }
+    }
+
+    /// `None` where the value is not in view, or is a Secret's in a build that is checked.
+    fn source(&mut self, source: &Draft, resources: &Resources) -> Option<Draft> {
+        let mut found = self.target(source, Purpose::Source, resources)?.select(resources);
+        found.retain(|at| !resources.all[*at].is_duplicate);
+        let is_certain = source.entries().iter().all(|(_, value)| value.kind() != Kind::Unknown);
+        let [at] = found[..] else {
+            if is_certain && !found.is_empty() {
+                self.refuse(source, Refusal::SeveralSources);
+            } else if is_certain && resources.are_all_known() {
+                self.refuse(source, Refusal::NoSource);
+            }
+            return None;
+        };
+        let path = match source.text_of("fieldPath") {
+            "" => source.string(DEFAULT_PATH),
+            _ => source.get("fieldPath"),
+        };
+        let whole = self.read_field(&resources.all[at], &path)?;
+        let options = source.get("options");
+        match options.text_of("delimiter") {
+            "" => Some(whole),
+            _ if whole.kind() == Kind::Unknown && (self.exact.is_none() || whole.text().is_empty()) => None,
+            _ if whole.is_collection() => {
+                self.refuse(&options.get("delimiter"), Refusal::DelimiterForCollection);
+                None
+            }
+            delimiter => {
+                let part = usize::try_from(index(&options)).ok().and_then(|at| whole.text().split(delimiter).nth(at));
+                if part.is_none() {
+                    self.refuse(&options.get("index"), Refusal::NoSuchPart);
+                }
+                part.map(|part| whole.string(part))
+            }
+        }
+    }
+
+    /// The value that a replacement or a var copies out of an object. Reports a field that is not there.
+    pub fn read_field(&mut self, resource: &Resource, path: &Draft) -> Option<Draft> {
+        let steps = field_path::steps(path.text());
+        let value = match field_path::look_up(resource.draft().into_owned(), &steps) {
+            Ok(value) => value,
+            Err(presence) => {
+                if presence == Presence::Absent && resource.extent == Extent::Whole && path.kind() == Kind::Str {
+                    self.refuse(path, Refusal::NoSourceField(resource.label()));
+                }
+                return None;
+            }
+        };
+        if resource.kind() != "Secret" || steps.first().is_some_and(|it| it == "metadata") {
+            return Some(value);
+        }
+        let Some(exact) = &mut self.exact else { return Some(value.unknown()) };
+        let mut pending = vec![value.clone()];
+        while let Some(part) = pending.pop() {
+            if !part.is_collection() {
+                exact.secret_origins.insert(id_of(&part));
+            }
+            pending.extend(part.entries().into_iter().map(|(_, value)| value).chain(part.items()));
+        }
+        Some(value)
+    }
+
+    /// Whether a value was copied out of a Secret, or has a part that was.
+    pub fn is_secret(&self, value: &Draft) -> bool {
+        self.exact.as_ref().is_some_and(|exact| exact.secret_origins.contains(&id_of(value)))
+    }
+
+    fn write(&mut self, value: Option<&Draft>, path: &Draft, options: &Draft, resource: &mut Resource) {
+        let steps = field_path::steps(path.text());
+        if steps.len() > MAX_DEPTH {
+            return;
+        }
+        let ((size, height), label) = (value.map_or((1, 0), Draft::extent), resource.label());
+        let (enters_strings, is_secret) = (self.exact.is_some(), value.is_some_and(|it| self.is_secret(it)));
+        let mut refusal = None;
+        let mut visit = |old: &mut Draft| {
+            let is_affordable = steps.len() + height <= MAX_DEPTH && self.spend(size - 1, path);
+            *old = match value.filter(|_| is_affordable).map(|value| replaced(old, value, options, &label)) {
+                Some(Ok(new)) => new,
+                Some(Err(reason)) => {
+                    refusal = Some(reason);
+                    old.unknown()
+                }
+                None => old.unknown(),
+            };
+        };
+        let filler = options.get("create").is_true().then_some(path);
+        let presence = Walk { filler, enters_strings, visit: &mut visit }.each(resource.draft_mut(), &steps);
+        if presence == Presence::Absent && resource.extent == Extent::Whole && path.kind() == Kind::Str {
+            refusal = Some(Refusal::NoTargetField(label));
+        }
+        if let Some(refusal) = refusal {
+            self.refuse(path, refusal);
+        }
+        // A Secret's value that became a part of a longer string makes all of that string secret.
+        if is_secret && let Some(exact) = &mut self.exact {
+            let mut note = |it: &mut Draft| _ = exact.secret_origins.insert(id_of(it));
+            for length in 1..=steps.len() {
+                let mut visit = |it: &mut Draft| {
+                    if !it.is_collection() {
+                        note(it)
                     }
-                }
+                };
+                let mut walk = Walk { filler: None, enters_strings: false, visit: &mut visit };
+                walk.each(&mut resource.draft().into_owned(), &steps[..length]);
             }
         }
     }
 }
 
-fn selects_nothing(source: &Draft, resources: &Resources) -> bool {
-    source.entries().iter().all(|(_, value)| value.kind() != Kind::Unknown)
-        && Target::read(source).is_some_and(|it| it.select(resources).is_empty())
-        && resources.are_all_known()
+fn index(options: &Draft) -> i64 {
+    options.text_of("index").parse().unwrap_or(0)
 }
 
-/// `None` where the value is not in view, or is secret.
-fn source(replacement: &Draft, resources: &Resources) -> Option<Draft> {
-    let (source, literal) = (replacement.get("source"), replacement.get("sourceValue"));
-    if literal.is_set() {
-        return Some(literal);
+/// What `old`, in the object with this label, becomes. A scalar keeps its type.
+fn replaced(old: &Draft, value: &Draft, options: &Draft, label: &str) -> Result<Draft, Refusal> {
+    let delimiter = options.text_of("delimiter");
+    if old.is_collection() && !delimiter.is_empty() {
+        return Err(Refusal::DelimiterForCollection);
     }
-    let [at] = Target::read(&source)?.select(resources)[..] else { return None };
-    let steps = steps(Some(source.text_of("fieldPath")).filter(|it| !it.is_empty()).unwrap_or(DEFAULT_PATH));
-    let resource = &resources.all[at];
-    if resource.kind() == "Secret" && steps.first().is_none_or(|it| it != "metadata") {
-        return None;
+    if value.is_collection() || old.is_collection() {
+        return Ok(value.clone());
     }
-    let value = steps.iter().try_fold(resource.draft().into_owned(), |parent, step| {
-        match (parent.kind(), condition(step)) {
-            (Kind::Seq, Some((key, wanted))) => parent.items().into_iter().find(|it| tested(it, key) == wanted),
-            (Kind::Seq, None) => parent.items().into_iter().nth(step.parse().ok()?),
-            _ => Some(parent.get(step)).filter(Draft::is_set),
-        }
-    })?;
-    let options = source.get("options");
-    match options.text_of("delimiter") {
-        "" => Some(value),
-        _ if value.kind() == Kind::Unknown => None,
-        delimiter => {
-            Some(value.string(value.text().split(delimiter).nth(options.text_of("index").parse().unwrap_or(0))?))
-        }
+    let is_unknown = |it: &Draft| it.kind() == Kind::Unknown && it.text().is_empty();
+    if is_unknown(value) || (is_unknown(old) && !delimiter.is_empty()) {
+        return Ok(old.unknown());
     }
-}
-
-/// What `old` becomes. A scalar keeps its type.
-fn put(old: &Draft, value: &Draft, options: &Draft) -> Draft {
-    match (options.text_of("delimiter"), old.kind()) {
-        _ if value.is_collection() || old.is_collection() => value.clone(),
-        _ if value.kind() == Kind::Unknown && value.text().is_empty() => old.unknown(),
-        ("", Kind::Str | Kind::Unknown) => value.string(value.text()),
-        ("", _) => value.unquoted(value.text()),
-        (delimiter, _) => {
-            let mut parts: Vec<&str> = old.text().split(delimiter).collect();
-            match usize::try_from(options.text_of("index").parse().unwrap_or(0_i64)) {
-                Ok(index) if index < parts.len() => parts[index] = value.text(),
-                Ok(_) => parts.push(value.text()),
-                Err(_) => parts.insert(0, value.text()),
-            }
-            old.string(&parts.join(delimiter))
+    if !delimiter.is_empty() {
+        let mut parts: Vec<&str> = old.text().split(delimiter).collect();
+        match usize::try_from(index(options)) {
+            Ok(index) if index < parts.len() => parts[index] = value.text(),
+            Ok(_) => parts.push(value.text()),
+            Err(_) => parts.insert(0, value.text()),
         }
+        return Ok(old.string(&parts.join(delimiter)));
     }
-}
-
-/// Splits at the dots that are neither escaped nor in brackets. Only a condition keeps its brackets.
-fn steps(path: &str) -> Vec<String> {
-    let (mut is_bracketed, mut previous) = (false, ' ');
-    let is_cut = |it: char| {
-        is_bracketed = it == '[' || (is_bracketed && it != ']');
-        std::mem::replace(&mut previous, it) != '\\' && it == '.' && !is_bracketed
-    };
-    let clean = |step: &str| if step.contains('=') { step } else { step.trim_matches(['[', ']']) }.replace("\\.", ".");
-    path.split(is_cut).filter(|step| !step.is_empty()).map(clean).collect()
-}
-
-/// The two sides of `[name=web]`.
-fn condition(step: &str) -> Option<(&str, &str)> {
-    step.strip_prefix('[')?.strip_suffix(']')?.split_once('=')
-}
-
-fn tested<'a>(item: &'a Draft, key: &str) -> &'a str {
-    if key.is_empty() { item.text() } else { item.text_of(key) }
-}
-
-/// Visits what `steps` lead to. Given `filler`, what is missing is made, and originates where `filler` does.
-fn each(draft: &mut Draft, steps: &[String], filler: Option<&Draft>, visit: &mut dyn FnMut(&mut Draft)) {
-    let Some((step, rest)) = steps.split_first() else { return visit(draft) };
-    let blank = |filler: &Draft| match rest.first() {
-        None => filler.scalar(Kind::Null, ""),
-        Some(next) if condition(next).is_some() || next.parse::<usize>().is_ok() => filler.seq(Vec::new()),
-        Some(_) => filler.map(),
-    };
-    if draft.kind() == Kind::Map {
-        if let Some(filler) = filler.filter(|_| !draft.get_mut(step).is_some_and(|it| it.is_set())) {
-            draft.set(step, blank(filler));
+    let new = value.unquoted(value.text());
+    match (old.kind(), new.kind()) {
+        (Kind::Str | Kind::Unknown, _) => Ok(value.string(value.text())),
+        (Kind::Int | Kind::Float | Kind::Bool, Kind::Str) if old.is_as_written() => {
+            Err(Refusal::OtherType(label.into()))
         }
-        return draft.get_mut(step).into_iter().for_each(|child| each(child, rest, filler, visit));
-    }
-    let Some(items) = draft.items_mut() else {
-        // The path goes on into JSON or YAML inside a string.
-        if draft.kind() == Kind::Str {
-            *draft = draft.unknown();
-        }
-        return;
-    };
-    // In a target, Kustomize takes the value for a regular expression that may match any part.
-    let pattern = condition(step).map(|(key, wanted)| (key, wanted, Regex::new(wanted).ok()));
-    let is_chosen = |at: usize, item: &Draft| match &pattern {
-        Some((key, _, regex)) => regex.as_ref().is_some_and(|regex| regex.is_match(tested(item, key))),
-        None => step == "*" || step.parse() == Ok(at),
-    };
-    if let Some(filler) = filler.filter(|_| !items.iter().enumerate().any(|(at, item)| is_chosen(at, item))) {
-        match &pattern {
-            Some(("", wanted, _)) => items.push(filler.string(wanted)),
-            Some((key, wanted, _)) => items.push_mut(filler.map()).set(key, filler.string(wanted)),
-            None => items.extend((step.parse() == Ok(items.len())).then(|| blank(filler))),
-        }
-    }
-    for (at, item) in items.iter_mut().enumerate() {
-        if is_chosen(at, item) {
-            each(item, rest, filler, visit);
-        }
+        _ => Ok(new),
     }
 }

@@ -1,31 +1,24 @@
 //! One object of a build that is under way.
 
 use std::borrow::Cow;
-use std::sync::Arc;
-
-use smol_str::SmolStr;
+use std::sync::{Arc, LazyLock};
 
 use super::fields::each;
+use super::history::{History, Identity};
 use super::trace::Source;
 use crate::kube::Object;
 use crate::schema::BuiltInKind;
-use crate::yaml::{DocId, Draft, Extent, Kind, Node, Packed};
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Identity {
-    pub name: SmolStr,
-    /// `default` where none is stated, and empty for a kind that has none.
-    pub namespace: SmolStr,
-}
+use crate::yaml::{DocId, Draft, Extent, Kind, Node, Packed, Style};
 
 pub struct Resource {
     content: Content,
     pub extent: Extent,
     pub is_deleted: bool,
-    /// Each identity that it has had. Patches and references may use any of them.
-    pub identities: Arc<[Identity]>,
-    /// Which of those the references to it were last brought in line with.
-    pub linked: u32,
+    /// Whether an earlier object has the same identity, which has been reported.
+    pub is_duplicate: bool,
+    /// Whether it is no Kubernetes object, such as the configuration of a tool, and so is printed but not checked.
+    pub is_foreign: bool,
+    pub history: Arc<History>,
     /// The object that it started as, unless it is a generated one or a patch, and that object's number in its file.
     object: Option<Arc<Object>>,
     number: u32,
@@ -38,13 +31,18 @@ enum Content {
     Packed(Packed),
 }
 
-/// What tells which step of the build is to blame for a finding.
+/// What the steps of a build note about an object, for later steps or to tell which is to blame for a finding.
 #[derive(Default)]
 pub struct Marks {
     /// The documents of the patches that were applied to it, in order.
     pub patches: Vec<DocId>,
     /// The prefixes and suffixes on its name that not every kind of name may have.
     pub odd_affixes: Vec<Draft>,
+    /// The `name` of the generator that made it.
+    pub generator: Option<Draft>,
+    pub needs_hash: bool,
+    /// The entries of `vars` that take their values from it.
+    pub vars: Vec<Draft>,
 }
 
 impl Resource {
@@ -53,14 +51,19 @@ impl Resource {
             content: Content::Loose(Box::new(draft)),
             extent: Extent::Whole,
             is_deleted: false,
-            identities: Arc::default(),
-            linked: 0,
+            is_duplicate: false,
+            is_foreign: false,
+            history: Arc::default(),
             object: None,
             number: 0,
             marks: None,
         };
-        this.identities = Arc::new([this.stated_identity()]);
+        this.update_identity();
         this
+    }
+
+    pub fn foreign(draft: Draft) -> Self {
+        Self { is_foreign: true, ..Self::new(draft) }
     }
 
     /// The object with this number in its file.
@@ -106,14 +109,21 @@ impl Resource {
         Self { extent: Extent::Partial, ..self }
     }
 
-    /// Drops what only the steps of a build need. It has no [`Self::identity`] afterwards.
+    /// Drops what only the steps of a build need. Its history is empty afterwards.
     pub fn finish(&mut self) {
-        self.identities = Arc::default();
+        static EMPTY: LazyLock<Arc<History>> = LazyLock::new(Arc::default);
+        self.history = EMPTY.clone();
         self.rest();
     }
 
     pub fn marks(&self) -> &Marks {
-        static NONE: Marks = Marks { patches: Vec::new(), odd_affixes: Vec::new() };
+        static NONE: Marks = Marks {
+            patches: Vec::new(),
+            odd_affixes: Vec::new(),
+            generator: None,
+            needs_hash: false,
+            vars: Vec::new(),
+        };
         self.marks.as_deref().unwrap_or(&NONE)
     }
 
@@ -123,7 +133,7 @@ impl Resource {
 
     /// Kustomize keeps its own notes among the annotations, and writes them all back as strings.
     pub fn quote_annotations(&mut self) {
-        let is_bare = |value: &Draft| matches!(value.kind(), Kind::Bool | Kind::Int | Kind::Float);
+        let is_bare = |value: &Draft| matches!(value.kind(), Kind::Bool | Kind::Int | Kind::Float | Kind::Null);
         if self.metadata().get("annotations").entries().iter().any(|(_, value)| is_bare(value)) {
             each(self.draft_mut(), "metadata/annotations", None, &mut |map| {
                 let values = map.entries_mut().into_iter().flatten().map(|(_, value)| value);
@@ -175,17 +185,49 @@ impl Resource {
             .or_else(|| BuiltInKind::named(self.kind()).find(|it| it.group() == group || group == "extensions"))
     }
 
-    /// Kustomize takes every custom resource to have a namespace.
+    /// Kustomize knows the kinds of Kubernetes 1.21, and takes every other to have a namespace.
     pub fn is_namespaced(&self) -> bool {
-        self.built_in().is_none_or(|kind| kind.namespaced)
-    }
-
-    pub fn identity(&self) -> &Identity {
-        &self.identities[self.identities.len() - 1]
+        let (group, version) = self.group_and_version();
+        let kinds: &[&str] = match group {
+            "" if version == "v1" => &["Namespace", "Node", "PersistentVolume", "ComponentStatus"],
+            "admissionregistration.k8s.io" => &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
+            "apiextensions.k8s.io" => &["CustomResourceDefinition"],
+            "apiregistration.k8s.io" => &["APIService"],
+            "certificates.k8s.io" => &["CertificateSigningRequest"],
+            "flowcontrol.apiserver.k8s.io" if version == "v1beta1" => &["FlowSchema", "PriorityLevelConfiguration"],
+            "networking.k8s.io" => &["IngressClass"],
+            "node.k8s.io" => &["RuntimeClass"],
+            "policy" => &["PodSecurityPolicy"],
+            "rbac.authorization.k8s.io" => &["ClusterRole", "ClusterRoleBinding"],
+            "scheduling.k8s.io" => &["PriorityClass"],
+            "storage.k8s.io" => &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"],
+            _ => &[],
+        };
+        !(matches!(version, "v1" | "v1beta1") && kinds.contains(&self.kind()))
     }
 
     pub fn label(&self) -> String {
-        format!("{}/{}", self.kind(), self.identity().name)
+        format!("{}/{}", self.kind(), self.history.now.name)
+    }
+
+    /// Notes its identity as an earlier one, before a step that may change it.
+    pub fn remember_identity(&mut self) {
+        if self.history.earlier.last() != Some(&self.history.now) {
+            let history = Arc::make_mut(&mut self.history);
+            history.earlier.push(history.now.clone());
+        }
+    }
+
+    /// Brings its history in line with what it now says. Returns whether its identity has changed.
+    pub fn update_identity(&mut self) -> bool {
+        let now = self.stated_identity();
+        let states_namespace = self.is_namespaced() && !self.metadata().text_of("namespace").is_empty();
+        let has_changed = now != self.history.now;
+        if has_changed || states_namespace != self.history.states_namespace {
+            let history = Arc::make_mut(&mut self.history);
+            (history.now, history.states_namespace) = (now, states_namespace);
+        }
+        has_changed
     }
 
     pub fn stated_identity(&self) -> Identity {
@@ -195,7 +237,7 @@ impl Resource {
             "" => "default",
             stated => stated,
         };
-        Identity { name: metadata.text_of("name").into(), namespace: namespace.into() }
+        Identity { name: metadata.text_of("name").into(), namespace: namespace.into(), ..Identity::default() }
     }
 
     /// Whether its name and namespace are free of placeholders.
@@ -217,5 +259,16 @@ pub fn as_kustomize_reads(mut draft: Draft) -> Draft {
         node.kind() == Kind::Bool && !["true", "false"].iter().any(|it| node.text().eq_ignore_ascii_case(it))
     };
     draft.each_written(&is_word, &mut |value| *value = value.string(value.text()));
+    if draft.origin().tree().source().ends_with('\n') { draft } else { without_last_line_end(draft) }
+}
+
+/// For a text whose last line has no end. kubectl adds one, which a block scalar there takes in, and Kustomize does not.
+pub fn without_last_line_end(mut draft: Draft) -> Draft {
+    let is_last_block = |node: Node| {
+        node.style() == Style::Block
+            && node.text().ends_with('\n')
+            && node.tree().source()[node.span().end as usize..].trim().is_empty()
+    };
+    draft.each_written(&is_last_block, &mut |value| *value = value.string(value.text().trim_end_matches('\n')));
     draft
 }

@@ -4,6 +4,7 @@
 //! object that takes the same course as before, and meets no replacement, leaves the rest of the build as it was.
 
 use std::hash::Hash;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::references::Aliases;
 use super::resource::Resource;
-use super::{Role, evaluate};
+use super::{Role, include};
 use crate::workspace::index::hash;
 use crate::workspace::{File, Workspace};
 use crate::yaml::{DocId, Draft, Extent, NodeId};
@@ -37,10 +38,9 @@ pub fn id_of(entry: &Draft) -> (DocId, NodeId) {
 /// What a run takes over from the bases that a replay passes by.
 #[derive(Default)]
 pub struct Inheritance {
-    /// How many of [`Trace::configurations`] had been read.
-    pub configurations: usize,
+    /// Those of [`Trace::configurations`] that hold for the run's objects, up to the last that had been read.
+    pub configurations: Range<usize>,
     pub has_own_schema: bool,
-    pub aliases: Option<Aliases>,
 }
 
 /// What a file's content decides.
@@ -56,6 +56,8 @@ enum Bearing {
 struct Input {
     file: Arc<File>,
     is_resource: bool,
+    /// False if only its bytes were wanted, as for a generator.
+    is_parsed: bool,
     bearing: Bearing,
 }
 
@@ -68,6 +70,7 @@ pub struct Trace {
     /// By the hash of an object's source, a hash of the steps that picked it and of what it was after each.
     courses: FxHashMap<u64, u64>,
     pub runs: FxHashMap<Run, Inheritance>,
+    pub aliases: Aliases,
     /// The documents that `configurations` named so far, which tell where custom resources keep what.
     pub configurations: Vec<Draft>,
     /// Whether some `resources` lists a component, which then changes the objects before it.
@@ -78,14 +81,20 @@ pub struct Trace {
 
 impl Trace {
     pub fn note_file(&mut self, file: &Arc<File>, role: Role) {
-        let fresh = || Input { file: file.clone(), is_resource: false, bearing: Bearing::OwnObjects };
-        let Input { is_resource, bearing, .. } = self.files.entry(hash(file.path())).or_insert_with(fresh);
+        let fresh = || Input { file: file.clone(), is_resource: false, is_parsed: false, bearing: Bearing::OwnObjects };
+        let Input { is_resource, is_parsed, bearing, .. } = self.files.entry(hash(file.path())).or_insert_with(fresh);
         *is_resource |= role == Role::Resource;
+        *is_parsed |= role <= Role::Config;
         match (role, *bearing) {
             (Role::Patch, Bearing::OwnObjects) => *bearing = Bearing::Patched,
             (Role::Resource | Role::Patch, _) => {}
             _ => *bearing = Bearing::Anything,
         }
+    }
+
+    /// The files that were read as YAML, in no particular order.
+    pub fn parsed_files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.values().filter(|it| it.is_parsed).map(|it| &it.file)
     }
 
     /// Notes which objects a patch met. One that meets none, or a generated one, cannot be replayed.
@@ -102,7 +111,7 @@ impl Trace {
     /// Notes that a step picked an object, and what the object is after it.
     pub fn note_step(&mut self, resource: &Resource, step: impl Hash) {
         let Some(source) = resource.source() else { return };
-        let identity = (resource.kind(), resource.api_version(), resource.stated_identity(), &resource.identities);
+        let identity = (resource.kind(), resource.api_version(), resource.stated_identity(), &resource.history);
         let state = (resource.is_identified(), resource.extent == Extent::Whole, resource.is_deleted);
         let course = self.courses.entry(hash(source)).or_default();
         *course = hash((*course, step, identity, state));
@@ -131,7 +140,7 @@ impl<'a> Replay<'a> {
     ) -> Option<Self> {
         let (mut objects, mut edited, mut opens) = (FxHashSet::default(), Vec::new(), false);
         for path in suspects {
-            let (Input { file: old, is_resource, bearing }, new) =
+            let (Input { file: old, is_resource, bearing, .. }, new) =
                 (earlier.files.get(&hash(path))?, workspace.file(path)?);
             if Arc::ptr_eq(old, new) || edited.contains(&path) {
                 continue;
@@ -144,7 +153,7 @@ impl<'a> Replay<'a> {
                 Bearing::Anything => return None,
             }
             if *is_resource {
-                let (was_whole, is_whole) = (evaluate::is_whole(old), evaluate::is_whole(new));
+                let (was_whole, is_whole) = (include::is_whole(old), include::is_whole(new));
                 if old.objects().count() != new.objects().count() || (is_whole && !was_whole) {
                     return None;
                 }

@@ -1,0 +1,101 @@
+//! The objects that a kustomization or a plain file would apply, as YAML text.
+
+use std::sync::Arc;
+
+use crate::diagnostics::{self, Finding, Severity};
+use crate::workspace::kustomize::{Kustomization, Output};
+use crate::workspace::secrets::MASK;
+use crate::workspace::{File, Workspace};
+use crate::yaml::{Extent, Kind, Node, Place, Printer, UNKNOWN};
+
+/// The keys of a Secret that hold nothing secret. Any other may, such as a misspelt `stringdata`.
+const PUBLIC: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Secrets {
+    Masked,
+    Shown,
+}
+
+#[derive(Default)]
+pub struct Rendering {
+    /// One YAML document for each object, without a `---`. There are none if it cannot be built.
+    pub documents: Vec<String>,
+    /// The errors that stop the build, and the warnings about what stops only some builds, by file.
+    pub findings: Vec<(Arc<File>, Vec<Finding>)>,
+    /// The entries that could not be followed, so that objects may be missing or differ.
+    pub skipped: Vec<Place>,
+}
+
+impl Rendering {
+    pub fn has_failed(&self) -> bool {
+        self.findings.iter().flat_map(|(_, findings)| findings).any(|it| it.diagnostic.severity == Severity::Error)
+    }
+}
+
+/// What `kustomize build` would print.
+pub fn kustomization(workspace: &Workspace, own: &Kustomization, secrets: Secrets) -> Rendering {
+    let output = Output::of(workspace, own);
+    let findings = diagnostics::obstacles_to_build(workspace, own, &output);
+    let mut rendering = Rendering { findings, skipped: output.skipped.clone(), ..Rendering::default() };
+    if rendering.has_failed() {
+        return rendering;
+    }
+    let substitute = |node: Node| {
+        let is_copied = || !node.is_key() && output.is_from_secret(node);
+        (secrets == Secrets::Masked && (is_secret(node) || is_copied())).then_some(MASK)
+    };
+    let printer = Printer { sorts_keys: true, substitute: Some(&substitute) };
+    for (tree, extent) in &output.objects {
+        rendering.documents.push(document(printer, tree.root(), *extent));
+    }
+    rendering
+}
+
+/// The objects of a file as kubectl reads them, in the order they are written.
+pub fn file(workspace: &Workspace, file: &Arc<File>, secrets: Secrets) -> Rendering {
+    let findings = diagnostics::obstacles_to_reading(workspace, file);
+    if !findings.is_empty() {
+        return Rendering { findings: vec![(file.clone(), findings)], ..Rendering::default() };
+    }
+    let substitute = |node: Node| (secrets == Secrets::Masked && is_secret(node)).then_some(MASK);
+    let printer = Printer { sorts_keys: false, substitute: Some(&substitute) };
+    let objects = file.objects().filter(|object| !object.is_values());
+    let documents = objects.map(|object| document(printer, object.root(), Extent::Whole)).collect();
+    Rendering { documents, ..Rendering::default() }
+}
+
+fn document(printer: Printer, root: Node, extent: Extent) -> String {
+    let text = printer.document(root);
+    if extent == Extent::Whole && !root.descendants().any(Node::is_open) {
+        return text;
+    }
+    format!("# {UNKNOWN}: something that podsight cannot follow may change this object.\n{text}")
+}
+
+/// Whether a scalar or a key is a Secret's value or may be a piece of one. The Secret may lie inside another object.
+fn is_secret(node: Node) -> bool {
+    // A string may hold a Secret's whole manifest.
+    let spells_secret = |line: &str| line.trim_start_matches([' ', '-']).trim_end() == "kind: Secret";
+    if node.text().lines().any(spells_secret) && ["data:", "stringData:"].iter().any(|it| node.text().contains(it)) {
+        return true;
+    }
+    let value = node.value();
+    let is_secret_object = |map: Node| {
+        let has_secret_kind = ["Secret", "Secrets"].iter().any(|it| map.get("kind").text().eq_ignore_ascii_case(it));
+        // A reference to a Secret has its kind too, but no `metadata`.
+        map.get("stringData").is_written()
+            || (has_secret_kind && ["metadata", "data"].iter().any(|it| map.get(it).is_written()))
+    };
+    let mut steps = std::iter::once(value).chain(value.ancestors());
+    let Some(field) = steps.find(|step| step.parent().is_some_and(is_secret_object)) else { return false };
+    if PUBLIC.contains(&field.name()) {
+        return !node.is_key() && value.name() == LAST_APPLIED;
+    }
+    if !node.is_key() {
+        return value.kind() != Kind::Null;
+    }
+    // Braces or a comma can make YAML read a value, or a piece of one, as a key.
+    value != field && (value.parent() != Some(field) || value.kind() == Kind::Null)
+}
