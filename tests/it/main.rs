@@ -11,6 +11,7 @@ mod harm;
 mod kustomize;
 mod layers;
 mod project;
+mod render;
 mod reports;
 mod server;
 mod settings;

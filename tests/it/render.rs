@@ -1,0 +1,187 @@
+//! `podsight render`, and Kustomize's recorded verdicts on the cases in `tests/kustomize/cases`.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use yaml_rust2::{Yaml, YamlLoader};
+
+use crate::project::{Project, assert_has};
+
+/// The text before the first line that starts with `sign`, and the text after each with the rest of that line.
+fn sections<'a>(text: &'a str, sign: &str) -> (String, Vec<(&'a str, String)>) {
+    let (mut head, mut sections) = (String::new(), Vec::<(&str, String)>::new());
+    for line in text.split_inclusive('\n') {
+        match line.strip_prefix(sign) {
+            Some(name) => sections.push((name.trim(), String::new())),
+            None => sections.last_mut().map_or(&mut head, |it| &mut it.1).push_str(line),
+        }
+    }
+    (head, sections)
+}
+
+fn json(yaml: Yaml) -> Value {
+    match yaml {
+        Yaml::Hash(entries) => {
+            entries.into_iter().map(|(key, value)| (key.into_string().unwrap(), json(value))).collect()
+        }
+        Yaml::Array(items) => items.into_iter().map(json).collect(),
+        Yaml::String(text) => text.into(),
+        Yaml::Integer(number) => number.into(),
+        Yaml::Boolean(flag) => flag.into(),
+        real => real.as_f64().into(),
+    }
+}
+
+/// A case that Kustomize builds must render to the same objects and have no error. Any other must have one.
+fn replay(topic: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/kustomize/cases").join(topic);
+    let [text, record] = ["txt", "json"].map(|it| fs::read_to_string(path.with_extension(it)).unwrap());
+    let record: Value = serde_json::from_str(&record).unwrap();
+    let (preamble, cases) = sections(&text, "=== ");
+    assert_eq!(cases.len(), record.as_object().unwrap().len(), "run tests/kustomize/record.py");
+    let mut wrong = Vec::new();
+    for (name, case) in &cases {
+        let (kustomization, own) = sections(case, "#- ");
+        let project = Project::new(&[("podsight.toml", ""), ("kustomization.yaml", &kustomization)]);
+        sections(&preamble, "#- ").1.iter().chain(&own).for_each(|(name, text)| project.write(name, text));
+        let (rendered, expected) = (project.run("render --show-secrets"), record.get(name).unwrap());
+        let objects: Value = YamlLoader::load_from_str(&rendered.stdout).unwrap().into_iter().map(json).collect();
+        if if expected.is_null() { rendered.status != 1 } else { rendered.status != 0 || objects != *expected } {
+            wrong.push(format!("{name}: expected {expected}\n{}{}", rendered.stdout, rendered.stderr));
+        }
+        // The shared files that a case leaves out of its build are no part of it.
+        let shared = sections(&preamble, "#- ").1;
+        let is_used =
+            |file: &str| !shared.iter().any(|it| it.0 == file) || case.contains(file.split('/').next().unwrap());
+        let checked = project.run("check --format json --min-severity error");
+        let errors = checked.each("file").iter().filter(|it| is_used(it)).count();
+        if errors != usize::from(expected.is_null()) {
+            wrong.push(format!("{name}: {errors} errors\n{}", checked.stdout));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn generators_are_as_kustomize_has_them() {
+    replay("generators");
+}
+
+#[test]
+fn patches_are_as_kustomize_has_them() {
+    replay("patches");
+}
+
+#[test]
+fn replacements_are_as_kustomize_has_them() {
+    replay("replacements");
+}
+
+#[test]
+fn structure_is_as_kustomize_has_it() {
+    replay("structure");
+}
+
+#[test]
+fn transformers_are_as_kustomize_has_them() {
+    replay("transformers");
+}
+
+const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
+
+#[test]
+fn plain_files_are_printed_as_kubectl_reads_them_whatever_the_server_would_say() {
+    let list = "{apiVersion: v1, kind: List, items: [{kind: Pod, apiVersion: v1, spec: {hostPID: yes, a: '${A}'}}]}";
+    let project = Project::new(&[("a.yaml", &format!("{MAP}# A comment.\n---\nother: yaml\n")), ("b.yaml", list)]);
+    let pod = "kind: Pod\napiVersion: v1\nspec:\n  hostPID: true\n  a: \"${A}\"\n";
+    let run = project.run("render b.yaml a.yaml");
+    assert_eq!((run.status, run.stdout, run.stderr), (0, format!("{pod}---\n{MAP}"), String::new()));
+    assert_eq!(project.run_in("", "render -", MAP).stdout, MAP);
+
+    project.write("b.yaml", format!("{MAP}data: [\n"));
+    let run = project.run("render");
+    assert_eq!((run.status, &*run.stdout), (1, ""));
+    assert_has(&run.stderr, "error[yaml-syntax]");
+}
+
+#[test]
+fn only_kubectl_ends_the_last_line_of_a_file() {
+    let project = Project::new(&[
+        ("kustomization.yaml", "resources: [a.yaml]"),
+        ("a.yaml", &format!("{MAP}data:\n  a: |\n    b")),
+    ]);
+    assert_has(&project.run("render").stdout, "  a: b\n");
+    assert_has(&project.run("render a.yaml").stdout, "  a: |\n    b\n");
+}
+
+#[test]
+fn a_folder_stands_for_its_outermost_kustomizations_and_its_plain_files() {
+    let project = Project::new(&[
+        ("base/kustomization.yaml", "resources: [a.yaml]"),
+        ("base/a.yaml", MAP),
+        ("base/unlisted.yaml", &MAP.replace(": a", ": unlisted")),
+        ("other/b.yaml", &MAP.replace(": a", ": b")),
+        ("prod/kustomization.yaml", "resources: [../base]\nnamePrefix: prod-"),
+    ]);
+    assert_eq!(project.run("render").stdout, [": b", ": prod-a"].map(|it| MAP.replace(": a", it)).join("---\n"));
+    assert_eq!(project.run("render base").stdout, MAP);
+}
+
+#[test]
+fn secrets_are_masked_wherever_a_build_copies_them() {
+    let kustomization = "\
+resources: [a.yaml, b.yaml]
+secretGenerator: [{name: made, literals: [key=hunter2]}]
+vars: [{name: KEY, objref: {apiVersion: v1, kind: Secret, name: db}, fieldref: {fieldPath: stringData.key}}]
+replacements:
+- source: {name: db, fieldPath: stringData.key}
+  targets:
+  - {select: {name: a}, fieldPaths: [data.whole, data.json.key]}
+  - {select: {name: a}, fieldPaths: [data.url], options: {delimiter: '@'}}
+";
+    let map = format!(
+        "{MAP}  annotations: {{a: key=$(KEY)}}\ndata: {{whole: x, url: x@db, json: '{{\"key\": \"x\"}}', other: shown}}"
+    );
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {key: hunter2, b: x,hunter2}}";
+    let project = Project::new(&[("kustomization.yaml", kustomization), ("a.yaml", &map), ("b.yaml", secret)]);
+    let [masked, shown] = ["render", "render --show-secrets"].map(|it| project.run(it).stdout);
+    assert_eq!((shown.matches("hunter2").count(), shown.matches("aHVudGVyMg==").count()), (6, 1), "{shown}");
+    for text in [&masked, &project.run("render b.yaml").stdout] {
+        assert!(text.contains("key: \"********\"") && !text.contains("hunter2") && !text.contains("aHVu"), "{text}");
+    }
+    assert_has(&masked, "other: shown");
+    assert_has(&masked, shown.lines().find(|line| line.contains("name: made-")).unwrap());
+}
+
+#[test]
+fn what_cannot_be_followed_is_marked_and_a_chart_is_refused() {
+    let project = Project::new(&[
+        ("app/kustomization.yaml", "configMapGenerator: [{name: a}]\ncomponents: ['https://example.com/part']"),
+        ("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0"),
+        ("chart/templates/a.yaml", &MAP.replace(": a", ": {{ .Release.Name }}")),
+    ]);
+    let run = project.run("render app");
+    assert_eq!(run.status, 0);
+    assert_has(&run.stdout, "# <unknown>: app/kustomization.yaml:2 is not followed");
+    assert_has(&run.stdout, "name: a-<unknown>");
+    assert_has(&run.stderr, "warning: app/kustomization.yaml:2");
+    for path in ["chart", "chart/Chart.yaml", "chart/templates/a.yaml", "."] {
+        let run = project.run(&format!("render {path}"));
+        assert_eq!((run.status, &*run.stdout), (2, ""), "{path}");
+        assert_has(&run.stderr, "a Helm chart cannot be rendered");
+    }
+}
+
+#[test]
+fn a_file_outside_the_folder_is_a_warning_until_the_restriction_is_lifted() {
+    let project =
+        Project::new(&[("podsight.toml", ""), ("a.yaml", MAP), ("app/kustomization.yaml", "resources: [../a.yaml]")]);
+    let run = project.run("render app");
+    assert_eq!((run.status, &*run.stdout), (0, MAP));
+    assert_has(&run.stderr, "warning[kustomize-outside-folder]");
+    assert_eq!(project.run("check --format json").each("rule"), ["kustomize-outside-folder"]);
+
+    project.write("podsight.toml", "kustomize-load-restrictor = 'none'");
+    assert_eq!((project.run("render app").stderr, project.run("check").status), (String::new(), 0));
+}
