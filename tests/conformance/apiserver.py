@@ -67,8 +67,8 @@ def free_port() -> int:
 
 
 @contextmanager
-def running(*flags: str) -> Iterator[ApiServer]:
-    """`flags` are added to those of kube-apiserver."""
+def running(*flags: str, programs: tuple[str, str] = ("etcd", "kube-apiserver")) -> Iterator[ApiServer]:
+    """`flags` are added to those of kube-apiserver. `programs` are the paths of etcd and kube-apiserver."""
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         log = stack.enter_context((home / "log").open("w"))
@@ -83,7 +83,7 @@ def running(*flags: str) -> Iterator[ApiServer]:
         (home / "tokens").write_text(f"{token},admin,1,system:masters\n")
         subprocess.run(["openssl", "genrsa", "-out", home / "key", "2048"], check=True, capture_output=True)
         start(
-            "etcd",
+            programs[0],
             f"--data-dir={home}/etcd",
             f"--listen-client-urls={etcd}",
             f"--advertise-client-urls={etcd}",
@@ -92,7 +92,7 @@ def running(*flags: str) -> Iterator[ApiServer]:
             f"--initial-cluster=default={peer}",
         )
         process = start(
-            "kube-apiserver",
+            programs[1],
             f"--etcd-servers={etcd}",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import http.client
 import json
 import re
 
@@ -13,9 +14,9 @@ import yaml
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Storing any other kind (a webhook, an APIService) could make the server call out.
-STORABLE = {"Namespace", "LimitRange", "CustomResourceDefinition"}
+STORABLE = {"Namespace", "LimitRange", "ResourceQuota", "CustomResourceDefinition"}
 CLUSTER_SPECIFIC_ERROR = re.compile(
-    r"failed to allocate|already allocated|not in the valid range|not configured (on|for)"
+    r"failed to allocate|already allocated|not in the valid range|not configured (on|for)|admin access to devices"
 )
 
 
@@ -56,18 +57,27 @@ class Judge:
             raise ValueError(f"refusing to store a {obj['kind']}")
         obj = copy.deepcopy(obj)
         obj.get("spec", {}).pop("conversion", None)
-        status, _, _ = self.request("POST", self._collection(obj), json.dumps(obj, default=str))
+        status, body, _ = self.request("POST", self._collection(obj), json.dumps(obj, default=str))
+        if status == 201 and obj["kind"] == "ResourceQuota":
+            # A quota counts only once its controller, which does not run here, has filled in its status.
+            hard = obj["spec"]["hard"]
+            active = json.loads(body) | {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}
+            self.request("PUT", f"{self._collection(obj)}/{obj['metadata']['name']}/status", json.dumps(active))
         self._resources.clear()
         return status == 201
 
     def verdict(self, text: str) -> Json:
         """`verdict` is accepted, rejected, pods-rejected (the workload is stored but
         can create no Pod) or unknown (kind not served, or it depends on the cluster)."""
-        obj = yaml.load(text, LOADER)
+        obj = json.loads(text) if text.startswith('{"') else yaml.load(text, LOADER)
         collection = self._collection(obj)
         if collection is None:
             return {"verdict": "unknown"}
-        status, body, warnings = self.request("POST", f"{collection}?dryRun=All&fieldValidation=Strict", text)
+        try:
+            status, body, warnings = self.request("POST", f"{collection}?dryRun=All&fieldValidation=Strict", text)
+        except http.client.RemoteDisconnected:
+            # A few odd objects make the server's handler panic. If the server is gone, the next request fails.
+            return {"verdict": "unknown"}
         reply = json.loads(body)
         if status in (400, 422) or (status == 403 and obj["kind"] in ("Pod", "PersistentVolumeClaim")):
             if CLUSTER_SPECIFIC_ERROR.search(reply["message"]):
