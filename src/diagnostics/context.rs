@@ -38,7 +38,10 @@ impl<'a> Context<'a> {
     }
 
     /// Underlines `node`, or its key where it is a block.
+    #[cfg_attr(test, track_caller)]
     pub fn report(&mut self, rule: &'static Rule, node: Node, message: impl Into<String>) -> &mut Diagnostic {
+        #[cfg(test)]
+        super::validation::replay::reach::note_report(std::panic::Location::caller());
         let mut diagnostic = Diagnostic::new(rule, node.mark(), message.into());
         diagnostic.severity = rule.severity.min(self.gravest);
         diagnostic.field = node.value().path_from(self.object.root());
@@ -48,6 +51,11 @@ impl<'a> Context<'a> {
     /// Adds what was reported to another context.
     pub fn extend(&mut self, found: Vec<Diagnostic>) {
         self.found.extend(found);
+    }
+
+    /// Takes back all but the first `count` diagnostics.
+    pub fn take_from(&mut self, count: usize) -> Vec<Diagnostic> {
+        self.found.split_off(count)
     }
 
     pub fn count(&self) -> usize {

@@ -38,6 +38,15 @@ pub struct CelRule {
     program: OnceLock<Option<IdedExpr>>,
 }
 
+/// How a value breaks a rule. The server refuses an object whose rule fails, as it does one whose rule is false.
+pub enum Breach {
+    False,
+    /// The rule reads this field or key, which is not there.
+    Missing(String),
+    DividesByZero,
+    PastTheEnd,
+}
+
 /// The steps that an object has left.
 pub struct Budget(i64);
 
@@ -85,7 +94,7 @@ impl CelRule {
 
 impl Custom {
     /// The rules here that `value`, a [`Custom::completed`] one, certainly breaks.
-    pub fn broken_rules(&self, value: &Value, budget: &mut Budget) -> Vec<&CelRule> {
+    pub fn broken_rules(&self, value: &Value, budget: &mut Budget) -> Vec<(&CelRule, Breach)> {
         let Some(input) = (budget.0 > 0).then(|| convert(value, Some(self))).flatten() else { return Vec::new() };
         // The crate counts a string's bytes, and Kubernetes its characters.
         let is_sized_alike = is_ascii(value);
@@ -94,20 +103,63 @@ impl Custom {
         let broken = FUNCTIONS.with(|functions| {
             let mut scope = functions.new_inner_scope();
             scope.add_variable_from_value("self", input);
-            let is_broken = |rule: &&CelRule| {
-                let Some(program) = rule.program() else { return false };
-                (is_sized_alike || !rule.source.contains("size"))
-                    && spend(rule.source.len() as i64 / 4).is_ok()
-                    && matches!(
-                        catch_unwind(AssertUnwindSafe(|| scope.resolve(program))),
-                        Ok(Ok(cel::Value::Bool(false)))
-                    )
-                    && STEPS_LEFT.get() >= 0
+            let breach = |rule: &CelRule| {
+                let program = rule.program()?;
+                if (!is_sized_alike && rule.source.contains("size")) || spend(rule.source.len() as i64 / 4).is_err() {
+                    return None;
+                }
+                let outcome = catch_unwind(AssertUnwindSafe(|| scope.resolve(program))).ok()?;
+                match outcome {
+                    _ if STEPS_LEFT.get() < 0 => None,
+                    Ok(value) => (value == cel::Value::Bool(false)).then_some(Breach::False),
+                    // The server fills in some of an object's metadata before it runs the rules.
+                    Err(_) if rule.source.contains("metadata") || !fails_alike(program, true) => None,
+                    Err(ExecutionError::NoSuchKey(name)) => Some(Breach::Missing(name.to_string())),
+                    Err(ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_)) => {
+                        Some(Breach::DividesByZero)
+                    }
+                    Err(ExecutionError::IndexOutOfBounds(_)) => Some(Breach::PastTheEnd),
+                    Err(_) => None,
+                }
             };
-            self.rules.iter().filter(is_broken).collect()
+            self.rules.iter().filter_map(|rule| Some((rule, breach(rule)?))).collect()
         });
         budget.0 = STEPS_LEFT.get();
         broken
+    }
+}
+
+/// Whether a failure of `node` here means that the server refuses too. `must_hold` says that the rule is broken
+/// wherever `node` is false.
+///
+/// Two things can make them differ. The crate may lack a function that decides the rule on the server. And the crate
+/// ends a loop at its first failure, where the server goes on to an item that settles `all` or `exists`.
+fn fails_alike(node: &IdedExpr, must_hold: bool) -> bool {
+    const FUNCTIONS: [&str; 6] = ["size", "contains", "startsWith", "endsWith", "matches", "duration"];
+    let is_plain = |node: &IdedExpr| fails_alike(node, false);
+    match &node.expr {
+        Expr::Ident(_) | Expr::Literal(_) => true,
+        Expr::Select(select) => is_plain(&select.operand),
+        Expr::List(list) => list.elements.iter().all(is_plain),
+        Expr::Call(call) => match call.func_name.as_str() {
+            operators::LOGICAL_AND | operators::LOGICAL_OR => call.args.iter().all(|it| fails_alike(it, must_hold)),
+            operators::CONDITIONAL => call.args.iter().enumerate().all(|(at, it)| fails_alike(it, must_hold && at > 0)),
+            operators::OPT_SELECT | operators::OPT_INDEX => false,
+            name if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) => false,
+            _ => call.target.as_deref().into_iter().chain(&call.args).all(is_plain),
+        },
+        Expr::Comprehension(it) => {
+            let step = match &it.loop_step.expr {
+                Expr::Call(call) => call.func_name.as_str(),
+                _ => "",
+            };
+            match step {
+                operators::LOGICAL_OR => false,
+                operators::LOGICAL_AND => must_hold && is_plain(&it.iter_range) && fails_alike(&it.loop_step, true),
+                _ => is_plain(&it.iter_range) && is_plain(&it.loop_step),
+            }
+        }
+        Expr::Map(_) | Expr::Struct(_) | Expr::Unspecified => false,
     }
 }
 
@@ -158,6 +210,10 @@ fn meter(node: &mut IdedExpr, depth: usize) -> Option<i64> {
             (sum(&mut [&mut it.iter_range, &mut it.accu_init, &mut it.result].into_iter())?, false)
         }
         Expr::Call(call) => {
+            // The crate hides why the argument of `size(x)` failed, but not why the target of `x.size()` did.
+            if call.func_name == "size" && call.target.is_none() && call.args.len() == 1 {
+                call.target = call.args.pop().map(Box::new);
+            }
             let inside = sum(&mut call.target.as_deref_mut().into_iter().chain(&mut call.args))?;
             let has_fixed_pattern = matches!(call.args.last().map(|it| &it.expr), Some(Expr::Literal(_)));
             match call.func_name.rsplit('.').next()? {

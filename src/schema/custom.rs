@@ -51,7 +51,14 @@ impl DefinedVersion {
             let version = tree.node(self.node);
             let node = version.at("schema.openAPIV3Schema");
             let has_status_subresource = !version.at("subresources.status").is_absent();
-            node.is_map().then(|| Custom { is_resource: true, has_status_subresource, ..Custom::read(node) })
+            let replicas_path =
+                version.at("subresources.scale.specReplicasPath").str().map(|it| it.trim_start_matches('.').into());
+            node.is_map().then(|| Custom {
+                is_resource: true,
+                has_status_subresource,
+                replicas_path,
+                ..Custom::read(node)
+            })
         };
         self.schema.get_or_init(compile).as_ref()
     }
@@ -82,6 +89,8 @@ pub struct Custom {
     pub rules: Vec<CelRule>,
     /// Whether the server drops this root's `status` from what is applied.
     pub has_status_subresource: bool,
+    /// Where this root keeps the replica count of its `scale` subresource, such as `spec.replicas`.
+    pub replicas_path: Option<Box<str>>,
 }
 
 impl Custom {
@@ -133,6 +142,17 @@ impl Custom {
             item.preserves_unknown |= custom.preserves_unknown;
         }
         custom
+    }
+
+    /// Whether the schema that is written at `node` certainly refuses its own `default`.
+    pub fn refuses_default(node: Node) -> bool {
+        let (default, ty) = (node.get("default"), node.get("type").text());
+        match ty {
+            _ if !default.is_certain() => false,
+            "object" => !default.is_map(),
+            "array" => !default.is_seq(),
+            _ => Self::read(node).accepts(&default.to_json()) == Some(false),
+        }
     }
 
     /// The schema of what an object or a map has under `key`.

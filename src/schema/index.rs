@@ -2,9 +2,9 @@
 //!
 //! A type is named `Container`, which covers every group and API version, or `discovery.EndpointPort` for one group.
 
+use super::Schema;
 use super::built_in::{FIELDS, NAMED, SHAPES};
 use super::cursor::Source;
-use super::{Field, Schema};
 
 /// Values by position in a table of the schema. Most positions have none.
 struct Slots<T>(Vec<Vec<T>>, Vec<u16>);
@@ -70,7 +70,8 @@ impl<T: Clone> FieldIndex<T> {
         Self(slots)
     }
 
-    pub fn get(&self, field: Field) -> &[T] {
-        self.0.get(field.schema.row().and_then(|row| FIELDS.element_offset(row)))
+    /// `schema` is that of the field's value, or of an item in it.
+    pub fn get(&self, schema: Schema) -> &[T] {
+        self.0.get(schema.row().and_then(|row| FIELDS.element_offset(row)))
     }
 }

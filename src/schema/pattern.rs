@@ -9,6 +9,11 @@ pub fn compile(go: &str) -> Option<Regex> {
     RegexBuilder::new(&translate(go)).size_limit(MOST_COMPILED_BYTES).octal(true).build().ok()
 }
 
+/// Whether it has a look-ahead or a look-behind, which Go cannot compile.
+pub fn looks_around(go: &str) -> bool {
+    ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|it| go.contains(it)) && compile(go).is_none()
+}
+
 /// In Go the shorthand classes are ASCII, and classes neither nest nor have operators.
 fn translate(go: &str) -> String {
     let (mut rust, mut rest, mut class_start) = (String::new(), go, None);

@@ -39,8 +39,8 @@ fn fields_and_kinds_follow_the_version() {
 #[test]
 fn indexes_find_by_name() {
     let fields = FieldIndex::new([("PodSpec.hostname", 1), ("core.PodSpec.hostname", 2)]);
-    assert_eq!(fields.get(pod_spec(37).field("hostname").unwrap()), [1, 2]);
-    assert_eq!(fields.get(pod_spec(37).field("subdomain").unwrap()), [0; 0]);
+    assert_eq!(fields.get(pod_spec(37).get("hostname").unwrap()), [1, 2]);
+    assert_eq!(fields.get(pod_spec(37).get("subdomain").unwrap()), [0; 0]);
     assert_eq!(TypeIndex::new([("PodSpec", 1), ("Pod", 2)]).get(pod_spec(37)), [1]);
 }
 

@@ -13,6 +13,8 @@ mod probe_handler;
 mod probe_success_threshold;
 mod quota_missing_value;
 pub mod reading;
+#[cfg(test)]
+pub mod replay;
 mod request_above_limit;
 pub mod shape;
 

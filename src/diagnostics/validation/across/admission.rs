@@ -1,9 +1,9 @@
-//! Webhooks, policy bindings, and the definitions of custom resources.
+//! Webhooks, admission policies and their bindings.
 
 use super::prelude::*;
 
 pub fn webhook<'a>(cx: &mut Context<'a>, webhook: Node<'a>) {
-    let (name, versions) = (webhook.get("name"), webhook.get("admissionReviewVersions"));
+    let name = webhook.get("name");
     cx.expect(name, Format::DnsName);
     if name.str().is_some_and(|name| name.split('.').count() < 3) {
         cx.report(
@@ -12,6 +12,9 @@ pub fn webhook<'a>(cx: &mut Context<'a>, webhook: Node<'a>) {
             "A webhook's name needs at least three parts, such as `check.example.com`.",
         );
     }
+}
+
+pub fn review_versions<'a>(cx: &mut Context<'a>, versions: Node<'a>) {
     if is_given(versions) && versions.is_certain() && !versions.items().any(|it| matches!(it.text(), "v1" | "v1beta1"))
     {
         cx.invalid(versions, "The server speaks `v1` and `v1beta1`, so one of them must be listed.");
@@ -37,22 +40,16 @@ pub fn service_path<'a>(cx: &mut Context<'a>, node: Node<'a>) {
     }
 }
 
-/// The server compiles the expression. This catches only text that cannot be a condition on a request.
-pub fn condition<'a>(cx: &mut Context<'a>, node: Node<'a>) {
-    let signs =
-        ["bject", "request", "authorizer", "params", "variables", "true", "false", "==", "!=", "<", ">", "(", " in "];
-    if node.str().is_some_and(|text| !text.is_empty() && !signs.iter().any(|sign| text.contains(sign))) {
-        cx.invalid(node, "A condition is a CEL expression on `object`, `oldObject`, `request` or `authorizer` that is true or false.");
+/// `*` covers everything, so a list that has it has nothing else.
+pub fn lone_star<'a>(cx: &mut Context<'a>, list: Node<'a>) {
+    if let Some(star) = list.items().find(|it| it.text() == "*").filter(|_| list.len() > 1) {
+        cx.conflict(star, format!("`*` covers everything, so it must stand alone in {}.", code(list.name())));
     }
 }
 
 pub fn rule<'a>(cx: &mut Context<'a>, rule: Node<'a>) {
-    for list in
-        ["apiGroups", "apiVersions", "operations"].map(|key| rule.get(key)).into_iter().filter(|list| list.len() > 1)
-    {
-        if let Some(star) = list.items().find(|it| it.text() == "*") {
-            cx.conflict(star, format!("`*` covers everything, so it must stand alone in {}.", code(list.name())));
-        }
+    for key in ["apiGroups", "apiVersions", "operations"] {
+        lone_star(cx, rule.get(key));
     }
     let resources = rule.get("resources");
     for (index, node) in resources.items().enumerate().take(200) {
@@ -85,28 +82,30 @@ pub fn actions<'a>(cx: &mut Context<'a>, actions: Node<'a>) {
     }
 }
 
-pub fn definition<'a>(cx: &mut Context<'a>, root: Node<'a>) {
-    let (name, spec) = (root.at("metadata.name"), root.get("spec"));
-    if let (Some(own), Some(plural), Some(group)) = (name.str(), spec.at("names.plural").str(), spec.get("group").str())
-    {
-        let expected = format!("{plural}.{group}");
-        if own != expected {
-            cx.report(
-                &rules::INVALID_NAME,
-                name,
-                format!("A CRD's name is its plural and its group: {}.", code(&expected)),
-            )
-            .offer(fixes::change_to(name, &expected));
-        }
+pub fn policy<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
+    if is_blank(spec.get("auditAnnotations")) {
+        cx.need(spec, "validations", "unless there are `auditAnnotations`");
     }
-    let versions = spec.get("versions");
-    cx.unique(names(versions));
-    versions.items().for_each(|version| cx.need(version, "schema", ""));
-    let stored = versions
-        .items()
-        .map(|it| Value::read(it.get("storage"), Node::bool).or(false).map(usize::from))
-        .sum::<Option<usize>>();
-    if is_given(versions) && !versions.is_open() && stored.is_some_and(|count| count != 1) {
-        cx.conflict(versions, "Exactly one version must have `storage: true`.");
+}
+
+pub fn api_version<'a>(cx: &mut Context<'a>, node: Node<'a>) {
+    let Some(text) = node.str().filter(|text| !text.is_empty()) else { return };
+    let (group, version) = text.split_once('/').unwrap_or(("", text));
+    if !Format::LetterLabel.accepts(version) || !(group.is_empty() || Format::DnsName.accepts(group)) {
+        cx.invalid(node, format!("{} is not an API version, such as `v1` or `example.com/v1`.", code(text)));
+    }
+}
+
+pub fn audit_key<'a>(cx: &mut Context<'a>, node: Node<'a>) {
+    // The policy's name is put before it, as the prefix.
+    if is_given(node) {
+        cx.expect(node, Format::LabelValue);
+    }
+}
+
+pub fn message(cx: &mut Context, node: Node) {
+    if node.str().is_some_and(|text| text.trim().contains(['\n', '\r']) || (text.trim().is_empty() && !text.is_empty()))
+    {
+        cx.invalid(node, "A message is one line, and not blank.");
     }
 }

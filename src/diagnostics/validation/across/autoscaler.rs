@@ -25,7 +25,9 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     let (target, kind) = (spec.get("scaleTargetRef"), spec.at("scaleTargetRef.kind"));
     let version = target.get("apiVersion");
     match text_or(version, "").filter(|_| cx.version.since(34) && is_given(kind)).map(|it| it.matches('/').count()) {
-        Some(0) if kind.text() != "ReplicationController" => {
+        Some(slashes @ (0 | 1))
+            if (slashes == 0 || version.text().starts_with('/')) && kind.text() != "ReplicationController" =>
+        {
             let is_apps = matches!(kind.text(), "Deployment" | "StatefulSet" | "ReplicaSet");
             let changes =
                 edit::merge(target, Literal::map([("apiVersion", Literal::str("apps/v1"))])).filter(|_| is_apps);
@@ -48,6 +50,10 @@ pub fn metric<'a>(cx: &mut Context<'a>, metric: Node<'a>) {
     match others.clone().find(|it| it.is_set()) {
         Some(_) => others.for_each(|other| cx.forbid(other, &condition)),
         None => cx.need(metric, key, &condition),
+    }
+    let version = metric.at("object.describedObject.apiVersion");
+    if cx.version.since(34) && version.str().is_some_and(|it| it.matches('/').count() > 1) {
+        cx.invalid(version, "An `apiVersion` has at most one `/`.");
     }
     let target = metric.get(key).get("target");
     match kind {

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::diagnostics::checker::MOST_FINDINGS;
+use crate::diagnostics::validation::shape::gated;
 use crate::kube::ProbeKind;
 use crate::kube::downward::subscript;
 
@@ -13,13 +14,7 @@ pub fn check<'a>(cx: &mut Context<'a>, container: Node<'a>) {
             .offer(fixes::change_to(image, text.trim()).map(|fix| fix.safe_if(true)));
     }
     let is_init = list.name() == "initContainers";
-    match cx.version.0 {
-        ..=33 if is_init => cx.one_of(policy, &["Always"], "on an init container"),
-        ..=33 => cx.forbid(policy, "on a container before 1.35, only on an init container"),
-        // The field is dropped unread in 1.34.
-        34 => {}
-        _ => cx.one_of(policy, &["Always", "OnFailure", "Never"], ""),
-    }
+    restarts(cx, container, is_init);
     if is_init && text_or(policy, "").is_some_and(|policy| policy != "Always") {
         for key in ProbeKind::ALL.map(ProbeKind::key).into_iter().chain(["lifecycle"]) {
             cx.forbid(container.get(key), "on an init container, unless `restartPolicy: Always` makes it a sidecar");
@@ -32,15 +27,55 @@ pub fn check<'a>(cx: &mut Context<'a>, container: Node<'a>) {
     if let Some(grace) =
         Value::read(spec.get("terminationGracePeriodSeconds"), Node::int).or(30).filter(|grace| *grace >= 0)
     {
-        let least = i64::from(!cx.version.since(33));
+        let least = i64::from(!cx.has(Gate::PodLifecycleSleepActionAllowZero));
         for (_, hook) in container.get("lifecycle").entries() {
+            if least > 0 && hook.get("sleep").is_map() {
+                cx.need(hook.get("sleep"), "seconds", "");
+            }
             cx.within(hook.at("sleep.seconds"), least, grace, "to fit the grace period");
         }
+    }
+    let signal = container.at("lifecycle.stopSignal");
+    if spec.get("os").is_absent() {
+        cx.forbid(signal, "unless the pod has `os.name`");
     }
     for resize in container.get("resizePolicy").items().filter(|_| spec.get("restartPolicy").text() == "Never") {
         cx.one_of(resize.get("restartPolicy"), &["NotRequired"], "in a pod that never restarts");
     }
     shadowed_variables(cx, container.get("env"));
+}
+
+fn restarts<'a>(cx: &mut Context<'a>, container: Node<'a>, is_init: bool) {
+    let (policy, rules) = (container.get("restartPolicy"), container.get("restartPolicyRules"));
+    if !cx.has(Gate::ContainerRestartRules) {
+        match cx.version.since(34) {
+            true if policy.text() != "Always" || !is_init => {
+                if policy.is_set() {
+                    gated::report(cx, policy, Gate::ContainerRestartRules);
+                }
+            }
+            _ if is_init => cx.one_of(policy, &["Always"], "on an init container"),
+            _ => cx.forbid(policy, "on a container before 1.35, only on an init container"),
+        }
+        return;
+    }
+    cx.one_of(policy, &["Always", "OnFailure", "Never"], "");
+    if is_given(rules) {
+        cx.need(container, "restartPolicy", "with `restartPolicyRules`");
+    }
+    if is_init && policy.text() == "Always" && !cx.has(Gate::RestartAllContainersOnContainerExits) {
+        cx.forbid(rules, "on a sidecar, which always restarts");
+    }
+}
+
+pub fn restart_action<'a>(cx: &mut Context<'a>, action: Node<'a>) {
+    let all = ["Restart", "RestartAllContainers"];
+    cx.one_of(action, if cx.has(Gate::RestartAllContainersOnContainerExits) { &all } else { &all[..1] }, "");
+}
+
+pub fn variable_source<'a>(cx: &mut Context<'a>, source: Node<'a>) {
+    let all = ["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"];
+    cx.choose(source, if cx.has(Gate::EnvFiles) { &all } else { &all[..4] }, true);
 }
 
 fn shadowed_variables<'a>(cx: &mut Context<'a>, env: Node<'a>) {
@@ -70,7 +105,7 @@ pub fn variable<'a>(cx: &mut Context<'a>, entry: Node<'a>) {
 
 pub fn variable_name<'a>(cx: &mut Context<'a>, node: Node<'a>) {
     let Some(name) = node.str() else { return };
-    if cx.version.since(32) {
+    if cx.has(Gate::RelaxedEnvironmentVariableValidation) {
         if name.contains(|it: char| it == '=' || !(' '..='~').contains(&it)) {
             cx.report(&rules::INVALID_NAME, node, "A variable's name takes printable ASCII characters other than `=`.");
         }
@@ -182,7 +217,7 @@ pub fn mount<'a>(cx: &mut Context<'a>, mount: Node<'a>) {
     {
         cx.conflict(propagation, "`Bidirectional` needs a privileged container.");
     }
-    if matches!(recursive.text(), "Enabled" | "IfPossible") && cx.version.since(31) {
+    if matches!(recursive.text(), "Enabled" | "IfPossible") && cx.has(Gate::RecursiveReadOnlyMounts) {
         if mount.get("readOnly").is_absent() || mount.get("readOnly").bool() == Some(false) {
             cx.conflict(recursive, "`recursiveReadOnly` needs `readOnly: true`.");
         }

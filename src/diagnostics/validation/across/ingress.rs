@@ -35,7 +35,10 @@ pub fn check<'a>(cx: &mut Context<'a>, ingress: Node<'a>) {
 }
 
 pub fn tls_hosts<'a>(cx: &mut Context<'a>, hosts: Node<'a>) {
-    hosts.items().filter(|it| !Format::DnsName.accepts(it.text())).for_each(|host| cx.expect(host, Format::Host));
+    hosts
+        .items()
+        .filter(|it| !it.str().is_some_and(|host| Format::DnsName.accepts(host)))
+        .for_each(|host| cx.expect(host, Format::Host));
 }
 
 pub fn path<'a>(cx: &mut Context<'a>, entry: Node<'a>) {
@@ -56,7 +59,10 @@ pub fn path<'a>(cx: &mut Context<'a>, entry: Node<'a>) {
 
 pub fn backend<'a>(cx: &mut Context<'a>, service: Node<'a>) {
     if is_given(service.get("name")) {
-        cx.expect(service.get("name"), if cx.version.since(36) { Format::DnsLabel } else { Format::LetterLabel });
+        cx.expect(
+            service.get("name"),
+            if cx.has(Gate::RelaxedServiceNameValidation) { Format::DnsLabel } else { Format::LetterLabel },
+        );
     }
     let port = service.get("port");
     match port.get("number").int() {

@@ -11,8 +11,7 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     match text_or(spec.get("completionMode"), "NonIndexed") {
         Some("Indexed") => indexed(cx, spec),
         Some("NonIndexed") => {
-            let success = Some(spec.get("successPolicy")).filter(|_| cx.version.since(31));
-            for node in [per_index, spec.get("maxFailedIndexes")].into_iter().chain(success) {
+            for node in [per_index, spec.get("maxFailedIndexes"), spec.get("successPolicy")] {
                 cx.forbid(node, "unless `completionMode` is `Indexed`");
             }
         }
@@ -100,7 +99,7 @@ fn indexed<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if let Some(fault) = last_host.and_then(|host| Format::DnsLabel.fault(&host)) {
         cx.report(&rules::INVALID_NAME, name, format!("With an index added, this becomes a host name that {fault}."));
     }
-    for rule in spec.at("successPolicy.rules").items().filter(|_| cx.version.since(31)).collect::<Vec<_>>() {
+    for rule in spec.at("successPolicy.rules").items() {
         let (list, count) = (rule.get("succeededIndexes"), rule.get("succeededCount"));
         if list.is_absent() && count.is_absent() {
             cx.report(&rules::INCOMPLETE, rule, "A rule needs `succeededIndexes` or `succeededCount`.");
@@ -132,8 +131,10 @@ fn count_indexes(text: &str, completions: i64) -> Option<i64> {
 
 pub fn exit_codes<'a>(cx: &mut Context<'a>, requirement: Node<'a>) {
     let values = requirement.get("values");
-    if let Some(zero) =
-        values.items().find(|it| it.int() == Some(0)).filter(|_| requirement.get("operator").text() == "In")
+    if let Some(zero) = values
+        .items()
+        .find(|it| it.int() == Some(0) || it.is_absent())
+        .filter(|_| requirement.get("operator").text() == "In")
     {
         cx.invalid(zero, "0 is success, so it cannot be listed with `In`.");
     }

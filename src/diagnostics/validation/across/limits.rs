@@ -64,9 +64,9 @@ pub fn range_item<'a>(cx: &mut Context<'a>, item: Node<'a>) {
                 node,
                 "A limit is never below its request, so the ratio must be 1 or more.",
             );
-        } else if bounds.is_some_and(|(min, max)| {
-            min > 0 && min <= max && ratio.milli().saturating_mul(min) > max.saturating_mul(1000)
-        }) {
+        } else if bounds
+            .is_some_and(|(min, max)| min != 0 && min <= max && ratio.milli() as f64 / 1000.0 > max as f64 / min as f64)
+        {
             cx.conflict(node, "This ratio is more than `max` divided by `min`.");
         }
     }
@@ -110,6 +110,11 @@ pub fn quota<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         let is_count = COUNTS.contains(&name) || (is_extended(name) && !name.starts_with("requests."));
         if is_count && Quantity::of(value).is_some_and(|amount| !amount.stored().is_whole()) {
             cx.invalid(value, format!("{} is a count, so it must be a whole number.", code(name)));
+        }
+    }
+    for scope in spec.get("scopes").items().chain(expressions.items().map(|it| it.get("scopeName"))) {
+        if scope.text() == "VolumeAttributesClass" && !cx.version.since(33) {
+            cx.invalid(scope, "The scope `VolumeAttributesClass` arrives in Kubernetes 1.33.");
         }
     }
     for expression in expressions.items() {

@@ -7,9 +7,17 @@ pub fn check<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     let Some(owner) = metadata.parent() else { return };
     let is_root = owner == cx.object.root();
     let is_pod = cx.object.pod_template() == Some(owner) && !cx.object.is_custom();
-    // Other embedded metadata, as in a claim template or a Job template, is not looked at when the object is sent.
-    if !is_root && !is_pod {
+    let is_claim_template = owner.name() == "volumeClaimTemplate"
+        || (cx.object.built_in_kind() == "ResourceClaimTemplate" && owner == cx.object.spec());
+    // Other embedded metadata, as in a Job template, is not looked at when the object is sent. Nor is a review's.
+    let is_read = if is_root { cx.object.known_kind().is_none_or(|it| it.stored) } else { is_pod || is_claim_template };
+    if !is_read {
         return;
+    }
+    for (key, value) in metadata.entries().filter(|_| is_claim_template) {
+        if !matches!(key, "labels" | "annotations") && (value.is_scalar() || !value.is_empty()) {
+            cx.forbid(value, "in a claim's template, which takes only labels and annotations");
+        }
     }
     for (_, value) in metadata.get("labels").entries() {
         cx.expect(value.key(), Format::LabelKey);
@@ -36,22 +44,21 @@ pub fn check<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
 fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     let (name, kind) = (metadata.get("name"), cx.object.built_in_kind());
     let format = match kind {
-        "Service" if !cx.version.since(36) => Format::LetterLabel,
+        "Service" if !cx.has(Gate::RelaxedServiceNameValidation) => Format::LetterLabel,
         "Service" | "Namespace" | "StatefulSet" => Format::DnsLabel,
-        "Role"
-        | "ClusterRole"
-        | "RoleBinding"
-        | "ClusterRoleBinding"
-        | "PodDisruptionBudget"
-        | "APIService"
-        | "Event" => Format::Segment,
-        "CertificateSigningRequest" | "IPAddress" | "ClusterTrustBundle" | "CSIDriver" | "LeaseCandidate" => {
+        "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding" | "PodDisruptionBudget" | "APIService" => {
             Format::Segment
         }
+        "Event" if cx.object.group().is_empty() => Format::Segment,
+        "IPAddress" => Format::Ip,
+        "CertificateSigningRequest" | "ClusterTrustBundle" | "LeaseCandidate" => Format::Segment,
         _ => Format::DnsName,
     };
     if is_given(name) {
         cx.expect(name, format);
+    }
+    if kind == "IPAddress" {
+        super::address::standard(cx, name);
     }
     let longest = match kind {
         "CronJob" => Some((52, "since each Job's name adds 11 to it")),
@@ -93,6 +100,23 @@ fn identity<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
         cx.expect(metadata.get("namespace"), Format::DnsLabel);
     }
     finalizers(cx, metadata.get("finalizers"));
+    owners(cx, metadata.get("ownerReferences"));
+}
+
+fn owners<'a>(cx: &mut Context<'a>, list: Node<'a>) {
+    for owner in list.items() {
+        for key in ["apiVersion", "kind", "name", "uid"] {
+            cx.need(owner, key, "in an owner reference");
+        }
+    }
+    // The server drops an entry that is the same as an earlier one.
+    let mut controllers = list.items().filter(|it| it.get("controller").bool() == Some(true));
+    if let Some(first) = controllers.next()
+        && let Some(second) = controllers.find(|it| !it.same_value(first))
+    {
+        cx.conflict(second.get("controller"), "Only one owner can be the controller.")
+            .related(first.get("controller"), "the first");
+    }
 }
 
 pub fn finalizers<'a>(cx: &mut Context<'a>, list: Node<'a>) {
@@ -124,6 +148,14 @@ pub fn finalizers<'a>(cx: &mut Context<'a>, list: Node<'a>) {
 
 fn pod_annotations<'a>(cx: &mut Context<'a>, annotations: Node<'a>, spec: Node<'a>) {
     for (key, value) in annotations.entries() {
+        let is_seccomp = key == "seccomp.security.alpha.kubernetes.io/pod"
+            || key.starts_with("container.seccomp.security.alpha.kubernetes.io/");
+        let is_profile = |text: &str| {
+            matches!(text, "runtime/default" | "docker/default" | "unconfined") || text.starts_with("localhost/")
+        };
+        if is_seccomp && value.str().is_some_and(|text| !is_profile(text)) {
+            cx.invalid(value, "A seccomp profile is `runtime/default`, `unconfined` or `localhost/PATH`.");
+        }
         let instead = match key.split_once('/') {
             Some(("container.apparmor.security.beta.kubernetes.io", container)) => {
                 let all: Vec<Node> = names(spec.get("containers")).chain(names(spec.get("initContainers"))).collect();
@@ -145,6 +177,14 @@ fn pod_annotations<'a>(cx: &mut Context<'a>, annotations: Node<'a>, spec: Node<'
                 ("seccomp.security.alpha.kubernetes.io", "pod") | ("container.seccomp.security.alpha.kubernetes.io", _),
             ) if spec.at("securityContext.seccompProfile").is_absent() => {
                 "has had no effect since 1.27. Use `securityContext.seccompProfile`"
+            }
+            Some(("controller.kubernetes.io", "pod-deletion-cost")) => {
+                let is_plain =
+                    |text: &str| text.parse::<i32>().is_ok() && (text == "0" || !text.starts_with(['+', '0']));
+                if value.str().is_some_and(|text| !is_plain(text)) {
+                    cx.invalid(value, "A deletion cost is a whole number of 32 bits, with no `+` or leading zero.");
+                }
+                continue;
             }
             Some(("scheduler.alpha.kubernetes.io", "critical-pod")) => {
                 "has had no effect since 1.16. Use `priorityClassName`"

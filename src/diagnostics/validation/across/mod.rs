@@ -1,8 +1,14 @@
 //! The server's checks that involve more than one field. The table of constraints says which type each applies to.
 
+pub mod address;
 pub mod admission;
 pub mod autoscaler;
 pub mod container;
+pub mod control_plane;
+pub mod definition;
+pub mod device;
+pub mod expression;
+pub mod flow_control;
 pub mod ingress;
 pub mod job;
 pub mod limits;
@@ -13,6 +19,7 @@ pub mod rbac;
 pub mod secret;
 pub mod service;
 pub mod storage;
+mod structural;
 #[cfg(test)]
 mod tests;
 pub mod volume;

@@ -92,11 +92,7 @@ pub fn node_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
 pub fn pod_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
     let selector = term.get("labelSelector");
     node_label(cx, term.get("topologyKey"));
-    for keys in [term.get("matchLabelKeys"), term.get("mismatchLabelKeys")]
-        .into_iter()
-        .filter(|_| cx.version.since(31))
-        .collect::<Vec<_>>()
-    {
+    for keys in [term.get("matchLabelKeys"), term.get("mismatchLabelKeys")] {
         keys.items().for_each(|key| cx.expect(key, Format::LabelKey));
         if selector.is_absent() {
             cx.forbid(keys, "without a `labelSelector`");
@@ -107,6 +103,7 @@ pub fn pod_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
             cx.conflict(key, format!("{} cannot both match and mismatch.", code(key.text())));
         }
     }
+    selected_twice(cx, term);
     if selector.is_absent() && is_blank(term.get("matchLabelKeys")) && is_blank(term.get("mismatchLabelKeys")) {
         let labels = cx.object.pod_template().map(|it| it.at("metadata.labels")).filter(|labels| !labels.is_empty());
         let own = labels.and_then(|labels| {
@@ -118,6 +115,34 @@ pub fn pod_term<'a>(cx: &mut Context<'a>, term: Node<'a>) {
             "With no `labelSelector`, this matches no pods at all.",
         )
         .fix("Select this workload's own pods", own.unwrap_or_default());
+    }
+}
+
+/// The server adds the pod's own value for each of `matchLabelKeys` to the selector, which must not have that key yet.
+fn selected_twice<'a>(cx: &mut Context<'a>, term: Node<'a>) {
+    let (selector, keys) = (term.get("labelSelector"), term.get("matchLabelKeys"));
+    if !is_given(keys) || !selector.is_certain() || cx.object.is_live() || cx.object.kind() == "PodTemplate" {
+        return;
+    }
+    let labels = cx.object.pod_template().unwrap_or(term).at("metadata.labels");
+    // Before 1.34 a spread constraint is not merged, and is checked as it is written.
+    let is_merged = term.get("maxSkew").is_absent() || cx.version.since(34);
+    for key in keys.items().take(200).filter(|key| key.str().is_some()) {
+        let count = |list: &mut dyn Iterator<Item = Node<'a>>| list.filter(|it| it.text() == key.text()).count();
+        let written = usize::from(selector.get("matchLabels").get(key.text()).is_set())
+            + count(&mut selector.get("matchExpressions").items().map(|it| it.get("key")));
+        let added = if is_merged && labels.get(key.text()).is_set() { count(&mut keys.items()) } else { 0 };
+        if written + added > usize::from(is_merged) {
+            cx.conflict(key, format!("{} would be in the selector twice. Keep it in one place.", code(key.text())));
+            return;
+        }
+    }
+}
+
+pub fn distinct_tolerations<'a>(cx: &mut Context<'a>, list: Node<'a>) {
+    let key = |it: Node<'a>| (["key", "operator", "value", "effect"].map(|key| it.get(key).text()), it);
+    for (first, again) in repeats(list.items().filter(|it| it.is_certain()).map(key)) {
+        cx.repeated(first, again, "This toleration");
     }
 }
 
@@ -156,6 +181,12 @@ pub fn toleration<'a>(cx: &mut Context<'a>, toleration: Node<'a>) {
 }
 
 pub fn node<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
+    // Where the two disagree, the server goes by the older field alone.
+    let (one, all) = (spec.get("podCIDR"), spec.get("podCIDRs"));
+    let ranges = if is_blank(one) || one.text() == all.item(0).text() { all } else { one };
+    ranges.items().chain([ranges]).for_each(|range| cx.expect(range, Format::Cidr));
+    super::address::unambiguous(cx, ranges);
+    super::address::one_of_each_family(cx, ranges);
     let key = |it: Node<'a>| Some(((it.get("key").str()?, it.get("effect").str()?), it.get("key")));
     for (first, again) in repeats(spec.get("taints").items().filter_map(key)) {
         cx.repeated(first, again, "This pair of key and effect");

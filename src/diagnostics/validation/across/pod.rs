@@ -24,8 +24,9 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if is_given(spec.get("schedulingGates")) {
         cx.forbid(spec.get("nodeName"), "while the pod has scheduling gates");
     }
-    if cx.version.since(34) {
-        own_resources(cx, spec.get("resources"));
+    own_resources(cx, spec.get("resources"));
+    for key in ["hostNetwork", "setHostnameAsFQDN"].into_iter().filter(|key| spec.get(key).bool() == Some(true)) {
+        cx.forbid(spec.get("hostnameOverride"), &format!("together with `{key}`"));
     }
     mounts(cx, spec);
     host_ports(cx, spec);
@@ -73,10 +74,18 @@ fn mounts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
                 cx.conflict(name, "Only a claim can be used as a device.");
             }
         }
-        let used = container.at("resources.claims").items().filter(|_| cx.version.since(34));
-        used.collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|claim| declared(cx, claim.get("name"), "resourceClaims", &claims));
+        for claim in container.at("resources.claims").items() {
+            declared(cx, claim.get("name"), "resourceClaims", &claims);
+        }
+        for name in
+            container.get("env").items().map(|it| it.at("valueFrom.fileKeyRef.volumeName")).filter(|it| is_given(*it))
+        {
+            declared(cx, name, "volumes", &volumes);
+            let volume = spec.get("volumes").items().find(|it| it.get("name").text() == name.text());
+            if volume.is_some_and(|it| it.get("emptyDir").is_absent() && it.len() > 1) {
+                cx.conflict(name, "A file of variables must lie in an `emptyDir`.");
+            }
+        }
     }
 }
 
@@ -122,12 +131,14 @@ fn host_namespaces<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if is_on("hostPID") && is_on("shareProcessNamespace") {
         cx.forbid(spec.get("shareProcessNamespace"), "together with `hostPID`");
     }
-    let has_own_users = spec.get("hostUsers").bool() == Some(false);
+    let has_own_users = spec.get("hostUsers").bool() == Some(false) && cx.has(Gate::UserNamespacesSupport);
     for key in ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|key| is_on(key) && has_own_users) {
-        // Later versions are lifting this for the network.
-        if cx.version.since(33) && (key != "hostNetwork" || !cx.version.since(35)) {
+        if key != "hostNetwork" || !cx.has(Gate::UserNamespacesHostNetworkSupport) {
             cx.forbid(spec.get(key), "when `hostUsers` is false");
         }
+    }
+    if has_own_users && cx.version.since(34) {
+        containers(spec).for_each(|it| cx.forbid(it.get("volumeDevices"), "when `hostUsers` is false"));
     }
     for name in names(spec.at("securityContext.sysctls")) {
         let is_of = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.text().replace('/', ".").starts_with(prefix));
@@ -139,7 +150,10 @@ fn host_namespaces<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     }
     let process = |holder: Node<'a>| holder.at("securityContext.windowsOptions.hostProcess");
     let is_host_process = |it: &Node<'a>| process(*it).bool().or(process(spec).bool()) == Some(true);
-    if let Some(container) = containers(spec).find(is_host_process) {
+    let differs = |it: &Node<'a>| it.bool().zip(process(spec).bool()).is_some_and(|(own, pods)| own != pods);
+    if let Some(node) = containers(spec).map(process).find(differs) {
+        cx.conflict(node, "A container's `hostProcess` must be the same as the pod's.");
+    } else if let Some(container) = containers(spec).find(is_host_process) {
         let node = if process(container).is_set() { process(container) } else { process(spec) };
         if !is_on("hostNetwork") && !spec.get("hostNetwork").is_unknown() {
             cx.conflict(node, "A host process needs `hostNetwork: true`.");
@@ -148,7 +162,7 @@ fn host_namespaces<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         }
     }
     for mount in containers(spec).map(|it| it.at("securityContext.procMount")).filter(|it| it.text() == "Unmasked") {
-        if cx.version.since(33) && !has_own_users && !spec.get("hostUsers").is_unknown() {
+        if !has_own_users && !spec.get("hostUsers").is_unknown() {
             cx.conflict(mount, "`Unmasked` needs `hostUsers: false` on the pod.");
         }
     }
@@ -165,6 +179,8 @@ fn operating_system<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         "runAsUser",
         "runAsGroup",
         "supplementalGroups",
+        "supplementalGroupsPolicy",
+        "seLinuxChangePolicy",
         "capabilities",
         "readOnlyRootFilesystem",
         "privileged",
@@ -181,7 +197,10 @@ fn operating_system<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         .filter(|(key, _)| foreign.contains(key))
         .for_each(|(_, value)| cx.forbid(value, &format!("on a {name} pod")));
     let shared = ["hostPID", "hostIPC"].map(|key| spec.get(key)).into_iter().filter(|it| it.bool() == Some(true));
-    for node in shared.chain([spec.get("shareProcessNamespace")]).filter(|_| name == "Windows") {
+    for node in shared
+        .chain(["shareProcessNamespace", "hostUsers", "resources"].map(|key| spec.get(key)))
+        .filter(|_| name == "Windows")
+    {
         cx.forbid(node, "on a Windows pod");
     }
 }
@@ -207,10 +226,10 @@ fn doubts<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
 
 pub fn search_domains<'a>(cx: &mut Context<'a>, list: Node<'a>) {
     for node in list.items() {
-        let Some(text) = node.str() else { continue };
+        let text = node.str().unwrap_or_default();
         let name = text.strip_suffix('.').unwrap_or(text);
-        // From 1.33 a lone `.` and underscores are allowed.
-        let is_relaxed = cx.version.since(33) && (text == "." || Format::DnsName.accepts(&name.replace('_', "a")));
+        let is_relaxed = cx.has(Gate::RelaxedDNSSearchValidation)
+            && (text == "." || Format::DnsName.accepts(&name.replace('_', "a")));
         if !is_relaxed && !Format::DnsName.accepts(name) {
             cx.expect(node, Format::DnsName);
         }
@@ -218,7 +237,7 @@ pub fn search_domains<'a>(cx: &mut Context<'a>, list: Node<'a>) {
 }
 
 pub fn selinux_policy<'a>(cx: &mut Context<'a>, node: Node<'a>) {
-    if (33..=35).contains(&cx.version.0) && node.text() == "MountOption" {
+    if !cx.has(Gate::SELinuxMount) && node.text() == "MountOption" {
         cx.one_of(node, &["Recursive"], "until the `SELinuxMount` feature is on");
     }
 }

@@ -1,8 +1,7 @@
 //! Services and their endpoints.
 
-use std::net::IpAddr;
-
 use super::super::constraints::{parse_cidr, parse_ip};
+use super::address;
 use super::prelude::*;
 
 pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
@@ -49,11 +48,11 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if spec.get("sessionAffinity").text() == "ClientIP" {
         cx.within(spec.at("sessionAffinityConfig.clientIP.timeoutSeconds"), 1, 86_400, "");
     }
-    let choices =
-        if cx.version.since(34) { &["PreferClose", "PreferSameZone", "PreferSameNode"][..] } else { &["PreferClose"] };
-    if cx.version.since(31) {
-        cx.one_of(spec.get("trafficDistribution"), choices, "");
-    }
+    let choices = match cx.has(Gate::PreferSameTrafficDistribution) {
+        true => &["PreferClose", "PreferSameZone", "PreferSameNode"][..],
+        false => &["PreferClose"],
+    };
+    cx.one_of(spec.get("trafficDistribution"), choices, "");
 }
 
 fn ignored(cx: &mut Context, node: Node, condition: &str) {
@@ -102,6 +101,14 @@ fn cluster_ips<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
         .chain(all.items())
         .filter(|it| it.text() != "None")
         .for_each(|it| cx.expect(it, Format::Ip));
+    address::unambiguous(cx, if is_blank(all) { one } else { all });
+    let addresses = if is_blank(all) { vec![one] } else { all.items().collect() };
+    for (family, ip) in spec.get("ipFamilies").items().zip(addresses) {
+        let other = parse_ip(ip.text()).map(|ip| if ip.to_canonical().is_ipv4() { "IPv6" } else { "IPv4" });
+        if other == Some(family.text()) {
+            cx.conflict(family, format!("The cluster IP {} is not of this family.", code(ip.text())));
+        }
+    }
     match all.item(0).str().zip(text_or(one, "")) {
         Some((_, "")) => cx.need(spec, "clusterIP", "with `clusterIPs`, as its first entry"),
         Some((first, one)) if first != one => {
@@ -128,28 +135,12 @@ fn load_balancer<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
     for range in spec.get("loadBalancerSourceRanges").items().filter(|it| parse_cidr(it.text().trim()).is_none()) {
         cx.expect(range, Format::Cidr);
     }
+    address::unambiguous(cx, spec.get("loadBalancerSourceRanges"));
     let (port, policy) = (spec.get("healthCheckNodePort"), text_or(spec.get("externalTrafficPolicy"), "Cluster"));
     if port.int() != Some(0) && (kind != "LoadBalancer" || policy == Some("Cluster")) {
         cx.forbid(port, "unless `type` is `LoadBalancer` and `externalTrafficPolicy` is `Local`");
-    }
-}
-
-/// An address, or a list of them, that must mean the same on every node.
-pub fn routable<'a>(cx: &mut Context<'a>, node: Node<'a>) {
-    let is_local = |ip: IpAddr| match ip {
-        IpAddr::V4(ip) => ip.is_link_local() || ip.octets()[..3] == [224, 0, 0],
-        IpAddr::V6(ip) => ip.is_unicast_link_local() || ip.segments()[0] & 0xff0f == 0xff02,
-    };
-    for address in node.items().chain([node]) {
-        if parse_ip(address.text()).is_some_and(|ip| ip.is_unspecified() || ip.is_loopback() || is_local(ip)) {
-            cx.invalid(
-                address,
-                format!(
-                    "{} is a loopback, link-local or unspecified address, which is refused here.",
-                    code(address.text())
-                ),
-            );
-        }
+    } else if policy == Some("Local") {
+        cx.within(port, 0, 65535, "");
     }
 }
 
@@ -174,7 +165,7 @@ pub fn slice<'a>(cx: &mut Context<'a>, slice: Node<'a>) {
         cx.report(&rules::OUTDATED, kind, "`FQDN` endpoints are deprecated, and kube-proxy ignores them.");
     }
     for address in
-        slice.get("endpoints").items().flat_map(|it| it.get("addresses").items()).filter(|it| it.str().is_some())
+        slice.get("endpoints").items().flat_map(|it| it.get("addresses").items()).filter(|it| !it.is_unknown())
     {
         match (kind.text(), parse_ip(address.text())) {
             ("FQDN", _)
@@ -184,10 +175,17 @@ pub fn slice<'a>(cx: &mut Context<'a>, slice: Node<'a>) {
                 cx.invalid(address, "An `FQDN` address is a lower-case name with at least two parts.");
             }
             ("IPv4" | "IPv6", None) => cx.expect(address, Format::Ip),
-            ("IPv4" | "IPv6", Some(ip)) if ip.is_ipv4() != (kind.text() == "IPv4") => {
+            ("IPv4" | "IPv6", Some(ip)) if ip.to_canonical().is_ipv4() != (kind.text() == "IPv4") => {
                 cx.conflict(address, format!("This is not an {} address, as `addressType` says.", kind.text()));
             }
-            ("IPv4" | "IPv6", _) => routable(cx, address),
+            ("IPv6", _) if cx.version.since(33) => {
+                address::routable(cx, address);
+                address::standard(cx, address);
+            }
+            ("IPv4" | "IPv6", _) => {
+                address::routable(cx, address);
+                address::unambiguous(cx, address);
+            }
             _ => {}
         }
     }

@@ -1,6 +1,9 @@
 //! Claims, persistent volumes and storage classes.
 
 use super::prelude::*;
+use crate::diagnostics::validation::shape::gated;
+
+const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
 
 pub fn access_modes<'a>(cx: &mut Context<'a>, modes: Node<'a>) {
     let is_single_pod = |mode: &Node| mode.text() == "ReadWriteOncePod";
@@ -34,12 +37,37 @@ pub fn claim<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
             "A claim needs its size, in `resources.requests.storage`.",
         );
     }
-    let (source, reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
-    // In a claim of its own, a lone `dataSource` of any other kind is dropped unread.
-    let is_read = spec != cx.object.spec()
-        || reference.is_set()
-        || matches!(source.get("kind").text(), "PersistentVolumeClaim" | "VolumeSnapshot");
-    for node in [source, reference].into_iter().filter(|it| it.is_map() && (is_read || *it == reference)) {
+    data_source(cx, spec);
+}
+
+fn data_source<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
+    let (mut source, mut reference) = (spec.get("dataSource"), spec.get("dataSourceRef"));
+    let (is_own, nothing) = (spec == cx.object.spec(), spec.get(""));
+    if is_own && is_given(reference.get("namespace")) && !cx.has(Gate::CrossNamespaceVolumeDataSource) {
+        gated::report(cx, reference, Gate::CrossNamespaceVolumeDataSource);
+        reference = nothing;
+    }
+    let named = text_or(source.get("apiGroup"), "").zip(text_or(source.get("kind"), ""));
+    let is_known = matches!(named, None | Some(("", "PersistentVolumeClaim") | (SNAPSHOTS, "VolumeSnapshot")));
+    if is_own && !source.is_empty() && reference.is_absent() && !is_known {
+        let is_snapshot = source.get("kind").text() == "VolumeSnapshot";
+        let advice = match is_snapshot {
+            true => format!("A snapshot needs `apiGroup: {SNAPSHOTS}`."),
+            false => "It takes only a claim or a snapshot. Use `dataSourceRef` for other kinds.".to_owned(),
+        };
+        let grouped =
+            edit::merge(source, Literal::map([("apiGroup", Literal::str(SNAPSHOTS))])).filter(|_| is_snapshot);
+        cx.report(
+            &gated::RULE,
+            source.key(),
+            format!("The server drops this `dataSource`, so the volume comes up empty. {advice}"),
+        )
+        .fix(format!("Set apiGroup to {SNAPSHOTS}"), grouped.unwrap_or_default());
+    }
+    if is_own && reference.is_absent() && !is_known {
+        source = nothing;
+    }
+    for node in [source, reference].into_iter().filter(|it| it.is_map()) {
         cx.need(node, "kind", "");
         cx.need(node, "name", "");
         match text_or(node.get("apiGroup"), "") {
@@ -50,7 +78,8 @@ pub fn claim<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
             Some(_) => cx.expect(node.get("apiGroup"), Format::DnsName),
         }
     }
-    let differs = |key: &&str| source.get(key).text() != reference.get(key).text();
+    let written = |node: Node<'a>| node.is_set().then(|| node.text());
+    let differs = |key: &&str| written(source.get(key)) != written(reference.get(key));
     if source.is_map()
         && reference.is_map()
         && source.is_certain()
@@ -104,13 +133,28 @@ pub fn persistent_volume<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     ];
     let is_unnoticed = |key: &str| key == "flexVolume" && EARLIER.iter().any(|it| spec.get(it).is_set());
     cx.choose(spec, &SOURCES.iter().copied().filter(|key| !is_unnoticed(key)).collect::<Vec<_>>(), true);
+    if spec.name() == "inlineVolumeSpec" {
+        const CONDITION: &str = "in an inline volume";
+        cx.need(spec, "csi", CONDITION);
+        for key in ["capacity", "claimRef", "nodeAffinity", "storageClassName"] {
+            if spec.get(key).is_scalar() || !spec.get(key).is_empty() {
+                cx.forbid(spec.get(key), CONDITION);
+            }
+        }
+        for (key, only) in [("persistentVolumeReclaimPolicy", "Retain"), ("volumeMode", "Filesystem")] {
+            if is_given(spec.get(key)) {
+                cx.one_of(spec.get(key), &[only], CONDITION);
+            }
+        }
+        return;
+    }
     for (_, other) in spec.get("capacity").entries().filter(|(name, _)| *name != "storage") {
         cx.forbid(other, "here: a volume's only capacity is `storage`");
     }
     if spec.get("local").is_map() {
         cx.need(spec, "nodeAffinity", "for a local volume");
     }
-    if is_given(spec.get("volumeAttributesClassName")) && cx.version.since(34) {
+    if is_given(spec.get("volumeAttributesClassName")) && cx.has(Gate::VolumeAttributesClass) {
         cx.need(spec, "csi", "with `volumeAttributesClassName`");
     }
     let policy = spec.get("persistentVolumeReclaimPolicy");
@@ -125,15 +169,16 @@ pub fn persistent_volume<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     }
 }
 
-pub fn driver<'a>(cx: &mut Context<'a>, node: Node<'a>) {
-    let name = node.text();
-    if !name.is_empty() && (name.len() > 63 || !Format::DnsName.accepts(&name.to_lowercase())) {
-        cx.report(
-            &rules::INVALID_NAME,
-            node,
-            "A driver's name is a DNS name of up to 63 characters, such as `disk.csi.example.com`.",
-        );
+pub fn csi_driver<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
+    let audiences =
+        spec.get("tokenRequests").items().filter_map(|it| Some((text_or(it.get("audience"), "")?, it.get("audience"))));
+    for (first, again) in repeats(audiences) {
+        cx.repeated(first, again, "This audience");
     }
+}
+
+pub fn parameters<'a>(cx: &mut Context<'a>, map: Node<'a>) {
+    map.entries().for_each(|(_, value)| cx.not_empty(value.key()));
 }
 
 pub fn csi_secrets<'a>(cx: &mut Context<'a>, source: Node<'a>) {

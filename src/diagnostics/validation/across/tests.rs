@@ -96,3 +96,34 @@ metadata: {name: web}
 spec: {defaultBackend: {service: {name: web, port: {name: use-annotation}}}}",
     );
 }
+
+#[test]
+fn a_snapshot_without_its_group_is_dropped() {
+    check_file(
+        "
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: restored}
+spec:
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 2Gi}}
+  dataSource: {kind: VolumeSnapshot, name: nightly}
+# ^^^^^^^^^^ dropped-field: comes up empty
+",
+    );
+}
+
+#[test]
+fn the_newest_version_has_the_checks_that_came_after_the_recorded_ones() {
+    check_pod_spec(
+        "
+hostAliases: [{ip: 010.0.0.1}]
+#                  ^^^^^^^^^ invalid-value: Write `10.0.0.1`
+hostUsers: false
+hostNetwork: true
+#<^^^^^^^^^ conflicting-fields: `hostUsers`
+containers:
+- {name: a, image: a, restartPolicy: Never, restartPolicyRules: [{action: RestartAllContainers, exitCodes: {operator: In, values: [1]}}]}
+",
+    );
+}

@@ -1,12 +1,14 @@
 //! The sources of volumes.
 
 use super::prelude::*;
+use crate::diagnostics::validation::shape::gated;
+
+const CERTIFICATE_PATHS: [&str; 3] = ["credentialBundlePath", "keyPath", "certificateChainPath"];
 
 pub fn one_source<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
-    // An image volume is dropped unread while its feature is off, as it is by default before 1.35.
     let known = cx.scope.schema_at(volume);
     let is_source = |key: &&str| {
-        *key != "name" && (*key != "image" || cx.version.since(35)) && known.is_some_and(|it| it.field(key).is_some())
+        *key != "name" && known.and_then(|it| it.get(key)).is_some_and(|it| gated::dropping(cx, it).is_none())
     };
     if volume.len() > 2 {
         let sources: Vec<&str> = volume.entries().map(|(key, _)| key).filter(is_source).collect();
@@ -40,17 +42,16 @@ pub fn files<'a>(cx: &mut Context<'a>, items: Node<'a>) {
 
 pub fn projected<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     let sources = volume.get("sources");
-    let is_gated =
-        |(key, _): &(&str, Node)| matches!(*key, "clusterTrustBundle" | "podCertificate") && !cx.version.since(35);
-    for (key, source) in sources.items().flat_map(Node::entries).filter(is_gated).collect::<Vec<_>>() {
-        cx.report(
-            &rules::INEFFECTIVE,
-            source,
-            format!("`{key}` is dropped unless its feature gate is on, which it is not by default."),
-        );
+    let mut listed = Vec::new();
+    for (key, source) in sources.items().flat_map(Node::entries) {
+        let own = match key {
+            "clusterTrustBundle" if cx.has(Gate::ClusterTrustBundleProjection) => &["path"][..],
+            "podCertificate" if cx.has(Gate::PodCertificateRequest) => &CERTIFICATE_PATHS,
+            _ => &[],
+        };
+        listed
+            .extend(paths(source.get("items")).chain(own.iter().map(|key| source.get(key)).filter(|it| is_given(*it))));
     }
-    let listed: Vec<Node> =
-        sources.items().flat_map(Node::entries).flat_map(|(_, source)| paths(source.get("items"))).collect();
     for (first, again) in repeats(listed.iter().map(|path| (path.text(), *path))) {
         cx.repeated(first, again, &format!("The path {}", code(again.text())));
     }
@@ -62,6 +63,30 @@ pub fn projected<'a>(cx: &mut Context<'a>, volume: Node<'a>) {
     {
         cx.report(&rules::INEFFECTIVE, source, "This source is empty, so it adds no file.")
             .fix("Remove it", edit::remove(source));
+    }
+}
+
+pub fn projection<'a>(cx: &mut Context<'a>, source: Node<'a>) {
+    let mut keys = vec!["secret", "configMap", "downwardAPI", "serviceAccountToken"];
+    keys.extend(cx.has(Gate::ClusterTrustBundleProjection).then_some("clusterTrustBundle"));
+    keys.extend(cx.has(Gate::PodCertificateRequest).then_some("podCertificate"));
+    cx.choose(source, &keys, false);
+}
+
+pub fn trust_bundle<'a>(cx: &mut Context<'a>, source: Node<'a>) {
+    let name = source.get("name");
+    if is_given(name) {
+        cx.forbid(source.get("labelSelector"), "with `name`, only with `signerName`");
+    }
+    // The name of a signer's bundle starts with the signer's, with colons for slashes.
+    if !name.text().contains(':') {
+        cx.expect(name, Format::DnsName);
+    }
+}
+
+pub fn certificate<'a>(cx: &mut Context<'a>, source: Node<'a>) {
+    if CERTIFICATE_PATHS.iter().all(|key| is_blank(source.get(key))) {
+        cx.need(source, "credentialBundlePath", "unless there is a `keyPath` or a `certificateChainPath`");
     }
 }
 
@@ -130,6 +155,12 @@ pub fn iscsi<'a>(cx: &mut Context<'a>, source: Node<'a>) {
             node,
             "An iSCSI name looks like `iqn.2024-01.com.example:disk`, or is an `eui.` or `naa.` identifier.",
         );
+    }
+    let (holder, portal) = (source.parent().unwrap_or(source), source.get("targetPortal"));
+    let name = if holder.position().is_some() { holder.get("name") } else { cx.object.root().at("metadata.name") };
+    let length = name.str().zip(portal.str()).map_or(0, |(name, portal)| name.len() + 1 + portal.len());
+    if length > 64 && source.get("initiatorName").is_set() && holder.name() != "inlineVolumeSpec" {
+        cx.conflict(portal, "With an `initiatorName`, the volume's name and this may have 63 characters together.");
     }
     if ["chapAuthDiscovery", "chapAuthSession"].iter().any(|key| source.get(key).bool() == Some(true)) {
         cx.need(source, "secretRef", "for CHAP authentication");

@@ -131,6 +131,10 @@ pub fn stateful_set<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if spec.at("updateStrategy.type").text() == "OnDelete" {
         cx.forbid(spec.at("updateStrategy.rollingUpdate"), "when the strategy is `OnDelete`");
     }
+    let unavailable = spec.at("updateStrategy.rollingUpdate.maxUnavailable");
+    if is_zero(unavailable) {
+        cx.report(&rules::OUT_OF_RANGE, unavailable, "With `maxUnavailable` 0, a rollout could never move.");
+    }
     if spec.get("revisionHistoryLimit").int().is_some_and(|limit| limit < 0) {
         cx.report(
             &rules::DOUBTFUL,

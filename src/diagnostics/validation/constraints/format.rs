@@ -25,6 +25,14 @@ pub enum Format {
     LabelValue,
     /// `example.com/path`.
     OwnedPath,
+    /// `example.com/name`, naming who signs a certificate.
+    Signer,
+    /// A DNS name of up to 63 characters, in which capitals pass.
+    Driver,
+    /// The name of a kind, such as `ConfigMap`.
+    KindName,
+    /// A name in C or in CEL.
+    Identifier,
     DataKey,
     Header,
     Sysctl,
@@ -63,6 +71,10 @@ impl Format {
             }
             LabelValue => "up to 63 letters, digits, `-`, `_` and `.`, starting and ending with a letter or digit",
             OwnedPath => "a domain and a path, such as `example.com/controller`",
+            Signer => "a domain with a dot in it and a lower-case name, such as `example.com/signer`",
+            Driver => "a DNS name of up to 63 characters, such as `disk.csi.example.com`",
+            KindName => "up to 63 letters, digits and `-`, starting with a letter and not ending with `-`",
+            Identifier => "letters, digits and `_`, not starting with a digit",
             DataKey => "up to 253 letters, digits, `-`, `_` and `.`, not starting with `..`",
             Header => "letters, digits and `-`",
             Sysctl => "lower-case words joined by `.` or `/`, such as `net.core.somaxconn`",
@@ -121,6 +133,22 @@ impl Format {
                 }
                 _ => Some("is not a domain and a path".to_owned()),
             },
+            Signer => match text.split_once('/') {
+                Some((domain, name)) if domain.contains('.') => domain
+                    .split('.')
+                    .find_map(|label| DnsLabel.fault(label))
+                    .map(|fault| format!("has a part that {fault}"))
+                    .or_else(|| {
+                        name.split('.')
+                            .find_map(|part| DnsName.fault(part))
+                            .map(|fault| format!("has a name that {fault}"))
+                    }),
+                _ => Some("is not a domain and a name".to_owned()),
+            },
+            Driver => spelling(text, 63, |_| true).or_else(|| DnsName.fault(&text.to_lowercase())),
+            KindName => LetterLabel.fault(&text.to_lowercase()),
+            Identifier => spelling(text, usize::MAX, |it| it.is_ascii_alphanumeric() || it == '_')
+                .or_else(|| unless(!text.starts_with(|it: char| it.is_ascii_digit()), "starts with a digit")),
             DataKey => spelling(text, 253, is_word)
                 .or_else(|| unless(text != "." && !text.starts_with(".."), "is kept for the kubelet's own use")),
             Header => spelling(text, usize::MAX, |it| it.is_ascii_alphanumeric() || it == '-'),

@@ -26,6 +26,12 @@ pub enum Constraint {
     Range(i64, i64),
     /// A quantity above zero.
     Positive,
+    /// A quantity of zero or more.
+    NotNegative,
+    /// The most bytes in a string.
+    Longest(usize),
+    /// A list or a map that cannot be empty.
+    Filled,
     /// A number from 1 to 65535, or a port's name.
     Port,
     /// A count or a percentage. The flag says whether it may pass 100%.
@@ -49,34 +55,66 @@ type Row = (&'static str, &'static [Constraint]);
 /// A row, with its path cut before the last key.
 #[derive(Clone, Copy)]
 struct Demand {
+    /// The first of the types that the row is for.
+    #[cfg_attr(not(test), expect(dead_code))]
+    owner: &'static str,
     above: &'static str,
     key: &'static str,
     constraints: &'static [Constraint],
 }
 
 static INDEX: LazyLock<TypeIndex<Demand>> = LazyLock::new(|| {
-    let demand = |&(path, constraints): &Row| {
-        let (above, key) = path.rsplit_once('.').unwrap_or(("", path));
-        Demand { above, key, constraints }
-    };
-    let types = table::TABLE.iter().flat_map(|(types, rows)| types.iter().map(|name| (*name, *rows)));
-    TypeIndex::new(types.flat_map(|(name, rows)| rows.iter().map(move |row| (name, demand(row)))))
+    TypeIndex::new(demands().flat_map(|(types, demand)| types.iter().map(move |name| (*name, demand))))
 });
+
+/// Each row, after the types that it is for.
+fn demands() -> impl Iterator<Item = (&'static [&'static str], Demand)> {
+    table::entries().flat_map(|&(types, rows)| {
+        rows.iter().map(move |&(path, constraints)| {
+            let (above, key) = path.rsplit_once('.').unwrap_or(("", path));
+            (types, Demand { owner: types[0], above, key, constraints })
+        })
+    })
+}
 
 /// Applies the rows of `schema`'s type to `map`.
 pub fn check<'a>(cx: &mut Context<'a>, schema: Schema, map: Node<'a>) {
-    for &Demand { above, key, constraints } in INDEX.get(schema) {
+    for demand in INDEX.get(schema) {
+        let &Demand { above, key, constraints, .. } = demand;
         let parent = if above.is_empty() { map } else { map.at(above) };
         let node = if key.is_empty() { parent } else { parent.get(key) };
-        let is_known = node.is_set() && !node.is_unknown();
+        let is_known = (node.is_set() && !node.is_unknown()) || (key.is_empty() && report::is_object(node));
         for constraint in constraints {
+            #[cfg(test)]
+            let before = cx.count();
             match constraint {
-                Constraint::Required if parent.is_map() => cx.need(parent, key, ""),
+                // Another version of the API may have a type of the same name, without the field.
+                Constraint::Required if !is_given(node) && report::is_object(parent) => {
+                    if !above.is_empty() || schema.field(key).is_some() {
+                        cx.need(parent, key, "");
+                    }
+                }
                 _ if is_known => constraint.apply(cx, node),
-                _ => {}
+                _ => continue,
             }
+            #[cfg(test)]
+            super::replay::reach::note_demand(demand.name(constraint), cx.count() > before);
         }
     }
+}
+
+#[cfg(test)]
+impl Demand {
+    /// The first of the row's types, its path, and the position of `constraint` in the row.
+    fn name(&self, constraint: &Constraint) -> super::replay::reach::DemandName {
+        (self.owner, self.above, self.key, self.constraints.element_offset(constraint).unwrap_or_default())
+    }
+}
+
+/// Every demand in the table.
+#[cfg(test)]
+pub fn demand_names() -> Vec<super::replay::reach::DemandName> {
+    demands().flat_map(|(_, demand)| demand.constraints.iter().map(move |it| demand.name(it))).collect()
 }
 
 /// The demands on the field `key` of `schema`'s type, in words.
@@ -104,6 +142,8 @@ impl Constraint {
             Self::Values(format) => node.entries().for_each(|(_, value)| cx.expect(value, format)),
             Self::Range(least, most) => values().for_each(|value| cx.within(value, least, most, "")),
             Self::Positive => cx.positive(node),
+            Self::NotNegative => cx.not_negative(node),
+            Self::Longest(bytes) => cx.at_most(node, bytes),
             Self::Port => cx.port(node),
             Self::Share(may_pass_all) => cx.share(node, may_pass_all),
             Self::FileMode => cx.file_mode(node),
@@ -111,6 +151,10 @@ impl Constraint {
             Self::Since(minor, constraint) if cx.version.since(minor) => constraint.apply(cx, node),
             Self::Since(..) => {}
             _ if !is_firm => {}
+            Self::Filled if node.is_empty() && !node.is_open() => {
+                cx.report(&rules::INCOMPLETE, node, format!("{} needs at least one entry.", code(node.name())));
+            }
+            Self::Filled => {}
             Self::Unique => cx.unique(node.items()),
             Self::UniqueBy(key) => cx.unique(node.items().map(|item| item.get(key)).filter(|it| is_given(*it))),
             Self::MostItems(most) if node.len() > most => {
@@ -135,6 +179,9 @@ impl Constraint {
             Self::Values(format) => format!("Values take {}.", format.describe()),
             Self::Range(least, most) => format!("Must be {}.", report::range(least, most)),
             Self::Positive => "Must be above zero.".to_owned(),
+            Self::NotNegative => "Cannot be negative.".to_owned(),
+            Self::Longest(bytes) => format!("Takes at most {bytes} bytes."),
+            Self::Filled => "Needs at least one entry.".to_owned(),
             Self::Port => "Takes a number from 1 to 65535, or a port's name.".to_owned(),
             Self::Share(_) => "Takes a count or a percentage, such as `1` or `25%`.".to_owned(),
             Self::FileMode => {

@@ -1,4 +1,6 @@
 //! The wording and the fixes of the checks, shared by the table and the code for checks across fields.
+//!
+//! In tests a report counts for the line that called the helper, so that `replay` can tell which checks it has reached.
 
 use std::hash::Hash;
 
@@ -17,6 +19,16 @@ pub fn is_given(node: Node) -> bool {
 /// Certainly missing, null, `""` or `[]`.
 pub fn is_blank(node: Node) -> bool {
     node.is_absent() || node.str() == Some("") || (node.is_seq() && node.is_empty() && !node.is_open())
+}
+
+/// The string that the server reads. A null is an empty one in a list, and no value elsewhere.
+fn decoded(node: Node<'_>) -> Option<&str> {
+    if node.kind() == Kind::Null && node.position().is_some() { Some("") } else { node.str() }
+}
+
+/// Whether the server reads this as an object. A null in a list is an empty one.
+pub fn is_object(node: Node) -> bool {
+    node.is_map() || (node.kind() == Kind::Null && node.position().is_some())
 }
 
 pub fn range(least: i64, most: i64) -> String {
@@ -38,23 +50,30 @@ fn spaced(condition: &str) -> String {
 }
 
 impl Context<'_> {
+    #[cfg_attr(test, track_caller)]
     pub fn invalid(&mut self, node: Node, message: impl Into<String>) -> &mut Diagnostic {
         self.report(&rules::INVALID_VALUE, node, message)
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn conflict(&mut self, node: Node, message: impl Into<String>) -> &mut Diagnostic {
         self.report(&rules::CONFLICTING_FIELDS, node, message)
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn expect(&mut self, node: Node, format: Format) {
-        // A null item decodes as an empty string.
-        let text = if node.kind() == Kind::Null { Some("") } else { node.str() };
-        let Some((text, fault)) = text.and_then(|text| Some((text, format.fault(text)?))) else { return };
+        let Some((text, fault)) = decoded(node).and_then(|text| Some((text, format.fault(text)?))) else { return };
         let (rule, noun) = match format {
             Format::LabelKey | Format::AnnotationKey | Format::LabelValue => (&rules::INVALID_LABEL, ""),
-            Format::DnsLabel | Format::LetterLabel | Format::DnsName | Format::Segment | Format::PortName => {
-                (&rules::INVALID_NAME, "")
-            }
+            Format::DnsLabel
+            | Format::LetterLabel
+            | Format::DnsName
+            | Format::Segment
+            | Format::PortName
+            | Format::Driver
+            | Format::KindName
+            | Format::Identifier
+            | Format::Signer => (&rules::INVALID_NAME, ""),
             Format::DataKey => (&rules::INVALID_NAME, "The key "),
             _ => (&rules::INVALID_VALUE, ""),
         };
@@ -88,6 +107,7 @@ impl Context<'_> {
         Some(fix)
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn not_empty(&mut self, node: Node) {
         if node.str() == Some("") || (node.kind() == Kind::Null && node.position().is_some()) {
             self.invalid(node, format!("{} cannot be an empty string.", field(node)))
@@ -96,10 +116,28 @@ impl Context<'_> {
     }
 
     /// `condition` says when the range holds, such as "when `type` is `NodePort`".
+    #[cfg_attr(test, track_caller)]
     pub fn within(&mut self, node: Node, least: i64, most: i64, condition: &str) {
         if let Some(value) = node.int().filter(|value| !(least..=most).contains(value)) {
             let message = format!("{} must be {}{}, not {value}.", field(node), range(least, most), spaced(condition));
             self.report(&rules::OUT_OF_RANGE, node, message);
+        }
+    }
+
+    #[cfg_attr(test, track_caller)]
+    pub fn at_most(&mut self, node: Node, bytes: usize) {
+        if let Some(length) = node.str().map(str::len).filter(|length| *length > bytes) {
+            self.report(
+                &rules::OUT_OF_RANGE,
+                node,
+                format!("{} has {length} bytes, and may have {bytes}.", field(node)),
+            );
+        }
+    }
+
+    pub fn not_negative(&mut self, node: Node) {
+        if Quantity::of(node).is_some_and(Quantity::is_negative) {
+            self.report(&rules::OUT_OF_RANGE, node, format!("{} cannot be negative.", field(node)));
         }
     }
 
@@ -109,6 +147,7 @@ impl Context<'_> {
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn port(&mut self, node: Node) {
         match node.str().and_then(|text| text.parse::<u16>().ok()) {
             Some(number @ 1..) => {
@@ -124,6 +163,7 @@ impl Context<'_> {
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn share(&mut self, node: Node, may_pass_all: bool) {
         let Some(text) = node.str() else { return self.within(node, 0, i64::MAX, "") };
         let is_digits = |text: &&str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -160,8 +200,9 @@ impl Context<'_> {
             .safe_fix(format!("Change to {text}"), edit::replace(node, Literal::Raw(text)));
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn one_of(&mut self, node: Node, allowed: &[&str], condition: &str) {
-        let Some(text) = node.str().filter(|text| !allowed.contains(text)) else { return };
+        let Some(text) = decoded(node).filter(|text| !allowed.contains(text)) else { return };
         let choices = phrase::list(allowed.iter().map(|it| code(it)), "or");
         let meant =
             phrase::nearest(text, allowed.iter().copied()).or(allowed.first().copied().filter(|_| allowed.len() == 1));
@@ -170,6 +211,7 @@ impl Context<'_> {
     }
 
     /// `parent` must have `key`, under `condition`.
+    #[cfg_attr(test, track_caller)]
     pub fn need(&mut self, parent: Node, key: &str, condition: &str) {
         let node = parent.get(key);
         if is_blank(node) && !parent.tree().is_templated() {
@@ -179,6 +221,7 @@ impl Context<'_> {
     }
 
     /// `node` must not be set, under `condition`.
+    #[cfg_attr(test, track_caller)]
     pub fn forbid(&mut self, node: Node, condition: &str) {
         if is_given(node) {
             self.conflict(node.key(), format!("{} cannot be set {condition}.", field(node)))
@@ -186,6 +229,7 @@ impl Context<'_> {
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn choose(&mut self, map: Node, keys: &[&str], is_required: bool) {
         let mut given =
             map.entries().filter(|(key, value)| keys.contains(key) && is_given(*value)).map(|(_, value)| value);
@@ -199,7 +243,7 @@ impl Context<'_> {
                     .offer(remove(second))
                     .offer(remove(first));
             }
-            (None, _) if is_required && map.is_map() && keys.iter().all(|key| is_blank(map.get(key))) => {
+            (None, _) if is_required && is_object(map) && keys.iter().all(|key| is_blank(map.get(key))) => {
                 let choices = phrase::list(keys.iter().map(|key| code(key)), "or");
                 self.report(&rules::INCOMPLETE, map, format!("This needs one of {choices}."));
             }
@@ -207,12 +251,14 @@ impl Context<'_> {
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn unique<'n>(&mut self, nodes: impl Iterator<Item = Node<'n>>) {
         for (first, again) in repeats(nodes.filter(|node| node.is_scalar()).map(|node| (node.text(), node))) {
             self.repeated(first, again, &format!("{} {}", field(again), code(again.text())));
         }
     }
 
+    #[cfg_attr(test, track_caller)]
     pub fn repeated(&mut self, first: Node, again: Node, what: &str) {
         self.report(&rules::DUPLICATE_ENTRY, again, format!("{what} is used twice, and must be unique."))
             .related(first, "first used here");

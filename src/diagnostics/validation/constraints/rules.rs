@@ -93,7 +93,7 @@ pub static CONFLICTING_FIELDS: Rule = shared(
 pub static UNDECLARED: Rule = shared(
     "undeclared-name",
     Severity::Error,
-    "A volume, claim or container that the pod does not declare.",
+    "A volume, claim, container or request that its own object does not declare.",
     "A mount names an entry of the same pod's `volumes`, not a ConfigMap or a claim.",
     Example::pod_spec(
         "containers: [{name: web, image: web:1, volumeMounts: [{name: cach, mountPath: /cache}]}]\nvolumes: [{name: cache, emptyDir: {}}]",

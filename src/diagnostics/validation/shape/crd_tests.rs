@@ -17,7 +17,9 @@ const POOL: &str = "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: a}\
 #[track_caller]
 fn judge(schema: &str, values: &[(&str, &str)]) {
     for (value, expected) in values {
-        let found = findings_of(&format!("{}---\n{POOL}spec: {value}\n", crd(schema)), &super::crd_rule::RULE);
+        let text = format!("#- crd.yaml\n{}#- pool.yaml\n{POOL}spec: {value}\n", crd(schema));
+        let (workspace, files) = workspace(&text, Default::default());
+        let found = crate::diagnostics::check(&workspace, &files[1]);
         let ids: Vec<_> = found.iter().map(|it| it.diagnostic.rule.id).collect();
         assert_eq!(ids.join(" "), *expected, "{value} against {schema}");
     }
@@ -62,7 +64,7 @@ fn constraints() {
 #[test]
 fn rules_see_defaults_and_types() {
     let object = "type: object, properties: {min: {type: integer, default: 2}, max-size: {type: integer}}";
-    let values = [("{max-size: 2}", ""), ("{max-size: 1}", "crd-rule"), ("{max-size: '${N}'}", ""), ("{}", "")];
+    let values = [("{max-size: 2}", ""), ("{max-size: 1}", "crd-rule"), ("{max-size: '${N}'}", ""), ("{}", "crd-rule")];
     judge(&with_rule(object, "self.min <= self.max__dash__size"), &values);
     judge(&with_rule("type: string, format: duration", "self < duration('1h')"), &[("9m", ""), ("100m", "crd-rule")]);
     judge(&with_rule("type: string", "self.size() < 2"), &[("é", ""), ("ab", "crd-rule")]);
@@ -71,6 +73,22 @@ fn rules_see_defaults_and_types() {
         &with_rule(list, "self.all(x, (x + '!').matches('^a') || x in ['b'])"),
         &[("[a, b]", ""), ("[c]", "crd-rule")],
     );
+}
+
+#[test]
+fn a_rule_that_fails_refuses_unless_something_else_settles_it() {
+    let list = "type: array, items: {type: object, properties: {a: {type: integer}}}";
+    for (rule, value, expected) in [
+        ("self.all(it, it.a > 0)", "[{}, {a: 1}]", "crd-rule"),
+        ("size(self[0].a) > 0", "[{}]", "crd-rule"),
+        ("self[2].a > 0", "[{a: 1}]", "crd-rule"),
+        ("self[0].a > 0 || size(self) == 1", "[{}]", ""),
+        ("self.exists(it, it.a > 0)", "[{}, {a: 1}]", ""),
+        ("!self.all(it, it.a > 0)", "[{}, {a: 0}]", ""),
+        ("self.unheardOf() || self[0].a > 0", "[{}]", ""),
+    ] {
+        judge(&with_rule(list, rule), &[(value, expected)]);
+    }
 }
 
 #[test]

@@ -54,7 +54,7 @@ static INDEX: LazyLock<FieldIndex<Retirement>> = LazyLock::new(|| FieldIndex::ne
 
 #[inline]
 pub fn check(cx: &mut Context, field: Field, value: Node) {
-    INDEX.get(field).iter().filter(|_| value.str() != Some("")).for_each(|it| report(cx, value.key(), *it));
+    INDEX.get(field.schema).iter().filter(|_| value.str() != Some("")).for_each(|it| report(cx, value.key(), *it));
 }
 
 #[cold]

@@ -1,4 +1,4 @@
-use super::{slot, subject};
+use super::{gated, slot, subject};
 use crate::diagnostics::prelude::*;
 use crate::kube::Version;
 use crate::schema::{Schema, Type, format};
@@ -54,6 +54,12 @@ pub fn unlisted(cx: &mut Context, node: Node, schema: Schema) -> bool {
     };
     if is_listed() {
         return false;
+    }
+    if let Some(gate) = gated::needed_by(cx, schema, text) {
+        if !cx.has(gate) {
+            gated::refuse(cx, node, gate);
+        }
+        return !cx.has(gate);
     }
     let values: Vec<_> = schema.values().collect();
     let near = node.str().and_then(|text| phrase::nearest(text, values.iter().map(|value| &**value)));

@@ -39,7 +39,9 @@ impl<'a> Gaps<'a> {
             }
         };
         let mut names = Vec::new();
-        schema.required().filter(is_lacking).for_each(|name| names.push(name));
+        // A volume inside a VolumeAttachment has the type of a PersistentVolume's spec, but no size.
+        let is_waived = |name: &str| name == "capacity" && map.name() == "inlineVolumeSpec";
+        schema.required().filter(|name| is_lacking(name) && !is_waived(name)).for_each(|name| names.push(name));
         let lacks_any = !names.is_empty();
         self.missing.extend(lacks_any.then_some((map, names)));
         lacks_any

@@ -20,6 +20,7 @@ mod crd_rule;
 #[cfg(test)]
 mod crd_tests;
 mod deprecated_field;
+pub mod gated;
 mod hooks;
 pub mod invalid_value;
 pub mod missing_field;
@@ -48,6 +49,7 @@ pub static RULES: &[&Rule] = &[
     &invalid_value::RULE,
     &missing_field::RULE,
     &deprecated_field::RULE,
+    &gated::RULE,
     &crd_constraint::RULE,
     &crd_rule::RULE,
     &api::MISSING_SCHEMA,

@@ -113,7 +113,19 @@ fn the_chosen_version_decides() {
     let pod =
         |spec: &str| crate::diagnostics::Within::PodSpec.wrap(&format!("containers: [{{name: a, image: a}}]\n{spec}"));
     check_with(&pod("hostnameOverride: a\n#<^^^^^^^^^^^^^^ unknown-field: arrives in 1.34"), at(33));
-    check_with(&pod("hostnameOverride: a"), at(34));
+    check_with(
+        &pod("hostnameOverride: A\n#<^^^^^^^^^^^^^^ dropped-field: `HostnameOverride` is off by default"),
+        at(34),
+    );
+    check_with(&pod("hostnameOverride: a"), at(35));
+    let numeric = |label: &str| pod(&format!("tolerations: [{{key: sla, operator: Gt, value: '9'}}]{label}"));
+    check_with(
+        &numeric("\n#                                  ^^ invalid-value: `TaintTolerationComparisonOperators`"),
+        at(35),
+    );
+    let mut open = at(35);
+    open.feature_gates.set(crate::kube::Gate::TaintTolerationComparisonOperators, true);
+    check_with(&numeric(""), open);
     let severity = |value: &str, minor| {
         let (workspace, files) =
             crate::diagnostics::testing::workspace(&pod(&format!("dnsPolicy: {value}")), at(minor));

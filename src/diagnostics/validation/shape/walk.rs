@@ -1,7 +1,10 @@
 //! The walk itself: which node meets which check.
 
+use rustc_hash::FxHashSet;
+
 use super::missing_field::Gaps;
-use super::{Malformed, crd_constraint, crd_rule, hooks, invalid_value, unknown_field, wrong_type};
+use super::{Malformed, crd_constraint, crd_rule, gated, hooks, invalid_value, unknown_field, wrong_type};
+use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::validation::invalid_quantity;
 use crate::kube::{Purpose, Site};
@@ -15,7 +18,7 @@ const MOST_MISTAKES: usize = 200;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scrutiny {
     Validated,
-    /// It must decode, and is then set aside: a built-in `status`.
+    /// It must decode, and is then set aside: a built-in `status`, or a field behind a closed gate.
     Decoded,
     /// Only its field names count: the `status` of a custom resource.
     Pruned,
@@ -28,6 +31,8 @@ pub struct Walk<'c, 'a> {
     malformed: Malformed,
     mistakes: usize,
     budget: Budget,
+    /// The paths of the fields that the server drops, and all that is to be said about them.
+    dropped: (Vec<String>, Vec<Diagnostic>),
 }
 
 impl<'c, 'a> Walk<'c, 'a> {
@@ -40,12 +45,14 @@ impl<'c, 'a> Walk<'c, 'a> {
             malformed: Malformed::default(),
             mistakes: 0,
             budget: Budget::default(),
+            dropped: Default::default(),
         };
         walk.value(node, root, Scrutiny::Validated);
         if walk.mistakes < MOST_MISTAKES {
             walk.gaps.require_name(node, root);
             walk.gaps.report(walk.cx);
         }
+        walk.forget_dropped();
         walk.malformed
     }
 
@@ -76,6 +83,12 @@ impl<'c, 'a> Walk<'c, 'a> {
             Kind::Null if schema.name().is_some() && node.parent().is_some_and(Node::is_seq) => {
                 self.map(node, schema, scrutiny);
             }
+            // And an empty string of a null in a list of strings.
+            Kind::Null if scrutiny == Scrutiny::Validated && schema.custom().is_none() && node.position().is_some() => {
+                if invalid_value::unlisted(self.cx, node, schema) {
+                    self.mistake(node);
+                }
+            }
             Kind::Map | Kind::Null | Kind::Absent | Kind::Unknown => {}
             Kind::Str | Kind::Int | Kind::Float | Kind::Bool => {
                 let is_refused = (scrutiny != Scrutiny::Pruned && invalid_value::undecodable(self.cx, node, schema))
@@ -105,6 +118,9 @@ impl<'c, 'a> Walk<'c, 'a> {
                 }
             }
         }
+        if let Some(path) = &custom.replicas_path {
+            self.cx.within(node.at(path), 0, i32::MAX.into(), "as the count of replicas");
+        }
         let is_broken = crd_constraint::check(self.cx, node, custom)
             || (node.is_seq() && crd_constraint::repeats(self.cx, node, schema))
             || crd_rule::check(self.cx, node, custom, &mut self.budget);
@@ -117,6 +133,12 @@ impl<'c, 'a> Walk<'c, 'a> {
         for (name, value) in node.entries() {
             if let Some(field) = schema.field(name) {
                 let scrutiny = self.scrutiny_of(field, value, scrutiny);
+                if scrutiny == Scrutiny::Validated
+                    && let Some(gate) = gated::dropping(self.cx, field.schema)
+                {
+                    self.drop(value, field.schema, gate);
+                    continue;
+                }
                 let is_in_order = self.value(value, field.schema, scrutiny);
                 if is_in_order && scrutiny == Scrutiny::Validated && value.is_set() {
                     hooks::field(self.cx, field, value);
@@ -141,13 +163,39 @@ impl<'c, 'a> Walk<'c, 'a> {
         }
     }
 
+    /// A field behind a closed gate must decode, and is not looked at again.
+    #[cold]
+    fn drop(&mut self, value: Node<'a>, schema: Schema<'a>, gate: Gate) {
+        let before = (self.cx.count(), self.mistakes);
+        self.value(value, schema, Scrutiny::Decoded);
+        if self.mistakes == before.1 {
+            gated::report(self.cx, value, gate);
+        }
+        self.dropped.0.push(value.path_from(self.cx.object.root()));
+        self.dropped.1.extend(self.cx.take_from(before.0));
+    }
+
+    /// Takes back what any other check has said about a dropped field.
+    fn forget_dropped(&mut self) {
+        let (paths, decoded) = std::mem::take(&mut self.dropped);
+        if paths.is_empty() {
+            return;
+        }
+        let paths: FxHashSet<&str> = paths.iter().map(String::as_str).collect();
+        let is_dropped = |field: &str| {
+            paths.contains(field) || field.match_indices(['.', '[']).any(|(end, _)| paths.contains(&field[..end]))
+        };
+        let mut found = self.cx.take_from(0);
+        found.retain(|it| !is_dropped(&it.field));
+        self.cx.extend(found);
+        self.cx.extend(decoded);
+    }
+
     fn scrutiny_of(&self, field: Field, value: Node, outer: Scrutiny) -> Scrutiny {
         let drops_status = || self.root.custom().is_some_and(|root| root.has_status_subresource);
         match field.name {
             "status" if field.schema.name().is_some() => Scrutiny::Decoded,
             "status" if value.parent() == Some(self.cx.object.root()) && drops_status() => Scrutiny::Pruned,
-            // It has the type of a PersistentVolume's spec, but other rules.
-            "inlineVolumeSpec" if field.schema.name().is_some() => Scrutiny::Decoded,
             _ => outer,
         }
     }
