@@ -9,9 +9,9 @@ pub fn compile(go: &str) -> Option<Regex> {
     RegexBuilder::new(&translate(go)).size_limit(MOST_COMPILED_BYTES).octal(true).build().ok()
 }
 
-/// Whether it has a look-ahead or a look-behind, which Go cannot compile.
-pub fn looks_around(go: &str) -> bool {
-    ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|it| go.contains(it)) && compile(go).is_none()
+/// Whether Go cannot compile it, for one of the usual reasons: it looks ahead or behind, or is a shell's pattern.
+pub fn is_unreadable_pattern(go: &str) -> bool {
+    go.starts_with('*') || (["(?=", "(?!", "(?<=", "(?<!"].iter().any(|it| go.contains(it)) && compile(go).is_none())
 }
 
 /// In Go the shorthand classes are ASCII, and classes neither nest nor have operators.

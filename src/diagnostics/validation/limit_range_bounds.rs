@@ -43,8 +43,8 @@ fn check_pod<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         }
     }
     for breach in pod.ranges.pod_breaches(pod) {
-        let own = pod.spec.get("resources");
-        report(cx, if own.is_set() { own } else { pod.spec.get("containers") }, "the whole pod", &breach);
+        let blamed = pod.spec.get(if pod.own.is_some() { "resources" } else { "containers" });
+        report(cx, blamed, "the whole pod", &breach);
     }
 }
 

@@ -136,6 +136,10 @@ fn load_balancer<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
         cx.expect(range, Format::Cidr);
     }
     address::unambiguous(cx, spec.get("loadBalancerSourceRanges"));
+    let wanted = spec.get("loadBalancerIP");
+    if !cx.version.since(33) && is_given(wanted) && !Format::Ip.accepts(wanted.text()) {
+        cx.report(&rules::DOUBTFUL, wanted, format!("{} is not an IP address.", code(wanted.text())));
+    }
     let (port, policy) = (spec.get("healthCheckNodePort"), text_or(spec.get("externalTrafficPolicy"), "Cluster"));
     if port.int() != Some(0) && (kind != "LoadBalancer" || policy == Some("Cluster")) {
         cx.forbid(port, "unless `type` is `LoadBalancer` and `externalTrafficPolicy` is `Local`");

@@ -67,15 +67,21 @@ fn field(cx: &mut Context, node: Node, is_root: bool) {
                 cx.one_of(value, &["atomic", "granular"], "");
                 only_on(cx, value, "object");
             }
-            "x-kubernetes-embedded-resource" if is_on(value) => only_on(cx, value, "object"),
+            "x-kubernetes-embedded-resource" if is_on(value) => {
+                only_on(cx, value, "object");
+                cx.forbid(node.get("additionalProperties"), "on an embedded resource");
+                if !is_untyped(node) {
+                    cx.need(node, "properties", "on an embedded resource that does not preserve unknown fields");
+                }
+            }
             "x-kubernetes-list-type" => list_type(cx, node, value),
             "x-kubernetes-list-map-keys" => list_keys(cx, node, value),
             "x-kubernetes-validations" => value.items().for_each(|rule| validation(cx, node, rule, is_root)),
             "default" if Custom::refuses_default(node) => {
                 cx.invalid(value, "This default does not fit its own field's schema.");
             }
-            "pattern" if value.str().is_some_and(schema::looks_around) => {
-                cx.invalid(value, "The server's regular expressions cannot look ahead or behind.");
+            "pattern" if value.str().is_some_and(schema::is_unreadable_pattern) => {
+                cx.invalid(value, "The server's regular expressions cannot look ahead or behind, or start with `*`.");
             }
             _ if is_unsupported(key, value) => cx.forbid(value, "in a CRD's schema"),
             _ => {}

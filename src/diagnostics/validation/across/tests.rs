@@ -127,3 +127,27 @@ containers:
 ",
     );
 }
+
+#[test]
+fn a_pods_dropped_resources_do_not_hide_a_breach_by_its_containers() {
+    check_with(
+        "
+apiVersion: v1
+kind: LimitRange
+metadata: {name: caps}
+spec: {limits: [{type: Pod, max: {memory: 2Gi}}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  resources:
+# ^^^^^^^^^ dropped-field: `PodLevelResources`
+    limits: {memory: 1Gi}
+  containers:
+# ^^^^^^^^^^ limit-range-bounds: above the maximum
+  - {name: a, image: a, resources: {limits: {memory: 3Gi}}}
+",
+        Settings { kubernetes_version: Version(32), ..Settings::default() },
+    );
+}

@@ -24,6 +24,7 @@ pub mod gated;
 mod hooks;
 pub mod invalid_value;
 pub mod missing_field;
+mod stateful_set;
 #[cfg(test)]
 mod tests;
 mod unknown_field;

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::missing_field::Gaps;
-use super::{Malformed, crd_constraint, crd_rule, gated, hooks, invalid_value, unknown_field, wrong_type};
+use super::{
+    Malformed, crd_constraint, crd_rule, gated, hooks, invalid_value, stateful_set, unknown_field, wrong_type,
+};
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
 use crate::diagnostics::validation::invalid_quantity;
@@ -53,6 +55,7 @@ impl<'c, 'a> Walk<'c, 'a> {
             walk.gaps.report(walk.cx);
         }
         walk.forget_dropped();
+        stateful_set::soften_late_refusals(walk.cx);
         walk.malformed
     }
 
@@ -76,7 +79,13 @@ impl<'c, 'a> Walk<'c, 'a> {
             Kind::Map if ty != Type::Any || schema.custom().is_some() => self.map(node, schema, scrutiny),
             Kind::Seq => {
                 if let Some(item) = schema.item() {
-                    node.items().for_each(|node| _ = self.value(node, item, scrutiny));
+                    let are_volumes = scrutiny == Scrutiny::Validated && item.name() == Some("Volume");
+                    for node in node.items() {
+                        match are_volumes && stateful_set::is_replaced_volume(self.cx, node) {
+                            true => self.drop(node, item, None),
+                            false => _ = self.value(node, item, scrutiny),
+                        }
+                    }
                 }
             }
             // The decoder makes an empty struct of a null in a list.
@@ -136,7 +145,7 @@ impl<'c, 'a> Walk<'c, 'a> {
                 if scrutiny == Scrutiny::Validated
                     && let Some(gate) = gated::dropping(self.cx, field.schema)
                 {
-                    self.drop(value, field.schema, gate);
+                    self.drop(value, field.schema, Some(gate));
                     continue;
                 }
                 let is_in_order = self.value(value, field.schema, scrutiny);
@@ -163,12 +172,14 @@ impl<'c, 'a> Walk<'c, 'a> {
         }
     }
 
-    /// A field behind a closed gate must decode, and is not looked at again.
+    /// What the server throws away must decode, and is not looked at again. `gate` is the reason, if one is.
     #[cold]
-    fn drop(&mut self, value: Node<'a>, schema: Schema<'a>, gate: Gate) {
+    fn drop(&mut self, value: Node<'a>, schema: Schema<'a>, gate: Option<Gate>) {
         let before = (self.cx.count(), self.mistakes);
         self.value(value, schema, Scrutiny::Decoded);
-        if self.mistakes == before.1 {
+        if let Some(gate) = gate
+            && self.mistakes == before.1
+        {
             gated::report(self.cx, value, gate);
         }
         self.dropped.0.push(value.path_from(self.cx.object.root()));

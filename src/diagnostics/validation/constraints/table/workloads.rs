@@ -54,7 +54,7 @@ table! {
     "DaemonSetSpec" { "" => Across(workload::daemon_set); "revisionHistoryLimit" => COUNT; }
     "StatefulSetSpec" {
         "" => Across(workload::stateful_set);
-        "serviceName" => Since(33, &Is(DnsLabel));
+        "serviceName" => Is(DnsLabel);
         "ordinals.start" => COUNT;
         "updateStrategy.rollingUpdate.partition" => COUNT;
         "updateStrategy.rollingUpdate.maxUnavailable" => Share(false);
