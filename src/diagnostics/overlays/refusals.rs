@@ -24,6 +24,7 @@ pub fn message(refusal: &Refusal) -> String {
             say("Kustomize has no built-in plugin of this kind for this list", "Correct the kind, or move the entry.")
         }
 
+        Refusal::NoPath => say("This entry is empty", "Name a file or a folder, or remove it."),
         Refusal::ComponentAsResource => say("This folder holds a Component", "List it under `components`."),
         Refusal::NotAComponent => say("This is not the folder of a Component", "List it under `resources`."),
         Refusal::AbsoluteFolder => say("This folder's path is absolute", "Write it relative to the kustomization."),
@@ -123,6 +124,7 @@ pub fn message(refusal: &Refusal) -> String {
             &format!("This field of {} keeps its type, and the source is text", code(label)),
             "Correct the source, or make the field a string.",
         ),
+        Refusal::NoVarObject => say("This names no object", "It needs the `apiVersion`, `kind` and name of one."),
         Refusal::RepeatedVar => {
             say("A var of this name is declared twice in the build", "Declare it once, or use `replacements`.")
         }

@@ -8,7 +8,7 @@ use super::resource::{Resource, as_kustomize_reads};
 use super::resources::Resources;
 use super::{FILE_NAMES, Fault, Kustomization, MAX_NESTING, Problem, Refusal, Role, Unparsed, probe};
 use crate::workspace::File;
-use crate::yaml::{Draft, Node, Stream, Tree};
+use crate::yaml::{Draft, Kind, Node, Stream, Tree};
 
 impl<'a> Evaluation<'a> {
     pub fn kustomization_at(&self, own: &Kustomization, entry: Node) -> Option<&'a Kustomization> {
@@ -26,6 +26,9 @@ impl<'a> Evaluation<'a> {
     /// Follows an entry of `resources` or `components`.
     pub fn include(&mut self, own: &'a Kustomization, entry: &Draft, resources: &mut Resources) {
         let is_in_components = entry.origin().parent().is_some_and(|it| it.name().eq_ignore_ascii_case("components"));
+        if entry.kind() == Kind::Null || (entry.kind() == Kind::Str && entry.text().is_empty()) {
+            self.refuse(entry, Refusal::NoPath);
+        }
         let is_followed = if let Some(inner) = self.kustomization_at(own, entry.origin()) {
             let has_known_kind = ["", "Kustomization", "Component"].contains(&inner.object.kind());
             if inner.is_component() && !is_in_components {

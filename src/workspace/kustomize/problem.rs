@@ -77,6 +77,7 @@ pub enum Refusal {
     UnknownBuiltIn,
 
     // What it includes.
+    NoPath,
     ComponentAsResource,
     NotAComponent,
     AbsoluteFolder,
@@ -121,6 +122,7 @@ pub enum Refusal {
     DelimiterForCollection,
     OtherType(String),
     RepeatedVar,
+    NoVarObject,
 
     NoSuchWorkload(String),
     AmbiguousReference(String),

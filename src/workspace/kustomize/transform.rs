@@ -159,7 +159,8 @@ fn affix(affix: &Draft, side: Side, specs: &[Draft], renames: impl Fn(&Resource)
 /// Adds the entries of `pairs` to a map, as strings.
 pub fn add_pairs(map: &mut Draft, pairs: &Draft) {
     for (key, value) in pairs.entries() {
-        map.set(key.text(), if value.kind() == Kind::Unknown { value } else { value.string(value.text()) });
+        let text = if value.is_set() { value.text() } else { "" };
+        map.set(key.text(), if value.kind() == Kind::Unknown { value.clone() } else { value.string(text) });
     }
     if pairs.is_open() || pairs.kind() == Kind::Unknown {
         map.open();

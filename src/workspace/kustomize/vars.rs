@@ -31,11 +31,16 @@ impl Evaluation<'_> {
         }
         let Some(target) = self.target(&wanted, Purpose::Source, resources) else { return };
         let mut found = target.select(resources);
-        found.retain(|at| !resources.all[*at].is_duplicate);
+        // Unlike the source of a replacement, it may leave out nothing but the namespace.
+        let is_named = ["kind", "name"].iter().all(|key| !wanted.text_of(key).is_empty());
+        let api_version = (wanted.text_of("group"), wanted.text_of("version"));
+        found.retain(|at| {
+            is_named && !resources.all[*at].is_duplicate && resources.all[*at].group_and_version() == api_version
+        });
         match found[..] {
             [at] => resources.all[at].marks_mut().vars.push(entry.clone()),
             _ if wanted.entries().iter().any(|(_, value)| value.kind() == Kind::Unknown) => {}
-            [] if resources.are_all_known() => self.refuse(&wanted, Refusal::NoSource),
+            [] if resources.are_all_known() => self.refuse(&wanted, Refusal::NoVarObject),
             [] => {}
             _ => self.refuse(&wanted, Refusal::SeveralSources),
         }
