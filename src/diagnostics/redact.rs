@@ -53,7 +53,7 @@ fn redact(diagnostic: &mut Diagnostic, secrets: Secrets) {
     // The first step is a top-level key, which is never part of a value.
     let steps: Vec<usize> = diagnostic.field.match_indices(['.', '[']).map(|(at, _)| at).collect();
     let ends = steps.iter().copied().skip(1).chain([diagnostic.field.len()]);
-    let is_telling = |step: &str| !step.trim_matches(['[', ']']).parse::<u32>().is_ok() && repeats(step, &secret);
+    let is_telling = |step: &str| step.trim_matches(['[', ']']).parse::<u32>().is_err() && repeats(step, &secret);
     if let Some((&start, _)) = steps.iter().zip(ends).find(|&(&start, end)| is_telling(&diagnostic.field[start..end])) {
         let is_in_brackets = diagnostic.field[..start].matches('"').count() % 2 == 1;
         let cut = if is_in_brackets { diagnostic.field[..start].rfind("[\"").unwrap_or(0) } else { start };
