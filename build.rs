@@ -90,12 +90,12 @@ fn name_and_group(full: &str) -> (&str, &str) {
 }
 
 /// Numbers every type. Named types come first, and the others as they are met.
-struct Shapes<'a> {
+struct TypeRows<'a> {
     ids: HashMap<&'a str, usize>,
     unnamed: String,
 }
 
-impl<'a> Shapes<'a> {
+impl<'a> TypeRows<'a> {
     fn id(&mut self, ty: &'a str) -> usize {
         if let Some(id) = self.ids.get(ty) {
             return *id;
@@ -105,7 +105,7 @@ impl<'a> Shapes<'a> {
             (_, Some(value)) => ("Map", self.id(value)),
             _ => (SCALARS.iter().find(|it| it.0 == ty).unwrap_or_else(|| panic!("unknown type {ty}")).1, 0),
         };
-        writeln!(self.unnamed, "Shape::unnamed(Type::{variant},{inner}),").unwrap();
+        writeln!(self.unnamed, "TypeRow::unnamed(Type::{variant},{inner}),").unwrap();
         let id = self.ids.len();
         *self.ids.entry(ty).or_insert(id)
     }
@@ -131,7 +131,7 @@ fn main() {
     let described = described();
     let (mut words, mut prose) = (Pool::default(), Pool::default());
     let ids = types.iter().enumerate().map(|(id, (full, _))| (*full, id)).collect();
-    let mut shapes = Shapes { ids, unnamed: String::new() };
+    let mut type_rows = TypeRows { ids, unnamed: String::new() };
     let (mut named, mut fields, mut count) = (String::new(), String::new(), 0);
     for (full, rows) in &types {
         let (name, group) = name_and_group(full);
@@ -144,7 +144,7 @@ fn main() {
             (0..).zip(rows).filter(|(_, row)| row.has("required")).map(|(at, _)| 1_u64.strict_shl(at)).sum();
         writeln!(
             named,
-            "Shape{{ty:Type::Object,name:Word{name},group:Word{group},description:Prose{about},first:{count},len:{len},\
+            "TypeRow{{ty:Type::Object,name:Word{name},group:Word{group},description:Prose{about},first:{count},len:{len},\
              required:{required}}},"
         )
         .unwrap();
@@ -153,10 +153,10 @@ fn main() {
             let values = row.fact(if row.has("allowed") { "allowed" } else { "suggested" }).replace('+', " ");
             writeln!(
                 fields,
-                "FieldRow{{name:Word{},shape:{},versions:{},required:{},nonempty:{},closed:{},values:Word{},default:Word{},\
+                "FieldRow{{name:Word{},type_id:{},versions:{},required:{},nonempty:{},closed:{},values:Word{},default:Word{},\
                  keys:Word{},description:Prose{}}},",
                 words.add(row.name),
-                shapes.id(row.ty),
+                type_rows.id(row.ty),
                 row.versions(),
                 row.has("required"),
                 row.has("nonempty"),
@@ -177,10 +177,10 @@ fn main() {
     for row in &rows {
         writeln!(
             kinds,
-            "BuiltInKind{{name:Word{},api_version:Word{},shape:{},versions:{},namespaced:{},stored:{}}},",
+            "BuiltInKind{{name:Word{},api_version:Word{},type_id:{},versions:{},namespaced:{},stored:{}}},",
             words.add(row.name),
             words.add(row.fact("api")),
-            shapes.id(row.ty),
+            type_rows.id(row.ty),
             row.versions(),
             row.has("namespaced"),
             row.has("stored"),
@@ -188,18 +188,18 @@ fn main() {
         .unwrap();
     }
 
-    let (any, string, metadata) = (shapes.id("any"), shapes.id("string"), shapes.id("meta.v1.ObjectMeta"));
+    let (any, string, metadata) = (type_rows.id("any"), type_rows.id("string"), type_rows.id("meta.v1.ObjectMeta"));
     let tables = format!(
         "pub(super) const ANY: u16 = {any};\n\
          pub(super) const STRING: u16 = {string};\n\
          pub(super) const OBJECT_META: u16 = {metadata};\n\
          pub(super) const NAMED: usize = {};\n\
-         pub(super) static SHAPES: [Shape; {}] = [\n{named}{}];\n\
+         pub(super) static TYPES: [TypeRow; {}] = [\n{named}{}];\n\
          pub(super) static FIELDS: [FieldRow; {count}] = [\n{fields}];\n\
          pub(super) static KINDS: [BuiltInKind; {}] = [\n{kinds}];\n",
         types.len(),
-        shapes.ids.len(),
-        shapes.unnamed,
+        type_rows.ids.len(),
+        type_rows.unnamed,
         rows.len(),
     );
     let out = env::var_os("OUT_DIR").unwrap();

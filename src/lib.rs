@@ -3,19 +3,25 @@
 //! The crate is a program, not a library: its interfaces are the command line and the Language Server Protocol.
 
 mod cli;
+mod describe;
 mod diagnostics;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod ide;
 mod kube;
+mod log;
+mod model;
+mod phrase;
+mod project;
+mod render;
 mod schema;
 mod server;
 mod text;
-mod workspace;
+mod vfs;
 mod yaml;
 
 /// Runs `podsight` with the arguments of this process.
 pub fn run() -> std::process::ExitCode {
-    workspace::guard::log_panics();
+    log::start();
     cli::run(server::run)
 }

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 
 use crate::diagnostics::{MISSING_SCHEMA, Severity};
 use crate::kube::Version;
-use crate::workspace::Level;
+use crate::model::Level;
 
 /// Tells you what Kubernetes will do with your YAML
 #[derive(Parser)]

@@ -1,17 +1,19 @@
 //! `podsight check`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::args::{CheckArgs, CheckFormat};
+use super::consequences::Responsibility;
 use super::coverage::Coverage;
 use super::fix::{self, Destination};
-use super::load::{self, Loaded};
+use super::load::{self, Loaded, Target};
 use super::terminal::{Output, count};
 use super::{Fatal, Status, ci, json, text};
-use crate::diagnostics::{self, Finding, Severity};
-use crate::workspace::File;
+use crate::diagnostics::{Checker, Finding, Severity};
+use crate::model::{File, guard};
 
 /// The outcome for one file.
 struct Checked {
@@ -23,6 +25,21 @@ struct Checked {
     coverage: Coverage,
     /// YAML that is no manifest does not count as a file that was checked.
     is_reported: bool,
+}
+
+impl Checked {
+    fn new(args: &CheckArgs, file: &Arc<File>, workspace: usize, findings: Vec<Finding>) -> Self {
+        let (shown, hidden): (Vec<_>, _) =
+            findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
+        Self {
+            file: file.clone(),
+            workspace,
+            is_reported: !shown.is_empty(),
+            shown,
+            hidden,
+            coverage: Coverage::default(),
+        }
+    }
 }
 
 pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
@@ -66,7 +83,11 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
         CheckFormat::Json => {
             let diagnostics = checked
                 .iter()
-                .flat_map(|it| it.shown.iter().map(|finding| json::Diagnostic::new(&it.file, finding, names)))
+                .flat_map(|it| {
+                    it.shown
+                        .iter()
+                        .map(|finding| json::Diagnostic::new(&workspaces[it.workspace], &it.file, finding, names))
+                })
                 .collect();
             let (objects_checked, kinds_skipped) = (coverage.checked, coverage.skipped());
             output.write(&json::document(&json::Diagnostics { diagnostics, objects_checked, kinds_skipped })?)?;
@@ -87,14 +108,38 @@ fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
 }
 
 fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
-    loaded.each_target(|loaded, target| {
-        let findings = diagnostics::check(&loaded.workspaces[target.workspace], &target.file);
-        let (shown, hidden): (Vec<_>, _) =
-            findings.into_iter().partition(|it| it.diagnostic.severity >= args.min_severity());
-        let coverage = Coverage::of(&loaded.workspaces[target.workspace], &target.file);
-        let is_reported = !shown.is_empty() || target.file.is_manifest();
-        Checked { file: target.file.clone(), workspace: target.workspace, shown, hidden, coverage, is_reported }
-    })
+    let checkers: Vec<Checker> = loaded.workspaces.iter().map(|_| Checker::default()).collect();
+    let mut checked = loaded.each_target(|loaded, Target { file, workspace }| {
+        let findings = checkers[*workspace].check(&loaded.workspaces[*workspace], file);
+        let coverage = Coverage::of(&loaded.workspaces[*workspace], file);
+        let it = Checked::new(args, file, *workspace, findings);
+        Checked { coverage, is_reported: it.is_reported || file.is_manifest(), ..it }
+    });
+    if !args.inputs.isolated {
+        let outside: Vec<Checked> =
+            checkers.iter().enumerate().flat_map(|(at, checker)| check_outside(args, loaded, at, checker)).collect();
+        if !outside.is_empty() {
+            checked.extend(outside);
+            checked.sort_by(|a, b| a.file.path().cmp(b.file.path()));
+        }
+    }
+    // The process is about to end, and freeing what the checkers keep would only take time.
+    std::mem::forget(checkers);
+    checked
+}
+
+/// The files of one workspace that lie outside the PATHs and have findings that those are answerable for.
+fn check_outside(args: &CheckArgs, loaded: &Loaded, at: usize, checker: &Checker) -> Vec<Checked> {
+    let workspace = &loaded.workspaces[at];
+    let named: Vec<&File> = loaded.targets.iter().filter(|it| it.workspace == at).map(|it| &*it.file).collect();
+    let responsibility = Responsibility::of(workspace, &named);
+    let check = |path: &&Arc<Path>| {
+        let file = workspace.file(path).filter(|_| !loaded.resolver.resolve(path).is_excluded)?;
+        let mut findings = guard::guarded(path, || checker.check(workspace, file))?;
+        findings.retain(|finding| responsibility.covers(&finding.diagnostic));
+        (!findings.is_empty()).then(|| Checked::new(args, file, at, findings))
+    };
+    responsibility.others.par_iter().filter_map(check).collect()
 }
 
 fn status(args: &CheckArgs, checked: &[Checked]) -> Status {

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::terminal::count;
-use crate::diagnostics::{self, phrase};
+use crate::diagnostics::{self};
+use crate::model::{File, Scope, Workspace};
+use crate::phrase;
 use crate::text::visible;
-use crate::workspace::{File, Scope, Workspace};
 
 #[derive(Default)]
 pub struct Coverage {
@@ -27,8 +28,8 @@ pub struct SkippedKind<'a> {
 impl Coverage {
     pub fn of(workspace: &Workspace, file: &File) -> Self {
         let mut coverage = Self::default();
-        for scope in file.objects().filter(|it| !it.is_values()).filter_map(|object| Scope::of(workspace, file, object))
-        {
+        let scopes = file.objects().filter(|it| !it.is_values()).map(|it| Scope::new(workspace, file.own_unit(), it));
+        for scope in scopes.filter(|scope| scope.can_be_judged() || workspace.is_wanted(file.path())) {
             if diagnostics::lacks_schema(&scope) {
                 let api_version = scope.object.api_version();
                 *coverage.skipped.entry((scope.object.kind().to_owned(), api_version.to_owned())).or_default() += 1;

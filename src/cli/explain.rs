@@ -10,19 +10,19 @@ use super::load::{Loaded, Target};
 use super::terminal::Output;
 use super::{Fatal, Status, json, load};
 use crate::ide::explain::{self, Report};
-use crate::workspace::{File, Standing, disk};
+use crate::model::File;
+use crate::vfs::Disk;
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
     let mut loaded = load::load(&args.inputs, Default::default())?;
-    let paths = args.inputs.paths.iter().map(|path| disk::absolute(&loaded.names.working_directory, path));
+    let paths = args.inputs.paths.iter().map(|path| Disk::absolute(&loaded.names.working_directory, path));
     let paths: FxHashSet<PathBuf> = paths.collect();
     let is_scope = |target: &Target| {
-        target
-            .file
-            .kustomization()
-            .is_some_and(|own| paths.contains(&*own.folder) || paths.contains(&**target.file.path()))
+        let path = target.file.path();
+        target.file.recipe().is_some()
+            && (paths.contains(&**path) || path.parent().is_some_and(|it| paths.contains(it)))
     };
-    // A PATH that holds a kustomization stands for what that builds, not for the files in it.
+    // A PATH that holds a recipe stands for what that makes, not for the files in it.
     let scopes: FxHashSet<PathBuf> = loaded
         .targets
         .iter()
@@ -32,12 +32,12 @@ pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
     let is_listed = |target: &Target| {
         scopes.is_empty() || target.file.path().ancestors().any(|it| paths.contains(it) && !scopes.contains(it))
     };
-    let is_plain = |loaded: &Loaded, it: &Target| loaded.workspaces[it.workspace].standing(&it.file) == Standing::Plain;
+    let is_plain = |loaded: &Loaded, it: &Target| loaded.workspaces[it.workspace].is_plain(&it.file);
     let mut reports = loaded.each_target(|loaded, target| {
         let (workspace, name) = (&loaded.workspaces[target.workspace], |path: &Path| loaded.names.of(path));
-        match target.file.kustomization().filter(|_| is_scope(target)) {
-            Some(own) => Some(explain::report_build(workspace, workspace.build(&own.folder)?, &name)),
-            None => (is_plain(loaded, target) && is_listed(target))
+        match is_scope(target) {
+            true => Some(explain::report_unit(workspace, workspace.unit_of_recipe(&target.file), &name)),
+            false => (is_plain(loaded, target) && is_listed(target))
                 .then(|| explain::report(workspace, &[&target.file], &name)),
         }
     });

@@ -9,9 +9,9 @@ use super::load::Loaded;
 use super::names::line_and_column;
 use super::secrets::MaskedText;
 use super::terminal::{self, Palette};
-use crate::diagnostics::{self, Fixed, Severity};
-use crate::workspace::File;
-use crate::workspace::disk::{self, Failure};
+use crate::diagnostics::{self, Checker, Fixed, Severity};
+use crate::model::File;
+use crate::vfs::{Disk, Failure};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Destination {
@@ -25,8 +25,9 @@ fn fixed(loaded: &Loaded, min_severity: Severity) -> Vec<Fixed> {
     let mut targets: Vec<Vec<Arc<File>>> = vec![Vec::new(); loaded.workspaces.len()];
     loaded.targets.iter().for_each(|target| targets[target.workspace].push(target.file.clone()));
     let work = loaded.workspaces.par_iter().zip(targets);
-    let all: Vec<Fixed> =
-        work.map(|(workspace, files)| diagnostics::apply_safe_fixes(workspace, &files, min_severity)).collect();
+    let all: Vec<Fixed> = work
+        .map(|(workspace, files)| diagnostics::apply_safe_fixes(&Checker::default(), workspace, &files, min_severity))
+        .collect();
     for (file, finding) in all.iter().flat_map(|it| &it.held_back) {
         let (name, (line, column)) = (loaded.names.of(file.path()), line_and_column(&file.stream, finding.span.start));
         terminal::warn(&format!("{name}:{line}:{column}: not fixed, since the fix would bring a new finding"));
@@ -39,7 +40,7 @@ pub fn apply(loaded: &mut Loaded, min_severity: Severity, destination: Destinati
     let mut count = 0;
     for (at, Fixed { changed, .. }) in fixed(loaded, min_severity).into_iter().enumerate() {
         let write = |(old, new): &(Arc<File>, Arc<File>)| match destination {
-            Destination::Disk => disk::replace(new.path(), &old.stream.text(), &new.stream.text()),
+            Destination::Disk => Disk::replace(new.path(), &old.stream.text(), &new.stream.text()),
             Destination::Memory => Ok(()),
         };
         let outcomes: Vec<_> = changed.par_iter().map(write).collect();

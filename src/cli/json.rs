@@ -6,8 +6,8 @@ use super::Fatal;
 use super::coverage::SkippedKind;
 use super::names::{Names, line_and_column};
 use crate::diagnostics::Finding;
+use crate::model::{File, Workspace};
 use crate::text;
-use crate::workspace::File;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,13 +31,35 @@ pub struct Diagnostic<'a> {
     field: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     template: Option<String>,
+    related: Vec<Related<'a>>,
+    scopes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    file: String,
+    line: u32,
+    column: u32,
+    message: &'a str,
 }
 
 impl<'a> Diagnostic<'a> {
-    pub fn new(file: &File, Finding { span, diagnostic }: &'a Finding, names: &Names) -> Diagnostic<'a> {
+    pub fn new(
+        workspace: &Workspace,
+        file: &File,
+        Finding { span, diagnostic }: &'a Finding,
+        names: &Names,
+    ) -> Diagnostic<'a> {
         let (line, column) = line_and_column(&file.stream, span.start);
         let (end_line, end_column) = line_and_column(&file.stream, span.end);
+        let related = diagnostic.related.iter().filter_map(|(place, message)| {
+            let stream = &workspace.file(&place.file)?.stream;
+            let (line, column) = line_and_column(stream, stream.span_of(place)?.start);
+            Some(Related { file: names.of(&place.file), line, column, message })
+        });
         Diagnostic {
+            related: related.collect(),
+            scopes: diagnostic.units.iter().filter_map(|id| id.file.parent()).map(|folder| names.of(folder)).collect(),
             file: names.of(file.path()),
             line,
             column,

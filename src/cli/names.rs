@@ -25,16 +25,10 @@ impl Names {
         let parts: Vec<_> = up.chain(down).collect();
         if parts.is_empty() { ".".into() } else { parts.join("/") }
     }
-
-    /// `path` from the working directory on, if it lies below. The system opens a file sooner by that name.
-    pub fn shortest<'a>(&self, path: &'a Path) -> &'a Path {
-        let below = || path.to_str()?.strip_prefix(self.working_directory.to_str()?)?.strip_prefix('/');
-        below().map_or(path, Path::new)
-    }
 }
 
 /// Line and column, both from 1, the column in characters.
 pub fn line_and_column(stream: &Stream, offset: u32) -> (u32, u32) {
-    let position = stream.position(offset, Encoding::Utf32);
+    let position = stream.position(offset, Encoding::Characters);
     (position.line + 1, position.column + 1)
 }

@@ -10,9 +10,9 @@ use super::names::{STDIN, line_and_column};
 use super::terminal::{self, Output};
 use super::{Fatal, Status, text};
 use crate::ide::render::{self, Rendering, Secrets};
+use crate::model::guard;
 use crate::text::visible;
-use crate::workspace::disk::{self, Failure};
-use crate::workspace::{Standing, guard};
+use crate::vfs::{Disk, Failure};
 use crate::yaml::{Place, UNKNOWN};
 
 pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
@@ -22,17 +22,14 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
     let mut seen = FxHashSet::default();
     for path in &args.inputs.paths {
         let is_stdin = path == Path::new(STDIN);
-        let path = if is_stdin { path.clone() } else { disk::absolute(&loaded.names.working_directory, path) };
+        let path = if is_stdin { path.clone() } else { Disk::absolute(&loaded.names.working_directory, path) };
         chosen.extend(choose(&loaded, &path, &mut failures).into_iter().filter(|it| seen.insert(it.file.path())));
     }
 
     let (mut documents, mut notes, mut has_failed) = (Vec::new(), String::new(), false);
     for target in chosen {
         let (workspace, file) = (&loaded.workspaces[target.workspace], &target.file);
-        let work = || match file.kustomization() {
-            Some(own) => render::kustomization(workspace, own, secrets),
-            None => render::file(workspace, file, secrets),
-        };
+        let work = || render::file(workspace, file, secrets);
         let Some(rendering) = guard::guarded(file.path(), work) else {
             failures.push(Failure::new(file.path(), "skipped because of a bug in podsight"));
             continue;
@@ -69,10 +66,10 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
     Ok(loaded.finish(if has_failed { Status::Findings } else { Status::Clean }))
 }
 
-/// The kustomizations and plain files that a PATH stands for.
+/// The recipes and plain files that a PATH stands for.
 fn choose<'a>(loaded: &'a Loaded, path: &Path, failures: &mut Vec<Failure>) -> Vec<&'a Target> {
     let inside: Vec<&Target> = loaded.targets.iter().filter(|it| it.file.path().starts_with(path)).collect();
-    if let Some(own) = inside.iter().find(|it| it.file.kustomization().is_some_and(|own| *own.folder == *path)) {
+    if let Some(own) = inside.iter().find(|it| it.file.recipe().is_some() && it.file.path().parent() == Some(path)) {
         return vec![own];
     }
     let mut chosen = Vec::new();
@@ -90,11 +87,13 @@ fn choose<'a>(loaded: &'a Loaded, path: &Path, failures: &mut Vec<Failure>) -> V
             failures.push(Failure::new(chart, "a Helm chart cannot be rendered; use `helm template`"));
             continue;
         }
-        let is_applied = || match file.kustomization() {
-            Some(own) => !own.is_component() && !workspace.is_named(&own.folder),
+        let folder = file.path().parent().unwrap_or(path);
+        let is_applied = || match file.recipe() {
+            Some(recipe) => recipe.stands_alone() && !workspace.is_wanted(folder),
             None => {
-                let is_beside_one = file.path().parent().is_some_and(|it| workspace.kustomization_in(it).is_some());
-                !is_beside_one && !workspace.is_named(file.path()) && workspace.standing(file) == Standing::Plain
+                workspace.recipe_in(folder).is_none()
+                    && !workspace.is_wanted(file.path())
+                    && !workspace.is_patch(file.path())
             }
         };
         if is_named || is_applied() {

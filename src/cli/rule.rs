@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use super::terminal::Output;
 use super::{Fatal, Status};
-use crate::workspace::settings::suggestion;
-use crate::{diagnostics, ide};
+use crate::describe::markdown;
+use crate::diagnostics;
+use crate::model::settings::suggestion;
 
 pub fn run(id: Option<&str>) -> Result<Status, Fatal> {
     Output::Stdout.write(&id.map_or_else(|| Ok(list()), explanation)?)?;
@@ -15,7 +16,7 @@ pub fn run(id: Option<&str>) -> Result<Status, Fatal> {
 fn explanation(id: &str) -> Result<String, String> {
     let rule = diagnostics::rule(id)
         .ok_or_else(|| format!("unknown rule `{id}`{}", suggestion(id, diagnostics::rules().map(|rule| rule.id))))?;
-    Ok(format!("{}\n", ide::plain(&rule.explanation()).trim_end()))
+    Ok(format!("{}\n", markdown::plain(&rule.explanation()).trim_end()))
 }
 
 fn list() -> String {

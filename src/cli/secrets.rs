@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use crate::model::secrets::MASK;
+use crate::model::{File, Workspace};
 use crate::text::Span;
-use crate::workspace::secrets::MASK;
-use crate::workspace::{File, Workspace};
 
 pub struct MaskedText {
     text: String,

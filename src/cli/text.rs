@@ -7,8 +7,8 @@ use super::names::{Names, line_and_column};
 use super::secrets::MaskedText;
 use super::terminal::Palette;
 use crate::diagnostics::Finding;
+use crate::model::{File, Workspace};
 use crate::text::visible;
-use crate::workspace::{File, Workspace};
 
 pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names: &Names, palette: Palette) -> String {
     let mut out = String::new();

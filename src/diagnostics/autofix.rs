@@ -9,11 +9,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Finding, Severity, check, fixes};
+use super::{Checker, Finding, Severity, fixes};
+use crate::model::guard::guarded;
+use crate::model::{File, Workspace};
 use crate::text;
-use crate::workspace::guard::guarded;
-use crate::workspace::{File, Workspace};
-use crate::yaml::Stream;
 
 /// One fix can uncover another. The limit stops two that undo each other.
 const MAX_PASSES: usize = 10;
@@ -45,14 +44,20 @@ impl FindingKey {
 }
 
 /// Mends the findings of at least `min_severity` in `files`.
-pub fn apply_safe_fixes(workspace: &Workspace, files: &[Arc<File>], min_severity: Severity) -> Fixed {
+pub fn apply_safe_fixes(
+    checker: &Checker,
+    workspace: &Workspace,
+    files: &[Arc<File>],
+    min_severity: Severity,
+) -> Fixed {
     let fixable = |file: &Arc<File>| {
-        let mut found = findings(workspace, file, min_severity);
+        let mut found = findings(checker, workspace, file, min_severity);
         found.retain(|it| it.diagnostic.fixes.iter().any(|fix| fix.safe));
         found.into_iter().map(|it| (FindingKey::of(file, &it), file.clone(), it)).collect::<Vec<_>>()
     };
     let fixable: Vec<_> = files.par_iter().flat_map_iter(fixable).collect();
-    let fixer = Fixer { before: workspace, min_severity, known: fixable.iter().map(|it| it.0.clone()).collect() };
+    let fixer =
+        Fixer { checker, before: workspace, min_severity, known: fixable.iter().map(|it| it.0.clone()).collect() };
     let mut chosen: Vec<&FindingKey> = fixer.known.iter().collect();
     let mut after = workspace.clone();
     while !chosen.is_empty() {
@@ -78,13 +83,14 @@ pub fn apply_safe_fixes(workspace: &Workspace, files: &[Arc<File>], min_severity
 }
 
 /// A file whose check meets a bug has no findings here. The check that follows the fixes reports the bug.
-fn findings(workspace: &Workspace, file: &File, min_severity: Severity) -> Vec<Finding> {
-    let mut found = guarded(file.path(), || check(workspace, file)).unwrap_or_default();
+fn findings(checker: &Checker, workspace: &Workspace, file: &File, min_severity: Severity) -> Vec<Finding> {
+    let mut found = guarded(file.path(), || checker.check(workspace, file)).unwrap_or_default();
     found.retain(|it| it.diagnostic.severity >= min_severity);
     found
 }
 
 struct Fixer<'a> {
+    checker: &'a Checker,
     before: &'a Workspace,
     min_severity: Severity,
     /// The findings that have a safe fix before anything is changed.
@@ -111,7 +117,7 @@ impl Fixer<'_> {
 
     /// A fix that touches an earlier one waits for the next pass.
     fn one_pass(&self, workspace: &Workspace, file: &File, chosen: &[&FindingKey]) -> Option<Arc<File>> {
-        let mut found = findings(workspace, file, self.min_severity);
+        let mut found = findings(self.checker, workspace, file, self.min_severity);
         found.retain(|finding| {
             let key = FindingKey::of(file, finding);
             chosen.binary_search(&&key).is_ok() || !self.known.contains(&key)
@@ -120,15 +126,17 @@ impl Fixer<'_> {
         if edits.is_empty() {
             return None;
         }
-        let stream = Stream::parse(file.path().clone(), &text::apply(&file.stream.text(), &edits));
-        Some(Arc::new(File::new(stream, file.settings.clone())))
+        Some(Arc::new(file.with_text(&text::apply(&file.stream.text(), &edits))))
     }
 
     /// Those of `paths` that have an error or a warning in `after` which they did not have before.
     fn harmed<'p>(&self, after: &Workspace, paths: &[&'p Arc<Path>]) -> Vec<&'p Arc<Path>> {
         let keys = |workspace: &Workspace, path: &Path| -> BTreeSet<FindingKey> {
             let Some(file) = workspace.file(path) else { return BTreeSet::new() };
-            findings(workspace, file, Severity::Warning).iter().map(|it| FindingKey::of(file, it)).collect()
+            findings(self.checker, workspace, file, Severity::Warning)
+                .iter()
+                .map(|it| FindingKey::of(file, it))
+                .collect()
         };
         let is_harmed = |path: &&Arc<Path>| {
             let now = keys(after, path);

@@ -2,25 +2,19 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::rule::Trait;
 use super::{Diagnostic, Severity};
-
-/// Rules that conclude from a field's absence, which a misspelt or misplaced key explains.
-const FROM_ABSENCE: &[&str] =
-    &["probe-unknown-port", "undeclared-name", "quota-missing-value", "no-requests", "no-memory-limit"];
-/// Rules that find a slip of the unit, and those that only take the resulting amount at its word.
-const SLIPS: &[&str] = &["fractional-bytes", "memory-too-small", "cpu-byte-suffix"];
-const FROM_AMOUNT: &[&str] = &["no-node-fits", "init-inflates-request"];
 
 pub fn drop_consequences(found: &mut Vec<Diagnostic>) {
     if found.len() < 2 {
         return;
     }
     if found.iter().any(|it| it.rule.id == "unknown-field") {
-        found.retain(|it| !FROM_ABSENCE.contains(&it.rule.id));
+        found.retain(|it| !it.rule.has(Trait::FromAbsence));
     }
     let slips: FxHashSet<_> =
-        found.iter().filter(|it| SLIPS.contains(&it.rule.id)).map(|it| it.place.clone()).collect();
-    found.retain(|it| !FROM_AMOUNT.contains(&it.rule.id) || !slips.contains(&it.place));
+        found.iter().filter(|it| it.rule.has(Trait::FindsUnitSlip)).map(|it| it.place.clone()).collect();
+    found.retain(|it| !it.rule.has(Trait::FromAmount) || !slips.contains(&it.place));
     keep_gravest(found);
 }
 
@@ -35,7 +29,7 @@ fn keep_gravest(found: &mut Vec<Diagnostic>) {
             // A CRD or a LimitRange refuses the amount, and the slip says how it came about and mends it.
             Some(graver)
                 if graver.severity > it.severity
-                    && SLIPS.contains(&it.rule.id)
+                    && it.rule.has(Trait::FindsUnitSlip)
                     && !graver.message.contains(&it.message) =>
             {
                 graver.message = format!("{} {}", graver.message, it.message);

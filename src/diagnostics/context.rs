@@ -1,6 +1,6 @@
 use super::{Diagnostic, Rule, Severity};
 use crate::kube::{Gate, Object, Pod, Version};
-use crate::workspace::{Level, Scope, Settings};
+use crate::model::{Level, Scope, Settings};
 use crate::yaml::Node;
 
 /// What a rule sees, and where it reports.

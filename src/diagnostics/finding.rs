@@ -1,6 +1,8 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use super::Rule;
+use crate::model::UnitId;
 use crate::text::Span;
 use crate::yaml::{Change, Node, Place};
 
@@ -53,12 +55,16 @@ pub struct Diagnostic {
     pub field: String,
     pub related: Vec<(Place, String)>,
     pub fixes: Vec<Fix>,
+    /// The rendered units that have it.
+    pub units: Vec<UnitId>,
+    /// Files in which a change may have brought it about, besides those of `related`.
+    pub causes: Option<Arc<[Arc<Path>]>>,
 }
 
 impl Diagnostic {
     pub fn new(rule: &'static Rule, place: Place, message: String) -> Self {
-        let (field, related, fixes) = Default::default();
-        Self { rule, severity: rule.severity, place, message, field, related, fixes }
+        let (field, related, fixes, units, causes) = Default::default();
+        Self { rule, severity: rule.severity, place, message, field, related, fixes, units, causes }
     }
 
     pub fn related(&mut self, node: Node, note: impl Into<String>) -> &mut Self {

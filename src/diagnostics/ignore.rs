@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::Finding;
+use crate::model::File;
 use crate::text::{Edit, Span, lines};
-use crate::workspace::File;
 use crate::yaml::{Style, Tree};
 
 const PREFIX: &str = "podsight:";
@@ -85,8 +85,7 @@ pub fn apply(file: &File, findings: &mut Vec<Finding>) {
         return;
     }
     let mut reaches: FxHashMap<_, Vec<Option<Span>>> = FxHashMap::default();
-    let inline = file.kustomization().into_iter().flat_map(|own| own.inline());
-    for document in file.stream.documents().iter().chain(inline) {
+    for document in file.all_documents() {
         for directive in directives(&document.tree) {
             let (within, reach) =
                 directive.reach.map(|span| document.tree.place(span)).map(|it| (it.doc, it.span)).unzip();

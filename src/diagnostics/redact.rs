@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{Diagnostic, Finding, Fix};
+use crate::model::secrets::MASK;
+use crate::model::{File, Workspace};
 use crate::text::{Span, lines};
-use crate::workspace::secrets::MASK;
-use crate::workspace::{File, Workspace};
 use crate::yaml::Change;
 
 /// Text that shares this many letters and digits in a row with a secret is taken to come from it.

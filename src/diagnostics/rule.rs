@@ -11,11 +11,27 @@ pub struct Rule {
     pub severity: Severity,
     /// Whether it is on without being asked for.
     pub enabled: bool,
+    pub(super) traits: &'static [Trait],
     pub summary: &'static str,
     /// Why it matters, in Markdown.
     pub why: &'static str,
     pub example: Example,
     pub(super) check: Check,
+}
+
+/// What the checker must know of a rule to tell where it applies, and when its finding only follows from another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trait {
+    /// It rests only on what is written, and so holds for a pod inside a custom resource, which a controller may add to.
+    HoldsInCustomResources,
+    /// It holds of a part of an object, such as a patch, whatever that is merged with.
+    HoldsInFragments,
+    /// It concludes from a field's absence, which a misspelt or misplaced key would explain.
+    FromAbsence,
+    /// It finds a slip of the unit, such as `128m` of memory.
+    FindsUnitSlip,
+    /// It takes an amount at its word, so a slip of the unit at the same place explains its finding.
+    FromAmount,
 }
 
 /// What a rule looks at. The checker finds each of these once, for all rules.
@@ -66,9 +82,9 @@ impl Example {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    use super::validation::{ALL, constraints, shape};
+    use super::validation::{ALL, constraints, schema};
     static RULES: LazyLock<Vec<&Rule>> =
-        LazyLock::new(|| [ALL, shape::RULES, constraints::rules::ALL, super::rules::ALL].concat());
+        LazyLock::new(|| [ALL, schema::RULES, constraints::rules::ALL, super::rules::ALL].concat());
     RULES.iter().copied()
 }
 
@@ -77,6 +93,10 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
 }
 
 impl Rule {
+    pub(super) fn has(&self, wanted: Trait) -> bool {
+        self.traits.contains(&wanted)
+    }
+
     /// The rule's page, in Markdown.
     pub fn explanation(&self) -> String {
         let setting = match self.example.within {

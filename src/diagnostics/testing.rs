@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::rule::{Example, Within};
 use super::{Finding, Rule, Severity, check, fixes};
+use crate::model::{Asset, File, Level, Settings, Workspace};
+use crate::render;
 use crate::text::{self, Encoding};
-use crate::workspace::kustomize::Unparsed;
-use crate::workspace::{File, Level, Settings, Workspace};
+use crate::vfs::{Entry, FileSystem, Memory};
 use crate::yaml::Stream;
 
 impl Within {
@@ -47,14 +48,15 @@ pub fn workspace(text: &str, settings: Settings) -> (Workspace, Vec<Arc<File>>) 
     if texts.is_empty() {
         texts.push(("web.yaml", String::new()));
     }
-    let (settings, mut workspace) = (Arc::new(settings), Workspace::default());
-    let parse = |(name, text): &(&str, String)| Stream::parse(Path::new("/project").join(name).into(), text);
-    let files: Vec<_> = texts.iter().map(|text| Arc::new(File::new(parse(text), settings.clone()))).collect();
+    let path = |name: &str| Path::new("/project").join(name);
+    let fs = Arc::new(Memory(texts.iter().map(|(name, text)| (path(name), text.clone().into_bytes())).collect()));
+    let (settings, mut workspace) = (Arc::new(settings), render::workspace(fs.clone()));
+    let parse = |(name, text): &(&str, String)| Stream::parse(path(name).into(), text);
+    let files: Vec<_> = texts.iter().map(|text| Arc::new(render::file(parse(text), settings.clone()))).collect();
     files.iter().for_each(|file| workspace.insert(file.clone()));
-    let unknown = workspace.named_paths().filter(|(path, _)| !workspace.knows(path));
+    let unknown = workspace.wanted_paths().filter(|(path, _)| !workspace.knows(path));
     for path in unknown.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
-        let is_folder = files.iter().any(|file| file.path().starts_with(&path));
-        workspace.set_unparsed(&path, if is_folder { Unparsed::Folder } else { Unparsed::Missing });
+        workspace.set_asset(&path, Some(if fs.entry(&path) == Entry::Folder { Asset::Folder } else { Asset::Missing }));
     }
     (workspace, files)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::outcome;
+use crate::describe::markdown;
 use crate::ide::{self, Action, Analysis, Edits, Prompt, Symbol};
 use crate::text::{Edit, Span};
 use crate::yaml::{Place, Stream};
@@ -30,7 +31,7 @@ pub fn about_file(analysis: Analysis) {
 pub fn at(analysis: Analysis, offset: u32) {
     let mut spans = analysis.selections(offset);
     if let Some(hover) = analysis.hover(offset) {
-        ide::plain(&hover.markdown);
+        markdown::plain(&hover.markdown);
         spans.push(hover.span);
     }
     for list in [Prompt::Word, Prompt::Trigger].into_iter().filter_map(|prompt| analysis.completions(offset, prompt)) {

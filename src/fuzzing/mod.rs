@@ -11,8 +11,10 @@ use std::sync::Arc;
 use crate::diagnostics::{self, Checker, Finding};
 use crate::ide::Analysis;
 use crate::kube::Quantity;
+use crate::model::{File, Workspace};
+use crate::render;
 use crate::text::{Encoding, Span};
-use crate::workspace::{File, Workspace};
+use crate::vfs::Memory;
 use crate::yaml::{Stream, invariants};
 
 /// Separates the parts of one input.
@@ -22,14 +24,14 @@ const BASE: &str = include_str!("base.yaml");
 /// The input is a file and an edit: the text before it, the old text, the new text and the text after it.
 pub fn editing(input: &str) {
     let [head, old, new, tail] = parts(input);
-    let (checker, mut workspace) = (Checker::default(), Workspace::default());
+    let (checker, mut workspace) = (Checker::default(), empty_workspace());
     let before = add(&mut workspace, "web.yaml", &[head, old, tail].concat());
     checker.check(&workspace, &before);
     before.stream.position(0, Encoding::Utf16);
     let file = Arc::new(before.edited((head.len()..head.len() + old.len()).into(), new));
     workspace.insert(file.clone());
 
-    let mut fresh_workspace = Workspace::default();
+    let mut fresh_workspace = empty_workspace();
     let fresh = add(&mut fresh_workspace, "web.yaml", &[head, new, tail].concat());
     invariants::assert_sound(&fresh.stream);
     invariants::assert_same(&file.stream, &fresh.stream);
@@ -46,7 +48,7 @@ pub fn templates(input: &str) {
     let [head, tail, values] = parts(input);
     let text = [head, tail].concat();
     invariants::assert_masks(&text);
-    let mut workspace = Workspace::default();
+    let mut workspace = empty_workspace();
     add(&mut workspace, "Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
     let values = add(&mut workspace, "values.yaml", values);
     let template = add(&mut workspace, "templates/web.yaml", &text);
@@ -82,7 +84,7 @@ pub fn quantities(input: &str) {
          resources:\n      limits: {{cpu: {limit}, memory: {limit}}}\n      requests:\n        cpu: {request}"
     );
     let text = format!("{head}\n        memory: {request}");
-    let mut workspace = Workspace::default();
+    let mut workspace = empty_workspace();
     let file = add(&mut workspace, "web.yaml", &text);
     let analysis = Analysis { workspace: &workspace, file: &file, checker: &Checker::default() };
     answers::about_file(analysis);
@@ -93,7 +95,7 @@ pub fn quantities(input: &str) {
 /// The input is the kustomization in `prod`, beside a fixed `base`; its `patch.yaml`; and more text for the base.
 pub fn patches(input: &str) {
     let [overlay, patch, typed] = parts(input);
-    let (checker, mut workspace) = (Checker::default(), Workspace::default());
+    let (checker, mut workspace) = (Checker::default(), empty_workspace());
     add(&mut workspace, "base/kustomization.yaml", "resources: [web.yaml]\n");
     let overlay = add(&mut workspace, "prod/kustomization.yaml", overlay);
     let base = add(&mut workspace, "base/web.yaml", BASE);
@@ -108,7 +110,7 @@ pub fn patches(input: &str) {
     assert_as_if_fresh(&workspace, &checker);
 
     let analysis = Analysis { workspace: &workspace, file: &base, checker: &checker };
-    for member in workspace.build(Path::new("/project/prod")).iter().flat_map(|build| build.members()) {
+    for member in workspace.nearest_unit(&overlay).members() {
         member.object.root().descendants().for_each(|node| answers::assert_place(analysis, &node.mark()));
     }
     for file in [&overlay, &patch] {
@@ -120,17 +122,17 @@ pub fn patches(input: &str) {
 
 /// The builds, and the findings that `checker` keeps, are those of a workspace that has read each file just once.
 pub fn assert_as_if_fresh(workspace: &Workspace, checker: &Checker) {
-    let mut fresh = Workspace::default();
+    let mut fresh = empty_workspace();
     for file in workspace.files() {
-        fresh.insert(Arc::new(File::new(Stream::parse(file.path().clone(), &file.stream.text()), Arc::default())));
+        fresh.insert(Arc::new(render::file(Stream::parse(file.path().clone(), &file.stream.text()), Arc::default())));
     }
-    for (path, _) in workspace.named_paths() {
-        workspace.unparsed(path).into_iter().for_each(|found| _ = fresh.set_unparsed(path, found.clone()));
+    for (path, _) in workspace.wanted_paths() {
+        fresh.set_asset(path, workspace.asset(path).cloned());
     }
     for (file, again) in workspace.files().filter_map(|file| Some((file, fresh.file(file.path())?))) {
-        let [kept, built] = [workspace, &fresh].map(|it| {
-            let build = it.build(&file.kustomization()?.folder)?;
-            Some((build.is_open, build.members().map(|it| it.object.root().to_json()).collect::<Vec<_>>()))
+        let [kept, built] = [(workspace, file), (&fresh, again)].map(|(workspace, file)| {
+            let unit = workspace.nearest_unit(file);
+            (unit.is_complete, unit.members().map(|it| it.object.root().to_json()).collect::<Vec<_>>())
         });
         assert_eq!(kept, built, "the build after an edit is that of a fresh start");
         let (kept, found) = (checker.check(workspace, file), diagnostics::check(&fresh, again));
@@ -144,8 +146,12 @@ fn parts<const N: usize>(input: &str) -> [&str; N] {
     std::array::from_fn(|_| parts.next().unwrap_or_default())
 }
 
+fn empty_workspace() -> Workspace {
+    render::workspace(Arc::new(Memory(Default::default())))
+}
+
 fn add(workspace: &mut Workspace, name: &str, text: &str) -> Arc<File> {
-    let file = Arc::new(File::new(Stream::parse(Path::new("/project").join(name).into(), text), Arc::default()));
+    let file = Arc::new(render::file(Stream::parse(Path::new("/project").join(name).into(), text), Arc::default()));
     workspace.insert(file.clone());
     file
 }

@@ -50,7 +50,8 @@ impl Analysis<'_> {
 
     pub fn fix_all(&self) -> Option<Action> {
         let file = self.workspace.file(self.file.path())?;
-        let (old, new) = apply_safe_fixes(self.workspace, std::slice::from_ref(file), Severity::Info).changed.pop()?;
+        let (old, new) =
+            apply_safe_fixes(self.checker, self.workspace, std::slice::from_ref(file), Severity::Info).changed.pop()?;
         let edits = text::edits_between(&old.stream.text(), &new.stream.text());
         self.local_action("Apply podsight's safe fixes".to_owned(), ActionKind::FixAll, edits)
     }

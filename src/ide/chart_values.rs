@@ -1,9 +1,9 @@
 //! `.Values.x` in a chart's template: where it is defined, and its default.
 
 use super::{Analysis, Hover};
-use crate::diagnostics::phrase::{code, shorten};
+use crate::model::File;
+use crate::phrase::{code, shorten};
 use crate::text::Span;
-use crate::workspace::File;
 use crate::yaml::{Node, Place};
 
 const PREFIX: &str = ".Values.";

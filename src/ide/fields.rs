@@ -1,6 +1,6 @@
 //! The wording of a schema's field, shared by hover and completion.
 
-use crate::diagnostics::phrase;
+use crate::phrase;
 use crate::schema::{Schema, Type};
 
 const LONGEST_SUMMARY: usize = 140;

@@ -1,19 +1,35 @@
 //! Inlay hints: the QoS class, and the values that the manifest implies without stating.
 
-use super::hover::{downward, qos, sizing};
-use super::insights::scheduling;
 use super::{Analysis, View};
-use crate::diagnostics::phrase::{self, code};
+use crate::describe::{downward, qos, scheduling, sizing};
+use crate::kube::QosClass;
 use crate::kube::downward::Downward;
-use crate::kube::{CPU, MEMORY, Pod, Role, Side, Source};
+use crate::kube::{AmountSource, CPU, ContainerRole, MEMORY, Pod, Side};
+use crate::phrase::{self, code};
 use crate::text::Span;
 use crate::yaml::Node;
 
 pub struct Hint {
     pub offset: u32,
+    pub topic: Topic,
     pub label: String,
     /// Markdown.
     pub tooltip: Option<String>,
+}
+
+/// What a hint is about. A place has one hint on each topic.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Qos(QosClass),
+    Merged,
+    Defaults,
+    Recommendation,
+    Downward,
+    ImpliedRequest,
+    PodRequest,
+    Scheduling,
+    /// The title of a lens, for an editor that shows no lenses.
+    Lens,
 }
 
 /// Collects the hints of one object.
@@ -36,7 +52,7 @@ impl Analysis<'_> {
                 hints.recommendations(pod);
                 hints.downward(pod);
                 if let Some(insight) = scheduling::insight(view.scope, pod) {
-                    hints.add(insight.node, insight.title, insight.detail);
+                    hints.add(Topic::Scheduling, insight.node, insight.title, insight.detail);
                 }
             }
         });
@@ -44,30 +60,40 @@ impl Analysis<'_> {
         all.sort_by_key(|hint| hint.offset);
         // One patch may be applied to many objects.
         let mut seen = rustc_hash::FxHashSet::default();
-        all.retain(|hint| seen.insert((hint.offset, hint.label.split(':').next().map(str::to_owned))));
+        all.retain(|hint| seen.insert((hint.offset, std::mem::discriminant(&hint.topic))));
         self.add_overlay_classes(range, &mut all);
         all
     }
 }
 
 impl<'a> Hints<'_, 'a> {
-    fn add(&mut self, node: Node, label: String, tooltip: String) {
+    fn add(&mut self, topic: Topic, node: Node, label: String, tooltip: String) {
         if let Some(offset) = self.view.hint_offset(node) {
-            self.all.push(Hint { offset, label: phrase::shorten(&label, qos::HINT_WIDTH), tooltip: Some(tooltip) });
+            self.all.push(Hint {
+                offset,
+                topic,
+                label: phrase::shorten(&label, qos::HINT_WIDTH),
+                tooltip: Some(tooltip),
+            });
         }
     }
 
     fn qos(&mut self, pod: &Pod) {
         if let Some(class) = pod.qos() {
             let node = if pod.is_fragment() { pod.containers[0].resources.node } else { pod.spec };
-            self.add(node, qos::hint(pod, &class), qos::full(pod, &class));
+            self.add(Topic::Qos(class.class), node, qos::hint(pod, &class), qos::full(pod, &class));
         }
     }
 
     fn merged(&mut self, pod: &Pod) {
         for container in &pod.containers {
             if let Some(label) = self.view.merged_resources(container) {
-                self.add(container.resources.node, label, "CPU and memory, with this patch applied.".to_owned());
+                self.add(
+                    Topic::Merged,
+                    container.resources.node,
+                    label,
+                    "CPU and memory, with this patch applied.".to_owned(),
+                );
             }
         }
     }
@@ -75,7 +101,8 @@ impl<'a> Hints<'_, 'a> {
     fn defaults(&mut self, pod: &Pod) {
         for container in &pod.containers {
             let side = |side: Side| {
-                let added = container.resources.side(side).known().filter(|(_, it)| it.source == Source::LimitRange);
+                let added =
+                    container.resources.side(side).known().filter(|(_, it)| it.source == AmountSource::LimitRange);
                 let amounts: Vec<String> = added.map(|(_, amount)| amount.quantity.to_string()).collect();
                 (!amounts.is_empty()).then(|| format!("{:.3} {}", side.name(), amounts.join("/")))
             };
@@ -87,6 +114,7 @@ impl<'a> Hints<'_, 'a> {
                     container.node.get("name")
                 };
                 self.add(
+                    Topic::Defaults,
                     node,
                     format!("LimitRange: {}", parts.join(", ")),
                     super::markdown::bullets(sizing::defaults(pod, container)),
@@ -104,13 +132,18 @@ impl<'a> Hints<'_, 'a> {
                     let node = container.resources.node.get("requests").get(name);
                     match vpa.recommendation(container.name, name) {
                         Some(target) if node.is_set() => {
-                            self.add(node, format!("VPA recommends {target}"), why.clone())
+                            self.add(Topic::Recommendation, node, format!("VPA recommends {target}"), why.clone())
                         }
                         target => unwritten.extend(target.map(|target| format!("{target} {}", phrase::resource(name)))),
                     }
                 }
                 if !unwritten.is_empty() {
-                    self.add(container.node.get("image"), format!("VPA recommends {}", unwritten.join(", ")), why);
+                    self.add(
+                        Topic::Recommendation,
+                        container.node.get("image"),
+                        format!("VPA recommends {}", unwritten.join(", ")),
+                        why,
+                    );
                 }
             }
         }
@@ -119,7 +152,12 @@ impl<'a> Hints<'_, 'a> {
     fn downward(&mut self, pod: &Pod<'a>) {
         for entry in Downward::all_in(pod) {
             if let Some(seen) = entry.seen(self.view.scope.object, pod) {
-                self.add(entry.path(), downward::label(&seen), downward::detail(&entry, Some(&seen)));
+                self.add(
+                    Topic::Downward,
+                    entry.path(),
+                    format!("= {}", downward::value(&seen)),
+                    downward::detail(&entry, Some(&seen)),
+                );
             }
         }
     }
@@ -130,9 +168,9 @@ impl<'a> Hints<'_, 'a> {
         }
         for resources in pod.containers.iter().map(|container| &container.resources).chain(&pod.own) {
             for (name, amount) in resources.requests.known() {
-                if amount.source == Source::Limit && [CPU, MEMORY].contains(&name) {
+                if amount.source == AmountSource::Limit && [CPU, MEMORY].contains(&name) {
                     let why = "No request is written, so it is copied from the limit.".to_owned();
-                    self.add(amount.node, format!("request also {}", amount.quantity), why);
+                    self.add(Topic::ImpliedRequest, amount.node, format!("request also {}", amount.quantity), why);
                 }
             }
         }
@@ -148,7 +186,7 @@ impl<'a> Hints<'_, 'a> {
             };
             let resource = phrase::resource(name);
             amounts.push(format!("{total} {resource}"));
-            let mut sidecars = pod.containers.iter().filter(|container| container.role == Role::Sidecar);
+            let mut sidecars = pod.containers.iter().filter(|container| container.role == ContainerRole::Sidecar);
             reasons.extend(match init {
                 _ if pod.total(Side::Request, name).known() != Some(aggregate) => None,
                 Some(init) => Some(format!(
@@ -161,7 +199,12 @@ impl<'a> Hints<'_, 'a> {
         }
         if !reasons.is_empty() {
             let why = format!("Reserved for the pod's whole life.\n\n{}", super::markdown::bullets(reasons));
-            self.add(pod.spec.get("initContainers"), format!("pod requests {}", amounts.join(", ")), why);
+            self.add(
+                Topic::PodRequest,
+                pod.spec.get("initContainers"),
+                format!("pod requests {}", amounts.join(", ")),
+                why,
+            );
         }
     }
 }

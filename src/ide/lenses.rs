@@ -1,7 +1,8 @@
 //! Code lenses: a line above a block that says what it will do.
 
-use super::hover::probe::Timed;
-use super::{Analysis, insights};
+use super::Analysis;
+use crate::describe::insights;
+use crate::describe::probe::Timed;
 use crate::text::Span;
 
 pub struct Lens {
@@ -15,7 +16,7 @@ impl Analysis<'_> {
     pub fn lenses(&self) -> Vec<Lens> {
         let mut lenses = Vec::new();
         self.each_view(self.whole(), |view| {
-            for insight in insights::all(view.scope) {
+            for insight in insights(view.scope) {
                 if let Some((span, hint_offset)) = view.span(insight.node.key()).zip(view.hint_offset(insight.node)) {
                     lenses.push(Lens { span, title: insight.title, hint_offset });
                 }

@@ -7,9 +7,7 @@ pub mod explain;
 mod fields;
 mod hints;
 mod hover;
-mod insights;
 mod lenses;
-mod markdown;
 mod navigation;
 mod overlays;
 pub mod render;
@@ -19,18 +17,17 @@ mod testing;
 
 pub use actions::{Action, ActionKind};
 pub use completion::{Completion, CompletionKind, Prompt, TRIGGERS};
-pub use hints::Hint;
+pub use hints::{Hint, Topic};
 pub use hover::Hover;
 pub use lenses::Lens;
-pub use markdown::plain;
 pub use navigation::{Edits, workspace_symbols};
 pub use structure::{Symbol, SymbolKind};
 
+use crate::describe::markdown;
 use crate::diagnostics::Checker;
-use crate::kube::{Container, Pod, Probe};
+use crate::kube::{Container, Object, Pod, Probe};
+use crate::model::{File, Scope, Unit, Workspace};
 use crate::text::Span;
-use crate::workspace::kustomize::Build;
-use crate::workspace::{File, Scope, Standing, Workspace};
 use crate::yaml::{Node, Tree};
 
 /// One file of a workspace snapshot, ready to be asked.
@@ -53,48 +50,41 @@ impl Analysis<'_> {
         Span::new(0, self.file.stream.len())
     }
 
-    /// Visits each object whose document overlaps `range`, as the nearest kustomization builds it, if any does.
+    /// Visits each object that has a part in `range`, as the file's nearest unit has it.
     fn each_view(&self, range: Span, mut visit: impl FnMut(&View)) {
-        match self.workspace.standing(self.file) {
-            Standing::Plain => self.each_written_view(range, visit),
-            Standing::Fragment => self.each_view_in(self.file.as_fragment(), range, &mut visit),
-            Standing::Built => {
-                self.workspace.nearest_build(self.file).iter().for_each(|it| self.each_view_in(it, range, &mut visit));
-            }
-        }
+        self.each_view_in(self.workspace.nearest_unit(self.file), range, &mut visit);
     }
 
-    /// [`Self::each_view`], and then the same objects as each overlay builds them.
-    fn each_view_in_every_build(&self, range: Span, mut visit: impl FnMut(&View)) {
-        self.each_view(range, &mut visit);
-        if let Some(nearest) = self.workspace.nearest_build(self.file) {
-            let others = self.workspace.root_builds(self.file).into_iter().filter(|it| it.folder != nearest.folder);
-            others.for_each(|build| self.each_view_in(build, range, &mut visit));
-        }
+    /// [`Self::each_view`], and then the same objects as each other unit of the file has them.
+    fn each_view_in_every_unit(&self, range: Span, mut visit: impl FnMut(&View)) {
+        let nearest = self.workspace.nearest_unit(self.file);
+        let others = self.workspace.units_of(self.file).into_iter().filter(|it| it.id != nearest.id);
+        std::iter::once(nearest).chain(others).for_each(|unit| self.each_view_in(unit, range, &mut visit));
     }
 
-    fn each_view_in(&self, build: &Build, range: Span, visit: &mut dyn FnMut(&View)) {
-        for member in build.members_from(self.file.path()) {
-            let mut sources = member.object.tree().sources();
-            let span = |tree: &Tree| self.file.stream.span_of(&tree.place(Span::new(0, tree.source().len() as u32)));
-            if sources.any(|tree| span(tree).is_some_and(|span| span.overlaps(range))) {
-                let scope = Scope::in_build(self.workspace, build, &member.object);
-                visit(&View { file: self.file, scope: &scope, pods: scope.pods() });
-            }
-        }
-    }
-
-    fn each_written_view(&self, range: Span, mut visit: impl FnMut(&View)) {
-        for (offset, object) in self.file.objects_in(range) {
+    fn each_view_in(&self, unit: &Unit, range: Span, visit: &mut dyn FnMut(&View)) {
+        let is_in_range =
+            |tree: &Tree, span: Span| self.file.stream.span_of(&tree.place(span)).is_some_and(|it| it.overlaps(range));
+        for member in unit.members_from(self.file.path()) {
+            let (tree, root) = (member.object.tree(), member.object.root());
             // The items of a long List share one document.
-            let is_item = object.root().parent().is_some();
-            if is_item && !object.root().span().shifted(offset).overlaps(range) {
+            let is_wanted = match root.parent() {
+                Some(_) => is_in_range(tree, root.span()),
+                None => tree.sources().any(|it| is_in_range(it, Span::new(0, it.source().len() as u32))),
+            };
+            if !is_wanted {
                 continue;
             }
-            if let Some(scope) = Scope::of(self.workspace, self.file, object) {
+            let scope = Scope::new(self.workspace, unit, &member.object);
+            if scope.can_be_judged() {
                 visit(&View { file: self.file, scope: &scope, pods: scope.pods() });
             }
         }
+    }
+
+    /// For looking things up from an object that may be half typed, and so is in no unit yet.
+    fn scope_of<'o>(&'o self, object: &'o Object) -> Scope<'o> {
+        Scope::new(self.workspace, self.workspace.nearest_unit(self.file), object)
     }
 }
 

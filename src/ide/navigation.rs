@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Analysis, Symbol, View};
-use crate::diagnostics::phrase::code;
 use crate::kube::{self, Reference};
+use crate::model::{File, Workspace};
+use crate::phrase::code;
 use crate::text::{Edit, Span};
-use crate::workspace::{File, Workspace};
 use crate::yaml::edit::{self, Literal};
 use crate::yaml::{Node, Place};
 
@@ -85,7 +85,7 @@ impl Analysis<'_> {
     pub fn definitions(&self, offset: u32) -> Vec<Place> {
         let mut places = Vec::from_iter(self.anchor(offset).or_else(|| self.chart_value_definition(offset)));
         places.extend(self.patched_at(offset));
-        self.each_view_in_every_build(Span::at(offset), |view| {
+        self.each_view_in_every_unit(Span::at(offset), |view| {
             places.extend(view.reference_at(offset).iter().flat_map(|it| view.scope.targets(it)).map(Node::place));
             places.extend(view.selected_at(offset));
         });
@@ -94,7 +94,7 @@ impl Analysis<'_> {
 
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Place> {
         let mut places = Vec::new();
-        self.each_view_in_every_build(Span::at(offset), |view| {
+        self.each_view_in_every_unit(Span::at(offset), |view| {
             places.extend(view.selected_at(offset));
             places.extend(view.selecting_at(offset));
         });
@@ -157,7 +157,7 @@ impl Analysis<'_> {
     /// The span under the cursor, and the declarations that it is or names.
     fn declarations_at(&self, offset: u32) -> Option<(Span, Vec<Declaration>)> {
         let mut found = None;
-        self.each_view_in_every_build(Span::at(offset), |view| {
+        self.each_view_in_every_unit(Span::at(offset), |view| {
             let (node, declared) = match view.reference_at(offset) {
                 Some(reference) => (reference.node, view.scope.targets(&reference)),
                 None => match view.declarations().into_iter().find(|it| it.is_set() && view.is_at(*it, offset)) {
@@ -179,7 +179,7 @@ impl Analysis<'_> {
         let files: Vec<_> = self.workspace.files().filter(mentions).collect();
         let each_view = |visit: &mut dyn FnMut(&View)| {
             files.iter().for_each(|file| {
-                Analysis { file, ..*self }.each_view_in_every_build(Span::new(0, file.stream.len()), &mut *visit)
+                Analysis { file, ..*self }.each_view_in_every_unit(Span::new(0, file.stream.len()), &mut *visit)
             });
         };
         let uses = |view: &View, declarations: &[Declaration], visit: &mut dyn FnMut(Node, &[Node])| {

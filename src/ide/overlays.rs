@@ -1,16 +1,16 @@
-//! What Kustomize makes of a file: hints by overlay, and the files that a kustomization names.
+//! What a renderer makes of a file: hints by overlay, and the files that a recipe names.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::hover::qos;
+use super::hints::Topic;
 use super::{Analysis, Hint, View, markdown};
-use crate::diagnostics::phrase::{self, code};
+use crate::describe::qos;
 use crate::kube::{CPU, Container, MEMORY, QosClass, Side};
+use crate::model::short_names;
+use crate::phrase::{self, code};
 use crate::text::Span;
-use crate::workspace::Standing;
-use crate::workspace::kustomize::overlay_names;
 use crate::yaml::{Node, Place};
 
 pub struct FileLink {
@@ -19,16 +19,16 @@ pub struct FileLink {
 }
 
 impl Analysis<'_> {
-    /// The files that a kustomization names and that exist. For a folder, that is its kustomization.
+    /// The files that a recipe names and that exist. For a folder, that is its recipe.
     pub fn file_links(&self) -> Vec<FileLink> {
-        let Some(own) = self.file.kustomization() else { return Vec::new() };
-        let links = own.links.iter().filter_map(|link| {
-            let target = match self.workspace.kustomization_in(&link.path) {
+        let Some(own) = self.file.recipe() else { return Vec::new() };
+        let links = own.links().iter().filter_map(|link| {
+            let target = match self.workspace.recipe_in(&link.path) {
                 Some(file) => file.path(),
                 None => Some(&link.path).filter(|path| self.workspace.has_file_at(path))?,
             };
             Some(FileLink {
-                span: self.file.stream.span_of(&own.tree().node(link.node).place())?,
+                span: self.file.stream.span_of(&own.object().tree().node(link.node).place())?,
                 target: target.clone(),
             })
         });
@@ -42,7 +42,7 @@ impl Analysis<'_> {
     /// From the name in a patch to the objects that it is for.
     pub(super) fn patched_at(&self, offset: u32) -> Vec<Place> {
         let mut places = Vec::new();
-        self.each_view_in_every_build(Span::at(offset), |view| {
+        self.each_view_in_every_unit(Span::at(offset), |view| {
             let name = view.scope.object.root().at("metadata.name");
             let is_here = view.span(name).is_some_and(|span| span.touches(offset));
             places.extend((is_here && name.place().file != *self.file.path()).then(|| name.place()));
@@ -52,13 +52,13 @@ impl Analysis<'_> {
 
     /// Adds to the QoS hints the class in each overlay that has another.
     pub(super) fn add_overlay_classes(&self, range: Span, hints: &mut Vec<Hint>) {
-        if self.workspace.standing(self.file) != Standing::Built {
+        let units = self.workspace.units_of(self.file);
+        if matches!(units[..], [only] if only.id == self.workspace.nearest_unit(self.file).id) {
             return;
         }
-        let builds = self.workspace.root_builds(self.file);
         let mut classes: BTreeMap<u32, BTreeMap<String, QosClass>> = BTreeMap::new();
-        for (build, name) in builds.iter().zip(overlay_names(&builds)) {
-            self.each_view_in(build, range, &mut |view| {
+        for (unit, name) in units.iter().zip(short_names(&units)) {
+            self.each_view_in(unit, range, &mut |view| {
                 for pod in view.pods.iter().filter(|pod| !pod.is_fragment()) {
                     if let Some((offset, qos)) = view.hint_offset(pod.spec).zip(pod.qos()) {
                         classes.entry(offset).or_default().insert(name.clone(), qos.class);
@@ -67,12 +67,9 @@ impl Analysis<'_> {
             });
         }
         for hint in hints {
-            let Some((own, by_overlay)) = hint.label.strip_prefix("QoS: ").zip(classes.get(&hint.offset)) else {
-                continue;
-            };
-            let own = own.split(' ').next().unwrap_or_default().to_owned();
+            let (Topic::Qos(own), Some(by_overlay)) = (hint.topic, classes.get(&hint.offset)) else { continue };
             let mut others: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-            for (name, class) in by_overlay.iter().filter(|(_, class)| class.to_string() != own) {
+            for (name, class) in by_overlay.iter().filter(|(_, class)| **class != own) {
                 others.entry(class.to_string()).or_default().push(name);
             }
             if others.is_empty() {

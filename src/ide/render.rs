@@ -1,11 +1,10 @@
-//! The objects that a kustomization or a plain file would apply, as YAML text.
+//! The objects that a recipe or a plain file would apply, as YAML text.
 
 use std::sync::Arc;
 
 use crate::diagnostics::{self, Finding, Severity};
-use crate::workspace::kustomize::{Kustomization, Output};
-use crate::workspace::secrets::MASK;
-use crate::workspace::{File, Workspace};
+use crate::model::secrets::MASK;
+use crate::model::{File, Workspace};
 use crate::yaml::{Extent, Kind, Node, Place, Printer, UNKNOWN};
 
 /// The keys of a Secret that hold nothing secret. Any other may, such as a misspelt `stringdata`.
@@ -34,36 +33,23 @@ impl Rendering {
     }
 }
 
-/// What `kustomize build` would print.
-pub fn kustomization(workspace: &Workspace, own: &Kustomization, secrets: Secrets) -> Rendering {
-    let output = Output::of(workspace, own);
-    let findings = diagnostics::obstacles_to_build(workspace, own, &output);
+/// What the file's tool would print or, for plain manifests, what kubectl reads.
+pub fn file(workspace: &Workspace, file: &Arc<File>, secrets: Secrets) -> Rendering {
+    let output = workspace.output(file);
+    let findings = diagnostics::obstacles(workspace, file, &output);
     let mut rendering = Rendering { findings, skipped: output.skipped.clone(), ..Rendering::default() };
     if rendering.has_failed() {
         return rendering;
     }
     let substitute = |node: Node| {
-        let is_copied = || !node.is_key() && output.is_from_secret(node);
+        let origin = node.origin();
+        let is_copied = || !node.is_key() && output.secret_origins.contains(&(origin.tree().id(), origin.id()));
         (secrets == Secrets::Masked && (is_secret(node) || is_copied())).then_some(MASK)
     };
-    let printer = Printer { sorts_keys: true, substitute: Some(&substitute) };
-    for (tree, extent) in &output.objects {
-        rendering.documents.push(document(printer, tree.root(), *extent));
-    }
+    let printer = Printer { sorts_keys: output.sorts_keys, substitute: Some(&substitute) };
+    rendering.documents =
+        output.objects.iter().map(|(tree, root, extent)| document(printer, tree.node(*root), *extent)).collect();
     rendering
-}
-
-/// The objects of a file as kubectl reads them, in the order they are written.
-pub fn file(workspace: &Workspace, file: &Arc<File>, secrets: Secrets) -> Rendering {
-    let findings = diagnostics::obstacles_to_reading(workspace, file);
-    if !findings.is_empty() {
-        return Rendering { findings: vec![(file.clone(), findings)], ..Rendering::default() };
-    }
-    let substitute = |node: Node| (secrets == Secrets::Masked && is_secret(node)).then_some(MASK);
-    let printer = Printer { sorts_keys: false, substitute: Some(&substitute) };
-    let objects = file.objects().filter(|object| !object.is_values());
-    let documents = objects.map(|object| document(printer, object.root(), Extent::Whole)).collect();
-    Rendering { documents, ..Rendering::default() }
 }
 
 fn document(printer: Printer, root: Node, extent: Extent) -> String {

@@ -1,8 +1,8 @@
-//! The shape of a file: its outline, folds and selections.
+//! The structure of a file: its outline, folds and selections.
 
 use super::Analysis;
-use crate::diagnostics::phrase::shorten;
-use crate::kube::{self, Object, Pod, Role};
+use crate::kube::{self, ContainerRole, Object, Pod};
+use crate::phrase::shorten;
 use crate::text::Span;
 use crate::yaml::{Node, Place, Style};
 
@@ -50,9 +50,9 @@ impl Analysis<'_> {
                 object.pod_template().and_then(|it| Pod::read(it, self.file.settings.features(), Default::default()));
             let containers = pod.iter().flat_map(|pod| &pod.containers).map(|it| {
                 let detail = match it.role {
-                    Role::App => None,
-                    Role::Init => Some("init".to_owned()),
-                    Role::Sidecar => Some("sidecar".to_owned()),
+                    ContainerRole::App => None,
+                    ContainerRole::Init => Some("init".to_owned()),
+                    ContainerRole::Sidecar => Some("sidecar".to_owned()),
                 };
                 Symbol { detail, ..Symbol::new(SymbolKind::Container, it.name, it.node, it.node.get("name"), offset) }
             });

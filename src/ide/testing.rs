@@ -3,8 +3,8 @@
 use super::Analysis;
 use crate::diagnostics::testing::workspace;
 use crate::diagnostics::{Checker, Within};
+use crate::model::Settings;
 use crate::text::{self, Span};
-use crate::workspace::Settings;
 
 pub fn container(fragment: &str) -> String {
     Within::Container.wrap(fragment)

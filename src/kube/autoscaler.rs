@@ -1,6 +1,6 @@
 //! Horizontal and vertical autoscalers.
 
-use super::{CPU, Container, Object, Pod, Quantity, Role, Side, Value};
+use super::{CPU, Container, ContainerRole, Object, Pod, Quantity, Side, Value};
 use crate::yaml::Node;
 
 /// How often the controller looks, in seconds.
@@ -54,7 +54,9 @@ impl<'a> Metric<'a> {
 
     fn measured<'p, 'b>(&self, pod: &'p Pod<'b>) -> impl Iterator<Item = &'p Container<'b>> {
         let only = self.container.map(Node::text);
-        pod.containers.iter().filter(move |it| it.role != Role::Init && only.is_none_or(|name| name == it.name))
+        pod.containers
+            .iter()
+            .filter(move |it| it.role != ContainerRole::Init && only.is_none_or(|name| name == it.name))
     }
 
     fn uses_pod_level(&self, pod: &Pod) -> bool {

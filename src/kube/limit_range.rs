@@ -1,6 +1,6 @@
 //! LimitRanges: the defaults that they give, and the bounds that they enforce.
 
-use super::{Amount, Amounts, Object, Pod, Quantity, Resources, Side, Source, Value};
+use super::{Amount, AmountSource, Amounts, Object, Pod, Quantity, Resources, Side, Value};
 use crate::yaml::Node;
 
 /// One entry of `spec.limits`, after it has defaulted itself.
@@ -19,9 +19,9 @@ impl<'a> LimitItem<'a> {
     fn read(object: &'a Object, node: Node<'a>) -> Self {
         let [min, max, ratio, mut default_limit, mut default_request] =
             ["min", "max", "maxLimitRequestRatio", "default", "defaultRequest"].map(|key| Amounts::read(node.get(key)));
-        default_limit.fill_from(&max, Source::Written);
-        default_request.fill_from(&default_limit, Source::Written);
-        default_request.fill_from(&min, Source::Written);
+        default_limit.fill_from(&max, AmountSource::Written);
+        default_request.fill_from(&default_limit, AmountSource::Written);
+        default_request.fill_from(&min, AmountSource::Written);
         Self { object, subject: node.get("type").text(), min, max, ratio, default_limit, default_request }
     }
 
@@ -103,8 +103,8 @@ impl<'a> LimitRanges<'a> {
             requests.agree_with(&item.default_request);
             limits.agree_with(&item.default_limit);
         }
-        resources.requests.fill_from(&requests, Source::LimitRange);
-        resources.limits.fill_from(&limits, Source::LimitRange);
+        resources.requests.fill_from(&requests, AmountSource::LimitRange);
+        resources.limits.fill_from(&limits, AmountSource::LimitRange);
     }
 
     /// The LimitRange in which a default is written.

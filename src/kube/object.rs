@@ -1,8 +1,6 @@
 //! Telling Kubernetes objects from other YAML.
 
-use std::sync::Arc;
-
-use once_cell::race::OnceBox;
+use std::sync::{Arc, OnceLock};
 
 use super::Selector;
 use super::autoscaler::count;
@@ -26,9 +24,28 @@ const TOOL_GROUPS: &[&str] = &[
     "backstage.io",
 ];
 
-/// Kinds with no namespace that other objects refer to.
-const CLUSTER_WIDE: &[&str] =
-    &["Node", "ClusterRole", "Namespace", "PersistentVolume", "PriorityClass", "StorageClass"];
+/// A kind together with its API group, which tells Kubernetes' `Role` from an AWS controller's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GroupKind<'a> {
+    /// Empty for all of Kubernetes' own groups: a kind such as Ingress has moved between them and stayed the same.
+    pub group: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> GroupKind<'a> {
+    pub fn new(group: &'a str, name: &'a str) -> Self {
+        Self { group: if is_built_in_group(group) { "" } else { group }, name }
+    }
+
+    pub fn built_in(name: &'a str) -> Self {
+        Self { group: "", name }
+    }
+
+    /// `None` for a custom kind, whose CRD decides.
+    pub fn is_namespaced(self) -> Option<bool> {
+        self.group.is_empty().then(|| BuiltInKind::named(self.name).next().is_none_or(|kind| kind.namespaced))
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(DocId, NodeId);
@@ -53,7 +70,7 @@ pub struct Object {
     name: NodeId,
     namespace: NodeId,
     spec: NodeId,
-    definition: OnceBox<Definition>,
+    definition: OnceLock<Box<Definition>>,
 }
 
 impl Object {
@@ -72,14 +89,17 @@ impl Object {
             root: root.id(),
             known,
             built_in,
-            cluster_wide: CLUSTER_WIDE.contains(&kind.text()),
+            cluster_wide: match known {
+                Some(known) => !known.namespaced,
+                None => GroupKind::new(group, kind.text()).is_namespaced() == Some(false),
+            },
             custom: is_values || (known.is_none() && !is_built_in_group(group)),
             api_version: id(api_version),
             kind: id(kind),
             name: id(name),
             namespace: id(metadata.get("namespace")),
             spec: id(root.get("spec")),
-            definition: OnceBox::new(),
+            definition: OnceLock::new(),
         }
     }
 
@@ -163,7 +183,7 @@ impl Object {
         group_of(self.api_version())
     }
 
-    /// The namespace to match other objects by.
+    /// The namespace to match other objects by. Those that name none are taken to go to the same one.
     pub fn effective_namespace(&self) -> &str {
         match self.text_of(self.namespace) {
             _ if self.cluster_wide => "",
@@ -172,9 +192,8 @@ impl Object {
         }
     }
 
-    /// Objects that name no namespace are taken to go to the same one.
-    pub fn namespace_for<'a>(kind: &str, stated: Option<&'a str>) -> &'a str {
-        if CLUSTER_WIDE.contains(&kind) { "" } else { stated.filter(|name| !name.is_empty()).unwrap_or("default") }
+    pub fn group_kind(&self) -> GroupKind<'_> {
+        GroupKind { group: if self.custom { self.group() } else { "" }, name: self.kind() }
     }
 
     /// The selector by which a Service or a budget picks pods.
@@ -189,11 +208,12 @@ impl Object {
     }
 
     /// The kind of an autoscaler's target. Only KEDA lets it be left out.
-    pub fn scaled_kind(&self) -> &str {
-        self.scale_target()
-            .map(|target| target.get("kind").text())
-            .filter(|kind| !kind.is_empty())
-            .unwrap_or("Deployment")
+    pub fn scaled_kind(&self) -> GroupKind<'_> {
+        let field = |key| self.scale_target().map_or("", |target| target.get(key).text());
+        GroupKind::new(
+            group_of(field("apiVersion")),
+            if field("kind").is_empty() { "Deployment" } else { field("kind") },
+        )
     }
 
     /// Whether it was read back from a cluster, and so holds values that nobody wrote.

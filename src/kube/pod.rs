@@ -2,13 +2,13 @@
 
 use super::resources::is_left_out;
 use super::{
-    Amount, Amounts, CPU, Features, Gate, LimitRanges, MEMORY, Probe, ProbeKind, Quantity, Resources, Side, Source,
-    Value,
+    Amount, AmountSource, Amounts, CPU, Features, Gate, LimitRanges, MEMORY, Probe, ProbeKind, Quantity, Resources,
+    Side, Value,
 };
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ContainerRole {
     App,
     /// Runs to completion before the others start.
     Init,
@@ -19,14 +19,14 @@ pub enum Role {
 pub struct Container<'a> {
     pub node: Node<'a>,
     pub name: &'a str,
-    pub role: Role,
+    pub role: ContainerRole,
     pub resources: Resources<'a>,
 }
 
 impl<'a> Container<'a> {
-    fn read(node: Node<'a>, role: Role) -> Self {
+    fn read(node: Node<'a>, role: ContainerRole) -> Self {
         let mut resources = Resources::read(node.get("resources"));
-        resources.requests.fill_from(&resources.limits, Source::Limit);
+        resources.requests.fill_from(&resources.limits, AmountSource::Limit);
         Self { node, name: node.get("name").text(), role, resources }
     }
 
@@ -91,10 +91,11 @@ impl<'a> Pod<'a> {
             return None;
         }
         let (init, app) = (spec.get("initContainers"), spec.get("containers"));
-        let init_role =
-            |node: Node| if node.get("restartPolicy").text() == "Always" { Role::Sidecar } else { Role::Init };
+        let init_role = |node: Node| {
+            if node.get("restartPolicy").text() == "Always" { ContainerRole::Sidecar } else { ContainerRole::Init }
+        };
         let containers: Vec<Container> = (init.items().map(|node| Container::read(node, init_role(node))))
-            .chain(app.items().map(|node| Container::read(node, Role::App)))
+            .chain(app.items().map(|node| Container::read(node, ContainerRole::App)))
             .filter(|container| container.node.is_map())
             .collect();
         let is_whole = |list: Node| list.is_seq() && !list.is_open() && !list.is_conditional_in(spec);
@@ -123,12 +124,12 @@ impl<'a> Pod<'a> {
         if version.since(37) && own.is_empty() {
             return;
         }
-        let summed = |quantity| Amount { quantity, node, source: Source::Containers };
+        let summed = |quantity| Amount { quantity, node, source: AmountSource::Containers };
         if version.since(37) || !own.limits.is_empty() {
             for name in [CPU, MEMORY] {
                 own.requests.fill(name, self.aggregate(Side::Request, name).map(summed));
             }
-            own.requests.fill_from(&own.limits, Source::Limit);
+            own.requests.fill_from(&own.limits, AmountSource::Limit);
         }
         if version.since(37) {
             for name in [CPU, MEMORY] {
@@ -161,9 +162,9 @@ impl<'a> Pod<'a> {
             };
             any = true;
             match container.role {
-                Role::Init if running + quantity > peak.0 => peak = (running + quantity, Some(container)),
-                Role::Init => {}
-                Role::App | Role::Sidecar => running = running + quantity,
+                ContainerRole::Init if running + quantity > peak.0 => peak = (running + quantity, Some(container)),
+                ContainerRole::Init => {}
+                ContainerRole::App | ContainerRole::Sidecar => running = running + quantity,
             }
         }
         if any { Value::Known(if peak.0 > running { peak } else { (running, None) }) } else { Value::Absent }
@@ -232,7 +233,7 @@ impl<'a> Pod<'a> {
         let container = Container {
             node: holder,
             name: holder.get("name").text(),
-            role: Role::App,
+            role: ContainerRole::App,
             resources: Resources::read(resources),
         };
         let (containers, ranges) = (vec![container], LimitRanges::default());

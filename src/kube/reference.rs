@@ -1,12 +1,12 @@
 //! The names in an object that stand for something declared elsewhere.
 
-use super::{Object, Pod};
+use super::{GroupKind, Object, Pod};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
 pub enum Referent<'a> {
     Object {
-        kind: &'a str,
+        kind: GroupKind<'a>,
         namespace: Option<&'a str>,
     },
     /// A key of the ConfigMap or Secret that `name` names.
@@ -45,7 +45,7 @@ impl<'a> References<'a> {
     }
 
     fn object(&mut self, node: Node<'a>, kind: &'a str) {
-        self.add(node, Referent::Object { kind, namespace: None }, false);
+        self.add(node, Referent::Object { kind: GroupKind::built_in(kind), namespace: None }, false);
     }
 
     /// A ConfigMap or Secret named in `source`, with the keys that are picked from it.
@@ -55,7 +55,7 @@ impl<'a> References<'a> {
         }
         let (name, optional) =
             (source.get(name_key), !source.get("optional").is_absent() && source.get("optional").bool() != Some(false));
-        self.add(name, Referent::Object { kind, namespace: None }, optional);
+        self.add(name, Referent::Object { kind: GroupKind::built_in(kind), namespace: None }, optional);
         for holder in std::iter::once(source).chain(source.get("items").items()) {
             self.add(holder.get("key"), Referent::Key { kind, name }, optional);
         }
@@ -128,7 +128,7 @@ pub fn references<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Reference<'a>
     let (mut all, root, spec) = (References(Vec::new()), object.root(), object.spec());
     pods.iter().filter(|pod| !pod.is_fragment()).for_each(|pod| all.pod(pod));
     if let Some(target) = object.scale_target() {
-        all.object(target.get("name"), object.scaled_kind());
+        all.add(target.get("name"), Referent::Object { kind: object.scaled_kind(), namespace: None }, false);
         for metric in spec.get("metrics").items() {
             all.add(metric.at("containerResource.container"), Referent::ScaledContainer, false);
         }
@@ -148,7 +148,11 @@ pub fn references<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Reference<'a>
             all.object(root.at("roleRef.name"), root.at("roleRef.kind").text());
             for subject in root.get("subjects").items().filter(|it| it.get("kind").text() == "ServiceAccount") {
                 let namespace = Some(subject.get("namespace").text()).filter(|name| !name.is_empty());
-                all.add(subject.get("name"), Referent::Object { kind: "ServiceAccount", namespace }, false);
+                all.add(
+                    subject.get("name"),
+                    Referent::Object { kind: GroupKind::built_in("ServiceAccount"), namespace },
+                    false,
+                );
             }
         }
         _ => {}

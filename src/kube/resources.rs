@@ -39,7 +39,7 @@ impl Side {
 
 /// Where a value came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum AmountSource {
     Written,
     /// A request that copies its limit.
     Limit,
@@ -53,7 +53,7 @@ pub struct Amount<'a> {
     pub quantity: Quantity,
     /// Where the number is written, which for a default is not in the container.
     pub node: Node<'a>,
-    pub source: Source,
+    pub source: AmountSource,
 }
 
 /// One resource list, such as `requests`.
@@ -76,7 +76,7 @@ impl<'a> Amounts<'a> {
         let amount = |node: Node<'a>| {
             // The server decodes a null quantity as zero.
             let quantity = if node.is_absent() { Quantity::ZERO } else { Quantity::of(node)?.stored() };
-            Some(Amount { quantity, node, source: Source::Written })
+            Some(Amount { quantity, node, source: AmountSource::Written })
                 .filter(|_| !quantity.is_negative() && !node.is_conditional_in(node.tree().root()))
         };
         Self {
@@ -125,11 +125,11 @@ impl<'a> Amounts<'a> {
                 *amount = None;
             }
         }
-        self.fill_from(other, Source::Written);
+        self.fill_from(other, AmountSource::Written);
     }
 
     /// Sets whatever is absent here and present in `defaults`.
-    pub fn fill_from(&mut self, defaults: &Self, source: Source) {
+    pub fn fill_from(&mut self, defaults: &Self, source: AmountSource) {
         for (name, amount) in &defaults.entries {
             self.fill(name, amount.map_or(Value::Unknown, |amount| Value::Known(Amount { source, ..amount })));
         }

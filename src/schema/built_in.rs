@@ -38,19 +38,19 @@ impl Prose {
 }
 
 /// A type. The first [`NAMED`] are objects, sorted by name.
-pub(super) struct Shape {
+pub(super) struct TypeRow {
     pub ty: Type,
     pub name: Word,
     pub group: Word,
     pub description: Prose,
-    /// An object's first field, or the shape of what a list or a map holds.
+    /// An object's first field, or the type of what a list or a map holds.
     pub first: u16,
     pub len: u16,
     /// A bit for each of its fields that is required in the versions that have it.
     pub required: u64,
 }
 
-impl Shape {
+impl TypeRow {
     const fn unnamed(ty: Type, inner: u16) -> Self {
         Self { ty, name: Word(0, 0), group: Word(0, 0), description: Prose(0, 0), first: inner, len: 0, required: 0 }
     }
@@ -67,7 +67,7 @@ impl Shape {
 
 pub(super) struct FieldRow {
     pub name: Word,
-    pub shape: u16,
+    pub type_id: u16,
     pub versions: Versions,
     pub required: bool,
     pub nonempty: bool,

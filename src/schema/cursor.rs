@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rayon::iter::Either;
 use serde_json::Value;
 
-use super::built_in::{ANY, FieldRow, OBJECT_META, SHAPES, STRING, Shape};
+use super::built_in::{ANY, FieldRow, OBJECT_META, STRING, TYPES, TypeRow};
 use super::{Custom, Version, Versions};
 use crate::yaml::Node;
 
@@ -34,15 +34,15 @@ pub enum Type {
 /// What may stand at one place in an object, in one version of Kubernetes.
 #[derive(Clone, Copy)]
 pub struct Schema<'a> {
-    pub(super) source: Source<'a>,
+    pub(super) backing: Backing<'a>,
     version: Version,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(super) enum Backing<'a> {
     /// `field` is the one that this is the value of, or an item in.
     BuiltIn {
-        shape: u16,
+        type_id: u16,
         field: Option<&'static FieldRow>,
     },
     Custom(&'a Custom),
@@ -61,60 +61,60 @@ pub struct Field<'a> {
 const ENVELOPE: [(&str, u16); 3] = [("apiVersion", STRING), ("kind", STRING), ("metadata", OBJECT_META)];
 
 impl<'a> Schema<'a> {
-    pub(super) fn built_in(shape: u16, version: Version) -> Self {
-        Self { source: Source::BuiltIn { shape, field: None }, version }
+    pub(super) fn built_in(type_id: u16, version: Version) -> Self {
+        Self { backing: Backing::BuiltIn { type_id, field: None }, version }
     }
 
     pub fn of_custom(custom: &'a Custom, version: Version) -> Self {
-        Self { source: Source::Custom(custom), version }
+        Self { backing: Backing::Custom(custom), version }
     }
 
-    fn shape(self) -> Option<&'static Shape> {
-        match self.source {
-            Source::BuiltIn { shape, .. } => Some(&SHAPES[usize::from(shape)]),
-            Source::Custom(_) => None,
+    fn type_row(self) -> Option<&'static TypeRow> {
+        match self.backing {
+            Backing::BuiltIn { type_id, .. } => Some(&TYPES[usize::from(type_id)]),
+            Backing::Custom(_) => None,
         }
     }
 
     pub(super) fn row(self) -> Option<&'static FieldRow> {
-        match self.source {
-            Source::BuiltIn { field, .. } => field,
-            Source::Custom(_) => None,
+        match self.backing {
+            Backing::BuiltIn { field, .. } => field,
+            Backing::Custom(_) => None,
         }
     }
 
     /// The constraints that only a CRD can state.
     pub fn custom(self) -> Option<&'a Custom> {
-        match self.source {
-            Source::BuiltIn { .. } => None,
-            Source::Custom(custom) => Some(custom),
+        match self.backing {
+            Backing::BuiltIn { .. } => None,
+            Backing::Custom(custom) => Some(custom),
         }
     }
 
     pub fn ty(self) -> Type {
-        match self.source {
-            Source::BuiltIn { shape, .. } => SHAPES[usize::from(shape)].ty,
-            Source::Custom(custom) => custom.ty,
+        match self.backing {
+            Backing::BuiltIn { type_id, .. } => TYPES[usize::from(type_id)].ty,
+            Backing::Custom(custom) => custom.ty,
         }
     }
 
     /// The short name of a built-in object type, such as `Container`.
     pub fn name(self) -> Option<&'static str> {
-        self.shape().map(|shape| shape.name.get()).filter(|name| !name.is_empty())
+        self.type_row().map(|row| row.name.get()).filter(|name| !name.is_empty())
     }
 
     /// Plain text from Kubernetes or from the CRD: the field's, else its type's. It may be empty.
     pub fn description(self) -> &'a str {
         let of_field = self.row().map(|row| row.description.get()).filter(|text| !text.is_empty());
-        let of_type = || self.shape().map(|shape| shape.description.get());
+        let of_type = || self.type_row().map(|row| row.description.get());
         of_field.or_else(of_type).or(self.custom().map(|custom| &*custom.description)).unwrap_or_default()
     }
 
     /// What the server fills in when the field is left out.
     pub fn default(self) -> Option<Value> {
-        match self.source {
-            Source::BuiltIn { field, .. } => serde_json::from_str(field?.default.get()).ok(),
-            Source::Custom(custom) => custom.default.clone(),
+        match self.backing {
+            Backing::BuiltIn { field, .. } => serde_json::from_str(field?.default.get()).ok(),
+            Backing::Custom(custom) => custom.default.clone(),
         }
     }
 
@@ -128,15 +128,15 @@ impl<'a> Schema<'a> {
 
     /// Whether nothing but [`Self::values`] is allowed.
     pub fn is_enum(self) -> bool {
-        match self.source {
-            Source::BuiltIn { field, .. } => field.is_some_and(|row| row.closed) && self.ty() == Type::String,
-            Source::Custom(custom) => !custom.allowed.is_empty(),
+        match self.backing {
+            Backing::BuiltIn { field, .. } => field.is_some_and(|row| row.closed) && self.ty() == Type::String,
+            Backing::Custom(custom) => !custom.allowed.is_empty(),
         }
     }
 
     /// Whether the server takes `""` for "not set", as it does in most built-in fields.
     pub fn empty_is_unset(self) -> bool {
-        let is_value_of = |row: &FieldRow| SHAPES[usize::from(row.shape)].ty == self.ty();
+        let is_value_of = |row: &FieldRow| TYPES[usize::from(row.type_id)].ty == self.ty();
         self.row().is_some_and(|row| !row.nonempty && is_value_of(row))
     }
 
@@ -153,11 +153,13 @@ impl<'a> Schema<'a> {
     }
 
     fn inner(self) -> Option<Self> {
-        let source = match self.source {
-            Source::BuiltIn { shape, field } => Source::BuiltIn { shape: SHAPES[usize::from(shape)].first, field },
-            Source::Custom(custom) => Source::Custom(custom.inner.as_deref()?),
+        let backing = match self.backing {
+            Backing::BuiltIn { type_id, field } => {
+                Backing::BuiltIn { type_id: TYPES[usize::from(type_id)].first, field }
+            }
+            Backing::Custom(custom) => Backing::Custom(custom.inner.as_deref()?),
         };
-        Some(Self { source, ..self })
+        Some(Self { backing, ..self })
     }
 
     /// The schema of the value under `key`; `None` where no such key is allowed.
@@ -210,31 +212,31 @@ impl<'a> Schema<'a> {
 
     /// The names of the fields that must be written.
     pub fn required(self) -> impl Iterator<Item = &'a str> {
-        match self.source {
-            Source::BuiltIn { shape, .. } => {
-                let rows = SHAPES[usize::from(shape)].required_fields();
+        match self.backing {
+            Backing::BuiltIn { type_id, .. } => {
+                let rows = TYPES[usize::from(type_id)].required_fields();
                 Either::Left(rows.filter(move |row| row.versions.contains(self.version)).map(|row| row.name.get()))
             }
-            Source::Custom(custom) => Either::Right(custom.required_without_default()),
+            Backing::Custom(custom) => Either::Right(custom.required_without_default()),
         }
     }
 
     fn rows(self) -> &'static [FieldRow] {
-        self.shape().map_or(&[], Shape::fields)
+        self.type_row().map_or(&[], TypeRow::fields)
     }
 
     fn envelope(self) -> impl Iterator<Item = Field<'a>> + Clone {
         let fields = if self.custom().is_some_and(|custom| custom.is_resource) { &ENVELOPE[..] } else { &[] };
-        fields.iter().map(move |&(name, shape)| Field {
+        fields.iter().map(move |&(name, type_id)| Field {
             name,
-            schema: Self::built_in(shape, self.version),
+            schema: Self::built_in(type_id, self.version),
             required: false,
             versions: Versions::ALL,
         })
     }
 
     fn built_in_field(self, row: &'static FieldRow) -> Field<'a> {
-        let schema = Self { source: Source::BuiltIn { shape: row.shape, field: Some(row) }, ..self };
+        let schema = Self { backing: Backing::BuiltIn { type_id: row.type_id, field: Some(row) }, ..self };
         Field { name: row.name.get(), schema, required: row.required, versions: row.versions }
     }
 

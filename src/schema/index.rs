@@ -3,8 +3,8 @@
 //! A type is named `Container`, which covers every group and API version, or `discovery.EndpointPort` for one group.
 
 use super::Schema;
-use super::built_in::{FIELDS, NAMED, SHAPES};
-use super::cursor::Source;
+use super::built_in::{FIELDS, NAMED, TYPES};
+use super::cursor::Backing;
 
 /// Values by position in a table of the schema. Most positions have none.
 struct Slots<T>(Vec<Vec<T>>, Vec<u16>);
@@ -29,9 +29,9 @@ impl<T> Slots<T> {
 
 fn shapes_named(name: &str) -> impl Iterator<Item = usize> {
     let (group, name) = name.split_once('.').map_or((None, name), |(group, name)| (Some(group), name));
-    (SHAPES[..NAMED].partition_point(|shape| shape.name.get() < name)..NAMED)
-        .take_while(move |&id| SHAPES[id].name.is(name))
-        .filter(move |&id| group.is_none_or(|group| SHAPES[id].group.is(group)))
+    (TYPES[..NAMED].partition_point(|row| row.name.get() < name)..NAMED)
+        .take_while(move |&id| TYPES[id].name.is(name))
+        .filter(move |&id| group.is_none_or(|group| TYPES[id].group.is(group)))
 }
 
 pub struct TypeIndex<T>(Slots<T>);
@@ -48,9 +48,9 @@ impl<T: Clone> TypeIndex<T> {
     }
 
     pub fn get(&self, schema: Schema) -> &[T] {
-        self.0.get(match schema.source {
-            Source::BuiltIn { shape, .. } => Some(shape.into()),
-            Source::Custom(_) => None,
+        self.0.get(match schema.backing {
+            Backing::BuiltIn { type_id, .. } => Some(type_id.into()),
+            Backing::Custom(_) => None,
         })
     }
 }
@@ -63,7 +63,7 @@ impl<T: Clone> FieldIndex<T> {
         let mut slots = Slots::new(FIELDS.len());
         for (path, value) in entries {
             let (owner, name) = path.rsplit_once('.').unwrap_or_default();
-            let fields = shapes_named(owner).flat_map(|id| SHAPES[id].first..SHAPES[id].first + SHAPES[id].len);
+            let fields = shapes_named(owner).flat_map(|id| TYPES[id].first..TYPES[id].first + TYPES[id].len);
             let named = fields.map(usize::from).filter(|&id| FIELDS[id].name.is(name));
             assert!(named.map(|id| slots.add(id, value.clone())).count() > 0, "no built-in field {path}");
         }

@@ -7,7 +7,7 @@ use super::{Schema, Version, Versions};
 pub struct BuiltInKind {
     pub(super) name: Word,
     pub(super) api_version: Word,
-    pub(super) shape: u16,
+    pub(super) type_id: u16,
     pub versions: Versions,
     pub namespaced: bool,
     /// Whether it is kept in the cluster, and is not just a request such as a TokenReview.
@@ -62,7 +62,7 @@ impl BuiltInKind {
     }
 
     pub fn schema(&self, version: Version) -> Schema<'static> {
-        Schema::built_in(self.shape, version)
+        Schema::built_in(self.type_id, version)
     }
 
     fn rank(&self) -> impl Ord + use<> {

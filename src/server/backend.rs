@@ -9,7 +9,8 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, completion, from_proto, lens_detail, navigation, reply, requests, structure};
+use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure};
+use crate::vfs::Event;
 
 pub struct Backend {
     session: Arc<Session>,
@@ -50,7 +51,7 @@ impl LanguageServer for Backend {
 
     async fn did_close(&self, params: lsp::DidCloseTextDocumentParams) {
         if let Some(uri) = self.session.update(|state| state.close(&params.text_document.uri)) {
-            super::transport::publish(&uri, &[], None);
+            self.session.client.publish_diagnostics(uri, Vec::new(), None).await;
         }
     }
 
@@ -60,7 +61,7 @@ impl LanguageServer for Backend {
 
     async fn did_change_watched_files(&self, params: lsp::DidChangeWatchedFilesParams) {
         let paths = params.changes.iter().map(|change| from_proto::path(&change.uri).to_path_buf());
-        self.session.state().tell_indexer(Job::Changed(paths.collect()));
+        self.session.state().tell_indexer(Job::Disk(Event::Changed(paths.collect())));
         self.session.reconfigure(State::reload_settings_files);
     }
 
@@ -70,28 +71,29 @@ impl LanguageServer for Backend {
 
     async fn hover(&self, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        self.session.answer_quickly(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
+        self.session.answer(&text_document.uri, move |snapshot| requests::hover(snapshot, position)).await
     }
 
     async fn completion(&self, params: lsp::CompletionParams) -> Result<Option<lsp::CompletionResponse>> {
         let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position;
-        self.session
-            .answer_quickly(&text_document.uri, move |it| completion::complete(it, position, params.context))
-            .await
-            .map(reply::set_aside)
+        self.session.answer(&text_document.uri, move |it| completion::complete(it, position, params.context)).await
     }
 
     async fn inlay_hint(&self, params: lsp::InlayHintParams) -> Result<Option<Vec<lsp::InlayHint>>> {
-        self.session.answer(&params.text_document.uri, move |snapshot| requests::hints(snapshot, params.range)).await
+        self.session
+            .answer_until_edit(&params.text_document.uri, move |snapshot| requests::hints(snapshot, params.range))
+            .await
     }
 
     async fn code_lens(&self, params: lsp::CodeLensParams) -> Result<Option<Vec<lsp::CodeLens>>> {
-        self.session.answer(&params.text_document.uri, requests::lenses).await
+        self.session.answer_until_edit(&params.text_document.uri, requests::lenses).await
     }
 
     async fn code_action(&self, params: lsp::CodeActionParams) -> Result<Option<lsp::CodeActionResponse>> {
         let lsp::CodeActionParams { text_document, range, context, .. } = params;
-        self.session.answer(&text_document.uri, move |snapshot| requests::actions(snapshot, range, &context)).await
+        self.session
+            .answer_until_edit(&text_document.uri, move |snapshot| requests::actions(snapshot, range, &context))
+            .await
     }
 
     async fn document_symbol(&self, params: lsp::DocumentSymbolParams) -> Result<Option<lsp::DocumentSymbolResponse>> {
@@ -143,6 +145,11 @@ impl LanguageServer for Backend {
             requests::EXPLAIN_FILE => {
                 let uri = from_proto::argument(params.arguments)?;
                 Ok(self.session.answer(&uri, requests::explanation).await?.map(Value::from))
+            }
+            requests::APPLY_EDIT => {
+                let (client, edit) = (self.session.client.clone(), from_proto::argument(params.arguments)?);
+                tokio::spawn(async move { client.apply_edit(edit).await });
+                Ok(None)
             }
             lens_detail::COMMAND => {
                 let lsp::TextDocumentPositionParams { text_document, position } =

@@ -6,24 +6,30 @@ use std::sync::Arc;
 use tower_lsp::lsp_types::TextDocumentContentChangeEvent;
 
 use super::from_proto;
+use crate::model::guard::guarded;
+use crate::model::{File, Settings};
+use crate::render;
 use crate::text::{self, Edit, Encoding, LineIndex};
-use crate::workspace::guard::guarded;
-use crate::workspace::{File, Settings};
 use crate::yaml::Stream;
 
+#[derive(Clone)]
 pub struct Buffer {
     pub file: Arc<File>,
     /// The text, if parsing it panicked. `file` is then empty.
-    pub unparsed: Option<Arc<str>>,
+    unparsed: Option<Arc<str>>,
 }
 
 impl Buffer {
     pub fn new(path: &Arc<Path>, text: &str, settings: &Arc<Settings>) -> Buffer {
-        let parse = |text| Arc::new(File::new(Stream::parse(path.clone(), text), settings.clone()));
+        let parse = |text| Arc::new(render::file(Stream::parse(path.clone(), text), settings.clone()));
         match guarded(path, || parse(text)) {
             Some(file) => Buffer { file, unparsed: None },
             None => Buffer { file: parse(""), unparsed: Some(text.into()) },
         }
+    }
+
+    pub fn with_settings(&self, settings: Arc<Settings>) -> Buffer {
+        Buffer { file: Arc::new(self.file.with_settings(settings)), unparsed: self.unparsed.clone() }
     }
 
     pub fn changed(self, change: TextDocumentContentChangeEvent, encoding: Encoding) -> Buffer {

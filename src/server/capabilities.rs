@@ -13,6 +13,10 @@ pub struct Abilities {
     pub markdown: bool,
     pub snippets: bool,
     pub lenses: bool,
+    pub nested_symbols: bool,
+    /// Whether a code action may hold its edit. Otherwise it must be a command.
+    pub action_literals: bool,
+    pub prepares_rename: bool,
     pub show_document: bool,
     pub versioned_edits: bool,
     pub configuration: bool,
@@ -33,6 +37,11 @@ impl Abilities {
             snippets: document.and_then(|it| it.completion.as_ref()?.completion_item.as_ref()?.snippet_support)
                 == Some(true),
             lenses: document.is_some_and(|it| it.code_lens.is_some()),
+            nested_symbols: document.and_then(|it| it.document_symbol.as_ref()?.hierarchical_document_symbol_support)
+                == Some(true),
+            action_literals: document
+                .is_some_and(|it| it.code_action.as_ref().is_some_and(|it| it.code_action_literal_support.is_some())),
+            prepares_rename: document.and_then(|it| it.rename.as_ref()?.prepare_support) == Some(true),
             show_document: client.window.as_ref().and_then(|it| it.show_document.as_ref()).is_some_and(|it| it.support),
             versioned_edits: workspace.and_then(|it| it.workspace_edit.as_ref()?.document_changes) == Some(true),
             configuration: workspace.and_then(|it| it.configuration) == Some(true),
@@ -59,7 +68,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
         position_encoding: Some(match abilities.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
             Encoding::Utf16 => PositionEncodingKind::UTF16,
-            Encoding::Utf32 => PositionEncodingKind::UTF32,
+            Encoding::Utf32 | Encoding::Characters => PositionEncodingKind::UTF32,
         }),
         text_document_sync: Some(lsp::TextDocumentSyncCapability::Options(lsp::TextDocumentSyncOptions {
             open_close: Some(true),
@@ -75,10 +84,13 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
         folding_range_provider: Some(true.into()),
         selection_range_provider: Some(true.into()),
         references_provider: Some(OneOf::Left(true)),
-        rename_provider: Some(OneOf::Right(lsp::RenameOptions {
-            prepare_provider: Some(true),
-            work_done_progress_options: Default::default(),
-        })),
+        rename_provider: Some(match abilities.prepares_rename {
+            true => OneOf::Right(lsp::RenameOptions {
+                prepare_provider: Some(true),
+                work_done_progress_options: Default::default(),
+            }),
+            false => OneOf::Left(true),
+        }),
         workspace_symbol_provider: Some(OneOf::Left(true)),
         definition_provider: Some(OneOf::Left(true)),
         document_link_provider: Some(lsp::DocumentLinkOptions {
@@ -87,16 +99,19 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
         }),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: Some(false) }),
-        code_action_provider: Some(lsp::CodeActionProviderCapability::Options(lsp::CodeActionOptions {
-            code_action_kinds: Some(vec![
-                CodeActionKind::QUICKFIX,
-                CodeActionKind::REFACTOR,
-                CodeActionKind::SOURCE_FIX_ALL,
-            ]),
-            ..Default::default()
-        })),
+        code_action_provider: Some(match abilities.action_literals {
+            true => lsp::CodeActionProviderCapability::Options(lsp::CodeActionOptions {
+                code_action_kinds: Some(vec![
+                    CodeActionKind::QUICKFIX,
+                    CodeActionKind::REFACTOR,
+                    CodeActionKind::SOURCE_FIX_ALL,
+                ]),
+                ..Default::default()
+            }),
+            false => true.into(),
+        }),
         execute_command_provider: Some(lsp::ExecuteCommandOptions {
-            commands: vec![lens_detail::COMMAND.into(), requests::EXPLAIN_FILE.into()],
+            commands: vec![lens_detail::COMMAND.into(), requests::EXPLAIN_FILE.into(), requests::APPLY_EDIT.into()],
             ..Default::default()
         }),
         workspace: Some(lsp::WorkspaceServerCapabilities {

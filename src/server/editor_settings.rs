@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::diagnostics;
-use crate::workspace::settings::{self, Overrides, Vocabulary};
+use crate::model::settings::{self, Overrides, Vocabulary};
 
 pub const SECTION: &str = "podsight";
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tower_lsp::lsp_types::{MessageType, ShowDocumentParams};
 
 use super::session::Session;
-use crate::ide;
+use crate::describe::markdown;
 
 /// Takes one argument, with the `textDocument` and `position` of a lens.
 pub const COMMAND: &str = "podsight.explainLens";
@@ -19,5 +19,5 @@ pub async fn show(session: Arc<Session>, markdown: String) {
             return;
         }
     }
-    session.client.show_message(MessageType::INFO, ide::plain(&markdown)).await;
+    session.client.show_message(MessageType::INFO, markdown::plain(&markdown)).await;
 }

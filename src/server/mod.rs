@@ -17,17 +17,15 @@ mod navigation;
 mod pages;
 mod progress;
 mod publisher;
-mod reply;
 mod requests;
 mod session;
-mod settings;
 mod snapshot;
 mod state;
 mod structure;
 mod to_proto;
 mod transport;
+mod watches;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use tower_lsp::LspService;
@@ -36,13 +34,16 @@ use backend::Backend;
 
 /// Serves one editor on standard input and output, until it says `exit` or goes away.
 pub fn run() -> ExitCode {
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_time().build() {
-        Ok(runtime) => runtime,
-        Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: cannot start the server: {error}");
-            return ExitCode::from(2);
-        }
-    };
+    // Two more than there are cores, so that a hover need not wait for the builds that diagnostics and hints are in.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(6) + 2;
+    let runtime =
+        match tokio::runtime::Builder::new_current_thread().max_blocking_threads(threads).enable_time().build() {
+            Ok(runtime) => runtime,
+            Err(error) => {
+                tracing::error!("cannot start the server: {error}");
+                return ExitCode::from(2);
+            }
+        };
     let (service, socket) = LspService::new(|client| Backend::new(client, runtime.handle().clone()));
     let status = runtime.block_on(transport::serve(service, socket));
     // Nobody is left to read what an analysis still under way would say.

@@ -3,10 +3,10 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
-use tempfile::TempDir;
 use tower_lsp::lsp_types::Url;
 
 use crate::diagnostics::Rule;
+use crate::vfs::ScratchFolder;
 
 #[derive(Default)]
 pub struct Pages(Mutex<Folder>);
@@ -14,7 +14,7 @@ pub struct Pages(Mutex<Folder>);
 #[derive(Default)]
 struct Folder {
     /// Made on first use.
-    place: Option<TempDir>,
+    place: Option<ScratchFolder>,
     rules: FxHashMap<&'static str, Option<Url>>,
     details: usize,
 }
@@ -50,13 +50,9 @@ impl Pages {
 impl Folder {
     fn write(&mut self, name: &str, markdown: &str) -> Option<Url> {
         if self.place.is_none() {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-            self.place = builder.prefix("podsight-").tempdir().ok();
+            self.place = ScratchFolder::new().ok();
         }
-        let path = self.place.as_ref()?.path().join(format!("{name}.md"));
-        std::fs::write(&path, markdown).ok()?;
+        let path = self.place.as_ref()?.write(&format!("{name}.md"), markdown).ok()?;
         Url::from_file_path(path).ok()
     }
 }

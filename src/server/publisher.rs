@@ -10,9 +10,10 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 use tower_lsp::lsp_types::{self as lsp, MessageType};
 
+use super::requests;
 use super::session::Session;
 use super::state::Document;
-use super::{requests, transport};
+use crate::model::cancellable;
 
 /// The longest that a change elsewhere waits before the other documents follow it.
 const FOLLOW_AFTER: Duration = Duration::from_millis(100);
@@ -27,7 +28,7 @@ pub async fn run(session: Arc<Session>) {
             session.client.show_message(MessageType::ERROR, problem).await;
         }
         let Some(snapshot) = session.state().next_unchecked() else {
-            if !session.state().has_bystanders() {
+            if !session.state().others_are_stale() {
                 sent.retain(|_, (document, _)| document.strong_count() > 0);
                 session.state_changed.notified().await;
             } else if timeout_at(
@@ -38,20 +39,24 @@ pub async fn run(session: Arc<Session>) {
             .is_err()
             {
                 deadline = None;
-                session.reconfigure(|state| state.recheck_bystanders());
+                session.reconfigure(|state| state.recheck_others());
             }
             continue;
         };
         let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
+        let outcome = spawn_blocking(move || cancellable(|| snapshot.guarded(requests::diagnostics))).await;
+        let Ok(diagnostics) = outcome.unwrap_or(Ok(None)) else {
+            session.state().check_later(path);
+            continue;
+        };
         // After a panic, no diagnostics are better than those of an earlier text.
-        let diagnostics =
-            spawn_blocking(move || snapshot.guarded(requests::diagnostics)).await.ok().flatten().unwrap_or_default();
+        let diagnostics = diagnostics.unwrap_or_default();
         if !session.state().finish_check(&path) {
             continue;
         }
         let now = (Arc::downgrade(&document), fingerprint(&diagnostics));
         if sent.insert(path, now.clone()).is_none_or(|before| !before.0.ptr_eq(&now.0) || before.1 != now.1) {
-            transport::publish(&document.uri, &diagnostics, Some(document.version));
+            session.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
         }
     }
 }

@@ -9,6 +9,9 @@ use crate::ide::{ActionKind, Hint, explain};
 /// Takes a document's URI, and returns what `podsight explain` says of it.
 pub const EXPLAIN_FILE: &str = "podsight.explainFile";
 
+/// Takes a workspace edit, and has the editor apply it. It stands in for a code action where those cannot hold edits.
+pub const APPLY_EDIT: &str = "podsight.applyEdit";
+
 pub fn explanation(snapshot: &Snapshot) -> Option<String> {
     let name = |path: &std::path::Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Some(explain::report(&snapshot.workspace, &[&snapshot.file], &name).text())
@@ -32,7 +35,12 @@ pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHin
     if snapshot.show_lenses && !snapshot.abilities.lenses {
         let lenses =
             snapshot.analysis().lenses().into_iter().filter(|it| (span.start..=span.end).contains(&it.hint_offset));
-        hints.extend(lenses.map(|lens| Hint { offset: lens.hint_offset, label: lens.title, tooltip: None }));
+        hints.extend(lenses.map(|lens| Hint {
+            topic: crate::ide::Topic::Lens,
+            offset: lens.hint_offset,
+            label: lens.title,
+            tooltip: None,
+        }));
         hints.sort_by_key(|hint| hint.offset);
     }
     Some(hints.into_iter().map(|hint| to_proto::hint(snapshot, hint)).collect())
@@ -64,5 +72,9 @@ pub fn actions(
     if wanted(ActionKind::FixAll) {
         actions.extend(snapshot.analysis().fix_all());
     }
-    Some(actions.into_iter().filter_map(|action| to_proto::action(snapshot, action)).map(Into::into).collect())
+    let as_offered = |action: lsp::CodeAction| match snapshot.abilities.action_literals {
+        true => action.into(),
+        false => lsp::Command::new(action.title, APPLY_EDIT.into(), Some(vec![serde_json::json!(action.edit)])).into(),
+    };
+    Some(actions.into_iter().filter_map(|action| to_proto::action(snapshot, action)).map(as_offered).collect())
 }

@@ -19,10 +19,19 @@ use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
 use super::{from_proto, indexer, publisher};
-use crate::workspace::kustomize::Standing;
+use crate::model::{Cancellation, Cancelled, cancellable};
 
 /// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
 const SETTINGS_POLL: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
 
 pub struct Session {
     pub client: Client,
@@ -79,35 +88,51 @@ impl Session {
         }
     }
 
-    /// Answers a request from the document as it is now, on another thread. A panic there costs only this answer.
+    /// Answers a request from the document as it is now, on another thread. A panic there costs only this answer, and
+    /// the work stops if the request is cancelled.
     pub async fn answer<T: Send + 'static>(
         &self,
         uri: &Url,
         work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        let Some(snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
-        spawn_blocking(move || snapshot.guarded(work)).await.ok().flatten().ok_or_else(jsonrpc::Error::internal_error)
+        let Some(mut snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
+        // tower-lsp drops this future when the editor cancels the request.
+        let request = CancelOnDrop::default();
+        snapshot.surroundings.workspace.stop_on(request.0.clone());
+        let is_wanted = request.0.clone();
+        let outcome = spawn_blocking(move || {
+            cancellable(|| {
+                is_wanted.stop_if_cancelled();
+                snapshot.guarded(work)
+            })
+        });
+        match outcome.await {
+            Ok(Ok(Some(answer))) => Ok(answer),
+            Ok(Err(Cancelled)) => Err(jsonrpc::Error::new(jsonrpc::ErrorCode::ContentModified)),
+            Ok(Ok(None)) | Err(_) => Err(jsonrpc::Error::internal_error()),
+        }
     }
 
-    /// Like `answer`, for work on one document. In a small, plain one that takes less time than waking a thread does.
-    pub async fn answer_quickly<T: Send + 'static>(
+    /// Like `answer`, for what the editor asks for again after each edit. Rendering for it stops at the next edit.
+    pub async fn answer_until_edit<T: Send + 'static>(
         &self,
         uri: &Url,
         work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        const SMALL: u32 = 32 << 10;
-        let is_small =
-            |it: &Snapshot| it.file.stream.len() < SMALL && it.workspace.standing(&it.file) == Standing::Plain;
-        let snapshot = self.state().snapshot(&from_proto::path(uri)).filter(is_small);
-        match snapshot {
-            Some(snapshot) => snapshot.guarded(work).ok_or_else(jsonrpc::Error::internal_error),
-            None => self.answer(uri, work).await,
-        }
+        let next_edit = self.state().until_next_edit();
+        let work = move |snapshot: &Snapshot| {
+            let mut snapshot = snapshot.clone();
+            if !snapshot.workspace.is_plain(&snapshot.file) {
+                snapshot.surroundings.workspace.stop_on(next_edit);
+            }
+            work(&snapshot)
+        };
+        self.answer(uri, work).await
     }
 
     /// Starts indexing, and asks the editor to report changes too: it may see some that the system does not tell us of.
     pub fn follow_disk(&self) {
-        self.state().replan(true);
+        self.state().replan();
         if self.state().abilities.watches_files {
             let (client, method) = (self.client.clone(), "workspace/didChangeWatchedFiles".to_owned());
             let options = serde_json::json!({"watchers": [{"globPattern": "**/*.{yaml,yml,json,toml}"}]});
@@ -170,7 +195,6 @@ mod tests {
 
         let fails = |_: &Snapshot| -> Option<usize> { panic!("a bug") };
         assert_eq!(session.answer(&uri, fails).await, Err(jsonrpc::Error::internal_error()));
-        assert_eq!(session.answer_quickly(&uri, fails).await, Err(jsonrpc::Error::internal_error()));
         assert_eq!(session.answer(&uri, |it| Some(requests::diagnostics(it).len())).await, Ok(Some(1)));
     }
 }

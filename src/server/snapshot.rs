@@ -12,9 +12,10 @@ use super::pages::Pages;
 use super::state::{Document, Documents};
 use crate::diagnostics::Checker;
 use crate::ide::Analysis;
-use crate::workspace::{File, Workspace, guard};
+use crate::model::{File, Workspace, guard};
 
 /// The part that is the same for every document.
+#[derive(Clone)]
 pub struct Surroundings {
     pub workspace: Workspace,
     pub documents: Documents,
@@ -25,6 +26,7 @@ pub struct Surroundings {
     pub show_lenses: bool,
 }
 
+#[derive(Clone)]
 pub struct Snapshot {
     pub file: Arc<File>,
     pub document: Arc<Document>,

@@ -12,23 +12,34 @@ use super::buffer::Buffer;
 use super::capabilities::Abilities;
 use super::editor_settings::EditorSettings;
 use super::from_proto;
-use super::indexer::{Job, Plan};
+use super::indexer::Job;
 use super::pages::Pages;
-use super::settings::Resolver;
 use super::snapshot::{Snapshot, Surroundings};
-use crate::diagnostics::Checker;
-use crate::workspace::kustomize::{FILE_NAMES, Unparsed};
-use crate::workspace::listing::{self, Depth};
-use crate::workspace::{File, Workspace};
+use crate::diagnostics::{self, Checker};
+use crate::model::settings::Overrides;
+use crate::model::{Cancellation, Recipe, Workspace};
+use crate::project::{self, Loader, Plan, Resolved, Root, SettingsResolver, Store, Update};
+use crate::render;
+use crate::vfs::{Buffers, Depth, Disk, FileSystem};
 
-/// The editor's view of an open file. Its text is in the workspace.
+/// A file that is open in the editor.
 #[derive(Clone)]
 pub struct Document {
     pub uri: Url,
     pub version: i32,
     pub excluded: bool,
-    /// See [`Buffer::unparsed`].
-    unparsed: Option<Arc<str>>,
+    pub buffer: Buffer,
+    presence: Presence,
+}
+
+/// How an open document stands to the file on disk.
+#[derive(Clone, Copy, PartialEq)]
+enum Presence {
+    Saved,
+    /// It has no file yet, and counts as if it had.
+    Unsaved,
+    /// Its file was deleted, as by a change of branch. It is still served, but other files no longer see it.
+    Deleted,
 }
 
 pub type Documents = imbl::HashMap<Arc<Path>, Arc<Document>>;
@@ -39,44 +50,76 @@ pub struct State {
     folders: Vec<Arc<Path>>,
     workspace: Workspace,
     documents: Documents,
+    /// The disk, with the open documents laid over it.
+    fs: Arc<Buffers>,
     checker: Arc<Checker>,
+    /// Is cancelled and replaced at each edit, which stops the work that the edit makes useless.
+    until_next_edit: Cancellation,
     /// Documents whose diagnostics are out of date, each once, the most urgent first.
     unchecked: VecDeque<Arc<Path>>,
-    /// Whether open documents may be affected by a change to some other file.
-    has_bystanders: bool,
+    /// Whether a change to one file may have changed the findings of the open documents.
+    others_are_stale: bool,
     initial_settings: EditorSettings,
     /// The latest from the editor, over the initial ones.
     editor_settings: EditorSettings,
-    resolver: Resolver,
-    /// The problems with the settings that the user has been told of.
+    resolver: SettingsResolver,
+    /// What is wrong with the settings, and those of the problems that the user has been told of.
+    problems: BTreeSet<String>,
     told: BTreeSet<String>,
     indexer: Sender<Job>,
-    plan: Plan,
+    plan: Option<Plan>,
     /// Whether the indexer has yet to get through `plan`.
     is_indexing: bool,
+}
+
+fn resolver(editor: &EditorSettings, folders: &[Arc<Path>]) -> SettingsResolver {
+    let rule_ids = diagnostics::rules().map(|rule| rule.id).collect();
+    SettingsResolver::new(Arc::new(Disk), rule_ids, Overrides::default(), editor.overrides.clone(), folders.to_vec())
 }
 
 impl State {
     pub fn new(params: &lsp::InitializeParams, indexer: Sender<Job>) -> State {
         let settings = EditorSettings::parse(params.initialization_options.as_ref().unwrap_or(&Value::Null));
         let folders = from_proto::folders(params);
-        State {
+        let fs = Arc::new(Buffers::over(Arc::new(Disk)));
+        let mut state = State {
             abilities: Abilities::of(&params.capabilities),
             pages: Arc::default(),
-            resolver: Resolver::new(settings.overrides.clone(), folders.clone()),
+            resolver: resolver(&settings, &folders),
             folders,
-            workspace: Workspace::default(),
+            workspace: render::workspace(fs.clone()),
             documents: Documents::default(),
+            fs,
             checker: Arc::default(),
+            until_next_edit: Cancellation::default(),
             unchecked: VecDeque::new(),
-            has_bystanders: false,
+            others_are_stale: false,
             initial_settings: settings.clone(),
             editor_settings: settings,
+            problems: BTreeSet::new(),
             told: BTreeSet::new(),
             indexer,
-            plan: Plan::default(),
+            plan: None,
             is_indexing: true,
-        }
+        };
+        state.find_problems();
+        state
+    }
+
+    pub fn loader(&self) -> Loader {
+        Loader::new(self.fs.clone(), Arc::new(self.resolver.fresh()))
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        self.workspace.clone()
+    }
+
+    pub fn open_paths(&self) -> Vec<Arc<Path>> {
+        self.documents.keys().cloned().collect()
+    }
+
+    pub fn until_next_edit(&self) -> Cancellation {
+        self.until_next_edit.clone()
     }
 
     pub fn surroundings(&self) -> Surroundings {
@@ -92,87 +135,117 @@ impl State {
     }
 
     pub fn snapshot(&self, path: &Path) -> Option<Snapshot> {
-        let (file, document) = (self.workspace.file(path)?.clone(), self.documents.get(path)?.clone());
-        Some(Snapshot { file, document, surroundings: self.surroundings() })
+        let document = self.documents.get(path)?.clone();
+        let (file, mut surroundings) = (document.buffer.file.clone(), self.surroundings());
+        if document.presence == Presence::Deleted {
+            surroundings.workspace.insert(file.clone());
+        }
+        Some(Snapshot { file, document, surroundings })
     }
 
     pub fn open(&mut self, item: lsp::TextDocumentItem) {
         let path = from_proto::path(&item.uri);
-        let (settings, excluded) = self.resolver.resolve(&path);
-        let Buffer { file, unparsed } = Buffer::new(&path, &item.text, &settings);
-        self.store(file, Document { uri: item.uri, version: item.version, excluded, unparsed });
-        self.replan(false);
-        // Until its kustomizations are read, a patch would pass for a whole object that lacks half its fields.
-        let has_kustomization = |folder: &Path| FILE_NAMES.iter().any(|name| folder.join(name).is_file());
-        if self.is_indexing && path.is_absolute() && path.ancestors().skip(1).take(4).any(has_kustomization) {
-            self.workspace.hold(&path, true);
+        let Resolved { settings, is_excluded } = self.resolver.resolve(&path);
+        let buffer = Buffer::new(&path, &item.text, &settings);
+        let presence = if Disk.entry(&path).is_file() { Presence::Saved } else { Presence::Unsaved };
+        self.store(Document { uri: item.uri, version: item.version, excluded: is_excluded, buffer, presence });
+        self.find_problems();
+        self.replan();
+        // Until the recipes are read, a patch would pass for a whole object that lacks half its fields.
+        if self.is_indexing && project::may_be_in_unit(&*self.fs, &path) {
+            self.workspace.set_pending(&path, true);
             self.tell_indexer(Job::Settle(path));
         }
     }
 
     /// The indexer has done all that it was asked for before it was told of these documents.
-    pub fn settle(&mut self, waiting: &[Arc<Path>], has_scanned: bool) {
-        self.is_indexing &= !has_scanned;
+    pub fn settle(&mut self, waiting: &[Arc<Path>], has_followed_plan: bool) {
+        self.is_indexing &= !has_followed_plan;
         for path in waiting {
-            if self.workspace.hold(path, false) && self.documents.contains_key(path) {
-                self.has_bystanders = true;
-                self.unchecked.retain(|other| other != path);
-                self.unchecked.push_front(path.clone());
+            if self.workspace.set_pending(path, false) && self.documents.contains_key(path) {
+                self.others_are_stale = true;
+                self.check_first(path.clone());
             }
         }
     }
 
-    pub fn set_unparsed(&mut self, path: &Arc<Path>, found: Unparsed) {
-        self.has_bystanders |= self.workspace.set_unparsed(path, found) && !self.documents.is_empty();
-    }
-
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
-        let path = from_proto::path(&params.text_document.uri);
-        let (Some(file), Some(document)) = (self.workspace.file(&path), self.documents.get(&path)) else { return };
-        let mut buffer = Buffer { file: file.clone(), unparsed: document.unparsed.clone() };
+        let Some(document) = self.documents.get(&from_proto::path(&params.text_document.uri)) else { return };
+        let mut document = Document { version: params.text_document.version, ..Document::clone(document) };
         for change in params.content_changes {
-            buffer = buffer.changed(change, self.abilities.encoding);
+            document.buffer = document.buffer.changed(change, self.abilities.encoding);
         }
-        let Buffer { file, unparsed } = buffer;
-        self.store(file, Document { version: params.text_document.version, unparsed, ..Document::clone(document) });
+        // Whoever types in a deleted file means to save it again.
+        if document.presence == Presence::Deleted {
+            document.presence = Presence::Unsaved;
+        }
+        std::mem::take(&mut self.until_next_edit).cancel();
+        self.store(document);
     }
 
     /// Returns the URI under which the document's diagnostics were published.
     pub fn close(&mut self, uri: &Url) -> Option<Url> {
         let path = from_proto::path(uri);
         let document = self.documents.remove(&path)?;
+        self.fs.remove(&path);
         self.checker.forget(&path);
         self.unchecked.retain(|other| *other != path);
         self.tell_indexer(Job::Closed(path));
+        self.replan();
         Some(document.uri.clone())
     }
 
-    fn store(&mut self, file: Arc<File>, document: Document) {
+    /// Follows an open document's file as it is deleted or written again.
+    pub fn set_on_disk(&mut self, path: &Arc<Path>, is_on_disk: bool) {
+        let Some(document) = self.documents.get(path) else { return };
+        let presence = match (document.presence, is_on_disk) {
+            (Presence::Saved, false) => Presence::Deleted,
+            (Presence::Unsaved | Presence::Deleted, true) => Presence::Saved,
+            _ => return,
+        };
+        self.store(Document { presence, ..Document::clone(document) });
+    }
+
+    fn store(&mut self, document: Document) {
+        let file = document.buffer.file.clone();
         let path = file.path().clone();
-        self.workspace.insert(file.clone());
-        if file.kustomization().is_some_and(|own| own.links.iter().any(|link| !self.workspace.knows(&link.path))) {
-            self.tell_indexer(Job::Settle(path.clone()));
+        if document.presence == Presence::Deleted {
+            self.workspace.remove(&path);
+            self.fs.remove(&path);
+        } else {
+            self.workspace.insert(file.clone());
+            let names_more = |recipe: &dyn Recipe| recipe.links().iter().any(|it| !self.workspace.knows(&it.path));
+            if file.recipe().is_some_and(names_more) {
+                self.tell_indexer(Job::Settle(path.clone()));
+            }
+            self.fs.insert(path.clone(), move || file.stream.text().into_bytes());
         }
         self.documents.insert(path.clone(), Arc::new(document));
-        self.has_bystanders |= self.documents.len() > 1;
+        self.others_are_stale |= self.documents.len() > 1;
+        self.check_first(path);
+    }
+
+    fn check_first(&mut self, path: Arc<Path>) {
         self.unchecked.retain(|other| *other != path);
         self.unchecked.push_front(path);
     }
 
-    /// Takes what is on disk, or that nothing is. An open document wins, saved or not.
-    pub fn store_from_disk(&mut self, path: &Path, file: Option<Arc<File>>) {
-        match file {
-            _ if self.documents.contains_key(path) => return,
-            Some(file) => self.workspace.insert(file),
-            None if self.workspace.file(path).is_none() => return,
-            None => self.workspace.remove(path),
+    /// Takes what the loader has read. An open document wins, saved or not.
+    pub fn load(&mut self, mut updates: Vec<Update>) {
+        updates.retain(|update| match update {
+            Update::File(path, file) => {
+                !self.documents.contains_key(path) && (file.is_some() || self.workspace.file(path).is_some())
+            }
+            Update::Asset(path, asset) => self.workspace.asset(path) != asset.as_ref(),
+            Update::Definitions(..) => true,
+        });
+        for update in &updates {
+            if let Update::File(path, None) = update {
+                self.checker.forget(path);
+            }
         }
-        self.has_bystanders |= !self.documents.is_empty();
-    }
-
-    pub fn set_definitions(&mut self, files: &[File]) {
-        self.workspace.set_definitions(files);
-        self.has_bystanders |= !self.documents.is_empty();
+        self.others_are_stale |= !updates.is_empty() && !self.documents.is_empty();
+        self.workspace.apply(updates);
     }
 
     pub fn tell_indexer(&self, job: Job) {
@@ -181,50 +254,47 @@ impl State {
     }
 
     /// Has the indexer follow the workspace folders, and the surroundings of open files that lie outside them.
-    pub fn replan(&mut self, settings_changed: bool) {
+    pub fn replan(&mut self) {
         let folders = self.folders.iter().filter(|folder| folder.is_absolute());
-        let mut roots: Vec<_> = folders.map(|folder| (folder.clone(), Depth::Subfolders)).collect();
-        let strays = self
-            .documents
-            .keys()
-            .filter(|path| path.is_absolute() && !self.folders.iter().any(|it| path.starts_with(it)));
-        for folder in strays.filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
-            roots.push(
-                listing::project_root(folder)
-                    .map_or((folder.into(), Depth::OwnFiles), |root| (root.into(), Depth::Subfolders)),
-            );
-        }
-        roots.dedup();
-        let open = self.documents.keys().filter_map(|path| self.workspace.file(path));
-        let crds: BTreeSet<PathBuf> = open.flat_map(|file| file.settings.crds.clone()).collect();
-        let crds = Vec::from_iter(crds);
-        if settings_changed || roots != self.plan.roots || crds != self.plan.crds {
-            self.plan =
-                Plan { roots, folders: self.folders.clone(), editor: self.editor_settings.overrides.clone(), crds };
+        let mut roots: BTreeSet<Root> = folders.map(|folder| Root::tree(folder.clone())).collect();
+        let is_outside = |path: &&Arc<Path>| path.is_absolute() && !self.folders.iter().any(|it| path.starts_with(it));
+        let outside = self.documents.keys().filter(is_outside).filter_map(|path| path.parent());
+        // A file outside any project may well lie in $HOME or /tmp, whose subfolders are no business of ours.
+        roots.extend(outside.map(|folder| Root::around(&Disk, folder, Depth::OwnFiles)));
+        let crds: BTreeSet<&PathBuf> = self.documents.values().flat_map(|it| &it.buffer.file.settings.crds).collect();
+        let plan = Plan { roots: Vec::from_iter(roots), named: Vec::new(), crds: crds.into_iter().cloned().collect() };
+        if self.plan.as_ref() != Some(&plan) {
+            self.plan = Some(plan.clone());
             self.is_indexing = true;
-            self.tell_indexer(Job::Follow(Box::new(self.plan.clone())));
+            self.tell_indexer(Job::Follow(plan));
         }
     }
 
-    pub fn is_open(&self, path: &Path) -> bool {
-        self.documents.contains_key(path)
-    }
-
-    pub fn has_bystanders(&self) -> bool {
-        self.has_bystanders
+    pub fn others_are_stale(&self) -> bool {
+        self.others_are_stale
     }
 
     /// Returns whether hints and lenses may have changed, as do the changes of settings.
-    pub fn recheck_bystanders(&mut self) -> bool {
-        self.has_bystanders = false;
+    pub fn recheck_others(&mut self) -> bool {
+        self.others_are_stale = false;
         let waiting: Vec<_> = self.documents.keys().filter(|path| !self.unchecked.contains(path)).cloned().collect();
         self.unchecked.extend(waiting);
         !self.documents.is_empty()
     }
 
+    /// The next document to check, in a snapshot that the next edit cancels.
     pub fn next_unchecked(&mut self) -> Option<Snapshot> {
         let path = self.unchecked.pop_front()?;
-        self.snapshot(&path)
+        let mut snapshot = self.snapshot(&path)?;
+        snapshot.surroundings.workspace.stop_on(self.until_next_edit());
+        Some(snapshot)
+    }
+
+    /// Puts back a document whose check was cancelled.
+    pub fn check_later(&mut self, path: Arc<Path>) {
+        if self.documents.contains_key(&path) && !self.unchecked.contains(&path) {
+            self.unchecked.push_back(path);
+        }
     }
 
     /// Ends a check that `next_unchecked` began, and says whether its result still holds.
@@ -253,27 +323,33 @@ impl State {
         self.reconfigure()
     }
 
+    fn find_problems(&mut self) {
+        let from_editor = self.editor_settings.problems.iter().map(|it| format!("podsight settings: {it}"));
+        let in_files = self.resolver.problems(self.documents.keys().map(|path| &**path), |it| it.display().to_string());
+        self.problems = from_editor.chain(in_files).collect();
+    }
+
     /// The problems with the settings that the user has not heard of yet.
     pub fn take_new_problems(&mut self) -> Vec<String> {
-        let from_editor = self.editor_settings.problems.iter().map(|it| format!("podsight settings: {it}"));
-        let problems: BTreeSet<String> = from_editor.chain(self.resolver.problems.iter().cloned()).collect();
-        let new = problems.difference(&self.told).cloned().collect();
-        self.told = problems;
+        let new = self.problems.difference(&self.told).cloned().collect();
+        self.told.clone_from(&self.problems);
         new
     }
 
     fn reconfigure(&mut self) -> bool {
-        self.resolver = Resolver::new(self.editor_settings.overrides.clone(), self.folders.clone());
+        self.resolver = resolver(&self.editor_settings, &self.folders);
         let mut changed = false;
         for (path, document) in self.documents.clone() {
-            let (settings, excluded) = self.resolver.resolve(&path);
-            let Some(file) = self.workspace.file(&path) else { continue };
-            if file.settings != settings || document.excluded != excluded {
-                self.store(Arc::new(file.with_settings(settings)), Document { excluded, ..Document::clone(&document) });
+            let Resolved { settings, is_excluded } = self.resolver.resolve(&path);
+            if document.buffer.file.settings != settings || document.excluded != is_excluded {
+                let buffer = document.buffer.with_settings(settings);
+                self.store(Document { excluded: is_excluded, buffer, ..Document::clone(&document) });
                 changed = true;
             }
         }
-        self.replan(true);
+        self.find_problems();
+        self.tell_indexer(Job::Resolve(self.resolver.fresh()));
+        self.replan();
         changed
     }
 }

@@ -1,4 +1,4 @@
-//! The answers about a file's shape.
+//! The answers about a file's outline, folds and selections.
 
 use tower_lsp::lsp_types as lsp;
 
@@ -8,7 +8,24 @@ use crate::text::Span;
 
 pub fn outline(snapshot: &Snapshot) -> Option<lsp::DocumentSymbolResponse> {
     let symbols = snapshot.analysis().outline().into_iter();
-    Some(lsp::DocumentSymbolResponse::Nested(symbols.map(|symbol| to_proto::symbol(snapshot, symbol)).collect()))
+    let nested: Vec<_> = symbols.map(|symbol| to_proto::symbol(snapshot, symbol)).collect();
+    if snapshot.abilities.nested_symbols {
+        return Some(nested.into());
+    }
+    #[expect(deprecated, reason = "the struct cannot be built without this field")]
+    let flat = |symbol: &lsp::DocumentSymbol, parent: Option<&String>| lsp::SymbolInformation {
+        name: symbol.name.clone(),
+        kind: symbol.kind,
+        tags: None,
+        deprecated: None,
+        location: lsp::Location::new(snapshot.document.uri.clone(), symbol.range),
+        container_name: parent.cloned(),
+    };
+    let with_children = nested.iter().flat_map(|object| {
+        let children = object.children.iter().flatten().map(|child| flat(child, Some(&object.name)));
+        std::iter::once(flat(object, None)).chain(children)
+    });
+    Some(lsp::DocumentSymbolResponse::Flat(with_children.collect()))
 }
 
 /// `None` for other YAML, so that the editor falls back to folding by indentation.

@@ -7,10 +7,11 @@ use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, Mark
 
 use super::lens_detail;
 use super::snapshot::{Snapshot, Surroundings};
+use crate::describe::markdown;
 use crate::diagnostics::{Finding, Severity};
 use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens, Symbol, SymbolKind};
+use crate::model::File;
 use crate::text::Span;
-use crate::workspace::File;
 use crate::yaml::Place;
 
 fn position(snapshot: &Surroundings, file: &File, offset: u32) -> lsp::Position {
@@ -31,7 +32,7 @@ fn markup(snapshot: &Snapshot, markdown: String) -> lsp::MarkupContent {
     if snapshot.abilities.markdown {
         lsp::MarkupContent { kind: MarkupKind::Markdown, value: markdown }
     } else {
-        lsp::MarkupContent { kind: MarkupKind::PlainText, value: ide::plain(&markdown) }
+        lsp::MarkupContent { kind: MarkupKind::PlainText, value: markdown::plain(&markdown) }
     }
 }
 

@@ -3,7 +3,7 @@
 //! tower-lsp has a loop of its own, but that one outlives `exit`, ends with success on a malformed message, dies with
 //! a handler that panics, and drops whatever arrives while `initialize` is being answered.
 
-use std::io::{self, Write};
+use std::io;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -15,12 +15,10 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tower::Service;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
-use tower_lsp::lsp_types::notification::{Notification as _, PublishDiagnostics};
-use tower_lsp::lsp_types::{Diagnostic, Url};
 use tower_lsp::{ClientSocket, LspService};
 
 use super::backend::Backend;
-use super::{framing, reply};
+use super::framing;
 
 /// How long requests that were sent before `exit` may still take.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
@@ -52,7 +50,7 @@ pub async fn serve(mut service: LspService<Backend>, socket: ClientSocket) -> Ex
                         status = ExitCode::SUCCESS;
                     }
                     // The first poll applies the edit or takes the snapshot, so it must precede the next message.
-                    let mut answer = Box::pin(reply::of(call(&mut service, request)));
+                    let mut answer = Box::pin(call(&mut service, request));
                     match (&mut answer).now_or_never() {
                         Some(response) => send(response),
                         None => {
@@ -76,29 +74,10 @@ pub async fn serve(mut service: LspService<Backend>, socket: ClientSocket) -> Ex
 fn call(service: &mut LspService<Backend>, request: Request) -> impl Future<Output = Option<Response>> + use<> {
     let id = request.id().cloned();
     AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| match outcome {
-        Ok(Ok(response)) => response,
+        // tower-lsp passes over every unknown method that starts with `$/`, but a request needs its answer.
+        Ok(Ok(response)) => response.or(id.map(|id| Response::from_error(id, Error::method_not_found()))),
         Ok(Err(_)) | Err(_) => id.map(|id| Response::from_error(id, Error::internal_error())),
     })
-}
-
-/// Goes straight out. Through tower-lsp's client, hundreds of diagnostics would first be turned into JSON values.
-pub fn publish(uri: &Url, diagnostics: &[Diagnostic], version: Option<i32>) {
-    #[derive(Serialize)]
-    struct Params<'a> {
-        uri: &'a Url,
-        diagnostics: &'a [Diagnostic],
-        #[serde(skip_serializing_if = "Option::is_none")]
-        version: Option<i32>,
-    }
-    #[derive(Serialize)]
-    struct Notification<'a> {
-        jsonrpc: &'a str,
-        method: &'a str,
-        params: Params<'a>,
-    }
-    let params = Params { uri, diagnostics, version };
-    // If the editor is gone, the loop above ends when its input does.
-    let _ = send(Some(Notification { jsonrpc: "2.0", method: PublishDiagnostics::METHOD, params }));
 }
 
 fn send(message: Option<impl Serialize>) -> io::Result<()> {
@@ -115,7 +94,7 @@ fn spawn_reader() -> mpsc::UnboundedReceiver<Incoming> {
                 Ok(Some(body)) if sender.send(decode(&body)).is_ok() => {}
                 Ok(_) => return,
                 Err(error) => {
-                    let _ = writeln!(io::stderr(), "error: cannot read from the editor: {error}");
+                    tracing::error!("cannot read from the editor: {error}");
                     return;
                 }
             }

@@ -7,8 +7,9 @@ use super::Span;
 pub enum Encoding {
     Utf8,
     Utf16,
-    /// Characters as a person counts them: a byte order mark is not one.
     Utf32,
+    /// As a person counts them: unlike in UTF-32, a byte order mark is not one.
+    Characters,
 }
 
 /// A line and a column, both from 0.
@@ -43,7 +44,8 @@ impl LineIndex {
         let column = match encoding {
             Encoding::Utf8 => rope.char_to_byte(character) - rope.char_to_byte(first),
             Encoding::Utf16 => rope.char_to_utf16_cu(character) - rope.char_to_utf16_cu(first),
-            Encoding::Utf32 => (character - first).saturating_sub(self.byte_order_marks(line)),
+            Encoding::Utf32 => character - first,
+            Encoding::Characters => (character - first).saturating_sub(self.byte_order_marks(line)),
         };
         Position { line: line as u32, column: column as u32 }
     }
@@ -55,7 +57,8 @@ impl LineIndex {
         let character = match encoding {
             Encoding::Utf8 => line.byte_to_char(column.min(line.len_bytes())),
             Encoding::Utf16 => line.utf16_cu_to_char(column.min(line.len_utf16_cu())),
-            Encoding::Utf32 => column.saturating_add(self.byte_order_marks(number)).min(line.len_chars()),
+            Encoding::Utf32 => column.min(line.len_chars()),
+            Encoding::Characters => column.saturating_add(self.byte_order_marks(number)).min(line.len_chars()),
         };
         (self.0.line_to_byte(number) + line.char_to_byte(character)) as u32
     }

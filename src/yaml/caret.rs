@@ -153,13 +153,13 @@ fn ends_entry(source: &str, before: usize) -> bool {
 /// Whether only a list item can start at `start`, the first word of its line.
 fn is_among_dashes(source: &str, start: usize) -> bool {
     let column = lines::column(source, start);
-    let shape = |line: Range<usize>| {
+    let layout = |line: Range<usize>| {
         Some(Line::read(&source[line], false)).filter(|it| !it.is_blank() && !it.text[it.indent..].starts_with("{{"))
     };
     let is_in_line = |line: &Line| line.is_item() && line.indent == column;
-    let mut above = lines::backward(source, start).filter_map(shape).filter(|line| line.indent <= column).peekable();
+    let mut above = lines::backward(source, start).filter_map(layout).filter(|line| line.indent <= column).peekable();
     let follows_item = above.peek().is_some_and(is_in_line);
-    let below = lines::forward(source, lines::next(source, start)).find_map(shape);
+    let below = lines::forward(source, lines::next(source, start)).find_map(layout);
     let is_key_typed = source[start..lines::end(source, start)].contains(':');
     // After a list that is in line with its own key, another key may follow.
     let mut is_indented = || above.find(|line| !is_in_line(line)).is_some_and(|key| key.body < column);

@@ -17,19 +17,19 @@ pub enum Extent {
 }
 
 /// A node of one of [`Origins::trees`].
-type Source = (u32, u32);
+type OriginRef = (u32, u32);
 
 #[derive(Default)]
 pub(super) struct Origins {
     trees: Vec<Arc<Tree>>,
     /// In step with the slots.
-    nodes: Vec<Source>,
+    nodes: Vec<OriginRef>,
     /// By slot, in order.
-    echoes: Vec<(u32, Source)>,
+    echoes: Vec<(u32, OriginRef)>,
 }
 
 impl Origins {
-    fn node(&self, (tree, index): Source) -> Node<'_> {
+    fn node(&self, (tree, index): OriginRef) -> Node<'_> {
         Node::new(&self.trees[tree as usize], index)
     }
 

@@ -82,6 +82,12 @@ class Client:
         if self.indexed_at is None:
             self.wait(lambda _: self.indexed_at is not None)
 
+    def ask(self, method: str, params: Json) -> int:
+        """Sends a request without waiting, and returns its id."""
+        self.last_id += 1
+        self.send({"id": self.last_id, "method": method, "params": params})
+        return self.last_id
+
     def request(self, method: str, params: Json) -> tuple[float, Any]:
         """The seconds that it took, and the result."""
         self.last_id += 1

@@ -48,6 +48,23 @@ class Buffer:
         self.client.wait(self.is_up_to_date)
         return self.client.received_at - sent_at
 
+    def type_ahead(self, start: Json, text: str, pause: float) -> float:
+        """Types without waiting for answers. Returns the seconds from the last key to its diagnostics."""
+        document, everything = {"uri": self.uri}, {"start": start, "end": {"line": len(self.lines), "character": 0}}
+        params = {"textDocument": document, "range": everything, "context": {"diagnostics": []}}
+        pending: list[int] = []
+        for key in text:
+            time.sleep(pause)
+            for request in pending:
+                self.client.send({"method": "$/cancelRequest", "params": {"id": request}})
+            self.version += 1
+            changes = [{"range": {"start": start, "end": start}, "text": key}]
+            change = {"textDocument": {**document, "version": self.version}, "contentChanges": changes}
+            sent_at = self.client.send({"method": "textDocument/didChange", "params": change})
+            pending = [self.client.ask(f"textDocument/{it}", params) for it in ("inlayHint", "codeLens", "codeAction")]
+        self.client.wait(self.is_up_to_date)
+        return self.client.received_at - sent_at
+
     def keystroke(self) -> float:
         """Deletes the `x` or types it again, so that an error goes or comes."""
         self.is_wrong = not self.is_wrong

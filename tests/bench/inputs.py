@@ -201,3 +201,17 @@ OWN_BUILDS = Layout("a build for each app", MANY_FOLDERS.path, one_namespace=Fal
 ONE_BUILD = Layout("one build of all", MANY_FOLDERS.path, one_namespace=False, kustomized_from=0)
 RENAMED = Layout("one build that renames all", MANY_FOLDERS.path, False, kustomized_from=0, overlay=RENAMING)
 LAYOUTS = [MANY_FOLDERS, ONE_FOLDER, ONE_NAMESPACE, CROWDED, ONE_FILE]
+
+
+def overlays(scratch: Path, count: int) -> Path:
+    """A base of five apps, and that many overlays, each with a namespace and a prefix of its own."""
+    root = scratch / f"overlays-{count}"
+    base = {f"app-{n}-{kind}.yaml": text for n in range(5) for kind, text in app(f"app-{n}", "shop", "256Mi")}
+    files = {f"base/{name}": text for name, text in base.items()}
+    files["base/kustomization.yaml"] = f"resources: [{', '.join(base)}]\n"
+    for n in range(count):
+        files[f"tenant-{n}/kustomization.yaml"] = f"resources: [../base]\nnamespace: t{n}\nnamePrefix: t{n}-\n"
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root

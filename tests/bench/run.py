@@ -22,6 +22,7 @@ from table import HEADER
 SECTIONS = {
     "peer": server_figures.peer,
     "workspace": server_figures.workspace,
+    "overlays": server_figures.overlays,
     "check": check_figures.check,
     "scaling": check_figures.scaling,
     "endurance": server_figures.endurance,

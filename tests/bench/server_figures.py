@@ -84,7 +84,24 @@ def workspace(programs: Programs, scratch: Path) -> Iterator[Row]:
                 many, one = medians([buffer.keystroke, Buffer(other, single).keystroke], 200)
             yield at_most(f"Keystroke, {layout.name}", f"{ms(many)}, alone {ms(one)}", many / one, 2)
             peak = client.memory("VmHWM")
-            yield at_most(f"Peak memory, {layout.name}", f"{mb(peak)} for {mb(size)} of YAML", peak / size, 10)
+            yield Row(f"Peak memory, {layout.name}", f"{mb(size)} of YAML", mb(peak), "under 100 MB", peak < 100e6)
+
+
+def overlays(programs: Programs, scratch: Path) -> Iterator[Row]:
+    """43 keys, 60 ms apart, in a base of 40 objects that 200 overlays build on. Each key renames an object.
+
+    As an editor does, the client asks for hints, lenses and actions after each key, and cancels those of the key before.
+    """
+    root = inputs.overlays(scratch, 200)
+    with connect(programs.server, root) as client:
+        buffer = Buffer(client, root / "base/app-0-deployment.yaml")
+        client.wait_until_indexed()
+        name = {"line": 3, "character": len("  name: ")}
+        rebuild = statistics.median(buffer.replace(name, 1, letter) for letter in "bcdea")
+        late = buffer.type_ahead(name, "x" * 43, 0.06)
+        peak = client.memory("VmHWM")
+    yield at_most("Diagnostics after the last key", f"{ms(late)}, one rebuild {ms(rebuild)}", late / rebuild, 1.25)
+    yield Row("Peak memory", "", mb(peak), "under 200 MB", peak < 200e6)
 
 
 def endurance(programs: Programs, scratch: Path) -> Iterator[Row]:

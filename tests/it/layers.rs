@@ -5,11 +5,14 @@ use std::path::Path;
 
 /// A layer may import those in earlier rows.
 const LAYERS: &[&[&str]] = &[
-    &["text"],
+    &["text", "vfs"],
     &["yaml"],
     &["schema"],
     &["kube"],
-    &["workspace"],
+    &["phrase"],
+    &["model"],
+    &["render", "describe"],
+    &["project", "log"],
     &["diagnostics"],
     &["ide"],
     &["server", "cli", "fuzzing"],
@@ -17,6 +20,10 @@ const LAYERS: &[&[&str]] = &[
 
 /// Crates that only one layer may use.
 const CONFINED: &[(&str, &str)] = &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli")];
+
+/// Ways to the disk, which only `vfs` may take.
+const DISK_CALLS: &[&str] =
+    &["std::fs", "tempfile::", "notify::", "WalkBuilder", ".exists()", ".is_dir()", "canonicalize(", ".read_dir("];
 
 fn rank(layer: &str) -> Option<usize> {
     LAYERS.iter().position(|row| row.contains(&layer))
@@ -62,6 +69,11 @@ fn layers_import_only_downwards() {
         if path.extension().is_some_and(|it| it == "rs") && !matches!(parts[..], ["lib" | "main"]) {
             let found = violations(parts[0], parts.len(), &fs::read_to_string(&path).unwrap());
             assert!(found.is_empty(), "{} must not import {found:?}", path.display());
+            let code = fs::read_to_string(&path).unwrap();
+            let product = code.split("#[cfg(test)]\nmod ").next().unwrap().split("#[cfg(test)]\nfn ").next().unwrap();
+            let is_test = parts.iter().any(|part| ["tests", "replay", "testing", "fuzzing"].contains(part));
+            let touches = DISK_CALLS.iter().find(|call| product.contains(**call));
+            assert!(is_test || parts[0] == "vfs" || touches.is_none(), "{} uses {touches:?}", path.display());
             seen += 1;
         }
     }

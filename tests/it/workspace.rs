@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, Editor, problems, uri};
 use crate::project::{Project, pod};
 
-fn limit_range(most: &str) -> String {
+pub fn limit_range(most: &str) -> String {
     format!(
         "apiVersion: v1\nkind: LimitRange\nmetadata: {{name: sizes}}\nspec: {{limits: [{{type: Container, max: {{memory: {most}}}}}]}}\n"
     )

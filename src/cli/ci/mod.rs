@@ -9,9 +9,9 @@ use std::fmt::{self, Display};
 
 use super::names::{Names, line_and_column};
 use crate::diagnostics::{Finding, Rule, Severity};
+use crate::model::{File, Workspace};
 use crate::text::Span;
 use crate::text::visible;
-use crate::workspace::{File, Workspace};
 
 pub struct Report<'a> {
     /// Every manifest that was checked, clean or not.

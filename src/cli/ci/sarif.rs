@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{Entry, Location, Report};
+use crate::describe::markdown;
 use crate::diagnostics::{Rule, Severity};
-use crate::ide;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
@@ -46,8 +46,8 @@ fn descriptor(rule: &Rule) -> Value {
     json!({
         "id": rule.id,
         "shortDescription": message(rule.summary),
-        "fullDescription": message(&ide::plain(rule.why)),
-        "help": {"text": literal(&ide::plain(&help)), "markdown": without_placeholders(&help)},
+        "fullDescription": message(&markdown::plain(rule.why)),
+        "help": {"text": literal(&markdown::plain(&help)), "markdown": without_placeholders(&help)},
         "defaultConfiguration": {"level": level(rule.severity)},
     })
 }

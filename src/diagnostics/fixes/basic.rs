@@ -1,7 +1,7 @@
 //! Edits that are the same whatever the field.
 
 use super::super::Fix;
-use super::super::phrase::shorten;
+use crate::phrase::shorten;
 use crate::text::Span;
 use crate::yaml::edit::{self, Literal};
 use crate::yaml::{Change, Node, Style};

@@ -13,8 +13,8 @@ pub(super) use anchors::spare_aliases;
 pub use basic::{add_item, change_to, change_word, move_above};
 
 use super::Fix;
+use crate::model::File;
 use crate::text::{Edit, Span};
-use crate::workspace::File;
 
 /// The edits of several fixes in `file`. A fix is taken whole or, if it collides with an earlier one or reaches into
 /// another file, not at all.

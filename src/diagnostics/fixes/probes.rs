@@ -1,7 +1,7 @@
 //! Edits to probes.
 
 use super::super::Fix;
-use crate::kube::{Container, ProbeKind, Role};
+use crate::kube::{Container, ContainerRole, ProbeKind};
 use crate::yaml::edit::{self, Literal};
 
 /// The liveness probe's question, asked for about five minutes, and never for less time than liveness allows.
@@ -10,7 +10,7 @@ pub fn add_startup_probe(container: &Container) -> Option<Fix> {
     let key = ProbeKind::Startup.key();
     let liveness = container.probe(ProbeKind::Liveness).filter(|_| !container.node.get(key).is_written())?;
     let (handler, timing) = (liveness.handlers().next()?, liveness.timing()?);
-    if container.role == Role::Init || !handler.is_certain() {
+    if container.role == ContainerRole::Init || !handler.is_certain() {
         return None;
     }
     let failures = 30.max(timing.never_healthy().earliest / PERIOD + 2);

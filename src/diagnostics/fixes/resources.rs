@@ -1,15 +1,18 @@
 //! Edits to `resources` blocks.
 
+use super::super::Fix;
 use super::super::slip::Slip;
-use super::super::{Fix, phrase};
-use crate::kube::{Amount, CPU, Container, MEMORY, Pod, Purpose, QosClass, Resources, Side, Site, Source, Value, Vpa};
+use crate::kube::{
+    Amount, AmountSource, CPU, Container, MEMORY, Pod, Purpose, QosClass, Resources, Side, Site, Value, Vpa,
+};
+use crate::phrase;
 use crate::yaml::edit::{self, Literal};
 use crate::yaml::{Change, Node};
 
 /// The amount as its author spelt it.
 pub fn spelling(amount: Amount) -> String {
     match amount.source {
-        Source::Containers => amount.quantity.to_string(),
+        AmountSource::Containers => amount.quantity.to_string(),
         _ if amount.node.is_set() => amount.node.text().to_owned(),
         _ => amount.quantity.to_string(),
     }

@@ -7,6 +7,7 @@ pub static RULE: Rule = Rule {
     id: "anti-affinity-too-strict",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "More replicas than a required anti-affinity leaves places for.",
     why: "Each node or zone takes one pod, and the rest stay Pending. With exactly as many replicas as places, a \
           rollout that must add a pod first has nowhere to put it.",

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "budget-blocks-drain",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A PodDisruptionBudget that never lets a pod go.",
     why: "Node drains, upgrades and cluster scale-down then wait for ever. Percentages round up, so `minAvailable: 80%` \
           of 4 pods is all 4. With an HPA, its minimum is what counts.",

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "budget-overlap",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "Two PodDisruptionBudgets on one pod.",
     why: "The eviction API refuses a pod that has more than one budget, whatever they allow, so drains are blocked.",
     example: Example::file(

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "cpu-byte-suffix",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInFragments, Trait::FindsUnitSlip],
     summary: "CPU written with a suffix for bytes, such as `500Mi` or `500M`.",
     why: "The suffix only multiplies, so `500M` is 500 million cores. As a request it never fits a node, and as a \
           limit it limits nothing. Millicores take a lower-case `m`.",

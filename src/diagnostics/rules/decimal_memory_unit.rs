@@ -7,6 +7,7 @@ pub static RULE: Rule = Rule {
     id: "decimal-memory-unit",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::HoldsInFragments],
     summary: "Memory in `k`, `M`, `G` or `T`, where most tools mean `Ki`, `Mi`, `Gi` or `Ti`.",
     why: "`512M` is 488Mi: about 5% less than the `512M` of a JVM, Docker or `free`, and the gap is 7% for `G`. \
           One fix keeps the number and the other keeps the amount.",

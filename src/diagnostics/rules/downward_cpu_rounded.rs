@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "downward-cpu-rounded",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A CPU value from the Downward API with no `divisor: 1m`.",
     why: "The value is rounded up to whole cores, so `250m` arrives as `1`. That is right for `GOMAXPROCS` and other \
           counts of threads, which are let be.",

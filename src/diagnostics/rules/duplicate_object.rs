@@ -4,6 +4,7 @@ pub static RULE: Rule = Rule {
     id: "duplicate-object",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "An object that is defined twice in one file or kustomization.",
     why: "`kubectl apply` sends both, and the later replaces the earlier. Kustomize refuses to build, so there it is an error.",
     example: Example::file(
@@ -15,10 +16,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &mut Context) {
-    // A build reports the twins that stop it, which are those of one API version.
-    let stops_build = |twin: &kube::Object| cx.scope.is_built() && twin.api_version() == cx.object.api_version();
-    let mut twins = cx.scope.twins().into_iter();
-    let Some(first) = twins.find(|twin| twin.precedes(cx.scope) && !stops_build(twin.object)) else { return };
+    let Some(first) = cx.scope.earlier_twin() else { return };
+    // A renderer reports the twins that stop it, which are those of one API version.
+    if cx.scope.unit.is_rendered() && first.object.api_version() == cx.object.api_version() {
+        return;
+    }
     let name = cx.object.root().at("metadata.name");
     if name.str().is_some() && !cx.object.root().at("metadata.namespace").is_unknown() {
         let message = format!("{} is defined twice, and this one replaces the first.", code(&cx.object.label()));

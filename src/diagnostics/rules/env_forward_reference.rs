@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "env-forward-reference",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "`$(VAR)` naming an entry that comes later in `env`.",
     why: "Entries are expanded in order. A name that is not defined yet is left as the text `$(VAR)`.",
     example: Example::container(

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "exec-single-string",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A command and its arguments written as one string.",
     why: "No shell splits the string. The whole of the first entry, spaces included, is taken as the program's name, \
           and no such program exists.",

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "fractional-bytes",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInFragments, Trait::FindsUnitSlip],
     summary: "An amount of bytes that is not whole, such as `128m` or `2.3Gi`.",
     why: "A lower-case `m` means thousandths, so `128m` of memory is 0.128 bytes. `2.3Gi` is close to what was meant, \
           but the cluster stores it as `2469606195200m`, which shows up as a difference in every later comparison.",

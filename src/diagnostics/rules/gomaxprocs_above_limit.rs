@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "gomaxprocs-above-limit",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "GOMAXPROCS far above the CPU limit.",
     why: "That many threads spend the quota in a fraction of each period, and the program then stalls for the rest.",
     example: Example::container(

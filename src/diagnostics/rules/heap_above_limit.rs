@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "heap-above-limit",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A JVM, Node or Go heap that does not fit the memory limit.",
     why: "The runtime sees no reason to collect until its heap is full, so the container is OOMKilled first. It also \
           needs memory beside the heap. The JVM's `M` is binary: `-Xmx512M` is more than a limit of `512M`. A flag in \

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "hpa-duplicate",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "Two HPAs on one target.",
     why: "The controller finds that their pods overlap, and lets neither scale. One HPA can hold several metrics.",
     example: Example::file(

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "hpa-fixed-replicas",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "`replicas` on a workload that an HPA scales.",
     why: "Each apply sets the count back, whatever the load. Removing the field can drop the workload to one pod once, \
           on the next client-side apply; `kubectl apply edit-last-applied` beforehand avoids that.",

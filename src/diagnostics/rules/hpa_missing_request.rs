@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "hpa-missing-request",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "An HPA that scales on utilization of a resource that a container does not request.",
     why: "Utilization is usage divided by the request. If one container or sidecar has no request, it cannot be \
           computed for the pod, and the metric shows as `<unknown>` for ever.",

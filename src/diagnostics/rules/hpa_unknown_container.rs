@@ -1,11 +1,12 @@
 use super::examples::{DEPLOYMENT, autoscaler};
 use crate::diagnostics::prelude::*;
-use crate::kube::{Hpa, Role};
+use crate::kube::{ContainerRole, Hpa};
 
 pub static RULE: Rule = Rule {
     id: "hpa-unknown-container",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "An HPA metric for a container that its target does not have.",
     why: "The metric fails on every pod, so it never scales up, and it keeps the other metrics from scaling down.",
     example: Example::file(
@@ -25,7 +26,7 @@ fn check(cx: &mut Context) {
     let Some((target, pod)) = cx.scope.scale_target().known().and_then(|it| Some((it.object, it.pod()?))) else {
         return;
     };
-    let running = pod.containers.iter().filter(|it| it.role != Role::Init);
+    let running = pod.containers.iter().filter(|it| it.role != ContainerRole::Init);
     let Some(names) = running
         .map(|it| it.node.get("name").str())
         .collect::<Option<Vec<_>>>()

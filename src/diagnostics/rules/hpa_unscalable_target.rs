@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "hpa-unscalable-target",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "An HPA whose target is of a kind that cannot be scaled.",
     why: "Of the built-in kinds, only Deployment, StatefulSet, ReplicaSet and ReplicationController can be scaled. \
           The server accepts any other, and the HPA then fails at every step.",

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "hpa-vpa-conflict",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A VerticalPodAutoscaler that changes the resource which an HPA scales on.",
     why: "Under load one raises the request while the other adds pods, and each undoes the reason for the other. \
           They work together on different resources, or with the VPA only recommending.",
@@ -29,7 +30,7 @@ fn check(cx: &mut Context) {
     let (Some(target), Some(vpa)) = (cx.object.scale_target(), Vpa::of(cx.object)) else { return };
     let pod = cx.scope.scale_target().known().and_then(|it| it.pod());
     let containers: Vec<&str> = match &pod {
-        Some(pod) => pod.containers.iter().filter(|it| it.role == kube::Role::App).map(|it| it.name).collect(),
+        Some(pod) => pod.containers.iter().filter(|it| it.role == kube::ContainerRole::App).map(|it| it.name).collect(),
         None if cx.object.spec().get("resourcePolicy").is_absent() => vec!["*"],
         None => return,
     };

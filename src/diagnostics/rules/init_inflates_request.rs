@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::{CPU, MEMORY, Role, Source};
+use crate::kube::{AmountSource, CPU, ContainerRole, MEMORY};
 
 pub static RULE: Rule = Rule {
     id: "init-inflates-request",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::FromAmount],
     summary: "An init container that requests at least twice what the running pod does.",
     why: "The node reserves the larger of the two for the pod's whole life, long after the init container has ended.",
     example: Example::pod_spec(
@@ -23,10 +24,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let running = pod
             .containers
             .iter()
-            .filter(|it| it.role != Role::Init)
+            .filter(|it| it.role != ContainerRole::Init)
             .filter_map(|it| it.resources.requests.quantity(name).known());
         let running = running.fold(Quantity::ZERO, |sum, request| sum + request);
-        let request = init.resources.requests.get(name).known().filter(|it| it.source != Source::LimitRange);
+        let request = init.resources.requests.get(name).known().filter(|it| it.source != AmountSource::LimitRange);
         if let Some(request) =
             request.filter(|_| !running.is_zero() && peak >= running * 2 && peak - running >= noticeable)
         {

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "jvm-default-heap",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A JVM that takes its default heap, a quarter of the memory limit.",
     why: "The default suits a machine that runs other things. In a container, most of the limit is then never used.",
     example: Example::container(

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "jvm-will-not-start",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "JVM options that stop Java at start, such as `-Xmx512` or `-XX:MaxRAMPercentage=75%`.",
     why: "Java exits before it runs any of the application, so the container restarts for ever. A size with no unit is \
           bytes, a percentage takes no sign, the initial heap cannot be above the maximum, and only one collector may \

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "liveness-checks-dependencies",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A liveness path that looks like a readiness or dependency check.",
     why: "If the path fails when a database is down, an outage there restarts every pod here, which mends nothing. \
           Liveness should ask only whether this process is stuck.",

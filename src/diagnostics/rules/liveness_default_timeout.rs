@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "liveness-default-timeout",
     severity: Severity::Info,
     enabled: false,
+    traits: &[],
     summary: "A liveness probe left on the default timeout of 1 s.",
     why: "Load, garbage collection or CPU throttling can delay an answer by a second. The restart then moves the \
           load to the other pods, which fail in turn.",

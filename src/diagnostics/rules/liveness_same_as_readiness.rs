@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "liveness-same-as-readiness",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A liveness probe that asks what readiness asks, with under 30 s to start.",
     why: "A container that is slow to become ready fails liveness too. It is killed before it finishes starting, \
           again and again. A startup probe holds liveness back until the first success.",

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "memory-too-small",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInFragments, Trait::FindsUnitSlip],
     summary: "Too little memory to start a container, usually a number with no unit.",
     why: "A bare number is bytes, so `512` is half a kibibyte. The container runtime itself needs a few mebibytes \
           inside the limit, and a container below that is never created.",

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "missing-key",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A key that its ConfigMap or Secret, present in the workspace, does not have.",
     why: "The Pod is created, but its container never starts. An object with no keys at all is taken to be filled in \
           the cluster.",
@@ -22,7 +23,10 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
     else {
         return;
     };
-    let Some(holder) = cx.scope.resolve(kind, None, name.text()).known().map(|it| it.object) else { return };
+    let Some(holder) = cx.scope.resolve(kube::GroupKind::built_in(kind), None, name.text()).known().map(|it| it.object)
+    else {
+        return;
+    };
     let maps = ["data", "binaryData", "stringData"].map(|key| holder.root().get(key));
     let is_filled_later =
         maps.iter().all(|map| map.is_empty()) || holder.root().get("type").text().ends_with("service-account-token");

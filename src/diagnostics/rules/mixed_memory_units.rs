@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "mixed-memory-units",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A memory request and limit of which one is decimal and the other binary.",
     why: "`512M` and `512Mi` look equal and are 24Mi apart, which is enough to cost a pod its Guaranteed class.",
     example: Example::container(

@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::{MEMORY, Role};
+use crate::kube::{ContainerRole, MEMORY};
 
 pub static RULE: Rule = Rule {
     id: "no-memory-limit",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::FromAbsence],
     summary: "A container that sets resources, but no memory limit.",
     why: "A leak can take all of the node's free memory, and other pods may be evicted before it is stopped.",
     example: Example::container(
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
     let block = container.resources.node;
-    if container.role != Role::Init && !block.is_empty() && pod.limit_of(container, MEMORY).is_absent() {
+    if container.role != ContainerRole::Init && !block.is_empty() && pod.limit_of(container, MEMORY).is_absent() {
         let name = code(container.name);
         let message =
             format!("{name} has no memory limit, so a leak can use up the node's memory. Set `limits.memory`.");

@@ -1,4 +1,5 @@
 use super::examples::NODE;
+use crate::describe::scheduling;
 use crate::diagnostics::prelude::*;
 use crate::kube::Machine;
 use crate::kube::scheduling::Misfit;
@@ -7,6 +8,7 @@ pub static RULE: Rule = Rule {
     id: "no-node-fits",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::FromAmount],
     summary: "A pod that fits none of the known nodes, even when they are empty.",
     why: "It stays Pending. Nodes are known from Node objects and from `node-pools` in the settings; with none known, \
           this says nothing.",
@@ -42,7 +44,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
                 .chain(&pod.own)
                 .filter_map(|it| it.requests.get(resource).known());
             let largest = requests
-                .filter(|it| matches!(it.source, kube::Source::Written | kube::Source::Limit))
+                .filter(|it| matches!(it.source, kube::AmountSource::Written | kube::AmountSource::Limit))
                 .max_by_key(|it| it.quantity);
             largest.map_or(pod.spec, |it| it.node)
         }
@@ -50,11 +52,11 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     let diagnostic = cx.report(
         &RULE,
         node,
-        format!("No known node takes this pod, so it stays Pending. {}.", reasons(&misfits).join("; ")),
+        format!("No known node takes this pod, so it stays Pending. {}.", scheduling::reasons(&misfits).join("; ")),
     );
     for (machine, why) in misfits.iter().take(5) {
         if let Machine::Node(object) = machine {
-            diagnostic.related(object.root().at("metadata.name"), describe(why));
+            diagnostic.related(object.root().at("metadata.name"), scheduling::reason(why));
         }
     }
     if let Misfit::Taint(taint) = first {
@@ -66,34 +68,5 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
             format!("Tolerate {}", taint.key),
             fixes::add_item(pod.spec, "tolerations", toleration).unwrap_or_default(),
         );
-    }
-}
-
-/// Each reason once, with the machines that give it.
-pub fn reasons(misfits: &[(Machine, Misfit)]) -> Vec<String> {
-    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
-    for (machine, why) in misfits {
-        let (reason, name) = (describe(why), code(machine.name()));
-        match groups.iter().position(|(known, _)| *known == reason) {
-            Some(index) => groups[index].1.push(name),
-            None if groups.len() < 8 => groups.push((reason, vec![name])),
-            None => {}
-        }
-    }
-    groups.into_iter().map(|(reason, names)| format!("{}: {reason}", phrase::list(names, "and"))).collect()
-}
-
-fn describe(misfit: &Misfit) -> String {
-    match misfit {
-        Misfit::TooSmall { resource, request, allocatable } => {
-            format!("needs {request} of {}, and {allocatable} is allocatable", phrase::resource(resource))
-        }
-        Misfit::Selector(entry) => {
-            format!("nodeSelector needs the label {}", code(&format!("{}={}", entry.name(), entry.text())))
-        }
-        Misfit::Affinity(_) => "the required node affinity does not match".to_owned(),
-        Misfit::Taint(taint) => {
-            format!("the taint {} is not tolerated", code(&format!("{}:{}", taint.key, taint.effect)))
-        }
     }
 }

@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::{ProbeKind, Role};
+use crate::kube::{ContainerRole, ProbeKind};
 
 pub static RULE: Rule = Rule {
     id: "no-readiness-probe",
     severity: Severity::Info,
     enabled: false,
+    traits: &[],
     summary: "A pod that serves on a port, and has no readiness probe.",
     why: "The pod counts as ready the moment that its process starts. Services send it traffic, and a rollout removes \
           old pods, before it can answer.",
@@ -23,7 +24,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     }
     let is_tcp =
         |port: &Node| matches!(port.get("protocol").text(), "" | "TCP") && port.get("containerPort").int().is_some();
-    let mut apps = pod.containers.iter().filter(|container| container.role == Role::App);
+    let mut apps = pod.containers.iter().filter(|container| container.role == ContainerRole::App);
     let Some((container, port)) = apps.find_map(|it| Some((it, it.ports().find(is_tcp)?.get("containerPort")))) else {
         return;
     };

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "no-spread",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "Several replicas with nothing to keep them apart.",
     why: "The scheduler's own spreading is loose: it puts up with three more pods on one node than on another. Two or \
           three replicas can share a node, and fail with it.",

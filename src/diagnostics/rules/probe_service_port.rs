@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "probe-service-port",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A probe aimed at the Service's port in place of the container's.",
     why: "The kubelet connects straight to the pod, not through the Service, so it needs the Service's `targetPort`.",
     example: Example::file(

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "probe-timeout-above-period",
     severity: Severity::Info,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A probe whose timeout is longer than its period.",
     why: "Attempts never overlap, so a hang is noticed at the pace of the timeout and not of the period.",
     example: Example::container(

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "probe-unknown-port",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::FromAbsence],
     summary: "A probe that names a port which its container does not declare.",
     why: "A name is looked up only in the same container's `ports`. The server accepts an unknown one, and the kubelet \
           then discards every result: liveness never restarts, and readiness and startup never pass.",

@@ -8,6 +8,7 @@ pub static RULE: Rule = Rule {
     id: "quota-exceeded",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "Replicas, or an HPA's maximum, that do not fit the namespace's quota.",
     why: "Pods past the quota are never created, and the only sign is an event. Where one workload alone is too much, \
           that workload is marked; where only the sum is, the quota is. It is an error if not even one Pod fits.",
@@ -19,6 +20,7 @@ pub static STALL: Rule = Rule {
     id: "quota-stalls-rollout",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A quota with no room for the extra pod that a rollout starts with.",
     why: "With fewer than four replicas, the default strategy lets no pod be unavailable. The rollout must add a pod \
           first, and waits for ever if the quota is full.",

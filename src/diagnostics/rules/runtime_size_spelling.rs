@@ -7,6 +7,7 @@ pub static RULE: Rule = Rule {
     id: "runtime-size-spelling",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A size that the JVM, Node or Go cannot read, such as `-Xmx512Mi` or `GOMEMLIMIT=512Mi`.",
     why: "Each runtime has its own units, and none takes those of Kubernetes. The JVM wants `512m`, Go `512MiB` and \
           Node a bare number of mebibytes. All three stop at start on anything else.",

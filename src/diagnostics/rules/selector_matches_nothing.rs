@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "selector-matches-nothing",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A Service or budget that selects none of the workloads beside it.",
     why: "A Service then has no endpoints, and a budget protects nothing. The pods may come from elsewhere, so this is \
           said only when a workload in the same folder looks like the one that was meant.",
@@ -20,7 +21,7 @@ pub static RULE: Rule = Rule {
 const ADDED: &[&str] =
     &["statefulset.kubernetes.io/", "apps.kubernetes.io/", "batch.kubernetes.io/", "job-name", "pod-template-hash"];
 
-fn check(cx: &mut Context) {
+fn check<'a>(cx: &mut Context<'a>) {
     let Some(selector) =
         cx.object.pod_selector().filter(|it| it.node.is_certain() && cx.object.kind() != "NetworkPolicy")
     else {
@@ -30,11 +31,13 @@ fn check(cx: &mut Context) {
     if is_added || !cx.scope.selected_by(&selector).is_absent() {
         return;
     }
-    let workloads = cx.scope.workloads_beside();
     let labelled: Vec<_> =
-        workloads.iter().filter_map(|it| Some((*it, it.pod_template()?.at("metadata.labels")))).collect();
+        cx.scope.workloads_beside().filter_map(|it| Some((it, it.pod_template()?.at("metadata.labels")))).collect();
     let shared = |labels: &Node| selector.pairs().filter(|(key, value)| labels.get(key).text() == *value).count();
-    let closest = labelled.iter().max_by_key(|(it, labels)| (shared(labels), it.name() == cx.object.name(), it.name()));
+    let likeness =
+        |(it, labels): &&(&'a kube::Object, Node)| (shared(labels), it.name() == cx.object.name(), it.name());
+    let by_position = |a: &kube::Object, b: &kube::Object| cx.scope.position(a).cmp(&cx.scope.position(b));
+    let closest = labelled.iter().max_by(|a, b| likeness(a).cmp(&likeness(b)).then_with(|| by_position(a.0, b.0)));
     let Some((workload, labels)) = closest.filter(|_| labelled.iter().all(|(_, labels)| labels.is_certain())) else {
         return;
     };

@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "service-unknown-port",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A port name that the selected pods, or an Ingress's Service, do not have.",
     why: "A pod without the named `targetPort` is left out of the Service's endpoints, so connections are refused.",
     example: Example::file(
@@ -28,15 +29,16 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
         return;
     }
     let (owners, outcome) = match reference.referent {
-        Referent::ServicePort(service) => {
-            (Vec::from_iter(cx.scope.resolve("Service", None, service.text()).known()), "this backend gets no traffic")
-        }
+        Referent::ServicePort(service) => (
+            Vec::from_iter(cx.scope.resolve(kube::GroupKind::built_in("Service"), None, service.text()).known()),
+            "this backend gets no traffic",
+        ),
         _ => (
             cx.object.pod_selector().and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),
             "this port has no endpoints",
         ),
     };
-    let is_certain = |owner: &crate::workspace::Scope| match owner.pod() {
+    let is_certain = |owner: &crate::model::Scope| match owner.pod() {
         // A mesh injects containers, with ports of their own.
         Some(pod) => {
             let is_injected = pod.template.get("metadata").descendants().any(|it| it.name().contains("inject"));

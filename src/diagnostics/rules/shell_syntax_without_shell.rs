@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "shell-syntax-without-shell",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A pipe, a redirection or `$VARIABLE` in a command that no shell runs.",
     why: "The kubelet starts the program directly, so `|`, `&&` and `$NAME` reach it as plain arguments.",
     example: Example::container(

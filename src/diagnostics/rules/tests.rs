@@ -4,8 +4,8 @@ use super::examples::DEPLOYMENT;
 use crate::diagnostics::testing::{check_file, check_with, workspace};
 use crate::diagnostics::{Checker, Severity, check};
 use crate::kube::NodePool;
-use crate::workspace::Settings;
-use crate::workspace::settings::DeclaredScope;
+use crate::model::Settings;
+use crate::model::settings::DeclaredScope;
 
 fn problems_with(text: &str, settings: Settings) -> Vec<&'static str> {
     let (workspace, files) = workspace(text, settings);

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "invalid-downward-api",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A Downward API path or divisor that the server refuses.",
     why: "Only a few fields are offered, and not the same ones to variables and to volumes. CPU can be divided by `1m` \
           or `1`, and bytes by `1` or one whole unit, such as `1Mi`.",

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "invalid-quantity",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::HoldsInFragments],
     summary: "A quantity that Kubernetes cannot read, such as `3GB`, `64mi` or `1K`.",
     why: "A quantity is a number and at most one suffix, with no space: `k M G T P E` for powers of 1000, \
           `Ki Mi Gi Ti Pi Ei` for powers of 1024, or `m` for thousandths. Case matters, and there is no `B`.",

@@ -15,6 +15,7 @@ pub static MISSING_FILE: Rule = Rule {
     id: "kustomize-missing-file",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A kustomization names a file that is not there, or a folder with no kustomization.",
     why: "Kustomize refuses to build. Where a generator's file of secrets is written only just before the build, ignore \
           the finding on its line.",
@@ -26,6 +27,7 @@ pub static CYCLE: Rule = Rule {
     id: "kustomize-cycle",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A kustomization that includes itself, directly or through others.",
     why: "Kustomize refuses to build.",
     example: Example::file(with_account!("resources: [account.yaml, .]"), with_account!("resources: [account.yaml]")),
@@ -36,6 +38,7 @@ pub static MATCHES_NOTHING: Rule = Rule {
     id: "patch-matches-nothing",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A Kustomize patch that applies to no object.",
     why: "Kustomize passes over a `target` that selects nothing, so the change is lost in silence. Without a `target`, \
           the patch must repeat its object's `apiVersion`, `kind`, name and namespace, or the build fails, which is an error.",
@@ -56,6 +59,7 @@ pub static MISSING_PATH: Rule = Rule {
     id: "patch-missing-path",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A JSON patch whose path leads nowhere.",
     why: "Kustomize refuses to build. `add` makes only the last step of its path, and `remove` needs all of them.",
     example: Example::file(
@@ -75,6 +79,7 @@ pub static INVALID_ENTRY: Rule = Rule {
     id: "kustomize-invalid-entry",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A part of a kustomization, or of a file that it reads, that Kustomize cannot carry out.",
     why: "Kustomize refuses to build. Among other things, a JSON patch needs a `target`, a Component belongs under \
           `components`, each resource needs a `kind` and a name, and a replacement needs its source and its fields.",
@@ -100,6 +105,7 @@ pub static OUTSIDE_FOLDER: Rule = Rule {
     id: "kustomize-outside-folder",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A kustomization names a file that is not in or below its own folder.",
     why: "Kustomize refuses to read it unless its load restriction is lifted, as Flux does. If yours is, set \
           `kustomize-load-restrictor = \"none\"`. The folder of a base may lie anywhere.",
@@ -123,6 +129,7 @@ pub static UNUSED_IMAGE: Rule = Rule {
     id: "kustomize-unused-image",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "An entry of `images` that matches no container.",
     why: "Kustomize passes over it in silence, so the old image is deployed. `name` must be the whole name with its \
           registry, as it is after any base has changed it.",
@@ -137,6 +144,7 @@ pub static GENERATOR_NAMESPACE: Rule = Rule {
     id: "kustomize-generator-namespace",
     severity: Severity::Warning,
     enabled: true,
+    traits: &[],
     summary: "A generated ConfigMap or Secret in another namespace than the object that refers to it.",
     why: "Kustomize adds the hash only to references from the same namespace. The others keep the bare name, which \
           no object in the build has.",
@@ -151,6 +159,7 @@ pub static UNLISTED_FILE: Rule = Rule {
     id: "kustomize-unlisted-file",
     severity: Severity::Info,
     enabled: true,
+    traits: &[],
     summary: "A manifest beside a kustomization that no kustomization lists.",
     why: "Kustomize builds only what is listed, so a new file is easily left out. A comment in the kustomization that \
           names the file shows that this is meant.",

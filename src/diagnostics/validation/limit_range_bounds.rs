@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::{Amounts, Bound, Breach, LimitRanges, Resources, Source};
+use crate::kube::{AmountSource, Amounts, Bound, Breach, LimitRanges, Resources};
 
 pub static RULE: Rule = Rule {
     id: "limit-range-bounds",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "Resources outside the `min`, `max` or ratio of the namespace's LimitRange.",
     why: "A LimitRange judges Pods, not their owners. The Deployment is accepted, and then none of its Pods can be \
           created. They never show as Pending; the reason is only in the ReplicaSet's events.",
@@ -26,7 +27,7 @@ fn check_pod<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let Resources { requests, limits, .. } = &container.resources;
         for breach in pod.ranges.container_breaches(&container.resources) {
             let amount = container.resources.side(breach.side).get(breach.resource).known();
-            let written = amount.filter(|it| it.source != Source::LimitRange).map(|it| it.node);
+            let written = amount.filter(|it| it.source != AmountSource::LimitRange).map(|it| it.node);
             let (request, limit) =
                 (requests.quantity(breach.resource).known(), limits.quantity(breach.resource).known());
             // A request above its limit has a diagnostic of its own.
@@ -101,7 +102,7 @@ fn fix(container: &Container, breach: &Breach, request: Option<Quantity>, limit:
     let is_outside = |value: Quantity| if breach.kind == Bound::Min { value < bound } else { value > bound };
     let values = [(Side::Request, request), (Side::Limit, limit)].into_iter().filter(|(side, value)| {
         let is_implied =
-            container.resources.side(*side).get(resource).known().is_some_and(|it| it.source == Source::Limit);
+            container.resources.side(*side).get(resource).known().is_some_and(|it| it.source == AmountSource::Limit);
         value.is_some_and(is_outside) && !is_implied
     });
     let text = fixes::resources::spelling(breach.bound);

@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::Source;
+use crate::kube::AmountSource;
 
 pub static RULE: Rule = Rule {
     id: "limit-range-default",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "A request above the default limit that the namespace's LimitRange adds.",
     why: "A container with no limit is given the LimitRange's `default`, or else its `max`, even when that is below \
           its request. The Pod is then invalid, though nothing is wrong with the manifest on its own.",
@@ -17,14 +18,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
-    for (name, limit) in container.resources.limits.known().filter(|(_, limit)| limit.source == Source::LimitRange) {
+    for (name, limit) in
+        container.resources.limits.known().filter(|(_, limit)| limit.source == AmountSource::LimitRange)
+    {
         let Some(request) = container.resources.requests.get(name).known() else { continue };
         // Where the default is the `max`, a higher limit is no way out, and the bound's diagnostic says so.
         let is_out_of_bounds = || {
             let breaches = pod.ranges.container_breaches(&container.resources);
             breaches.iter().any(|it| it.resource == name && it.kind == kube::Bound::Max)
         };
-        if request.source != Source::Written || request.quantity <= limit.quantity || is_out_of_bounds() {
+        if request.source != AmountSource::Written || request.quantity <= limit.quantity || is_out_of_bounds() {
             continue;
         }
         let (text, range) = (request.node.text(), pod.ranges.owner(&limit).map_or("", |range| range.name()));

@@ -1,7 +1,7 @@
 //! What kubectl or the API server refuses.
 
-mod across;
 pub mod constraints;
+mod cross_field;
 mod downward_api;
 mod invalid_quantity;
 pub mod kustomization;
@@ -12,19 +12,19 @@ mod pod_resources;
 mod probe_handler;
 mod probe_success_threshold;
 mod quota_missing_value;
-pub mod reading;
 #[cfg(test)]
 pub mod replay;
 mod request_above_limit;
-pub mod shape;
+pub mod schema;
+pub mod syntax;
 
 use super::Rule;
 
 pub static ALL: &[&Rule] = &[
-    &reading::YAML_SYNTAX,
-    &reading::LIMIT_EXCEEDED,
-    &reading::DUPLICATE_KEY,
-    &reading::UNKNOWN_IGNORE,
+    &syntax::YAML_SYNTAX,
+    &syntax::LIMIT_EXCEEDED,
+    &syntax::DUPLICATE_KEY,
+    &syntax::UNKNOWN_IGNORE,
     &kustomization::MISSING_FILE,
     &kustomization::CYCLE,
     &kustomization::MATCHES_NOTHING,

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "negative-quantity",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::HoldsInFragments],
     summary: "A negative amount of a resource.",
     why: "No resource can be below zero, and `-1` does not mean unlimited. To set no limit, leave the limit out.",
     example: Example::container("resources:\n  limits: {cpu: -1}", "resources:\n  limits: {cpu: 1}"),

@@ -1,10 +1,11 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::Source;
+use crate::kube::AmountSource;
 
 pub static RULE: Rule = Rule {
     id: "containers-exceed-pod",
     severity: Severity::Error,
     enabled: true,
+    traits: &[],
     summary: "Containers that need more than the pod-level `resources` allow.",
     why: "The containers' requests together must fit the pod's request, and no container's limit may be above the \
           pod's. Requests copied from limits, and a LimitRange's defaults, count too.",
@@ -17,9 +18,9 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     let Some(own) = &pod.own else { return };
-    for (name, limit) in own.limits.known().filter(|(_, limit)| limit.source == Source::Written) {
+    for (name, limit) in own.limits.known().filter(|(_, limit)| limit.source == AmountSource::Written) {
         // The server compares only the containers that keep running.
-        for container in pod.containers.iter().filter(|it| it.role == kube::Role::App) {
+        for container in pod.containers.iter().filter(|it| it.role == kube::ContainerRole::App) {
             let Some(theirs) = container.resources.limits.get(name).known().filter(|it| it.quantity > limit.quantity)
             else {
                 continue;
@@ -29,8 +30,11 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
                 "The {resource} limit of {container}, {}, is above the pod's, {}.",
                 theirs.quantity, limit.quantity
             );
-            let (node, other) =
-                if theirs.source == Source::Written { (theirs.node, limit.node) } else { (limit.node, theirs.node) };
+            let (node, other) = if theirs.source == AmountSource::Written {
+                (theirs.node, limit.node)
+            } else {
+                (limit.node, theirs.node)
+            };
             cx.report(&RULE, node, message).related(other, "the other limit").fix(
                 format!("Raise the pod's limit to {}", theirs.quantity),
                 edit::replace(limit.node, Literal::of(theirs.node)),
@@ -42,7 +46,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let Some(needed) = pod.aggregate(Side::Request, name).known() else { continue };
         let limit = own.limits.get(name).known().filter(|limit| limit.quantity < needed);
         let (side, amount) = match limit {
-            Some(limit) if request.source != Source::Written => (Side::Limit, limit),
+            Some(limit) if request.source != AmountSource::Written => (Side::Limit, limit),
             _ if request.quantity < needed => (Side::Request, request),
             _ => continue,
         };

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "probe-handler",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "A probe with no handler, or with more than one.",
     why: "A probe asks in exactly one way: `httpGet`, `tcpSocket`, `grpc` or `exec`.",
     example: Example::container(

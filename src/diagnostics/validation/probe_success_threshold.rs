@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "probe-success-threshold",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::HoldsInCustomResources],
     summary: "`successThreshold` above 1 on a liveness or startup probe.",
     why: "One success always counts as alive or started. Only a readiness probe can ask for more.",
     example: Example::container(

@@ -5,6 +5,7 @@ pub static RULE: Rule = Rule {
     id: "quota-missing-value",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::FromAbsence],
     summary: "A container without a request or limit that the namespace's quota tracks.",
     why: "Once a ResourceQuota lists a CPU or memory request or limit, every container, init containers included, \
           must state that value or get it from a LimitRange. Otherwise its Pod is refused.",

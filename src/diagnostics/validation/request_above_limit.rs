@@ -6,6 +6,7 @@ pub static RULE: Rule = Rule {
     id: "request-above-limit",
     severity: Severity::Error,
     enabled: true,
+    traits: &[Trait::HoldsInFragments],
     summary: "A request that is larger than its limit.",
     why: "A request is what is reserved, and a limit the most that may be used, so the request cannot be the larger.",
     example: Example::container(

@@ -9,7 +9,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::diagnostics::Checker;
 use crate::diagnostics::testing::workspace;
 use crate::fuzzing::assert_as_if_fresh;
-use crate::workspace::{File, Settings, Workspace};
+use crate::model::{File, Settings, Workspace};
 
 /// Two overlays of one base under one root, with a step of each kind that picks objects or ties them together.
 const PROJECT: &str = "\
@@ -119,7 +119,11 @@ fn only_an_edit_that_bears_on_other_objects_builds_them_again() {
         ("config/names.yaml", "spec/service", "spec/other", false),
     ] {
         let [before, after] = check_edit(PROJECT, name, old, new).map(|workspace| -> Vec<_> {
-            workspace.build(Path::new("/project/root")).unwrap().members().map(|it| it.object.id()).collect()
+            workspace
+                .unit_of_recipe(workspace.recipe_in(Path::new("/project/root")).unwrap())
+                .members()
+                .map(|it| it.object.id())
+                .collect()
         });
         assert_eq!(after.iter().any(|id| before.contains(id)), is_replayed, "{name}: {new}");
     }

@@ -4,9 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::diagnostics::Checker;
-use crate::fuzzing::{add, answers};
+use crate::fuzzing::{add, answers, empty_workspace};
 use crate::ide::Analysis;
-use crate::workspace::Workspace;
 
 const MANIFEST: &str = r#"apiVersion: v1
 kind: Pod
@@ -41,7 +40,7 @@ proptest! {
         for (at, length, piece) in damage {
             text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + length), piece);
         }
-        let mut workspace = Workspace::default();
+        let mut workspace = empty_workspace();
         let file = add(&mut workspace, "web.yaml", &text);
         let analysis = Analysis { workspace: &workspace, file: &file, checker: &Checker::default() };
         answers::about_file(analysis);

@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::diagnostics::testing::{findings_of, workspace};
 use crate::diagnostics::{Rule, check, fixes, rules};
 use crate::fuzzing::outcome;
+use crate::model::{Level, Settings};
 use crate::text;
-use crate::workspace::{Level, Settings};
 use crate::yaml::{Node, Stream};
 
 fn parse(text: &str) -> Stream {

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::diagnostics::testing::workspace;
-use crate::diagnostics::{Severity, apply_safe_fixes, check};
-use crate::workspace::{Settings, Workspace};
+use crate::diagnostics::{Checker, Severity, apply_safe_fixes, check};
+use crate::model::{Settings, Workspace};
 
 const PROJECT: &str = "\
 #- base/web.yaml
@@ -90,7 +90,7 @@ const MISTAKES: &[(&str, &str)] = &[
 fn deployed(workspace: &Workspace) -> BTreeMap<String, String> {
     let mut objects = Vec::new();
     for overlay in ["dev", "prod"] {
-        let build = workspace.build(&Path::new("/project").join(overlay)).unwrap();
+        let build = workspace.nearest_unit(workspace.recipe_in(&Path::new("/project").join(overlay)).unwrap());
         objects.extend(build.members().map(|it| (overlay, it.object.clone())));
     }
     objects
@@ -117,7 +117,7 @@ proptest! {
     fn each_value_ends_as_it_was_written_or_as_it_was_meant(chosen in prop::collection::vec(0..MISTAKES.len(), 1..6)) {
         let text = chosen.iter().fold(PROJECT.to_owned(), |text, at| text.replacen(MISTAKES[*at].0, MISTAKES[*at].1, 1));
         let (before, files) = workspace(&text, Settings::default());
-        let after = apply_safe_fixes(&before, &files, Severity::Warning).workspace;
+        let after = apply_safe_fixes(&Checker::default(), &before, &files, Severity::Warning).workspace;
         let (written, meant) = (deployed(&before), deployed(&workspace(PROJECT, Settings::default()).0));
         let now = deployed(&after);
         for (path, value) in &now {
@@ -135,7 +135,7 @@ fn a_fix_that_would_break_an_overlay_is_held_back_and_the_others_are_made() {
     let text = PROJECT.replace("replicas: 2", "replicas: \"2\"").replace("memory: 64Mi", "memory: 64m");
     let text = text.replace("memory: 256Mi", "memory: 256m").replace("memory: 1Gi", "memory: 240Mi");
     let (before, files) = workspace(&text, Settings::default());
-    let fixed = apply_safe_fixes(&before, &files, Severity::Warning);
+    let fixed = apply_safe_fixes(&Checker::default(), &before, &files, Severity::Warning);
     let texts: String = files.iter().map(|it| fixed.workspace.file(it.path()).unwrap().stream.text()).collect();
     assert!(["replicas: 2", "memory: 64Mi", "memory: 256m"].iter().all(|it| texts.contains(it)), "{texts}");
 }

@@ -3,8 +3,8 @@
 use crate::diagnostics::testing::workspace;
 use crate::diagnostics::{Checker, check};
 use crate::ide::{Analysis, Prompt};
+use crate::model::Settings;
 use crate::text::{self, Edit, Span};
-use crate::workspace::Settings;
 
 const HEAD: &str = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n";
 const USER: &str = "#- pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n    \

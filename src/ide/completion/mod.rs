@@ -18,8 +18,6 @@ use rustc_hash::FxHashSet;
 use super::Analysis;
 use crate::kube::Object;
 use crate::text::{Edit, Span};
-use crate::workspace::Scope;
-use crate::workspace::kustomize::Aim;
 use crate::yaml::{Caret, Lead, Style};
 pub use snippet::Snippet;
 use spot::Spot;
@@ -110,14 +108,14 @@ impl Analysis<'_> {
         if prompt == Prompt::Trigger && caret.lead == Lead::Indent && caret.quotes == Style::Plain {
             return None;
         }
-        let aim = Aim::of(self.workspace, self.file, document);
+        let patched = self.workspace.patch_schema(self.file, document);
         let mut objects = self.file.objects_of(document, &caret.tree);
-        if aim.is_some() && objects.is_empty() {
+        if patched.is_some() && objects.is_empty() {
             objects.push(Object::new(&caret.tree, caret.tree.root()));
         }
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
-        let scope = object.map(|object| Scope::even_of_fragment(self.workspace, self.file, object));
-        let spot = Spot::new(*self, &caret, document.offset, scope, aim)?;
+        let scope = object.map(|object| self.scope_of(object));
+        let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
 
         let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
         let mut seen = FxHashSet::default();

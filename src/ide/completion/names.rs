@@ -8,7 +8,7 @@ pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
     let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
     let reference = kube::references(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
     let detail = match reference.referent {
-        Referent::Object { kind, .. } => kind.to_owned(),
+        Referent::Object { kind, .. } => kind.name.to_owned(),
         Referent::Key { kind, name } => format!("key of {kind}/{}", name.text()),
         Referent::Volume(_) => "volume".to_owned(),
         Referent::OwnPort(_) | Referent::TargetPort | Referent::ServicePort(_) => "port".to_owned(),
@@ -33,8 +33,9 @@ pub fn labels(spot: &Spot) -> Option<Vec<Completion>> {
     if !is_selector || scope.object.built_in_kind() == "PersistentVolumeClaim" {
         return None;
     }
-    let workloads: Vec<&Object> =
-        if scope.object.pod_template().is_some() { vec![scope.object] } else { scope.workloads_beside() };
+    let mut workloads: Vec<&Object> =
+        if scope.object.pod_template().is_some() { vec![scope.object] } else { scope.workloads_beside().collect() };
+    workloads.sort_by_cached_key(|it| scope.position(it));
     let mut items = Vec::new();
     for workload in workloads {
         let labels = workload.pod_template().into_iter().flat_map(|template| template.at("metadata.labels").entries());

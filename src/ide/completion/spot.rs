@@ -6,9 +6,8 @@ use super::snippet::{Snippet, escape};
 use super::{Completion, CompletionKind};
 use crate::ide::Analysis;
 use crate::kube::is_manifest;
+use crate::model::{File, PatchSchema, Scope};
 use crate::schema::{Schema, Type};
-use crate::workspace::kustomize::Aim;
-use crate::workspace::{File, Scope};
 use crate::yaml::{Caret, Node, Style};
 
 /// The keys that may be written before `apiVersion` and `kind` are both there.
@@ -42,7 +41,7 @@ impl<'a> Spot<'a> {
         caret: &'a Caret,
         document_offset: u32,
         scope: Option<Scope<'a>>,
-        aim: Option<Aim<'a>>,
+        patched: Option<PatchSchema<'a>>,
     ) -> Option<Self> {
         let node = caret.node();
         let root = match &scope {
@@ -51,8 +50,8 @@ impl<'a> Spot<'a> {
         };
         let map = node.parent().filter(|_| node.is_key());
         let value = map.map_or(Some(node), |map| (map.len() == 1 && !caret.has_colon).then_some(map));
-        let mut schema = match aim.filter(|_| root.parent().is_none()) {
-            Some(aim) => aim.schema_at(map.unwrap_or(node)),
+        let mut schema = match patched.filter(|_| root.parent().is_none()) {
+            Some(patched) => patched.schema_at(map.unwrap_or(node)),
             None => scope.as_ref().and_then(|scope| scope.schema_at(map.unwrap_or(node))),
         };
         let is_first_item = map.is_some() && value.is_some() && schema.is_some_and(|it| it.ty() == Type::List);

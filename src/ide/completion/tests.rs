@@ -2,9 +2,9 @@ use super::{CompletionKind, Completions, Prompt};
 use crate::diagnostics::testing::{check_file, workspace};
 use crate::ide::Analysis;
 use crate::ide::testing::{ask, container, pod_spec};
+use crate::model::Settings;
 use crate::schema::Version;
 use crate::text::{self, Edit};
-use crate::workspace::Settings;
 
 const CRD: &str = "\
 #- crd.yaml

@@ -9,11 +9,12 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::hover::qos;
-use crate::kube::{Amounts, CPU, Container, MEMORY, Pod, QosClass, Quantity, Replicas, Role, Side, Source, Value};
+use crate::describe::qos;
+use crate::kube::{
+    AmountSource, Amounts, CPU, Container, ContainerRole, MEMORY, Pod, QosClass, Quantity, Replicas, Side, Value,
+};
+use crate::model::{File, Scope, Unit, UnitId, Workspace};
 use crate::text::Encoding;
-use crate::workspace::kustomize::Build;
-use crate::workspace::{File, Scope, Standing, Workspace};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -69,54 +70,41 @@ struct ContainerRow {
     requests: Listed,
     limits: Listed,
     #[serde(skip)]
-    role: Role,
+    role: ContainerRole,
     #[serde(skip)]
-    cells: [Value<(Quantity, Source)>; 4],
+    cells: [Value<(Quantity, AmountSource)>; 4],
 }
 
-/// A build, and which of its members to explain.
-type Chosen<'a> = BTreeMap<&'a Path, (&'a Build, BTreeSet<usize>)>;
-
-/// The workloads that `files` have a part in. One that Kustomize builds is listed once for each of its scopes.
+/// The workloads that `files` have a part in. One that is rendered is listed once for each of its units.
 pub fn report(workspace: &Workspace, files: &[&File], name: &dyn Fn(&Path) -> String) -> Report {
-    let (mut scopes, mut chosen) = (Vec::new(), Chosen::new());
+    let mut chosen: BTreeMap<(&Path, &UnitId), (&Unit, BTreeSet<usize>)> = BTreeMap::new();
     for file in files {
-        match workspace.standing(file) {
-            Standing::Plain => {
-                let objects = file.objects().filter(|it| !it.is_values());
-                scopes.extend(objects.map(|object| (Scope::even_of_fragment(workspace, file, object), None)));
+        for unit in workspace.units_of(file) {
+            let (_, positions) = chosen.entry((unit.folder(), &unit.id)).or_insert((unit, BTreeSet::new()));
+            match unit.id.file == *file.path() {
+                true => positions.extend(0..unit.len()),
+                false => positions.extend(unit.positions_from(file.path())),
             }
-            Standing::Built => {
-                for build in workspace.root_builds(file) {
-                    let (_, members) = chosen.entry(&build.folder).or_insert((build, BTreeSet::new()));
-                    match file.kustomization().is_some_and(|own| own.folder == build.folder) {
-                        true => members.extend(build.positions()),
-                        false => members.extend(build.positions_from(file.path())),
-                    }
-                }
-            }
-            Standing::Fragment => {}
         }
     }
-    let plain = scopes.iter().map(|(scope, folder)| of_object(workspace, scope, *folder, name));
-    plain.chain(chosen.into_values().map(|(build, members)| of_members(workspace, build, members, name))).collect()
+    chosen.into_values().map(|(unit, positions)| of_members(workspace, unit, positions, name)).collect()
 }
 
-/// All that one kustomization would deploy.
-pub fn report_build(workspace: &Workspace, build: &Build, name: &dyn Fn(&Path) -> String) -> Report {
-    of_members(workspace, build, build.positions(), name)
+/// All that one unit would deploy.
+pub fn report_unit(workspace: &Workspace, unit: &Unit, name: &dyn Fn(&Path) -> String) -> Report {
+    of_members(workspace, unit, 0..unit.len(), name)
 }
 
 fn of_members(
     workspace: &Workspace,
-    build: &Build,
+    unit: &Unit,
     positions: impl IntoIterator<Item = usize>,
     name: &dyn Fn(&Path) -> String,
 ) -> Report {
-    let members = positions.into_iter().map(|at| build.member(at)).filter(|member| !member.is_fragment);
-    members
-        .map(|it| of_object(workspace, &Scope::in_build(workspace, build, &it.object), Some(&build.folder), name))
-        .collect()
+    let members =
+        positions.into_iter().map(|at| unit.member(at)).filter(|it| !it.is_fragment && !it.object.is_values());
+    let folder = unit.is_rendered().then(|| unit.folder());
+    members.map(|it| of_object(workspace, &Scope::new(workspace, unit, &it.object), folder, name)).collect()
 }
 
 fn of_object(workspace: &Workspace, scope: &Scope, folder: Option<&Path>, name: &dyn Fn(&Path) -> String) -> Report {

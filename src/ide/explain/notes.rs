@@ -1,13 +1,12 @@
 //! The lines under a workload's table: what editors show as lenses and hints.
 
-use crate::diagnostics::phrase;
-use crate::ide::hover::probe::Timed;
-use crate::ide::hover::{downward, runtime};
-use crate::ide::insights::{autoscaler, budget, scheduling};
-use crate::ide::plain;
+use crate::describe::markdown::plain;
+use crate::describe::probe::Timed;
+use crate::describe::{autoscaler, budget, downward, runtime, scheduling};
 use crate::kube::downward::Downward;
 use crate::kube::{CPU, Hpa, MEMORY, Pod, Quota};
-use crate::workspace::Scope;
+use crate::model::Scope;
+use crate::phrase;
 
 /// Each note with its label.
 pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, String)> {
@@ -18,7 +17,7 @@ pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, String)> {
         for probe in container.probes() {
             Timed::new(pod, container, probe).into_iter().for_each(|timed| note(probe.kind.name(), timed.summary()));
         }
-        runtime::describe(pod, container).into_iter().for_each(|text| note("heap", plain(&text)));
+        runtime::heap(pod, container).into_iter().for_each(|text| note("heap", plain(&text)));
         for vpa in &vpas {
             let amounts = [CPU, MEMORY]
                 .map(|name| Some(format!("{} {}", vpa.recommendation(container.name, name)?, phrase::resource(name))));
@@ -29,7 +28,7 @@ pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, String)> {
     for entry in Downward::all_in(pod) {
         let name = entry.node.parent().map(|item| item.get("path").text()).filter(|_| entry.variable.is_empty());
         let label = format!("Downward API {}", name.unwrap_or(entry.variable));
-        notes.extend(entry.seen(scope.object, pod).map(|seen| (label, downward::label(&seen)[2..].to_owned())));
+        notes.extend(entry.seen(scope.object, pod).map(|seen| (label, downward::value(&seen))));
     }
     for hpa in scope.autoscalers().iter().filter(|it| Hpa::of(it.object).is_some()) {
         notes.extend(autoscaler::of_hpa(hpa).into_iter().map(|it| (format!("HPA {}", hpa.object.name()), it.title)));

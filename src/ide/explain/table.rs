@@ -6,8 +6,8 @@ use std::fmt::Write;
 use unicode_width::UnicodeWidthStr;
 
 use super::{COLUMNS, Report, Workload};
-use crate::diagnostics::phrase::{self, shorten};
-use crate::kube::{CPU, Quantity, Replicas, Role, Side, Source, Value};
+use crate::kube::{AmountSource, CPU, ContainerRole, Quantity, Replicas, Side, Value};
+use crate::phrase::{self, shorten};
 
 const HEADINGS: [&str; 4] = ["CPU request", "CPU limit", "Memory request", "Memory limit"];
 
@@ -42,14 +42,14 @@ fn describe(workload: &Workload, output: &mut String) {
     let mut rows = vec![row("Container", HEADINGS.map(str::to_owned))];
     for container in &workload.containers {
         let role = match container.role {
-            Role::App => "",
-            Role::Init => " (init)",
-            Role::Sidecar => " (sidecar)",
+            ContainerRole::App => "",
+            ContainerRole::Init => " (init)",
+            ContainerRole::Sidecar => " (sidecar)",
         };
         let cells = container.cells.map(|cell| {
             let source = match cell {
-                Value::Known((_, Source::Limit)) => " (from limit)",
-                Value::Known((_, Source::LimitRange)) => " (LimitRange)",
+                Value::Known((_, AmountSource::Limit)) => " (from limit)",
+                Value::Known((_, AmountSource::LimitRange)) => " (LimitRange)",
                 _ => "",
             };
             amount(cell.map(|(quantity, _)| quantity)) + source

@@ -1,11 +1,9 @@
 //! What the schema says of a field.
 
 use crate::diagnostics::constraints_on;
-use crate::diagnostics::phrase::{self, code};
 use crate::ide::{Analysis, fields, markdown};
+use crate::phrase::{self, code};
 use crate::schema::{Type, Version};
-use crate::workspace::Scope;
-use crate::workspace::kustomize::Aim;
 use crate::yaml::Node;
 
 const LONGEST_DESCRIPTION: usize = 4000;
@@ -15,11 +13,11 @@ pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
     let document = analysis.file.innermost_document_at(offset);
     let objects = analysis.file.objects_of(&document, &document.tree);
     let object = objects.iter().find(|object| node.ancestors().any(|it| it == object.root()));
-    let scope = object.map(|object| Scope::even_of_fragment(analysis.workspace, analysis.file, object));
+    let scope = object.map(|object| analysis.scope_of(object));
     let is_list_item = object.is_some_and(|it| it.root().parent().is_some());
-    let aim = Aim::of(analysis.workspace, analysis.file, &document).filter(|_| !is_list_item);
-    let schema_at = |node: Node| match aim {
-        Some(aim) => aim.schema_at(node),
+    let patched = analysis.workspace.patch_schema(analysis.file, &document).filter(|_| !is_list_item);
+    let schema_at = |node: Node| match patched {
+        Some(patched) => patched.schema_at(node),
         None => scope.as_ref()?.schema_at(node),
     };
     let entry = std::iter::once(node.value()).chain(node.ancestors()).find(|it| it.key().is_written())?;

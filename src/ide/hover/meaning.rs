@@ -1,8 +1,8 @@
 //! Values that are written in a notation of their own: cron schedules and file modes.
 
-use crate::diagnostics::phrase::{self, code};
 use crate::ide::View;
 use crate::kube::cron::{Matches, POSITIONS, Position, Schedule};
+use crate::phrase::{self, code};
 use crate::yaml::Node;
 
 pub fn hover<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {

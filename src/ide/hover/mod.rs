@@ -1,17 +1,14 @@
 //! Hover: a chain of providers, each of which may add a section.
 
-pub(super) mod downward;
 mod field;
+mod figures;
 mod meaning;
-pub(super) mod probe;
-pub(super) mod qos;
 mod quantity;
-pub(super) mod runtime;
-pub(super) mod sizing;
+#[cfg(test)]
+mod tests;
 
-use super::{Analysis, View, insights};
+use super::{Analysis, View};
 use crate::text::Span;
-use crate::workspace::Standing;
 use crate::yaml::Node;
 
 pub struct Hover {
@@ -24,14 +21,14 @@ type Provider = for<'a> fn(&View<'a>, Node<'a>) -> Option<String>;
 
 const PROVIDERS: &[Provider] = &[
     quantity::hover,
-    qos::hover,
-    probe::hover,
-    runtime::hover,
-    sizing::hover,
-    downward::hover,
+    figures::qos,
+    figures::probe,
+    figures::heap,
+    figures::sizing,
+    figures::downward,
     meaning::hover,
-    insights::hover,
-    insights::scheduling::hover,
+    figures::insight,
+    figures::scheduling,
 ];
 
 impl Analysis<'_> {
@@ -62,8 +59,10 @@ impl Analysis<'_> {
         };
         self.each_view(Span::at(offset), |view| describe(view, &mut sections));
         // A value that a patch overrides is in no build.
-        if sections.is_empty() && !written.is_key() && self.workspace.standing(self.file) == Standing::Built {
-            self.each_view_in(self.file.as_fragment(), Span::at(offset), &mut |view| describe(view, &mut sections));
+        if sections.is_empty() && !written.is_key() && self.workspace.nearest_unit(self.file).is_rendered() {
+            self.each_view_in(self.workspace.as_written(self.file), Span::at(offset), &mut |view| {
+                describe(view, &mut sections)
+            });
         }
         if written.is_key() || sections.is_empty() {
             sections.extend(field::hover(self, written, offset));

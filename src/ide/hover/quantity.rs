@@ -1,8 +1,8 @@
 //! What a quantity amounts to, and what it does where it stands.
 
-use crate::diagnostics::phrase::{self, code};
 use crate::ide::{View, markdown};
 use crate::kube::{self, CPU, CpuQuota, Dimension, MEMORY, Purpose, Quantity, Side, Site, Unit, split_suffix};
+use crate::phrase::{self, code};
 use crate::yaml::Node;
 
 pub fn hover<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {

@@ -1,4 +1,4 @@
-//! The shape of one line, judged alone, for when the parser cannot say.
+//! The layout of one line, judged alone, for when the parser cannot say.
 
 use super::cursor::is_space;
 

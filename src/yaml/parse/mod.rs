@@ -3,13 +3,13 @@
 mod builder;
 pub mod cursor;
 mod dialect;
-mod doubt;
 pub mod line;
 mod mend;
 mod repair;
 mod scratch;
 mod syntax;
 pub mod template;
+mod unknown;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -17,10 +17,10 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use self::builder::{Input, overlapping};
-use self::doubt::Hole;
 use self::mend::Mend;
 use self::syntax::Cause;
 pub use self::syntax::SyntaxError;
+use self::unknown::Hole;
 use crate::text::{Span, lines};
 use crate::yaml::Duplicate;
 use crate::yaml::content::{Content, Parsed};
@@ -70,7 +70,7 @@ pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
     keep_alternatives(content, &alternatives);
     notes.conditionals = conditionals;
     notes.comments.splice(..0, comment);
-    doubt::mark(&mut parsed, source, &holes);
+    unknown::mark(&mut parsed, source, &holes);
     Ok(parsed)
 }
 

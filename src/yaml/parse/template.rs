@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::doubt::Hole;
 use super::line::Line;
+use super::unknown::Hole;
 use crate::text::{Span, lines};
 
 pub struct Masked {
@@ -17,7 +17,7 @@ pub struct Masked {
     pub conditionals: Vec<Span>,
 }
 
-enum Role {
+enum ActionKind {
     Opens,
     Branches,
     Closes,
@@ -105,7 +105,7 @@ impl Masker<'_> {
         }
         // An `if` that opens within a line may be closed on a line of its own.
         for action in actions {
-            self.nest(&role(&self.text[action.range()]), *action);
+            self.nest(&kind_of_action(&self.text[action.range()]), *action);
         }
     }
 
@@ -131,45 +131,45 @@ impl Masker<'_> {
 
     fn standalone(&mut self, action: Span, indent: usize, in_text: bool) {
         let written = &self.text[action.range()];
-        let role = role(written);
-        self.nest(&role, action);
+        let kind_of_action = kind_of_action(written);
+        self.nest(&kind_of_action, action);
         if !in_text {
             self.structural.push(action);
         }
         let level = printed_indent(written, indent);
-        if matches!(role, Role::Prints) && (!in_text || level.is_some()) {
+        if matches!(kind_of_action, ActionKind::Prints) && (!in_text || level.is_some()) {
             let columns = level.map_or(0..=usize::MAX, |level| level..=level);
             self.holes.push(Hole::Lines { at: action.start as usize, columns });
         }
     }
 
-    fn nest(&mut self, role: &Role, action: Span) {
-        if matches!(role, Role::Branches | Role::Closes) {
+    fn nest(&mut self, kind_of_action: &ActionKind, action: Span) {
+        if matches!(kind_of_action, ActionKind::Branches | ActionKind::Closes) {
             self.conditionals.extend(self.controls.pop().map(|it| Span::new(it.start, action.start)));
         }
-        if matches!(role, Role::Opens | Role::Branches) {
+        if matches!(kind_of_action, ActionKind::Opens | ActionKind::Branches) {
             self.controls.push(Control { start: action.end, least: usize::MAX });
         }
     }
 }
 
-fn role(action: &str) -> Role {
+fn kind_of_action(action: &str) -> ActionKind {
     if action.starts_with('$') {
-        return Role::Prints;
+        return ActionKind::Prints;
     }
     let inner = action[2..action.len() - 2].trim_matches(['-', '+']).trim();
     let mut words = inner.split(|c: char| c.is_whitespace() || c == '(').filter(|word| !word.is_empty());
     match words.next().unwrap_or("") {
-        "if" | "range" | "with" | "define" | "block" | "for" | "macro" | "raw" => Role::Opens,
-        "else" | "elif" => Role::Branches,
-        "end" | "endif" | "endfor" | "endwith" | "endblock" | "endmacro" | "endraw" => Role::Closes,
-        "" | "fail" | "break" | "continue" => Role::Silent,
-        "set" if action.starts_with("{%") => Role::Silent,
-        word if word.starts_with("/*") => Role::Silent,
+        "if" | "range" | "with" | "define" | "block" | "for" | "macro" | "raw" => ActionKind::Opens,
+        "else" | "elif" => ActionKind::Branches,
+        "end" | "endif" | "endfor" | "endwith" | "endblock" | "endmacro" | "endraw" => ActionKind::Closes,
+        "" | "fail" | "break" | "continue" => ActionKind::Silent,
+        "set" if action.starts_with("{%") => ActionKind::Silent,
+        word if word.starts_with("/*") => ActionKind::Silent,
         word if word.starts_with('$') && (word.contains(":=") || matches!(words.next(), Some(":=" | "="))) => {
-            Role::Silent
+            ActionKind::Silent
         }
-        _ => Role::Prints,
+        _ => ActionKind::Prints,
     }
 }
 

@@ -1,6 +1,5 @@
 mod edits;
 mod incremental;
-mod packing;
 mod reading;
 mod repair;
 mod templates;

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
 
-use crate::diagnostics::phrase::code;
+use crate::phrase::code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -1,8 +1,8 @@
 //! The rules under which the table and the checks across fields report.
 
 use crate::diagnostics::prelude::*;
-pub use crate::diagnostics::validation::shape::invalid_value::RULE as INVALID_VALUE;
-pub use crate::diagnostics::validation::shape::missing_field::RULE as INCOMPLETE;
+pub use crate::diagnostics::validation::schema::invalid_value::RULE as INVALID_VALUE;
+pub use crate::diagnostics::validation::schema::missing_field::RULE as INCOMPLETE;
 
 pub static ALL: &[&Rule] = &[
     &INVALID_NAME,
@@ -27,7 +27,7 @@ const fn shared(
     why: &'static str,
     example: Example,
 ) -> Rule {
-    Rule { id, severity, enabled: true, summary, why, example, check: Check::Shared }
+    Rule { id, severity, enabled: true, traits: &[], summary, why, example, check: Check::Shared }
 }
 
 pub static INVALID_NAME: Rule = shared(
@@ -90,16 +90,19 @@ pub static CONFLICTING_FIELDS: Rule = shared(
     ),
 );
 
-pub static UNDECLARED: Rule = shared(
-    "undeclared-name",
-    Severity::Error,
-    "A volume, claim, container or request that its own object does not declare.",
-    "A mount names an entry of the same pod's `volumes`, not a ConfigMap or a claim.",
-    Example::pod_spec(
+pub static UNDECLARED: Rule = Rule {
+    id: "undeclared-name",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[Trait::FromAbsence],
+    summary: "A volume, claim, container or request that its own object does not declare.",
+    why: "A mount names an entry of the same pod's `volumes`, not a ConfigMap or a claim.",
+    example: Example::pod_spec(
         "containers: [{name: web, image: web:1, volumeMounts: [{name: cach, mountPath: /cache}]}]\nvolumes: [{name: cache, emptyDir: {}}]",
         "containers: [{name: web, image: web:1, volumeMounts: [{name: cache, mountPath: /cache}]}]\nvolumes: [{name: cache, emptyDir: {}}]",
     ),
-);
+    check: Check::Shared,
+};
 
 pub static SELECTOR_MISMATCH: Rule = shared(
     "selector-mismatch",

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::diagnostics::{self, Severity};
 use crate::kube::{Features, Gate, Version};
+use crate::model::Settings;
 use crate::schema;
-use crate::workspace::{File, Settings, Workspace};
 use crate::yaml::Stream;
 use reach::Reached;
 
@@ -25,7 +25,7 @@ fn read(path: PathBuf) -> String {
 }
 
 fn objects_in(path: PathBuf) -> Vec<Value> {
-    let file = File::new(Stream::parse(path.as_path().into(), &read(path.clone())), Arc::default());
+    let file = crate::render::file(Stream::parse(path.as_path().into(), &read(path.clone())), Arc::default());
     file.objects().map(|object| object.root().to_json()).collect()
 }
 
@@ -105,10 +105,14 @@ impl Replay<'_> {
 
     fn judge(&self, line: &str, outcome: &mut Outcome) {
         let (verdicts, case) = line.split_once('\t').unwrap();
-        let parsed = File::new(Stream::parse(Path::new("/case.yaml").into(), &self.text_of(case)), Arc::default());
+        let parsed =
+            crate::render::file(Stream::parse(Path::new("/case.yaml").into(), &self.text_of(case)), Arc::default());
         let mut missed = Vec::new();
         for ((server, settings), verdict) in self.servers.iter().zip(verdicts.chars()).filter(|(_, it)| *it != '-') {
-            let (file, mut workspace) = (Arc::new(parsed.with_settings(settings.clone())), Workspace::default());
+            let (file, mut workspace) = (
+                Arc::new(parsed.with_settings(settings.clone())),
+                crate::render::workspace(Arc::new(crate::vfs::Memory(Default::default()))),
+            );
             workspace.insert(file.clone());
             let found = outcome.reached.watch(verdict != 'r', || diagnostics::check(&workspace, &file));
             let found = || found.iter().map(|it| &it.diagnostic);

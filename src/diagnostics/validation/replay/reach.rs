@@ -15,7 +15,7 @@ pub type DemandName = (&'static str, &'static str, &'static str, usize);
 
 /// The files about what never reaches a server's validation: Kustomize, YAML, and kinds that are not served.
 /// And this one, which only quotes the calls.
-const NOT_FOR_THE_SERVER: &[&str] = &["kustomization.rs", "reading.rs", "api.rs", "reach.rs"];
+const NOT_FOR_THE_SERVER: &[&str] = &["kustomization.rs", "syntax.rs", "api.rs", "reach.rs"];
 
 /// Checks that only a release after the recorded ones has. Unit tests reach them.
 const NOT_YET_RECORDED: &[(&str, &str)] = &[("gated.rs", "cx.invalid(")];

@@ -5,7 +5,7 @@
 use super::Constraint::{self, *};
 use super::Format::*;
 use super::Row;
-use crate::diagnostics::validation::across::*;
+use crate::diagnostics::validation::cross_field::*;
 
 macro_rules! table {
     ($($($name:literal)+ { $($path:literal => $($constraint:expr),+;)+ })+) => {

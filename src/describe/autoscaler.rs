@@ -1,0 +1,145 @@
+//! When an HPA acts, and how fast.
+
+use super::Insight;
+use super::markdown;
+use crate::kube::{CPU, Climb, Direction, Features, Goal, Hpa, MEMORY, Metric, Pod, Quantity, Value};
+use crate::model::Scope;
+use crate::phrase::{self, code, shorten};
+
+pub fn of_hpa<'a>(scope: &Scope<'a>) -> Vec<Insight<'a>> {
+    let hpa = Hpa(scope.object);
+    let Some((min, max)) = hpa.range() else { return Vec::new() };
+    let pod = scope.scale_target().known().and_then(|target| target.pod());
+    let measures: Vec<_> = hpa
+        .metrics()
+        .into_iter()
+        .filter_map(|it| Measure::new(hpa, it, pod.as_ref(), scope.settings.features()))
+        .collect();
+    let mut title = vec![range(min, max)];
+    title.extend(measures.first().filter(|_| min < max).map(Measure::threshold));
+    let mut pace = Vec::new();
+    for (direction, end) in [(Direction::Up, max), (Direction::Down, min)].into_iter().filter(|_| min < max) {
+        let way = if direction == Direction::Up { "up" } else { "down" };
+        match hpa.climb(direction) {
+            Value::Known(climb) => {
+                title.push(match climb.seconds {
+                    0 => format!("{way} to {end} in one step"),
+                    seconds => format!("at least {} {way} to {end}", phrase::duration(seconds)),
+                });
+                pace.push(format!("At its fastest {way}: {}", steps(&climb)));
+            }
+            Value::Absent => title.push(format!("never scales {way}")),
+            Value::Unknown => {}
+        }
+    }
+    pace.extend((measures.len() > 1).then(|| "The metric that asks for most pods wins.".to_owned()));
+    pace.push("It looks every 15 s. Pod start-up and the lag of metrics add to these times.".to_owned());
+    let mut detail = vec![format!("**{}**", range(min, max))];
+    detail.extend(measures.iter().map(|measure| measure.working(min, max)));
+    detail.push(markdown::bullets(pace));
+    let detail = detail.join("\n\n");
+    let others = measures.iter().skip(1).filter_map(|measure| {
+        let source =
+            measure.metric.node.ancestors().take_while(|it| !it.parent().is_some_and(|up| up.is_seq())).last()?;
+        Some(Insight { node: source, title: measure.threshold(), detail: measure.working(min, max) })
+    });
+    std::iter::once(Insight { node: scope.object.spec(), title: title.join(" · "), detail }).chain(others).collect()
+}
+
+pub fn of_workload<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
+    scope.object.pod_template()?;
+    let autoscaler = scope.autoscalers().into_iter().find(|it| Hpa::of(it.object).is_some())?;
+    let ((min, max), name) = (Hpa(autoscaler.object).range()?, autoscaler.object.name());
+    let detail = format!("Scaled by HPA {}: {}", code(name), of_hpa(&autoscaler).first()?.detail);
+    Some(Insight {
+        node: scope.object.spec(),
+        title: format!("scaled by HPA {}: {}", shorten(name, 63), range(min, max)),
+        detail,
+    })
+}
+
+fn range(min: i64, max: i64) -> String {
+    if min == max { format!("always {}", phrase::count(min, "pod")) } else { format!("{min}–{max} pods") }
+}
+
+fn steps(climb: &Climb) -> String {
+    let mut counts: Vec<String> = climb.steps.iter().map(i64::to_string).collect();
+    if counts.len() > 7 {
+        counts.splice(4..counts.len() - 2, ["…".to_owned()]);
+    }
+    format!("{} ({} s, the stabilization window included)", counts.join(" → "), climb.seconds)
+}
+
+/// A metric with the figures that turn its goal into real units.
+struct Measure<'a> {
+    metric: Metric<'a>,
+    goal: Goal,
+    /// The request that a percentage is of; absent when a container lacks it.
+    base: Value<Quantity>,
+    /// The ratios to the goal, in thousandths, between which nothing changes.
+    calm: (i128, i128),
+}
+
+impl<'a> Measure<'a> {
+    fn new(hpa: Hpa, metric: Metric<'a>, pod: Option<&Pod>, features: Features) -> Option<Self> {
+        let base = match pod {
+            Some(pod) if !pod.is_foreign() && !metric.without_request(pod).is_empty() => Value::Absent,
+            _ => pod.and_then(|pod| metric.base(pod)).map_or(Value::Unknown, Value::Known),
+        };
+        let tolerance = |direction| hpa.tolerance(direction, features);
+        let calm = ((1000 - tolerance(Direction::Down)).max(0), 1000 + tolerance(Direction::Up));
+        Some(Self { metric, goal: metric.goal?, base, calm })
+    }
+
+    /// The goal times `ratio` thousandths, in real units where they are known.
+    fn level(&self, ratio: i128) -> String {
+        let milli = match (self.goal, self.base) {
+            (Goal::Utilization(percent), Value::Known(base)) => {
+                base.milli().saturating_mul(i128::from(percent) * ratio) / 100_000
+            }
+            (Goal::Utilization(percent), _) => {
+                return format!("{}%", Quantity::from_milli(i128::from(percent) * ratio).decimal());
+            }
+            (Goal::PerPod(amount) | Goal::Total(amount), _) => amount.milli().saturating_mul(ratio) / 1000,
+        };
+        match self.metric.name {
+            MEMORY if self.metric.is_resource => phrase::binary(Quantity::from_milli(milli)),
+            CPU if self.metric.is_resource => Quantity::from_milli(milli).to_string(),
+            _ => Quantity::from_milli(milli).decimal(),
+        }
+    }
+
+    fn threshold(&self) -> String {
+        let (name, level) = (phrase::resource(self.metric.name), self.level(self.calm.1));
+        let of = if self.metric.name == CPU { String::new() } else { format!(" of {name}") };
+        let per = self.metric.container.map_or("per pod".to_owned(), |it| format!("in {}", shorten(it.text(), 63)));
+        match (self.goal, self.base) {
+            (Goal::Utilization(_), Value::Absent) => format!("cannot scale on {name}: a container has no request"),
+            (Goal::Utilization(percent), Value::Known(base)) => {
+                format!("scales up above {level}{of} {per}: {percent}% of {base}, plus tolerance")
+            }
+            (Goal::Utilization(percent), _) => {
+                format!("scales up above {level} of the {name} request: {percent}%, plus tolerance")
+            }
+            (Goal::PerPod(goal), _) => format!("scales up above {level}{of} {per}: {goal}, plus tolerance"),
+            (Goal::Total(goal), _) => format!("scales up above {level}{of} in all: {goal}, plus tolerance"),
+        }
+    }
+
+    fn working(&self, min: i64, max: i64) -> String {
+        let goal = match (self.goal, self.base) {
+            (Goal::Utilization(percent), Value::Known(base)) => format!("({percent}% of {base})"),
+            _ => self.level(1000),
+        };
+        let usage = if matches!(self.goal, Goal::Total(_)) { "value" } else { "average use" };
+        let pods = min.max(1);
+        let example =
+            format!("{} at {} become {}", phrase::count(pods, "pod"), self.level(1500), ((pods * 3 + 1) / 2).min(max));
+        format!(
+            "{}: `pods = ceil(pods now × {usage} ÷ {goal})`\n\nNothing changes between {} and {}. For example, {example}.",
+            code(self.metric.name),
+            self.level(self.calm.0),
+            self.level(self.calm.1),
+        )
+    }
+}

@@ -1,0 +1,35 @@
+//! The wording of figures, shared by hover, hints, lenses, messages and `explain`. The arithmetic is in `kube`.
+
+pub mod autoscaler;
+pub mod budget;
+pub mod downward;
+pub mod markdown;
+pub mod probe;
+pub mod qos;
+mod quota;
+pub mod runtime;
+pub mod scheduling;
+mod selection;
+pub mod sizing;
+
+use crate::model::Scope;
+use crate::yaml::Node;
+
+/// What follows from an object together with others: a line for a lens or for `explain`, and the working for hover.
+pub struct Insight<'a> {
+    /// The value whose key carries the lens.
+    pub node: Node<'a>,
+    pub title: String,
+    /// Markdown.
+    pub detail: String,
+}
+
+pub fn insights<'a>(scope: &Scope<'a>) -> Vec<Insight<'a>> {
+    match scope.object.built_in_kind() {
+        "HorizontalPodAutoscaler" => autoscaler::of_hpa(scope),
+        "ResourceQuota" => Vec::from_iter(quota::insight(scope)),
+        "PodDisruptionBudget" => budget::insight(scope).into_iter().chain(selection::insight(scope)).collect(),
+        "Service" => Vec::from_iter(selection::insight(scope)),
+        _ => Vec::from_iter(autoscaler::of_workload(scope)),
+    }
+}

@@ -1,0 +1,72 @@
+//! Which of the known nodes a pod fits.
+
+use super::Insight;
+use super::markdown;
+use crate::kube::scheduling::{Misfit, self_exclusions};
+use crate::kube::{Machine, Pod};
+use crate::model::Scope;
+use crate::phrase::{self, code, shorten};
+
+pub fn insight<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Option<Insight<'a>> {
+    let mut machines = scope.machines();
+    if machines.is_empty() || !pod.complete || !pod.spec.get("nodeName").is_absent() {
+        return None;
+    }
+    machines.sort_by_key(|machine| machine.name());
+    let is_alone = scope.object.kind() == "DaemonSet"
+        || self_exclusions(pod).any(|term| term.get("topologyKey").text() == "kubernetes.io/hostname")
+        || pod.containers.iter().flat_map(|it| it.ports()).any(|port| port.get("hostPort").int() > Some(0));
+    let (mut fits, mut misfits) = (Vec::new(), Vec::new());
+    for machine in &machines {
+        match machine.fit(pod) {
+            Ok(pods) => fits.push((*machine, if is_alone { 1 } else { pods })),
+            Err(why) => misfits.push((*machine, why)),
+        }
+    }
+    let noun = if machines.iter().all(|it| matches!(it, Machine::Pool(_))) { "pool" } else { "node" };
+    let which = match fits[..] {
+        [(only, _)] if only.name().len() <= 18 => shorten(only.name(), 18),
+        _ => format!("{} of {}", fits.len(), phrase::count(machines.len(), noun)),
+    };
+    let counts = fits.iter().map(|(_, pods)| *pods);
+    let title = match (counts.clone().min(), counts.max()) {
+        (Some(least), Some(most)) if least < most => format!("fits {which} · {least}–{most} pods per node"),
+        (Some(pods), _) => format!("fits {which} · {} per node", phrase::count(pods, "pod")),
+        _ => format!("fits no known {noun}: stays Pending"),
+    };
+    let fitting = fits
+        .iter()
+        .take(12)
+        .map(|(it, pods)| format!("{}: {} when empty", code(it.name()), phrase::count(*pods, "pod")));
+    let detail = format!("**Scheduling**, by requests alone\n{}", markdown::bullets(fitting.chain(reasons(&misfits))));
+    Some(Insight { node: pod.spec.get("containers"), title, detail })
+}
+
+/// Each reason once, with the machines that give it.
+pub fn reasons(misfits: &[(Machine, Misfit)]) -> Vec<String> {
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    for (machine, why) in misfits {
+        let (reason, name) = (reason(why), code(machine.name()));
+        match groups.iter().position(|(known, _)| *known == reason) {
+            Some(index) => groups[index].1.push(name),
+            None if groups.len() < 8 => groups.push((reason, vec![name])),
+            None => {}
+        }
+    }
+    groups.into_iter().map(|(reason, names)| format!("{}: {reason}", phrase::list(names, "and"))).collect()
+}
+
+pub fn reason(misfit: &Misfit) -> String {
+    match misfit {
+        Misfit::TooSmall { resource, request, allocatable } => {
+            format!("needs {request} of {}, and {allocatable} is allocatable", phrase::resource(resource))
+        }
+        Misfit::Selector(entry) => {
+            format!("nodeSelector needs the label {}", code(&format!("{}={}", entry.name(), entry.text())))
+        }
+        Misfit::Affinity(_) => "the required node affinity does not match".to_owned(),
+        Misfit::Taint(taint) => {
+            format!("the taint {} is not tolerated", code(&format!("{}:{}", taint.key, taint.effect)))
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Judges a file by the units that it has a part in. A mistake that several of them have is reported once.
+
+mod blame;
+mod obstacles;
+mod problems;
+
+use std::sync::Arc;
+
+pub use obstacles::obstacles;
+use rustc_hash::FxHashMap;
+
+use super::checker::{check_object, graded};
+use super::context::severity;
+use super::outcomes::Outcomes;
+use super::rule::Trait;
+use super::validation::{kustomization, schema, syntax};
+use super::{Diagnostic, Severity};
+use crate::model::{File, Member, Scope, Unit, Workspace, short_names};
+use crate::phrase::{self, code};
+use crate::yaml::Place;
+
+const MOST_NAMED: usize = 3;
+
+/// One mistake, and the units that have it.
+struct Shared {
+    first: Arc<Diagnostic>,
+    /// Those in which it reads as `first` does.
+    alike: Vec<usize>,
+    others: Vec<usize>,
+    /// Whether it is one only if every unit has it, as a component's patch need not apply to every overlay.
+    needs_all: bool,
+}
+
+pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc<Diagnostic>> {
+    let units = workspace.units_of(file);
+    let is_rendered = units.iter().any(|unit| unit.is_rendered());
+    let mut found = syntax::check(file, is_rendered);
+    found.extend(workspace.problems_of(file).iter().map(problems::diagnostic));
+    let mut found = graded(found, &file.settings);
+    if !is_rendered {
+        found.extend(units.iter().flat_map(|unit| of_members(outcomes, workspace, file, unit)));
+        return found;
+    }
+    let own = graded(problems::in_recipe(workspace, file), &file.settings);
+    let mut shared = in_units(outcomes, workspace, file, &units);
+    drop_repeats(&mut shared, &own);
+    // A renderer may refuse a repeated key that kubectl lets pass, and the same fixes mend it.
+    for error in shared.iter_mut().filter(|it| it.rule.id == syntax::DUPLICATE_KEY.id) {
+        if let Some(at) = found.iter().position(|it| it.place == error.place) {
+            let (warning, error) = (found.remove(at), Arc::make_mut(error));
+            (error.related, error.fixes) = (warning.related.clone(), warning.fixes.clone());
+        }
+    }
+    found.extend(shared.into_iter().chain(own));
+    found
+}
+
+/// Drops each refusal of a renderer that only follows from a mistake which another error names more exactly.
+fn drop_repeats(shared: &mut Vec<Arc<Diagnostic>>, own: &[Arc<Diagnostic>]) {
+    let is_refusal = |it: &Diagnostic| it.rule.id == kustomization::INVALID_ENTRY.id;
+    let is_error = |it: &&Arc<Diagnostic>| it.severity == Severity::Error && !is_refusal(it);
+    let places: Vec<Place> = shared.iter().filter(is_error).map(|it| it.place.clone()).collect();
+    // Such as `patches[2`, for all of that entry.
+    let entry = |it: &Diagnostic| it.field.split([']', '.']).next().unwrap_or_default().to_owned();
+    let entries: Vec<_> = own.iter().filter(is_error).map(|it| (it.place.doc, entry(it))).collect();
+    shared
+        .retain(|it| !is_refusal(it) || !(places.contains(&it.place) || entries.contains(&(it.place.doc, entry(it)))));
+}
+
+fn in_units(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&Unit]) -> Vec<Arc<Diagnostic>> {
+    let (mut all, mut positions) = (Vec::<Shared>::new(), FxHashMap::default());
+    for (at, unit) in units.iter().enumerate() {
+        let mut note = |diagnostic: &Arc<Diagnostic>, needs_all| {
+            let key = (diagnostic.place.doc, diagnostic.place.span, diagnostic.rule.id);
+            let position = *positions.entry(key).or_insert_with(|| {
+                all.push(Shared { first: diagnostic.clone(), alike: Vec::new(), others: Vec::new(), needs_all });
+                all.len() - 1
+            });
+            let shared = &mut all[position];
+            if shared.alike.last() != Some(&at) && shared.others.last() != Some(&at) {
+                if shared.first.message == diagnostic.message { &mut shared.alike } else { &mut shared.others }
+                    .push(at);
+            }
+        };
+        for problem in unit.problems_in(file.path()) {
+            let found = graded(vec![problems::diagnostic(problem)], &unit.settings);
+            found.iter().for_each(|it| note(it, problem.needs_every_unit));
+        }
+        of_members(outcomes, workspace, file, unit).iter().for_each(|it| note(it, false));
+    }
+    all.retain(|it| !it.needs_all || it.alike.len() == units.len());
+    let names = if all.is_empty() { Vec::new() } else { short_names(units) };
+    all.into_iter().filter_map(|shared| shared.worded(file, units, &names)).collect()
+}
+
+impl Shared {
+    fn worded(self, file: &File, units: &[&Unit], names: &[String]) -> Option<Arc<Diagnostic>> {
+        let mut diagnostic = Diagnostic::clone(&self.first);
+        if file.settings.rules.contains_key(diagnostic.rule.id) {
+            diagnostic.severity = severity(&file.settings, diagnostic.rule, diagnostic.severity)?;
+        }
+        let mut having = [&self.alike[..], &self.others[..]].concat();
+        having.sort();
+        diagnostic.units = having
+            .into_iter()
+            .map(|at| units[at].id.clone())
+            .filter(|id| id.file != *file.path() || file.recipe().is_some())
+            .collect();
+        let is_everywhere = self.alike.len() + self.others.len() == units.len();
+        if !is_everywhere {
+            // The other overlays would change too.
+            diagnostic.fixes.iter_mut().for_each(|fix| fix.safe = false);
+        }
+        let unit = units[self.alike[0]];
+        let is_patched = unit.has_patch(diagnostic.place.doc)
+            && diagnostic.related.iter().any(|it| it.0.doc != diagnostic.place.doc);
+        if self.alike.len() < units.len() || is_patched {
+            let listed = |units: &[usize]| {
+                let shown = units.iter().take(MOST_NAMED).map(|at| code(&names[*at]));
+                let more = units.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
+                phrase::list(shown.chain(more.map(|more| format!("{more} more"))), "and")
+            };
+            let noun = if self.alike.len() == 1 { "overlay" } else { "overlays" };
+            let likewise = if self.others.is_empty() {
+                String::new()
+            } else {
+                format!(", and likewise in {}", listed(&self.others))
+            };
+            diagnostic.message += &format!(" (In {noun} {}{likewise}.)", listed(&self.alike));
+        }
+        Some(Arc::new(diagnostic))
+    }
+}
+
+/// The diagnostics in `file` of the members that it has a part in. Each is checked once, however many files do.
+fn of_members(outcomes: &Outcomes, workspace: &Workspace, file: &File, unit: &Unit) -> Vec<Arc<Diagnostic>> {
+    let members: Vec<&Member> = unit.members_from(file.path()).collect();
+    let outcomes = outcomes.of(workspace, unit, &members, check_member);
+    let diagnostics = outcomes.iter().flat_map(|outcome| &outcome.diagnostics);
+    diagnostics.filter(|it| it.place.file == *file.path()).cloned().collect()
+}
+
+fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
+    if !scope.can_be_judged() {
+        return Vec::new();
+    }
+    let mut diagnostics = check_object(scope, scope.settings);
+    diagnostics.retain(|it| match member.is_fragment {
+        true => it.rule.has(Trait::HoldsInFragments),
+        false => !scope.unit.is_base || it.rule.id != schema::missing_field::RULE.id,
+    });
+    if !diagnostics.is_empty() {
+        blame::clashing_patches(&mut diagnostics, member);
+        blame::stray_containers(&mut diagnostics, member);
+        blame::spoiling_affixes(&mut diagnostics, member);
+        blame::gaps(&mut diagnostics, member);
+    }
+    diagnostics
+}
+
+#[cfg(test)]
+mod tests;

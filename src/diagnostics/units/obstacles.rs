@@ -1,0 +1,43 @@
+//! The findings that keep something from being rendered. No setting or comment lifts them, as none would for the tool.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::problems;
+use crate::diagnostics::validation::syntax;
+use crate::diagnostics::{Diagnostic, Finding, Severity, redact};
+use crate::model::{File, Output, Workspace};
+
+/// By file, the errors that stop the rendering of `file`, and the warnings about what stops only some tools.
+pub fn obstacles(workspace: &Workspace, file: &File, output: &Output) -> Vec<(Arc<File>, Vec<Finding>)> {
+    let mut by_file = FxHashMap::<_, Vec<Diagnostic>>::default();
+    for problem in &output.problems {
+        by_file.entry(&problem.place.file).or_default().push(problems::diagnostic(problem));
+    }
+    let mut found = Vec::new();
+    for input in &output.files {
+        let mut diagnostics = errors(syntax::check(input, file.recipe().is_some()));
+        diagnostics.extend(errors(problems::in_recipe(workspace, input)));
+        diagnostics.extend(by_file.remove(input.path()).unwrap_or_default());
+        let findings = placed(workspace, input, diagnostics);
+        found.extend((!findings.is_empty()).then(|| (input.clone(), findings)));
+    }
+    found
+}
+
+fn errors(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.retain(|it| it.severity == Severity::Error);
+    diagnostics
+}
+
+/// In order, and one at each place.
+fn placed(workspace: &Workspace, file: &File, diagnostics: Vec<Diagnostic>) -> Vec<Finding> {
+    let place = |it: Diagnostic| Some(Finding { span: file.stream.span_of(&it.place)?, diagnostic: Arc::new(it) });
+    let mut seen = FxHashSet::default();
+    let mut findings: Vec<Finding> =
+        diagnostics.into_iter().filter_map(place).filter(|it| seen.insert(it.span)).collect();
+    redact::apply(workspace, file, &mut findings);
+    findings.sort_by_key(|it| it.span);
+    findings
+}

@@ -1,0 +1,55 @@
+//! Diagnostics for what renderers find wrong with their inputs, and for the fields of a recipe.
+
+use crate::diagnostics::context::Context;
+use crate::diagnostics::rules::duplicate_object;
+use crate::diagnostics::validation::{kustomization, schema, syntax};
+use crate::diagnostics::{Diagnostic, Rule, Severity};
+use crate::model::{File, Problem, ProblemKind, Scope, Workspace};
+
+pub fn diagnostic(problem: &Problem) -> Diagnostic {
+    let rule = rule_for(problem.kind);
+    Diagnostic {
+        severity: if problem.is_fatal { Severity::Error } else { rule.severity },
+        field: problem.field.clone(),
+        related: problem.related.clone(),
+        causes: problem.causes.clone(),
+        ..Diagnostic::new(rule, problem.place.clone(), problem.message.clone())
+    }
+}
+
+fn rule_for(kind: ProblemKind) -> &'static Rule {
+    match kind {
+        ProblemKind::MissingFile => &kustomization::MISSING_FILE,
+        ProblemKind::Cycle => &kustomization::CYCLE,
+        ProblemKind::LimitExceeded => &syntax::LIMIT_EXCEEDED,
+        ProblemKind::PatchMatchesNothing => &kustomization::MATCHES_NOTHING,
+        ProblemKind::PatchPathMissing => &kustomization::MISSING_PATH,
+        ProblemKind::DuplicateObject => &duplicate_object::RULE,
+        ProblemKind::DuplicateKey => &syntax::DUPLICATE_KEY,
+        ProblemKind::InvalidEntry => &kustomization::INVALID_ENTRY,
+        ProblemKind::OutsideFolder => &kustomization::OUTSIDE_FOLDER,
+        ProblemKind::UnusedImage => &kustomization::UNUSED_IMAGE,
+        ProblemKind::OtherNamespace => &kustomization::GENERATOR_NAMESPACE,
+        ProblemKind::UnlistedFile => &kustomization::UNLISTED_FILE,
+    }
+}
+
+/// Holds the file's recipe, if it is one, against its schema.
+pub fn in_recipe(workspace: &Workspace, file: &File) -> Vec<Diagnostic> {
+    let Some(own) = file.recipe().map(|recipe| recipe.object()) else { return Vec::new() };
+    let scope = Scope::new(workspace, file.own_unit(), own);
+    let mut cx = Context::new(&scope, &[]);
+    cx.gravest = Severity::Error;
+    schema::check_fields(&mut cx);
+    let mut found = cx.finish();
+    // Go's decoder, which the tools use, reads field names in any case.
+    let is_recased = |it: &Diagnostic| {
+        let key = own.tree().node_at(it.place.span.start).filter(|node| node.is_key())?;
+        let schema = scope.schema_at(key.parent()?)?;
+        Some(schema.fields().any(|field| field.name != key.text() && field.name.eq_ignore_ascii_case(key.text())))
+    };
+    found.retain(|it| it.rule.id != schema::missing_field::RULE.id && is_recased(it) != Some(true));
+    // Its `metadata` never reaches a cluster, and so need only have the right types.
+    found.retain(|it| !it.field.starts_with("metadata") || ["unknown-field", "wrong-type"].contains(&it.rule.id));
+    found
+}

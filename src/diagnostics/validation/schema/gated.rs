@@ -1,0 +1,178 @@
+//! Fields and values that the server takes only while a feature gate is on.
+
+use std::sync::LazyLock;
+
+use crate::diagnostics::prelude::*;
+use crate::schema::Gate::*;
+use crate::schema::{FieldIndex, Schema};
+
+pub static RULE: Rule = Rule {
+    id: "dropped-field",
+    severity: Severity::Warning,
+    enabled: true,
+    traits: &[],
+    summary: "A field that the server accepts and silently throws away, usually since its feature gate is off.",
+    why: "The object is created as if the field had not been written, and kubectl says nothing. If your cluster has \
+          the gate on, say so under `feature-gates` in the settings.",
+    example: Example::pod_spec(
+        "os: {name: linux}\ncontainers: [{name: web, image: web:1, lifecycle: {stopSignal: SIGQUIT}}]",
+        "os: {name: linux}\ncontainers: [{name: web, image: web:1}]",
+    ),
+    check: Check::Shared,
+};
+
+/// The fields that are dropped while a gate is off.
+const FIELDS: &[(Gate, &[&str])] = &[
+    (
+        AtomicWriteVolumeUserFields,
+        &[
+            "ClusterTrustBundleProjection.user",
+            "ConfigMapVolumeSource.defaultUser",
+            "DownwardAPIVolumeFile.user",
+            "DownwardAPIVolumeSource.defaultUser",
+            "KeyToPath.user",
+            "PodCertificateProjection.user",
+            "ProjectedVolumeSource.defaultUser",
+            "SecretVolumeSource.defaultUser",
+            "ServiceAccountTokenProjection.user",
+        ],
+    ),
+    (CSIServiceAccountTokenSecrets, &["CSIDriverSpec.serviceAccountTokenInSecrets"]),
+    (ClusterTrustBundleProjection, &["VolumeProjection.clusterTrustBundle"]),
+    (ContainerRestartRules, &["Container.restartPolicyRules"]),
+    (ContainerStopSignals, &["Lifecycle.stopSignal"]),
+    (CoordinatedLeaderElection, &["LeaseSpec.strategy", "LeaseSpec.preferredHolder"]),
+    (CustomResourceFieldSelectors, &["CustomResourceDefinitionVersion.selectableFields"]),
+    (DRAAdminAccess, &["DeviceRequest.adminAccess", "ExactDeviceRequest.adminAccess"]),
+    (
+        DRAConsumableCapacity,
+        &[
+            "BasicDevice.allowMultipleAllocations",
+            "Device.allowMultipleAllocations",
+            "DeviceCapacity.requestPolicy",
+            "DeviceSubRequest.capacity",
+            "ExactDeviceRequest.capacity",
+        ],
+    ),
+    (DRADerivedAttributes, &["DeviceSubRequest.derivedAttributes", "ExactDeviceRequest.derivedAttributes"]),
+    (
+        DRADeviceBindingConditions,
+        &["Device.bindingConditions", "Device.bindingFailureConditions", "Device.bindsToNode"],
+    ),
+    (DRADeviceCompatibilityGroups, &["DeviceCounterConsumption.compatibilityGroups"]),
+    // The server keeps and validates a claim's tolerations even while this is off.
+    (DRADeviceTaints, &["BasicDevice.taints", "Device.taints"]),
+    (DRAExtendedResource, &["DeviceClassSpec.extendedResourceName"]),
+    (
+        DRAListTypeAttributes,
+        &["DeviceAttribute.bools", "DeviceAttribute.ints", "DeviceAttribute.strings", "DeviceAttribute.versions"],
+    ),
+    (DRANodeAllocatableResources, &["Device.nodeAllocatableResourceMappings", "Device.nodeAllocatableResources"]),
+    (DRAOptionalNodeOperations, &["ResourceSliceSpec.skipNodeOperations"]),
+    (
+        DRAPartitionableDevices,
+        &[
+            "Device.allNodes",
+            "Device.consumesCounters",
+            "Device.nodeName",
+            "Device.nodeSelector",
+            "ResourceSliceSpec.perDeviceNodeSelection",
+            "ResourceSliceSpec.sharedCounters",
+        ],
+    ),
+    (DRAPartitionableDevicesType, &["ResourceSliceSpec.partitionTypeAttribute"]),
+    (DRAPrioritizedList, &["DeviceRequest.firstAvailable"]),
+    (DynamicResourceAllocation, &["PodSpec.resourceClaims", "ResourceRequirements.claims"]),
+    (EmptyDirVolumeMode, &["EmptyDirVolumeSource.mode"]),
+    (EnvFiles, &["EnvVarSource.fileKeyRef"]),
+    (EvictionRequestAPI, &["PodSpec.evictionResponders"]),
+    (GRPCContainerProbeTLS, &["GRPCAction.mode"]),
+    (GenericWorkload, &["PodSpec.schedulingGroup", "PodSpec.workloadRef"]),
+    (H2CContainerProbe, &["HTTPGetAction.protocol"]),
+    (HPAConfigurableTolerance, &["HPAScalingRules.tolerance"]),
+    (HostnameOverride, &["PodSpec.hostnameOverride"]),
+    (ImageVolume, &["Volume.image"]),
+    (InPlacePodVerticalScaling, &["Container.resizePolicy"]),
+    (InPlacePodVerticalScalingSchedulerPreemption, &["NodeSpec.podPreemptionPolicy"]),
+    (JobManagedBy, &["JobSpec.managedBy"]),
+    (JobSuccessPolicy, &["JobSpec.successPolicy"]),
+    (MatchLabelKeysInPodAffinity, &["PodAffinityTerm.matchLabelKeys", "PodAffinityTerm.mismatchLabelKeys"]),
+    (MaxUnavailableStatefulSet, &["RollingUpdateStatefulSetStrategy.maxUnavailable"]),
+    (MutableCSINodeAllocatableCount, &["CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds"]),
+    (PodCertificateRequest, &["VolumeProjection.podCertificate"]),
+    (PodLevelResources, &["PodSpec.resources"]),
+    (PreferSameTrafficDistribution, &["EndpointHints.forNodes"]),
+    (ProcMountType, &["SecurityContext.procMount"]),
+    (RecursiveReadOnlyMounts, &["VolumeMount.recursiveReadOnly"]),
+    (SELinuxChangePolicy, &["PodSecurityContext.seLinuxChangePolicy"]),
+    (ServiceTrafficDistribution, &["ServiceSpec.trafficDistribution"]),
+    (SupplementalGroupsPolicy, &["PodSecurityContext.supplementalGroupsPolicy"]),
+    (UserNamespacesSupport, &["PodSpec.hostUsers"]),
+    (
+        VolumeAttributesClass,
+        &["PersistentVolumeClaimSpec.volumeAttributesClassName", "PersistentVolumeSpec.volumeAttributesClassName"],
+    ),
+    (VolumeBindMountOptions, &["VolumeMount.bindMountOptions"]),
+    (VolumeLimitScaling, &["CSIDriverSpec.preventPodSchedulingIfMissing"]),
+    (WorkloadWithJob, &["JobSpec.scheduling"]),
+];
+
+/// The values that are refused while a gate is off.
+const VALUES: &[(&str, (&str, Gate))] = &[
+    ("core.Toleration.operator", ("Gt", TaintTolerationComparisonOperators)),
+    ("core.Toleration.operator", ("Lt", TaintTolerationComparisonOperators)),
+    ("StatefulSetUpdateStrategy.type", ("Recreate", StatefulSetRecreateStrategy)),
+];
+
+static GATE_OF_FIELD: LazyLock<FieldIndex<Gate>> =
+    LazyLock::new(|| FieldIndex::new(FIELDS.iter().flat_map(|(gate, fields)| fields.iter().map(|it| (*it, *gate)))));
+static GATE_OF_VALUE: LazyLock<FieldIndex<(&str, Gate)>> = LazyLock::new(|| FieldIndex::new(VALUES.iter().copied()));
+
+/// The closed gate that makes the server drop the field with this schema.
+#[inline]
+pub fn dropping(cx: &Context, schema: Schema) -> Option<Gate> {
+    let gate = *GATE_OF_FIELD.get(schema).first()?;
+    // A CronJob keeps and validates these in its template, whatever its Jobs then lose.
+    if matches!(gate, JobManagedBy | JobSuccessPolicy) && cx.object.kind() == "CronJob" {
+        return None;
+    }
+    // Before a gate existed, nothing dropped its field. A manifest's alpha API may be that old.
+    (!cx.has(gate) && cx.version >= gate.introduced()).then_some(gate)
+}
+
+/// The gate that `text` needs as a value of the field with this schema, if the chosen version has that gate.
+pub fn needed_by(cx: &Context, schema: Schema, text: &str) -> Option<Gate> {
+    let (_, gate) = GATE_OF_VALUE.get(schema).iter().find(|(value, _)| *value == text)?;
+    (cx.version >= gate.introduced()).then_some(*gate)
+}
+
+pub fn report(cx: &mut Context, value: Node, gate: Gate) {
+    // Nothing is lost where the value only says what happens anyway.
+    let is_default = matches!(
+        (value.name(), value.text()),
+        ("hostUsers", "true")
+            | ("procMount", "Default")
+            | ("recursiveReadOnly", "Disabled")
+            | ("supplementalGroupsPolicy", "Merge")
+    );
+    let is_empty = value.text().is_empty() && value.is_empty();
+    // 1.30 stores a volume's class without reading it.
+    let is_kept = gate == VolumeAttributesClass && cx.object.kind() == "PersistentVolume" && !cx.version.since(31);
+    if is_default || is_empty || is_kept || value.is_unknown() {
+        return;
+    }
+    let (name, version) = (gate.name(), cx.version);
+    let state = match (cx.scope.settings.feature_gates.get(gate), gate.on_by_default_from()) {
+        (Some(_), _) => "is off in the settings".to_owned(),
+        (None, Some(from)) => format!("is off by default in {version}, and on from {from}"),
+        (None, None) => format!("is off by default in {version}"),
+    };
+    let message =
+        format!("The server drops {}, so it does nothing: the feature gate `{name}` {state}.", code(value.name()));
+    cx.report(&RULE, value.key(), message);
+}
+
+pub fn refuse(cx: &mut Context, value: Node, gate: Gate) {
+    let message = format!("{} is refused while the feature gate `{}` is off.", code(value.text()), gate.name());
+    cx.invalid(value, message);
+}

@@ -1,0 +1,92 @@
+//! Which figure the key or value under the cursor is about. Its wording comes from `describe`.
+
+use crate::describe::probe::Timed;
+use crate::describe::{self, downward, qos, runtime, scheduling, sizing};
+use crate::ide::View;
+use crate::kube::downward::Downward;
+use crate::kube::runtime::{Heap, Sizing};
+use crate::kube::{CPU, Container, MEMORY, Pod, Probe};
+use crate::yaml::Node;
+
+pub fn qos<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let value = node.value();
+    let is_about = |pod: &&Pod| {
+        (pod.spec == value && !pod.is_fragment()) || pod.containers.iter().any(|it| it.resources.node == value)
+    };
+    let pod = view.pods.iter().find(is_about).filter(|_| node.is_key())?;
+    Some(qos::full(pod, &pod.qos()?))
+}
+
+pub fn probe<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let value = node.value();
+    let is_about = |probe: Probe| value == probe.node || (value.is_scalar() && value.parent() == Some(probe.node));
+    let (pod, container, probe) = view.probes().find(|(.., probe)| is_about(*probe))?;
+    Some(Timed::new(pod, container, probe)?.working())
+}
+
+pub fn heap<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let value = node.value();
+    let (pod, container) = view.containers().find(|(_, it)| value.ancestors().any(|up| up == it.node))?;
+    let heap = Heap::of(container, pod.limit_of(container, MEMORY).known())?;
+    let is_on_flag = match heap.sizing {
+        Sizing::Fixed(flag) | Sizing::Percentage(flag) => {
+            value == flag.node || (flag.node.name() == "value" && value.parent() == flag.node.parent())
+        }
+        Sizing::Default => value.text().contains("java") || value.text().contains("JAVA"),
+    };
+    let is_on_memory = value == container.resources.node || value == container.resources.node.at("limits.memory");
+    (is_on_flag || is_on_memory).then(|| runtime::heap(pod, container))?
+}
+
+pub fn sizing<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let value = node.value();
+    let is_block =
+        |it: &Container| value == it.resources.node || (value.is_map() && value.parent() == Some(it.resources.node));
+    let is_cpu = |it: &Container| value.name() == CPU && value.ancestors().nth(1) == Some(it.resources.node);
+    let (pod, container) = view.containers().find(|(pod, it)| !pod.is_fragment() && (is_block(it) || is_cpu(it)))?;
+    if is_cpu(container) {
+        sizing::exclusive_cores(pod, container)
+    } else {
+        Some(sizing::full(view.scope, pod, container))
+    }
+}
+
+pub fn downward<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let value = node.value();
+    view.pods.iter().find_map(|pod| {
+        let entry = Downward::all_in(pod).into_iter().find(|it| value == it.node || value.parent() == Some(it.node))?;
+        Some(downward::detail(&entry, entry.seen(view.scope.object, pod).as_ref()))
+    })
+}
+
+pub fn insight<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let (value, kind) = (node.value(), view.scope.object.built_in_kind());
+    let explains_all_below = matches!(kind, "HorizontalPodAutoscaler" | "Service" | "PodDisruptionBudget");
+    let places = std::iter::once(value).chain(value.ancestors().filter(|_| explains_all_below));
+    let mut insights = describe::insights(view.scope);
+    let index = places.into_iter().find_map(|place| insights.iter().position(|insight| insight.node == place))?;
+    Some(insights.swap_remove(index).detail)
+}
+
+pub fn scheduling<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
+    let pod = view.pods.iter().find(|pod| node.is_key() && pod.spec.get("containers") == node.value())?;
+    Some(scheduling::insight(view.scope, pod)?.detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ide::testing::{check_hints, check_hover, container, pod_spec};
+
+    #[test]
+    fn a_request_above_its_limit_is_not_called_below() {
+        let text = container("reso$0urces: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 512Mi}}");
+        check_hover(&text, &["request of 1Gi above its limit of 512Mi"]);
+        check_hints(&text, &["QoS: Burstable · web: memory req > limit"]);
+    }
+
+    #[test]
+    fn a_node_critical_pod_is_killed_last_in_any_class() {
+        let text = pod_spec("priorityClassName: system-node-critical\ncontainers: [{name: a, reso$0urces: {}}]");
+        check_hover(&text, &["BestEffort", "whatever its class (`oom_score_adj` −997)", "never evicts"]);
+    }
+}

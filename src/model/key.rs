@@ -1,0 +1,88 @@
+//! What objects are known by, and the questions that an index can answer about them.
+
+use super::index::hash;
+use crate::kube::{GroupKind, Object};
+
+/// What tells an object from all others in a cluster.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectKey<'a> {
+    pub kind: GroupKind<'a>,
+    /// Empty for a kind that has none. Objects that name none are taken to go to `default`.
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+/// A question that an index can answer, as a hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Query(u64);
+
+impl Query {
+    pub fn named(key: ObjectKey) -> Self {
+        Self(hash((0_u8, key)))
+    }
+
+    pub fn of_kind(kind: GroupKind, namespace: &str) -> Self {
+        Self(hash((1_u8, kind, namespace)))
+    }
+
+    /// All objects with a pod template.
+    pub fn workloads(namespace: &str) -> Self {
+        Self(hash((2_u8, namespace)))
+    }
+
+    /// Workloads whose pods have this label.
+    pub fn labelled(namespace: &str, label: (&str, &str)) -> Self {
+        Self(hash((3_u8, namespace, label)))
+    }
+
+    /// Objects of a built-in `kind` whose selector asks for this label or, given `None`, for no fixed label.
+    pub fn selecting(kind: &str, namespace: &str, label: Option<(&str, &str)>) -> Self {
+        Self(hash((4_u8, kind, namespace, label)))
+    }
+
+    /// Autoscalers that aim at this object.
+    pub fn scaling(target: ObjectKey) -> Self {
+        Self(hash((5_u8, target)))
+    }
+
+    /// The CustomResourceDefinitions of a kind.
+    pub fn defining(group: &str, kind: &str) -> Self {
+        Self(hash((6_u8, group, kind)))
+    }
+
+    /// The CustomResourceDefinitions of all kinds in a group.
+    pub fn defining_in(group: &str) -> Self {
+        Self(hash((7_u8, group)))
+    }
+
+    pub fn all_definitions() -> Self {
+        Self::of_kind(GroupKind::built_in("CustomResourceDefinition"), "")
+    }
+
+    /// The questions that have `object` in their answer.
+    pub(super) fn all_of(object: &Object) -> Vec<Self> {
+        let (kind, namespace, spec) = (object.group_kind(), object.effective_namespace(), object.spec());
+        let key = ObjectKey { kind, namespace, name: object.name() };
+        let mut queries = Vec::with_capacity(8);
+        queries.extend([Self::named(key), Self::of_kind(kind, namespace)]);
+        if object.is_custom() {
+            // Only its CRD, which may be read later, says whether it has a namespace.
+            queries.extend([Self::named(ObjectKey { namespace: "", ..key }), Self::of_kind(kind, "")]);
+        }
+        if let Some(template) = object.pod_template() {
+            queries.push(Self::workloads(namespace));
+            let labels = template.at("metadata.labels").entries();
+            queries.extend(labels.map(|(key, value)| Self::labelled(namespace, (key, value.text()))));
+        } else if let Some(selector) = object.pod_selector() {
+            queries.extend(selector.pairs().map(|label| Self::selecting(object.kind(), namespace, Some(label))));
+            queries.extend(selector.pairs().next().is_none().then(|| Self::selecting(object.kind(), namespace, None)));
+        } else if let Some(target) = object.scale_target() {
+            let name = target.get("name").text();
+            queries.push(Self::scaling(ObjectKey { kind: object.scaled_kind(), namespace, name }));
+        } else if object.built_in_kind() == "CustomResourceDefinition" {
+            queries.push(Self::defining(spec.get("group").text(), spec.at("names.kind").text()));
+            queries.push(Self::defining_in(spec.get("group").text()));
+        }
+        queries
+    }
+}

@@ -1,0 +1,73 @@
+//! What a scope has asked, so that a result can be kept until one of the answers changes.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::index::{Answer, Stamp};
+use super::key::Query;
+use super::unit::Surroundings;
+use super::{DefinitionSource, Scope};
+
+/// The indexes that a scope asks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Asked {
+    /// That of its unit if it is a rendered one, or else the workspace's.
+    Own,
+    Workspace,
+    Definitions(DefinitionSource),
+}
+
+/// The lookups that a result rests on, with what was said to each.
+#[derive(Clone)]
+pub struct Reads {
+    stamps: Vec<(Asked, Query, Stamp)>,
+    circumstances: Circumstances,
+}
+
+/// The renderers' revisions, which decide what files are patches, and whether the unit was complete.
+type Circumstances = (u64, bool);
+
+/// Shared by a scope and those that its lookups return.
+pub(super) type Log = Rc<RefCell<Vec<(Asked, Query, Stamp)>>>;
+
+impl<'a> Scope<'a> {
+    /// The lookups made so far, here and in the scopes that they returned.
+    pub fn take_reads(&self) -> Reads {
+        let mut stamps = self.reads.take();
+        stamps.shrink_to_fit();
+        Reads { stamps, circumstances: self.circumstances() }
+    }
+
+    /// Whether each of these lookups would give the same answer now.
+    pub fn agrees_with(&self, Reads { stamps, circumstances }: &Reads) -> bool {
+        *circumstances == self.circumstances()
+            && stamps.iter().all(|&(asked, query, then)| self.ask(asked, query).stamp == then)
+    }
+
+    fn circumstances(&self) -> Circumstances {
+        (self.workspace.renderers().map(|renderer| renderer.revision()).sum(), self.unit.is_complete)
+    }
+
+    /// Asks without a note of it.
+    pub(super) fn ask(&self, asked: Asked, query: Query) -> Answer<'a> {
+        match (asked, &self.unit.surroundings) {
+            (Asked::Own, _) if self.is_alone => Answer::NOTHING,
+            (Asked::Own, Surroundings::Own(index, _)) => index.ask(query),
+            (Asked::Own | Asked::Workspace, _) => self.workspace.index.ask(query),
+            (Asked::Definitions(source), _) => self.workspace.definitions[source as usize].ask(query),
+        }
+    }
+
+    /// Asks, and notes that the result depends on the answer.
+    pub(super) fn read(&self, query: Query) -> Answer<'a> {
+        self.read_from(Asked::Own, query)
+    }
+
+    pub(super) fn read_from(&self, asked: Asked, query: Query) -> Answer<'a> {
+        let (answer, mut reads) = (self.ask(asked, query), self.reads.borrow_mut());
+        if !reads.iter().rev().take(8).any(|known| (known.0, known.1) == (asked, query)) {
+            reads.push((asked, query, answer.stamp));
+        }
+        answer
+    }
+}

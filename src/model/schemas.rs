@@ -1,0 +1,45 @@
+//! Which schema an object has.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Scope;
+use crate::schema::Schema;
+use crate::yaml::Node;
+
+impl<'a> Scope<'a> {
+    /// The built-in schema, or that of the nearest CRD.
+    pub fn schema(&self) -> Option<Schema<'a>> {
+        self.schemas().into_iter().next()
+    }
+
+    /// The schema of a written node in this object; for a key, that of its value.
+    pub fn schema_at(&self, node: Node) -> Option<Schema<'a>> {
+        self.schema()?.at(self.object.root(), node)
+    }
+
+    /// Whether every key in `node` was read and is a field, so that what seems to be missing there really is.
+    pub fn is_well_formed(&self, node: Node) -> bool {
+        let fits =
+            |node: Node| node.parent().is_none_or(|up| self.schema_at(up).is_none() || self.schema_at(node).is_some());
+        !node.is_open()
+            && node
+                .entries()
+                .all(|(_, value)| fits(value) && !value.is_open() && value.entries().all(|(_, it)| fits(it)))
+    }
+
+    /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
+    pub fn schemas(&self) -> SmallVec<[Schema<'a>; 1]> {
+        if let Some(found) = self.object.known_kind() {
+            let version = self.version.clamp(found.versions.since, found.versions.until);
+            return smallvec![found.schema(version)];
+        }
+        let mut renderers = self.workspace.renderers();
+        if let Some(schema) = renderers.find_map(|renderer| renderer.recipe_schema(self.object.tree(), self.version)) {
+            return smallvec![schema];
+        }
+        let Some((group, name)) = self.object.api_version().split_once('/') else { return SmallVec::new() };
+        let crds = self.definitions(group, self.object.kind()).into_iter();
+        let defined = crds.filter_map(|crd| crd.definition().version(name)?.schema(crd.tree()));
+        defined.map(|custom| Schema::of_custom(custom, self.version)).collect()
+    }
+}

@@ -1,0 +1,290 @@
+//! Settings: their keys, and how the sources that give them (flags, `podsight.toml`, the editor) combine.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::kube::{Features, Gate, GateSettings, NodePool, Version};
+use crate::vfs::Disk;
+
+/// The keys that every source of settings understands.
+pub const KEYS: [&str; 8] = [
+    "kubernetes-version",
+    "feature-gates",
+    "exclude",
+    "rules",
+    "crds",
+    "scopes",
+    "node-pools",
+    "kustomize-load-restrictor",
+];
+
+/// The settings in force for one file.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Settings {
+    /// Only the rules that the user named; the others keep their own severity.
+    pub rules: BTreeMap<String, Level>,
+    pub kubernetes_version: Version,
+    pub feature_gates: GateSettings,
+    /// Files and folders that are read only for their CustomResourceDefinitions.
+    pub crds: Vec<PathBuf>,
+    pub load_restrictor: LoadRestrictor,
+    pub scopes: Vec<DeclaredScope>,
+    pub node_pools: Vec<NodePool>,
+}
+
+/// Which files Kustomize is allowed to read, as its flag `--load-restrictor` says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LoadRestrictor {
+    /// Those in or below the folder of the kustomization that names them.
+    #[default]
+    #[serde(alias = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    #[serde(alias = "LoadRestrictionsNone")]
+    None,
+}
+
+/// Files and folders that are deployed together, and with nothing else.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DeclaredScope {
+    pub paths: Vec<PathBuf>,
+}
+
+impl Settings {
+    pub fn features(&self) -> Features {
+        Features { version: self.kubernetes_version, gates: self.feature_gates }
+    }
+
+    pub fn scope_of(&self, file: &Path) -> Option<&DeclaredScope> {
+        self.scopes.iter().find(|scope| scope.paths.iter().any(|path| file.starts_with(path)))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Off,
+    Info,
+    Warning,
+    Error,
+}
+
+/// What one source sets. A key that it leaves out falls through to a weaker source.
+#[derive(Default, Clone)]
+pub struct Overrides {
+    pub rules: BTreeMap<String, Level>,
+    pub kubernetes_version: Option<Version>,
+    pub feature_gates: GateSettings,
+    pub exclude: Option<Exclude>,
+    pub crds: Option<Vec<PathBuf>>,
+    pub load_restrictor: Option<LoadRestrictor>,
+    pub scopes: Option<Vec<DeclaredScope>>,
+    pub node_pools: Option<Vec<NodePool>>,
+}
+
+/// Patterns in the syntax of `.gitignore`.
+#[derive(Clone)]
+pub struct Exclude(Gitignore);
+
+/// A setting that could not be used. The others from the same source still apply.
+pub struct Mistake {
+    /// The keys that lead to it, as the user spelt them.
+    pub keys: Vec<String>,
+    pub message: String,
+}
+
+/// The names that settings may use but that this layer does not own.
+#[derive(Clone, Copy)]
+pub struct Vocabulary<'a> {
+    pub rule_ids: &'a [&'a str],
+    /// Top-level keys that the caller reads itself.
+    pub other_keys: &'a [&'a str],
+}
+
+impl Overrides {
+    pub fn parse(table: &Map<String, Value>, vocabulary: Vocabulary) -> (Overrides, Vec<Mistake>) {
+        let mut overrides = Overrides::default();
+        let mut mistakes = Vec::new();
+        for (key, value) in table {
+            let outcome = match canonical_key(key) {
+                known if KEYS.contains(&known) && is_unset(value) => Ok(()),
+                "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
+                "feature-gates" => parse_gates(key, value, &mut mistakes).map(|it| overrides.feature_gates = it),
+                "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
+                "crds" => typed(value).map(|it| overrides.crds = Some(it)),
+                "kustomize-load-restrictor" => typed(value).map(|it| overrides.load_restrictor = Some(it)),
+                "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
+                "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
+                "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
+                other if vocabulary.other_keys.contains(&other) => Ok(()),
+                other if vocabulary.rule_ids.contains(&other) => Err("a rule's level belongs under `rules`".into()),
+                other => {
+                    let keys = KEYS.iter().chain(vocabulary.other_keys).copied();
+                    Err(format!("unknown key{}", suggestion(other, keys)))
+                }
+            };
+            if let Err(reason) = outcome {
+                mistakes.push(Mistake { keys: vec![key.clone()], message: format!("`{key}`: {reason}") });
+            }
+        }
+        (overrides, mistakes)
+    }
+
+    /// These overrides, with the gaps filled from `weaker`: key by key, rule by rule and gate by gate.
+    pub fn over(&self, weaker: &Overrides) -> Overrides {
+        Overrides {
+            rules: weaker.rules.iter().chain(&self.rules).map(|(id, level)| (id.clone(), *level)).collect(),
+            kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
+            feature_gates: self.feature_gates.over(weaker.feature_gates),
+            exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
+            crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
+            load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
+            scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
+            node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            rules: self.rules.clone(),
+            kubernetes_version: self.kubernetes_version.unwrap_or_default(),
+            feature_gates: self.feature_gates,
+            crds: self.crds.clone().unwrap_or_default(),
+            load_restrictor: self.load_restrictor.unwrap_or_default(),
+            scopes: self.scopes.clone().unwrap_or_default(),
+            node_pools: self.node_pools.clone().unwrap_or_default(),
+        }
+    }
+
+    /// Reads the relative paths as starting from `base`.
+    pub fn anchored(mut self, base: &Path) -> Overrides {
+        let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
+        self.crds.iter_mut().flatten().chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));
+        self
+    }
+}
+
+impl Exclude {
+    fn parse(value: &Value) -> Result<Exclude, String> {
+        const EXPECTED: &str = "expected a list of patterns, such as [\"vendor/\"]";
+        let mut builder = GitignoreBuilder::new(".");
+        for pattern in value.as_array().ok_or(EXPECTED)? {
+            let pattern = pattern.as_str().ok_or(EXPECTED)?;
+            // People write `./vendor` for what .gitignore spells `/vendor`.
+            let pattern = if pattern.starts_with("./") { &pattern[1..] } else { pattern };
+            builder.add_line(None, pattern).map_err(|error| error.to_string())?;
+        }
+        builder.build().map(Exclude).map_err(|error| error.to_string())
+    }
+
+    /// Whether the patterns, read as relative to the folder `base`, cover `file`.
+    pub fn covers(&self, base: &Path, file: &Path) -> bool {
+        file.strip_prefix(base).is_ok_and(|relative| {
+            !relative.has_root() && self.0.matched_path_or_any_parents(relative, false).is_ignore()
+        })
+    }
+}
+
+/// Editors spell their settings in camelCase.
+pub fn canonical_key(key: &str) -> &str {
+    match key {
+        "kubernetesVersion" => "kubernetes-version",
+        "kustomizeLoadRestrictor" => "kustomize-load-restrictor",
+        "featureGates" => "feature-gates",
+        "nodePools" => "node-pools",
+        _ => key,
+    }
+}
+
+/// An editor sends every setting that it knows of, and an empty one for those the user left alone.
+pub fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+/// The tail of a message about the unknown `name`: the nearest valid one or, if none is near, all of a short list.
+pub fn suggestion<'a>(name: &str, valid: impl Iterator<Item = &'a str>) -> String {
+    const NEAR: f64 = 1.1;
+    const MOST_LISTED: usize = 24;
+    let valid: Vec<&str> = valid.collect();
+    let likeness = |candidate: &str| strsim::jaro_winkler(name, candidate) + strsim::sorensen_dice(name, candidate);
+    match valid.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) >= NEAR => format!("; did you mean `{nearest}`?"),
+        _ if valid.len() <= MOST_LISTED => format!("; the valid ones are `{}`", valid.join("`, `")),
+        _ => String::new(),
+    }
+}
+
+fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
+    T::deserialize(value).map_err(|error| error.to_string())
+}
+
+fn parse_version(value: &Value) -> Result<Version, String> {
+    match value {
+        Value::String(text) => text.parse(),
+        // Without quotes, 1.30 arrives as the number 1.3.
+        Value::Number(number) => format!("{:0<4}", number.to_string()).parse(),
+        _ => Err("expected a version such as \"1.34\"".into()),
+    }
+}
+
+/// A cluster's whole list of gates may be given, so a name that podsight does not know is a mistake only if it is a
+/// near miss of one that it does.
+fn parse_gates(key: &str, value: &Value, mistakes: &mut Vec<Mistake>) -> Result<GateSettings, String> {
+    let mut gates = GateSettings::default();
+    for (name, state) in value.as_object().ok_or("expected a table of feature gates, each true or false")? {
+        let is_near = |gate: &&Gate| strsim::osa_distance(&gate.name().to_lowercase(), &name.to_lowercase()) <= 2;
+        let reason = match (Gate::named(name), state.as_bool()) {
+            _ if is_unset(state) => continue,
+            (_, None) if KEYS.contains(&canonical_key(name)) => format!("this key belongs above `[{key}]`"),
+            (_, None) => format!("expected true or false, not {state}"),
+            (Some(gate), Some(is_on)) => {
+                gates.set(gate, is_on);
+                continue;
+            }
+            (None, Some(_)) => match Gate::ALL.iter().find(is_near) {
+                Some(gate) => format!("unknown gate; did you mean `{}`?", gate.name()),
+                None => continue,
+            },
+        };
+        mistakes
+            .push(Mistake { keys: vec![key.to_owned(), name.clone()], message: format!("`{key}.{name}`: {reason}") });
+    }
+    Ok(gates)
+}
+
+fn parse_rules(value: &Value, ids: &[&str], mistakes: &mut Vec<Mistake>) -> Result<BTreeMap<String, Level>, String> {
+    let mut levels = BTreeMap::new();
+    for (id, level) in value.as_object().ok_or("expected a table of rule ids and their levels")? {
+        let parsed = match level.as_str() {
+            _ if !ids.contains(&id.as_str()) => {
+                let key = KEYS.contains(&canonical_key(id)).then(|| "; this key belongs above `[rules]`".to_owned());
+                Err(format!("unknown rule{}", key.unwrap_or_else(|| suggestion(id, ids.iter().copied()))))
+            }
+            _ if is_unset(level) => continue,
+            Some("off") => Ok(Level::Off),
+            Some("info") => Ok(Level::Info),
+            Some("warning") => Ok(Level::Warning),
+            Some("error") => Ok(Level::Error),
+            _ => Err(format!("expected \"off\", \"info\", \"warning\" or \"error\", not {level}")),
+        };
+        match parsed {
+            Ok(level) => {
+                levels.insert(id.clone(), level);
+            }
+            Err(reason) => mistakes
+                .push(Mistake { keys: vec!["rules".into(), id.clone()], message: format!("`rules.{id}`: {reason}") }),
+        }
+    }
+    Ok(levels)
+}

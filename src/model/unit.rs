@@ -1,0 +1,228 @@
+//! A unit: a set of objects that are deployed together.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::index::{Index, Locality};
+use super::{File, Problem, Settings};
+use crate::kube::{Object, ObjectId};
+use crate::yaml::{DocId, Place};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct UnitId {
+    /// Its recipe, or the one file that it consists of.
+    pub file: Arc<Path>,
+    /// Tells apart the units of one recipe.
+    pub variant: Option<Arc<str>>,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub object: Arc<Object>,
+    /// Whether it is a patch whose target is not in view.
+    pub is_fragment: bool,
+    history: Option<Arc<History>>,
+}
+
+/// What a renderer did to an object, which tells which step is to blame for a finding.
+#[derive(Default)]
+pub struct History {
+    /// The documents of the patches that were applied to it, in order.
+    pub patches: Vec<DocId>,
+    /// The prefixes and suffixes on its name that not every kind of name may have: the text, its place and its field.
+    pub odd_affixes: Vec<(String, Place, String)>,
+}
+
+impl Member {
+    pub fn new(object: Arc<Object>, is_fragment: bool, history: History) -> Self {
+        let is_eventful = !history.patches.is_empty() || !history.odd_affixes.is_empty();
+        Self { object, is_fragment, history: is_eventful.then(|| Arc::new(history)) }
+    }
+
+    pub fn history(&self) -> &History {
+        static NONE: History = History { patches: Vec::new(), odd_affixes: Vec::new() };
+        self.history.as_deref().unwrap_or(&NONE)
+    }
+
+    /// The files that a part of it is written in. One may come several times.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<Path>> {
+        let affixes = self.history().odd_affixes.iter().map(|(_, place, _)| &place.file);
+        self.object.tree().sources().map(|tree| tree.file()).chain(affixes)
+    }
+}
+
+#[derive(Clone)]
+pub struct Unit {
+    pub id: UnitId,
+    pub settings: Arc<Settings>,
+    /// False where it has objects that are not in view, as from a remote base.
+    pub is_complete: bool,
+    /// Whether it is there to be built on, so that a unit elsewhere may supply what it lacks.
+    pub is_base: bool,
+    members: Arc<[Member]>,
+    /// By position, the members that take the place of those in `members`. An edit then copies only what it changes.
+    replaced: Vec<(usize, Member)>,
+    pub(super) surroundings: Surroundings,
+}
+
+/// What the members of a unit can see.
+#[derive(Clone)]
+pub(super) enum Surroundings {
+    /// The workspace's files, nearest first from this place. Nothing says what a plain file is applied with.
+    Workspace(Locality),
+    /// Only each other.
+    Own(Index, Arc<Tables>),
+}
+
+/// The ways into the members of a rendered unit, as they were before any was replaced.
+#[derive(Default)]
+pub(super) struct Tables {
+    by_file: FxHashMap<Arc<Path>, SmallVec<[u32; 2]>>,
+    positions: FxHashMap<ObjectId, u32>,
+    patches: FxHashSet<DocId>,
+    problems: FxHashMap<Arc<Path>, Vec<Problem>>,
+    /// Every file that was read for it.
+    inputs: Vec<Arc<Path>>,
+}
+
+impl Unit {
+    /// The objects of a file as they are written.
+    pub fn of_file(file: &File) -> Self {
+        Self {
+            id: UnitId { file: file.path().clone(), variant: None },
+            settings: file.settings.clone(),
+            is_complete: true,
+            is_base: false,
+            members: file.objects().map(|object| Member::new(object.clone(), false, History::default())).collect(),
+            replaced: Vec::new(),
+            surroundings: Surroundings::Workspace(file.locality),
+        }
+    }
+
+    /// What a renderer made of `inputs`. It is complete, and no base, until the caller says otherwise.
+    pub fn rendered(
+        id: UnitId,
+        settings: Arc<Settings>,
+        inputs: Vec<Arc<Path>>,
+        members: Vec<Member>,
+        problems: Vec<Problem>,
+    ) -> Self {
+        let (mut index, mut tables) = (Index::default(), Tables { inputs, ..Tables::default() });
+        for (position, member) in (0..).zip(&members) {
+            if !member.is_fragment {
+                index.insert(Locality::in_unit(position as usize), &member.object);
+            }
+            for file in member.files() {
+                let positions = tables.by_file.entry(file.clone()).or_default();
+                if positions.last() != Some(&position) {
+                    positions.push(position);
+                }
+            }
+            tables.positions.insert(member.object.id(), position);
+            tables.patches.extend(&member.history().patches);
+        }
+        for problem in problems {
+            tables.problems.entry(problem.place.file.clone()).or_default().push(problem);
+        }
+        let (members, surroundings) = (members.into(), Surroundings::Own(index, Arc::new(tables)));
+        Self { id, settings, is_complete: true, is_base: false, members, replaced: Vec::new(), surroundings }
+    }
+
+    /// This unit, which has no replaced members yet, with others at some positions. Those come in ascending order.
+    pub fn with_members(&self, replaced: Vec<(usize, Member)>) -> Self {
+        debug_assert!(self.replaced.is_empty() && replaced.is_sorted_by_key(|(at, _)| *at));
+        let mut unit = self.clone();
+        if let Surroundings::Own(index, _) = &mut unit.surroundings {
+            for (at, member) in &replaced {
+                index.remove(Locality::in_unit(*at), &self.members[*at].object);
+                index.insert(Locality::in_unit(*at), &member.object);
+            }
+        }
+        Self { replaced, ..unit }
+    }
+
+    fn tables(&self) -> Option<&Tables> {
+        match &self.surroundings {
+            Surroundings::Workspace(_) => None,
+            Surroundings::Own(_, tables) => Some(tables),
+        }
+    }
+
+    /// Whether a tool makes it, so that its objects may differ from what is written and see only each other.
+    pub fn is_rendered(&self) -> bool {
+        self.tables().is_some()
+    }
+
+    /// The folder of its recipe, which is what its users call it by.
+    pub fn folder(&self) -> &Path {
+        self.id.file.parent().unwrap_or(&self.id.file)
+    }
+
+    pub fn inputs(&self) -> &[Arc<Path>] {
+        self.tables().map_or(std::slice::from_ref(&self.id.file), |tables| &tables.inputs)
+    }
+
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn member(&self, position: usize) -> &Member {
+        let replaced = self.replaced.binary_search_by_key(&position, |(at, _)| *at);
+        replaced.map_or(&self.members[position], |found| &self.replaced[found].1)
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        (0..self.len()).map(|position| self.member(position))
+    }
+
+    /// The members with some part that is written in `file`.
+    pub fn members_from(&self, file: &Path) -> impl Iterator<Item = &Member> + use<'_> {
+        self.positions_from(file).into_iter().map(|position| self.member(position))
+    }
+
+    pub fn positions_from(&self, file: &Path) -> Vec<usize> {
+        let Some(tables) = self.tables() else {
+            return Vec::from_iter(0..if *file == *self.id.file { self.len() } else { 0 });
+        };
+        let is_kept = |position: &usize| self.replaced.binary_search_by_key(position, |(at, _)| *at).is_err();
+        let kept = tables.by_file.get(file).into_iter().flatten().map(|at| *at as usize).filter(is_kept);
+        let replaced = self.replaced.iter().filter(|(_, member)| member.files().any(|it| **it == *file));
+        let mut positions: Vec<usize> = kept.chain(replaced.map(|(at, _)| *at)).collect();
+        positions.sort();
+        positions
+    }
+
+    /// Where a rendered unit has this object.
+    pub(super) fn position(&self, object: &Object) -> Option<usize> {
+        let replaced = self.replaced.iter().find(|(_, member)| member.object.id() == object.id());
+        replaced.map(|(at, _)| *at).or_else(|| Some(*self.tables()?.positions.get(&object.id())? as usize))
+    }
+
+    /// Whether a patch that is written in this document was applied.
+    pub fn has_patch(&self, document: DocId) -> bool {
+        self.tables().is_some_and(|tables| tables.patches.contains(&document))
+            || self.replaced.iter().any(|(_, member)| member.history().patches.contains(&document))
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = &Problem> {
+        self.tables().into_iter().flat_map(|tables| tables.problems.values().flatten())
+    }
+
+    pub fn problems_in(&self, file: &Path) -> &[Problem] {
+        self.tables().and_then(|tables| tables.problems.get(file)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// For each unit, as little of the end of its folder as tells them all apart.
+pub fn short_names(units: &[&Unit]) -> Vec<String> {
+    let names = |parts: usize| -> Vec<String> {
+        let tail =
+            |folder: &Path| -> PathBuf { folder.iter().skip(folder.iter().count().saturating_sub(parts)).collect() };
+        units.iter().map(|unit| tail(unit.folder()).to_string_lossy().replace('\\', "/")).collect()
+    };
+    let are_distinct = |names: &Vec<String>| names.iter().collect::<FxHashSet<_>>().len() == names.len();
+    (1..8).map(names).find(are_distinct).unwrap_or_else(|| names(usize::MAX))
+}

@@ -1,0 +1,113 @@
+//! Which settings apply to a file: the flags, over its nearest `podsight.toml`, over the editor's.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dashmap::DashMap;
+
+use super::settings_file::{FILE_NAME, SettingsFile};
+use crate::model::Settings;
+use crate::model::settings::Overrides;
+use crate::vfs::FileSystem;
+
+/// Reads each settings file once. To see later changes, make a [`Self::fresh`] one.
+pub struct SettingsResolver {
+    fs: Arc<dyn FileSystem>,
+    rule_ids: Vec<&'static str>,
+    flags: Overrides,
+    editor: Overrides,
+    /// The editor's workspace folders, or the working directory. Text that is no file yet is taken to lie in the first.
+    folders: Vec<Arc<Path>>,
+    without_file: Arc<Settings>,
+    /// The settings file in each folder that was asked about, or in its nearest ancestor that has one.
+    nearest: DashMap<PathBuf, Option<Arc<Applied>>>,
+}
+
+/// A settings file, and the settings that all the files under it share.
+struct Applied {
+    file: SettingsFile,
+    settings: Arc<Settings>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Resolved {
+    pub settings: Arc<Settings>,
+    pub is_excluded: bool,
+}
+
+impl SettingsResolver {
+    pub fn new(
+        fs: Arc<dyn FileSystem>,
+        rule_ids: Vec<&'static str>,
+        flags: Overrides,
+        editor: Overrides,
+        folders: Vec<Arc<Path>>,
+    ) -> Self {
+        let editor = match folders.first() {
+            Some(folder) => editor.anchored(folder),
+            None => editor,
+        };
+        let without_file = Arc::new(flags.over(&editor).settings());
+        Self { fs, rule_ids, flags, editor, folders, without_file, nearest: DashMap::new() }
+    }
+
+    /// One with the same sources, which has read nothing yet.
+    pub fn fresh(&self) -> Self {
+        let (flags, editor) = (self.flags.clone(), self.editor.clone());
+        Self::new(self.fs.clone(), self.rule_ids.clone(), flags, editor, self.folders.clone())
+    }
+
+    pub fn resolve(&self, path: &Path) -> Resolved {
+        let nearest = self.nearest_to(path);
+        let by_editor = || {
+            self.editor.exclude.as_ref().is_some_and(|exclude| self.folders.iter().any(|it| exclude.covers(it, path)))
+        };
+        Resolved {
+            is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor),
+            settings: nearest.map_or_else(|| self.without_file.clone(), |it| it.settings.clone()),
+        }
+    }
+
+    /// What is wrong with the settings files of `paths`. Each line starts with the file, as `name` calls it.
+    pub fn problems<'a>(&self, paths: impl Iterator<Item = &'a Path>, name: impl Fn(&Path) -> String) -> Vec<String> {
+        let (mut seen, mut lines) = (BTreeSet::new(), Vec::new());
+        for Applied { file, .. } in
+            paths.filter_map(|path| self.nearest_to(path)).collect::<Vec<_>>().iter().map(|it| &**it)
+        {
+            if !file.problems.is_empty() && seen.insert(file.path.clone()) {
+                lines
+                    .extend(file.problems.iter().map(|it| format!("{}:{}: {}", name(&file.path), it.line, it.message)));
+            }
+        }
+        lines
+    }
+
+    /// Whether a settings file has appeared, changed or gone since it was read.
+    pub fn is_stale(&self) -> bool {
+        self.nearest.iter().any(|entry| {
+            let own = entry.value().as_ref().filter(|it| it.file.path.parent() == Some(entry.key()));
+            SettingsFile::text_in(&*self.fs, entry.key()).as_ref() != own.map(|it| &it.file.text)
+        })
+    }
+
+    fn nearest_to(&self, path: &Path) -> Option<Arc<Applied>> {
+        let folder = if path.is_absolute() { path.parent()? } else { self.folders.first()? };
+        if folder.is_absolute() { self.nearest_in(folder) } else { None }
+    }
+
+    fn nearest_in(&self, folder: &Path) -> Option<Arc<Applied>> {
+        if let Some(known) = self.nearest.get(folder) {
+            return known.clone();
+        }
+        let found = match SettingsFile::text_in(&*self.fs, folder) {
+            Some(text) => {
+                let file = SettingsFile::new(folder.join(FILE_NAME), text, &self.rule_ids);
+                let settings = Arc::new(self.flags.over(&file.overrides.over(&self.editor)).settings());
+                Some(Arc::new(Applied { file, settings }))
+            }
+            None => folder.parent().and_then(|parent| self.nearest_in(parent)),
+        };
+        self.nearest.entry(folder.to_owned()).or_insert(found).clone()
+    }
+}

@@ -1,0 +1,128 @@
+//! The wording of what a build finds wrong with its kustomizations.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Fault, Located, MAX_NESTING, MAX_PARTS, Problem, refusals};
+use crate::model::settings::LoadRestrictor;
+use crate::model::{self, Member, ProblemKind, Settings};
+use crate::phrase::code;
+
+/// The problems that count under `settings`, in words. `members` are those of their build.
+pub fn problems(mut found: Vec<Problem>, settings: &Settings, members: &[Member]) -> Vec<model::Problem> {
+    found.retain(|it| it.fault != Fault::OutsideFolder || settings.load_restrictor != LoadRestrictor::None);
+    let mut files_by_kind: FxHashMap<String, Arc<[Arc<Path>]>> = FxHashMap::default();
+    let word = |Problem { place, field, fault, related }: Problem| {
+        let (kind, message) = worded(&fault);
+        let note = if matches!(fault, Fault::OtherNamespace { .. }) { "the reference" } else { "the first definition" };
+        // A change to an object of the kind that the entry is for, such as a new name, may be what broke it.
+        let files_of = |kind: &String| {
+            members.iter().filter(|it| it.object.kind() == kind).map(|it| it.object.tree().file().clone()).collect()
+        };
+        let causes =
+            fault.subject_kind().map(|kind| files_by_kind.entry(kind.to_owned()).or_insert_with_key(files_of).clone());
+        model::Problem {
+            kind,
+            place,
+            field,
+            message,
+            related: related.into_iter().map(|place| (place, note.to_owned())).collect(),
+            causes,
+            is_fatal: fault.stops_the_build(),
+            needs_every_unit: fault.is_idle_entry(),
+        }
+    };
+    found.into_iter().map(word).collect()
+}
+
+fn worded(fault: &Fault) -> (ProblemKind, String) {
+    match fault {
+        Fault::MissingFile => {
+            (ProblemKind::MissingFile, "There is no such file, so Kustomize cannot build this.".to_owned())
+        }
+        Fault::MissingInput => (
+            ProblemKind::MissingFile,
+            "There is no such file, so Kustomize cannot build this until it is written.".to_owned(),
+        ),
+        Fault::NoKustomization => (
+            ProblemKind::MissingFile,
+            "This folder has no `kustomization.yaml` for Kustomize. Add one, or list its files.".to_owned(),
+        ),
+        Fault::Cycle => {
+            (ProblemKind::Cycle, "This leads back to this kustomization, so Kustomize cannot build it.".to_owned())
+        }
+        Fault::TooDeep => {
+            (ProblemKind::LimitExceeded, format!("Kustomizations are nested more than {MAX_NESTING} deep here."))
+        }
+        Fault::TooLarge => {
+            (ProblemKind::LimitExceeded, format!("This builds to more than {MAX_PARTS} objects and copied values."))
+        }
+        Fault::NoSuchObject(label, elsewhere) => {
+            let advice = match elsewhere {
+                Some(namespace) => format!("There is one in {}: give the patch that namespace.", code(namespace)),
+                None => "Correct its `apiVersion`, `kind` or name, or give it a `target`.".to_owned(),
+            };
+            (
+                ProblemKind::PatchMatchesNothing,
+                format!("This patch for {} matches no object, so the build fails. {advice}", code(label)),
+            )
+        }
+        Fault::NoSuchPath(label) => (
+            ProblemKind::PatchPathMissing,
+            format!("This path leads nowhere in {}, so Kustomize cannot build it.", code(label)),
+        ),
+        Fault::DuplicateObject(label) => {
+            (ProblemKind::DuplicateObject, format!("{} is defined twice, so Kustomize cannot build it.", code(label)))
+        }
+        Fault::IncludedTwice(label) => (
+            ProblemKind::DuplicateObject,
+            format!(
+                "This puts {} in the build twice, so Kustomize cannot build it. Include it once, or give each copy a \
+                 prefix or a namespace of its own.",
+                code(label)
+            ),
+        ),
+        Fault::DuplicateKey => {
+            (ProblemKind::DuplicateKey, "This key is written twice, so Kustomize cannot build this.".to_owned())
+        }
+        Fault::Refused(refusal) => (ProblemKind::InvalidEntry, refusals::message(refusal)),
+        Fault::OutsideFolder => (
+            ProblemKind::OutsideFolder,
+            "This file is outside the kustomization's folder, so Kustomize refuses it unless its load restriction is \
+             lifted. Move it or include it through a base, or set `kustomize-load-restrictor` to `none`."
+                .to_owned(),
+        ),
+        Fault::SelectsNothing => {
+            (ProblemKind::PatchMatchesNothing, "This target selects no object, so the patch does nothing.".to_owned())
+        }
+        Fault::UnusedImage(name) => (
+            ProblemKind::UnusedImage,
+            format!(
+                "No container has the image {}, so this entry does nothing. Write the whole name as the base gives it, \
+                 or remove the entry.",
+                code(name)
+            ),
+        ),
+        Fault::OtherNamespace { generated, user } => (ProblemKind::OtherNamespace, other_namespace(generated, user)),
+    }
+}
+
+fn other_namespace(generated: &Located, user: &Located) -> String {
+    let located = |it: &Located| match &it.namespace {
+        Some(namespace) => format!("{} is in {}", code(&it.label), code(namespace)),
+        None => format!("{} has no namespace", code(&it.label)),
+    };
+    let advice = match &user.namespace {
+        Some(namespace) => {
+            format!("Set {} here or for the whole kustomization.", code(&format!("namespace: {namespace}")))
+        }
+        None => "Give both the same namespace.".to_owned(),
+    };
+    format!(
+        "The generated {} and {}, so its reference gets no hash and names nothing in the build. {advice}",
+        located(generated),
+        located(user)
+    )
+}
