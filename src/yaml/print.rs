@@ -12,11 +12,13 @@ pub const UNKNOWN: &str = "<unknown>";
 /// The longest key that may stand before its colon without a `?`, with room for escapes.
 const LONGEST_KEY: usize = 1000;
 
+/// Gives the text to print in place of a scalar or a key, if there is any.
+type Substitute<'a> = &'a dyn Fn(Node) -> Option<&'static str>;
+
 #[derive(Clone, Copy, Default)]
 pub struct Printer<'a> {
     pub sorts_keys: bool,
-    /// Gives the text to print in place of a scalar or a key, if there is any.
-    pub substitute: Option<&'a dyn Fn(Node) -> Option<&'static str>>,
+    pub substitute: Option<Substitute<'a>>,
 }
 
 impl Printer<'_> {
