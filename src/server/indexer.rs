@@ -20,7 +20,7 @@ const SETTLE: Duration = Duration::from_millis(20);
 pub enum Job {
     Follow(Plan),
     /// The settings have changed.
-    Resolve(SettingsResolver),
+    Resolve(Box<SettingsResolver>),
     Disk(Event),
     /// The editor's text no longer counts.
     Closed(Arc<Path>),
@@ -97,7 +97,7 @@ impl Indexer {
             match job {
                 Job::Follow(next) => plan = Some(next),
                 Job::Resolve(resolver) => {
-                    self.loader.set_resolver(Arc::new(resolver));
+                    self.loader.set_resolver(resolver.into());
                     changed.extend(self.loader.paths_of_interest().map(Path::to_owned));
                 }
                 Job::Disk(Event::Lost) => on_disk.extend(self.loader.paths_of_interest().map(Path::to_owned)),

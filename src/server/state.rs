@@ -348,7 +348,7 @@ impl State {
             }
         }
         self.find_problems();
-        self.tell_indexer(Job::Resolve(self.resolver.fresh()));
+        self.tell_indexer(Job::Resolve(Box::new(self.resolver.fresh())));
         self.replan();
         changed
     }
