@@ -13,7 +13,7 @@ fn json_follows_the_contract() {
     let expected = json!({"diagnostics": [{
         "file": "k8s/web.yaml", "line": 11, "column": 19, "endLine": 11, "endColumn": 23,
         "severity": "warning", "rule": "fractional-bytes", "message": run.each("message")[0],
-        "field": "spec.containers[0].resources.limits.memory",
+        "field": "spec.containers[0].resources.limits.memory", "related": [], "scopes": [],
     }], "objectsChecked": 1, "kindsSkipped": []});
     assert_eq!(run.json(), expected);
 }

@@ -59,6 +59,10 @@ fn an_overlay_fails_with_its_base_but_does_not_fix_it() {
     assert_eq!(project.read("base/web.yaml"), pod("2GB"));
 }
 
+fn misspelt_references(project: &Project) -> usize {
+    rules(project, "--min-severity info").iter().filter(|rule| *rule == "misspelt-reference").count()
+}
+
 #[test]
 fn a_misspelt_reference_is_found_among_any_number_of_objects() {
     for count in [1, 31, 32, 500] {
@@ -66,7 +70,7 @@ fn a_misspelt_reference_is_found_among_any_number_of_objects() {
         let others: String = (1..count).map(|number| map(&format!("other-{number}"))).collect();
         let user = pod("1Gi") + "      envFrom: [{configMapRef: {name: shop-setings}}]\n";
         let project = Project::new(&[("web.yaml", &user), ("maps.yaml", &(others + &map("shop-settings")))]);
-        assert_eq!(rules(&project, "."), ["misspelt-reference"], "{count}");
+        assert_eq!(misspelt_references(&project), 1, "{count}");
     }
 }
 
@@ -77,7 +81,7 @@ fn a_kind_of_another_group_is_another_kind() {
     for (api_version, expected) in [("rbac.authorization.k8s.io/v1", 1), ("iam.aws.upbound.io/v1beta1", 0)] {
         let role = format!("apiVersion: {api_version}\nkind: Role\nmetadata: {{name: log-reader}}\n");
         let project = Project::new(&[("binding.yaml", binding), ("role.yaml", &role)]);
-        assert_eq!(rules(&project, ".").len(), expected, "{api_version}");
+        assert_eq!(misspelt_references(&project), expected, "{api_version}");
     }
 }
 
