@@ -137,7 +137,7 @@ fn limits_are_named() {
 #[test]
 fn positions() {
     let stream = stream("\u{feff}é😀: 1\r\nb: 2");
-    for (encoding, column) in [(Encoding::Utf8, 9), (Encoding::Utf16, 4), (Encoding::Utf32, 2)] {
+    for (encoding, column) in [(Encoding::Utf8, 9), (Encoding::Utf16, 4), (Encoding::Utf32, 3)] {
         assert_eq!(stream.position(9, encoding), Position { line: 0, column });
         assert_eq!(stream.offset(Position { line: 0, column }, encoding), 9);
         assert_eq!(stream.offset(Position { line: 0, column: u32::MAX }, encoding), 12);
