@@ -19,9 +19,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest Ubuntu on offer, since a binary needs at least the glibc that it was built with.
-          - { platform: linux-x64, runner: ubuntu-22.04 }
-          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
+          - { platform: linux-x64, runner: ubuntu-24.04 }
+          - { platform: linux-arm64, runner: ubuntu-24.04-arm }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
           - { platform: win32-x64, runner: windows-2025 }
@@ -43,7 +42,11 @@ jobs:
           # So that Windows needs no Visual C++ runtime.
           CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
         run: |
-          binary=$(.ci/binary --release)
+          if [[ $PLATFORM == linux-* ]]; then
+            binary=$(.ci/linux-binary --release)
+          else
+            binary=$(.ci/binary --release)
+          fi
           if [[ $GITHUB_REF_TYPE == tag && $("$binary" --version) != "podsight ${GITHUB_REF_NAME#v}" ]]; then
             echo "::error::The tag does not match the version in Cargo.toml"
             exit 1

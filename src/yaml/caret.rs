@@ -23,6 +23,8 @@ pub struct Caret {
     pub span: Span,
     /// The word up to the cursor, without its quote.
     pub typed: String,
+    /// All of the word, without its quotes.
+    pub word: String,
     pub lead: Lead,
     pub quotes: Style,
     /// The style of the collection around the word.
@@ -83,6 +85,7 @@ impl Caret {
             node: node.id(),
             span: word.clone().into(),
             typed: source[word.start..offset].trim_matches(['"', '\'']).to_owned(),
+            word: source[word.clone()].trim_matches(['"', '\'']).to_owned(),
             lead: token.lead,
             quotes: token.quotes,
             context: if in_flow { Style::Flow } else { Style::Block },

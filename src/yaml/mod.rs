@@ -5,6 +5,7 @@ mod content;
 mod draft;
 pub mod edit;
 mod embedded;
+pub mod format;
 mod freeze;
 #[cfg(any(test, fuzzing))]
 pub mod invariants;

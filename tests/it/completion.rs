@@ -27,7 +27,7 @@ fn each_editor_gets_snippets_names_and_field_hover() {
         assert_has(block["textEdit"]["newText"].as_str().unwrap(), "resources:\n    requests:\n      cpu: ${5:100m}");
 
         assert_eq!(item(&mut client, &uri, (3, 22), "robot")["textEdit"]["newText"], "robot");
-        let edits = &item(&mut client, &uri, (1, 7), "Job")["additionalTextEdits"];
+        let edits = &item(&mut client, &uri, (1, 6), "Job")["additionalTextEdits"];
         assert_eq!(edits, &json!([{"range": range((0, 12), (0, 14)), "newText": "batch/v1"}]));
         assert_has(client.hover(&uri, 4, 4)["contents"]["value"].as_str().unwrap(), "list of Container");
         client.stop();
@@ -63,7 +63,7 @@ fn each_of_many_requests_gets_its_own_list_or_one_refusal() {
     let has = |response: &Value, label| {
         response["result"]["items"].as_array().unwrap().iter().any(|item| item["label"] == label)
     };
-    let [fields, cancelled, kinds] = [(5, 8), (5, 8), (1, 7)].map(|position| ask(&mut client, position));
+    let [fields, cancelled, kinds] = [(5, 8), (5, 8), (1, 6)].map(|position| ask(&mut client, position));
     client.notify("$/cancelRequest", json!({"id": cancelled}));
 
     let (fields, kinds) = (client.response(fields), client.response(kinds));

@@ -1,7 +1,10 @@
 import * as vscode from "vscode";
 
+import { Deployments } from "./deployments";
 import { Explanations } from "./explanations";
+import { Pages } from "./pages";
 import { Server } from "./server";
+import { keepCursorInItem, suggest } from "./typing";
 
 let running: Server | undefined;
 
@@ -9,11 +12,21 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const log = vscode.window.createOutputChannel("podsight", { log: true });
   const server = new Server(context.extensionPath, log);
   const explanations = new Explanations(server);
+  const deployments = new Deployments(server);
+  const pages = new Pages(server);
   running = server;
   context.subscriptions.push(
     log,
     explanations,
+    deployments,
+    pages,
+    keepCursorInItem(),
     vscode.commands.registerCommand("podsight.explain", () => explanations.show()),
+    vscode.commands.registerCommand("podsight.render", () => deployments.show()),
+    vscode.commands.registerCommand("podsight.chooseUnit", (view?: vscode.Uri) => deployments.chooseUnit(view)),
+    vscode.commands.registerCommand("podsight.goToSource", () => deployments.goToSource()),
+    vscode.commands.registerCommand("podsight.showPage", (subject: unknown) => pages.show(subject)),
+    vscode.commands.registerCommand("podsight.suggest", suggest),
     vscode.commands.registerCommand("podsight.restart", () => server.restart()),
     vscode.commands.registerCommand("podsight.showLog", () => {
       log.show(true);

@@ -6,10 +6,13 @@ import {
   DidChangeConfigurationNotification,
   ErrorAction,
   type ErrorHandler,
+  ExecuteCommandRequest,
+  type InitializeParams,
   LanguageClient,
 } from "vscode-languageclient/node";
 
 import { findProgram } from "./program";
+import { withoutWordsOfTheFile } from "./typing";
 
 /** `helm` and `helm-template` come from other extensions. The server is silent on what is not a manifest. */
 const LANGUAGES = ["yaml", "helm", "helm-template", "json"];
@@ -35,12 +38,21 @@ class Client extends LanguageClient {
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
+
+  /** Tells the server that it may use the commands of this extension in links, lenses and offers. */
+  protected override fillInitializeParams(params: InitializeParams): void {
+    super.fillInitializeParams(params);
+    params.capabilities.experimental = { podsightExtension: true };
+  }
 }
 
 export class Server {
   private client: Client | undefined;
   /** Starts and stops take turns, so that two quick changes of a setting cannot leave two servers running. */
   private turn = Promise.resolve();
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires in a pause after any edit, change on disk or change of settings. */
+  readonly onDidChangeWorkspace = this.changed.event;
 
   constructor(
     private readonly extensionPath: string,
@@ -83,6 +95,16 @@ export class Server {
     return undefined;
   }
 
+  /** Runs one of the server's commands. */
+  async ask<Answer>(command: string, argument: unknown): Promise<Answer | undefined> {
+    await this.turn;
+    if (!this.client?.isRunning()) {
+      throw new Error("The podsight server is not running.");
+    }
+    const answer: unknown = await this.client.sendRequest(ExecuteCommandRequest.type, { command, arguments: [argument] });
+    return (answer ?? undefined) as Answer | undefined;
+  }
+
   private async start(): Promise<void> {
     const program = await findProgram(this.extensionPath);
     if ("problem" in program) {
@@ -96,6 +118,11 @@ export class Server {
       outputChannel: this.log,
       errorHandler: this.crashHandler(),
       initializationFailedHandler: () => false,
+      markdown: { isTrusted: { enabledCommands: ["podsight.showPage"] } },
+      middleware: { provideCompletionItem: withoutWordsOfTheFile },
+    });
+    this.client.onNotification("podsight/workspaceChanged", () => {
+      this.changed.fire();
     });
     try {
       await this.client.start();

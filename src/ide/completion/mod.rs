@@ -1,6 +1,7 @@
 //! Completion: a chain of providers, each of which may add items. Their order is the order shown.
 
 mod downward;
+mod finished;
 mod ignore;
 mod keys;
 mod kinds;
@@ -29,8 +30,11 @@ pub struct Completions {
     pub quote: &'static str,
     /// A line break and the indentation of the cursor's line.
     pub line_break: String,
-    /// Whether more typing gives other items, and not just fewer.
+    /// Whether the editor must ask again after each key, and not just narrow the list down.
     pub is_incomplete: bool,
+    /// Whether each item starts another item of the list above, which has no dash on this line yet.
+    pub starts_item: bool,
+    /// Empty where a manifest has nothing to offer.
     pub items: Vec<Completion>,
 }
 
@@ -42,6 +46,10 @@ pub struct Completion {
     /// Plain text.
     pub summary: String,
     pub is_deprecated: bool,
+    /// Whether it is a key that leaves the cursor where there may be more to offer.
+    pub opens_values: bool,
+    /// Whether it is a whole scalar, and nothing more.
+    is_value: bool,
     /// A change elsewhere in the file that goes with it.
     pub also: Option<Edit>,
 }
@@ -87,7 +95,8 @@ const PROVIDERS: &[Provider] = &[
 impl Completion {
     fn new(label: impl Into<String>, kind: CompletionKind, snippet: Snippet) -> Self {
         let (detail, summary) = Default::default();
-        Self { label: label.into(), kind, snippet, detail, summary, is_deprecated: false, also: None }
+        let (is_deprecated, opens_values, is_value) = Default::default();
+        Self { label: label.into(), kind, snippet, detail, summary, is_deprecated, opens_values, is_value, also: None }
     }
 
     fn detailed(self, detail: impl Into<String>) -> Self {
@@ -120,10 +129,13 @@ impl Analysis<'_> {
         let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
         let mut seen = FxHashSet::default();
         items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
+        // Any key may finish a value, and the list must then close.
+        let is_incomplete = spot.value.is_some() && items.iter().all(|item| item.is_value);
+        finished::spare(&spot, &mut items);
         for item in &mut items {
             item.snippet.surround(if caret.lacks_space { " " } else { "" }, if caret.lacks_comma { "," } else { "" });
         }
-        (!items.is_empty()).then(|| Completions {
+        Some(Completions {
             span: caret.span.shifted(document.offset),
             quote: match caret.quotes {
                 Style::DoubleQuoted => "\"",
@@ -131,7 +143,8 @@ impl Analysis<'_> {
                 _ => "",
             },
             line_break: format!("{}{}", document.tree.newline(), caret.indent),
-            is_incomplete: items.iter().any(|item| item.kind == CompletionKind::Quantity),
+            is_incomplete,
+            starts_item: caret.lacks_dash,
             items,
         })
     }

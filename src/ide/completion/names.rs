@@ -18,7 +18,8 @@ pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
     Some(names.map(|name| spot.string(name, CompletionKind::Name).detailed(&detail)).collect())
 }
 
-/// A workload's selector gets the labels of its own pods, and any other those of the workloads beside it.
+/// A workload's selector gets the labels of its own pods, and any other those of the workloads beside it, from its own
+/// file first.
 pub fn labels(spot: &Spot) -> Option<Vec<Completion>> {
     let (scope, node) = (spot.scope.as_ref()?, spot.caret.node());
     let map = node.parent()?;
@@ -35,7 +36,8 @@ pub fn labels(spot: &Spot) -> Option<Vec<Completion>> {
     }
     let mut workloads: Vec<&Object> =
         if scope.object.pod_template().is_some() { vec![scope.object] } else { scope.workloads_beside().collect() };
-    workloads.sort_by_cached_key(|it| scope.position(it));
+    let is_elsewhere = |workload: &Object| workload.root().place().file != *spot.analysis.file.path();
+    workloads.sort_by_cached_key(|it| (is_elsewhere(it), it.name() != scope.object.name(), scope.position(it)));
     let mut items = Vec::new();
     for workload in workloads {
         let labels = workload.pod_template().into_iter().flat_map(|template| template.at("metadata.labels").entries());

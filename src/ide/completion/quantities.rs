@@ -43,11 +43,15 @@ pub fn resource_names(spot: &Spot) -> Option<Vec<Completion>> {
     Some(missing.map(|name| spot.key(name, Type::Quantity).detailed("quantity")).collect())
 }
 
+/// Whether a quantity is being typed.
+pub fn is_amount(spot: &Spot) -> bool {
+    let Some(node) = spot.value.filter(|_| spot.map.is_none()) else { return false };
+    spot.schema.is_some_and(|it| it.ty() == Type::Quantity) || node.parent().is_some_and(is_requests_or_limits)
+}
+
+/// Usual amounts where nothing is typed, and units in place of one that does not exist, as in `512mb`.
 pub fn amounts(spot: &Spot) -> Option<Vec<Completion>> {
-    let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
-    if spot.schema.is_none_or(|it| it.ty() != Type::Quantity) && !is_requests_or_limits(node.parent()?) {
-        return None;
-    }
+    let (node, scope) = (spot.value.filter(|_| is_amount(spot))?, spot.scope.as_ref()?);
     let site = kube::sites(scope.object, &scope.pods()).into_iter().find(|site| site.node == node);
     let dimension = site.map_or_else(|| Dimension::of(node.name()), |site| site.dimension());
     let number = spot.caret.typed.trim_end_matches(|it: char| it.is_ascii_alphabetic());

@@ -79,7 +79,8 @@ impl<'a> Spot<'a> {
 
     /// An item that writes a string.
     pub fn string(&self, text: &str, kind: CompletionKind) -> Completion {
-        Completion::new(text, kind, Snippet::text(&format!("{}{}", self.dash(), self.caret.string(text))))
+        let snippet = Snippet::text(&format!("{}{}", self.dash(), self.caret.string(text)));
+        Completion { is_value: true, ..Completion::new(text, kind, snippet) }
     }
 
     /// An item that writes a key, and leaves the cursor where a value of type `ty` starts.
@@ -99,7 +100,10 @@ impl<'a> Spot<'a> {
             _ => ": ".into(),
         };
         let markup = format!("{}{}{rest}", self.dash(), escape(&self.caret.string(name)));
-        Completion::new(name, CompletionKind::Key, Snippet::new(markup))
+        // The keys of most maps are free, and an editor would offer the words of the file in their place.
+        let has_known_keys = ty != Type::Map || ["requests", "limits", "hard", "selector", "matchLabels"].contains(&name);
+        let opens_values = !self.caret.has_colon && has_known_keys;
+        Completion { opens_values, ..Completion::new(name, CompletionKind::Key, Snippet::new(markup)) }
     }
 }
 

@@ -133,18 +133,76 @@ fn values() {
         &[
             ("imagePullPolicy: $0", "Never", "imagePullPolicy: Never"),
             ("imagePullPolicy:$0", "Never", "imagePullPolicy: Never"),
-            ("imagePullPolicy: 'Al$0ways' # a", "Never", "imagePullPolicy: 'Never' # a"),
+            ("imagePullPolicy: '$0Always' # a", "Never", "imagePullPolicy: 'Never' # a"),
             ("tty: t$0", "true", "tty: true"),
-            ("resources: {limits: {memory: 128$0}}", "128Gi", "resources: {limits: {memory: 128Gi}}"),
+            ("resources: {limits: {memory: 128g$0}}", "128Gi", "resources: {limits: {memory: 128Gi}}"),
         ],
     );
-    assert_eq!(labels(&container("resources:\n  requests:\n    cpu: 250$0")), ["250m"]);
-    assert_eq!(labels(&container("resources:\n  requests:\n    memory: 128M$0")), ["128Mi", "128Gi"]);
+    assert_eq!(labels(&container("resources:\n  requests:\n    cpu: $0")), ["100m", "250m", "500m"]);
+    assert_eq!(labels(&container("resources:\n  requests:\n    memory: 128MB$0")), ["128Mi", "128Gi"]);
     let claim = |spec: &str| labels(&format!("apiVersion: v1\nkind: PersistentVolumeClaim\nspec:\n  {spec}"));
     assert_eq!(claim("resources: {requests: {$0}}"), ["storage"]);
     for list in ["accessModes: [ReadWriteOnce, $0]", "accessModes:\n  - ReadWriteOnce\n  - Re$0"] {
         assert_eq!(claim(list), ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"]);
     }
+}
+
+#[test]
+fn nothing_is_offered_over_a_value_that_can_stand() {
+    let others = "#- rest.yaml
+{apiVersion: v1, kind: Secret, metadata: {name: db}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: db-replica}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: dashboard}}
+";
+    let amount = |entry: &str| container(&format!("resources:\n  requests:\n    {entry}"));
+    let secret = |name: &str| container(&format!("envFrom:\n- secretRef:\n    name: {name}")) + others;
+    let claim = |spec: &str| format!("apiVersion: v1\nkind: PersistentVolumeClaim\nspec:\n  {spec}");
+    for fixture in [
+        amount("cpu: 2$0"),
+        amount("cpu: 250m$0"),
+        amount("cpu: '2$0'"),
+        amount("memory: 512$0"),
+        amount("memory: 512M$0"),
+        amount("memory: 51$0Mi"),
+        container("tty: true$0"),
+        container("imagePullPolicy: Never$0"),
+        container("ports: [{name: tcp-8080}]\nlivenessProbe: {tcpSocket: {port: 8080$0}}"),
+        container("env: [{valueFrom: {fieldRef: {fieldPath: status.podIP$0}}}]"),
+        container("# podsight: ignore[no-requests$0]"),
+        secret("db$0"),
+        secret("dbr$0"),
+        claim("accessModes:\n  - ReadWriteOnce$0"),
+        claim("accessModes: [ReadWriteOnce$0]"),
+        "apiVersion: v1\nkind: Service$0".to_owned(),
+        "apiVersion: cert-manager.io/v1\nkind: Certificate$0".to_owned(),
+        "apiVersion: v1$0".to_owned(),
+    ] {
+        assert_eq!(labels(&fixture), [""; 0], "{fixture}");
+    }
+    assert_eq!(labels(&secret("db-$0")), ["db-replica"]);
+    assert!(complete(&container("tty: t$0")).unwrap().is_incomplete);
+}
+
+#[test]
+fn an_offer_says_whether_it_starts_an_item_and_whether_more_follows() {
+    let starts_item = |text: &str| complete(&pod_spec(text)).unwrap().starts_item;
+    assert!(starts_item("containers:\n  - name: web\n  ima$0"));
+    assert!(!starts_item("containers:\n  - name: web\n    ima$0"));
+    let opens = |text: &str, label: &str| {
+        complete(&pod_spec(text)).unwrap().items.iter().find(|it| it.label == label).unwrap().opens_values
+    };
+    assert!(opens("$0", "restartPolicy") && opens("$0", "securityContext"));
+    assert!(!opens("$0", "nodeSelector") && !opens("re$0: Never", "restartPolicy"));
+}
+
+#[test]
+fn a_selector_gets_the_labels_of_its_own_file_first() {
+    let pod = |name: &str| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, labels: {{app: {name}}}}}}}\n");
+    let service = "apiVersion: v1\nkind: Service\nspec:\n  selector:\n    $0\n";
+    let fixture = format!("#- a.yaml\n{}#- b.yaml\n{}---\n{service}#- c.yaml\n{}", pod("api"), pod("web"), pod("db"));
+    assert_eq!(labels(&fixture), ["app: web", "app: api", "app: db"]);
 }
 
 #[test]
