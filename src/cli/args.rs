@@ -28,6 +28,9 @@ pub enum Command {
     /// Print the objects that would be applied
     #[command(after_help = "Exit status: 0 printed, 1 cannot be built, 2 could not run.")]
     Render(RenderArgs),
+    /// Even out indentation and spaces, and keep all else as it is written
+    #[command(after_help = "Exit status: 0 done, 1 --check found files to format, 2 a file could not be formatted.")]
+    Format(FormatArgs),
     /// List the rules, or explain one
     Rule {
         /// A rule id, such as fractional-bytes
@@ -43,7 +46,7 @@ pub enum Command {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Inputs {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
@@ -115,6 +118,22 @@ pub struct RenderArgs {
     /// Print the values of Secrets, which are otherwise masked
     #[arg(long)]
     pub show_secrets: bool,
+}
+
+#[derive(clap::Args)]
+pub struct FormatArgs {
+    /// Files, folders, or - to format standard input to standard output
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// List the files that would change, and write nothing
+    #[arg(long)]
+    pub check: bool,
+}
+
+impl FormatArgs {
+    pub fn inputs(&self) -> Inputs {
+        Inputs { paths: self.paths.clone(), ..Inputs::default() }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

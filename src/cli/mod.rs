@@ -10,6 +10,7 @@ mod diff;
 mod excerpt;
 mod explain;
 mod fix;
+mod format;
 mod json;
 mod load;
 mod names;
@@ -49,6 +50,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Completions { shell } => completions::run(shell),
         Command::Explain(args) => explain::run(&args),
+        Command::Format(args) => format::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };

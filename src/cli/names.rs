@@ -15,15 +15,7 @@ pub struct Names {
 impl Names {
     /// `path` relative to the working directory, with `/`.
     pub fn of(&self, path: &Path) -> String {
-        let shared = path.components().zip(self.working_directory.components()).take_while(|(a, b)| a == b).count();
-        if shared == 0 {
-            // Standard input, or another drive.
-            return path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        }
-        let up = self.working_directory.components().skip(shared).map(|_| "..".into());
-        let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-        let parts: Vec<_> = up.chain(down).collect();
-        if parts.is_empty() { ".".into() } else { parts.join("/") }
+        crate::vfs::relative(&self.working_directory, path)
     }
 }
 

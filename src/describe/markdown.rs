@@ -34,6 +34,30 @@ pub fn bullets(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
+/// About how many lines a paragraph takes in a hover.
+pub fn height(paragraph: &str) -> usize {
+    const WIDTH: usize = 90;
+    paragraph.lines().filter(|line| !line.starts_with("```")).map(|line| line.chars().count().div_ceil(WIDTH)).sum()
+}
+
+/// The first paragraphs, as many as fit in `lines` lines and at least one.
+pub fn lead(markdown: &str, lines: usize) -> &str {
+    let (mut end, mut next, mut half_lines) = (0, 0, 0);
+    for paragraph in markdown.split("\n\n") {
+        half_lines += 2 * height(paragraph) + 1;
+        next += paragraph.len();
+        if half_lines > 2 * lines && end > 0 {
+            break;
+        }
+        // No rule or heading may come last, and no block of code may be left open.
+        if paragraph != "---" && !paragraph.ends_with(':') && markdown[..next].matches("```").count().is_multiple_of(2) {
+            end = next;
+        }
+        next += 2;
+    }
+    if end == 0 || next > markdown.len() { markdown } else { &markdown[..end] }
+}
+
 /// For clients and terminals that show no Markdown.
 pub fn plain(markdown: &str) -> String {
     let (mut output, mut fenced) = (String::new(), false);

@@ -97,6 +97,11 @@ impl Rule {
         self.traits.contains(&wanted)
     }
 
+    /// Whether its message says what a quantity amounts to.
+    pub fn states_amount(&self) -> bool {
+        self.has(Trait::FindsUnitSlip) || self.id == "decimal-memory-unit"
+    }
+
     /// The rule's page, in Markdown.
     pub fn explanation(&self) -> String {
         let setting = match self.example.within {

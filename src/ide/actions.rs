@@ -6,6 +6,7 @@ use crate::diagnostics::{Finding, Fix, Severity, apply_safe_fixes, fixes, ignore
 use crate::kube::{self, Command, MEMORY, ProbeKind};
 use crate::text::{self, Edit, Span};
 use crate::yaml::{Change, Node};
+use crate::{phrase, vfs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActionKind {
@@ -72,7 +73,16 @@ impl Analysis<'_> {
     fn action(&self, fix: &Fix, finding: Option<&Finding>) -> Option<Action> {
         let edits = self.edits(&fix.changes)?;
         let kind = if finding.is_some() { ActionKind::QuickFix } else { ActionKind::Refactor };
-        Some(Action { title: fix.title.clone(), kind, edits, finding: finding.cloned(), preferred: fix.safe })
+        let folder = self.file.path().parent().unwrap_or(self.file.path());
+        let others = edits.iter().filter(|(path, _)| path != self.file.path());
+        let mut others: Vec<String> = others.map(|(path, _)| phrase::shorten(&vfs::relative(folder, path), 80)).collect();
+        others.dedup();
+        // Another file may be the base of other overlays, so the user must know that it changes.
+        let title = match others.is_empty() {
+            true => fix.title.clone(),
+            false => format!("{}, by editing {}", fix.title, phrase::list(&others, "and")),
+        };
+        Some(Action { title, kind, edits, finding: finding.cloned(), preferred: fix.safe && others.is_empty() })
     }
 
     fn local_action(&self, title: String, kind: ActionKind, edits: Vec<Edit>) -> Option<Action> {

@@ -3,23 +3,29 @@
 mod actions;
 mod chart_values;
 mod completion;
+pub mod deployment;
 pub mod explain;
 mod fields;
+pub mod format;
 mod hints;
 mod hover;
 mod lenses;
+mod moves;
 mod navigation;
 mod overlays;
+mod rename;
 pub mod render;
 mod structure;
 #[cfg(test)]
 mod testing;
+mod uses;
 
 pub use actions::{Action, ActionKind};
 pub use completion::{Completion, CompletionKind, Prompt, TRIGGERS};
 pub use hints::{Hint, Topic};
 pub use hover::Hover;
 pub use lenses::Lens;
+pub use moves::edits_for_moves;
 pub use navigation::{Edits, workspace_symbols};
 pub use structure::{Symbol, SymbolKind};
 

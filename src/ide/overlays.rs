@@ -215,6 +215,14 @@ spec:
     }
 
     #[test]
+    fn an_action_names_any_other_file_that_it_edits() {
+        let fixture = at("1000m").replace("1000m", "2");
+        let actions = ask(&fixture, |analysis, offset| analysis.actions(crate::text::Span::at(offset)));
+        let action = actions.iter().find(|it| it.title.starts_with("Make the pod Guaranteed")).unwrap();
+        assert!(action.title.ends_with(", by editing ../base/web.yaml"), "{}", action.title);
+    }
+
+    #[test]
     fn paths_and_names_lead_to_their_files() {
         let linked = ask(&at("[../ba"), |analysis, offset| analysis.linked_file(offset)).unwrap();
         assert!(linked.ends_with("base/kustomization.yaml"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnostics::{self, Finding, Severity};
 use crate::model::secrets::MASK;
-use crate::model::{File, Workspace};
+use crate::model::{File, Output, Workspace};
 use crate::yaml::{Extent, Kind, Node, Place, Printer, UNKNOWN};
 
 /// The keys of a Secret that hold nothing secret. Any other may, such as a misspelt `stringdata`.
@@ -21,6 +21,8 @@ pub enum Secrets {
 pub struct Rendering {
     /// One YAML document for each object, without a `---`. There are none if it cannot be built.
     pub documents: Vec<String>,
+    /// For each line of each document, where its value is written. Only [`with_sources`] fills this in.
+    pub sources: Vec<Vec<Place>>,
     /// The errors that stop the build, and the warnings about what stops only some builds, by file.
     pub findings: Vec<(Arc<File>, Vec<Finding>)>,
     /// The entries that could not be followed, so that objects may be missing or differ.
@@ -35,8 +37,16 @@ impl Rendering {
 
 /// What the file's tool would print or, for plain manifests, what kubectl reads.
 pub fn file(workspace: &Workspace, file: &Arc<File>, secrets: Secrets) -> Rendering {
-    let output = workspace.output(file);
-    let findings = diagnostics::obstacles(workspace, file, &output);
+    print(workspace, file, &workspace.output(file), secrets, false)
+}
+
+/// `output`, which is that of `file` or a part of it, with Secrets masked and a way back from each line.
+pub fn with_sources(workspace: &Workspace, file: &Arc<File>, output: &Output) -> Rendering {
+    print(workspace, file, output, Secrets::Masked, true)
+}
+
+fn print(workspace: &Workspace, file: &Arc<File>, output: &Output, secrets: Secrets, has_sources: bool) -> Rendering {
+    let findings = diagnostics::obstacles(workspace, file, output);
     let mut rendering = Rendering { findings, skipped: output.skipped.clone(), ..Rendering::default() };
     if rendering.has_failed() {
         return rendering;
@@ -49,6 +59,11 @@ pub fn file(workspace: &Workspace, file: &Arc<File>, secrets: Secrets) -> Render
     let printer = Printer { sorts_keys: output.sorts_keys, substitute: Some(&substitute) };
     rendering.documents =
         output.objects.iter().map(|(tree, root, extent)| document(printer, tree.node(*root), *extent)).collect();
+    for ((tree, root, _), text) in output.objects.iter().zip(&rendering.documents).filter(|_| has_sources) {
+        let values = printer.values_by_line(tree.node(*root));
+        let comments = std::iter::repeat_n(tree.node(*root), text.lines().count().saturating_sub(values.len()));
+        rendering.sources.push(comments.chain(values).map(Node::mark).collect());
+    }
     rendering
 }
 

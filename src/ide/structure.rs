@@ -17,7 +17,7 @@ pub struct Symbol {
     pub detail: Option<String>,
     pub kind: SymbolKind,
     pub span: Span,
-    /// The name, inside `span`.
+    /// What stands for it, inside `span`. An editor pins this line while the rest scrolls by.
     pub selection: Span,
     pub children: Vec<Symbol>,
 }
@@ -54,9 +54,11 @@ impl Analysis<'_> {
                     ContainerRole::Init => Some("init".to_owned()),
                     ContainerRole::Sidecar => Some("sidecar".to_owned()),
                 };
-                Symbol { detail, ..Symbol::new(SymbolKind::Container, it.name, it.node, it.node.get("name"), offset) }
+                let first = it.node.entries().next().map_or(it.node, |(_, value)| if value.is_scalar() { value } else { value.key() });
+                Symbol { detail, ..Symbol::new(SymbolKind::Container, it.name, it.node, first, offset) }
             });
-            let mut symbol = Symbol::of_object(object, offset);
+            let (root, detail) = (object.root(), Symbol::of_object(object, offset).detail);
+            let mut symbol = Symbol { detail, ..Symbol::new(SymbolKind::Object, &object.label(), root, root.get("kind"), offset) };
             symbol.children = containers.filter(|child| symbol.span.touches(child.span.start)).collect();
             symbol.children.sort_by_key(|child| child.span);
             symbol

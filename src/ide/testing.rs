@@ -54,3 +54,14 @@ pub fn check_action(title: &str, before: &str, after: &str) {
     let edits: Vec<_> = action.edits.iter().map(|(_, edit)| edit.clone()).collect();
     assert_eq!(text::apply(&text, &edits), after);
 }
+
+/// A fixture of several files, after edits to any of them.
+pub fn after_edits(fixture: &str, edits: &super::Edits) -> String {
+    let (_, files) = workspace(&fixture.replacen("$0", "", 1), Settings::default());
+    let after = |file: &std::sync::Arc<crate::model::File>| {
+        let own: Vec<_> = edits.iter().filter(|(path, _)| path == file.path()).map(|(_, it)| it.clone()).collect();
+        let name = file.path().strip_prefix("/project").unwrap().display();
+        format!("#- {name}\n{}", text::apply(&file.stream.text(), &own))
+    };
+    files.iter().map(after).collect()
+}

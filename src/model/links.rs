@@ -1,7 +1,8 @@
 //! Following a reference to where its name is declared.
 
 use super::Scope;
-use crate::kube::{GroupKind, Pod, Reference, Referent, Value};
+use super::key::Query;
+use crate::kube::{GroupKind, Pod, Reference, Referent, Selector, Value};
 use crate::yaml::Node;
 
 impl<'a> Scope<'a> {
@@ -41,8 +42,12 @@ impl<'a> Scope<'a> {
                 names(spec.get("volumes")).chain(claims.map(|claim| claim.at("metadata.name"))).collect()
             }
             Referent::OwnPort(container) => names(container.get("ports")).collect(),
-            Referent::TargetPort => {
-                let selected = self.object.pod_selector().and_then(|selector| self.selected_by(&selector).known());
+            Referent::TargetPort | Referent::SelectedPort(_) => {
+                let selector = match reference.referent {
+                    Referent::SelectedPort(selector) => Selector::full(selector),
+                    _ => self.object.pod_selector(),
+                };
+                let selected = selector.and_then(|selector| self.selected_by(&selector).known());
                 let pods = pods(selected.unwrap_or_default());
                 pods.iter().flat_map(|pod| &pod.containers).flat_map(|it| names(it.node.get("ports"))).collect()
             }
@@ -50,6 +55,10 @@ impl<'a> Scope<'a> {
                 let service = self.resolve(GroupKind::built_in("Service"), None, service.text()).known();
                 service.iter().flat_map(|it| names(it.object.spec().get("ports"))).collect()
             }
+            Referent::MonitoredPort(spec) => {
+                self.monitored_services(spec).iter().flat_map(|it| names(it.object.spec().get("ports"))).collect()
+            }
+            Referent::OwnContainer(spec) => names(spec.get("initContainers")).chain(names(spec.get("containers"))).collect(),
             Referent::ScaledContainer => {
                 let pods = pods(Vec::from_iter(self.scale_target().known()));
                 pods.iter().flat_map(|pod| &pod.containers).map(|it| it.node.get("name")).collect()
@@ -57,6 +66,24 @@ impl<'a> Scope<'a> {
         };
         choices.retain(|choice| choice.is_set());
         choices
+    }
+
+    /// The nearest Services that have the labels which a ServiceMonitor asks for. If none has, the one of its own name
+    /// was meant.
+    fn monitored_services(&self, spec: Node<'a>) -> Vec<Self> {
+        let (kind, selector) = (GroupKind::built_in("Service"), Selector::full(spec.get("selector")));
+        let is_selected = |it: &Self| selector.is_some_and(|by| by.matches(it.object.root().at("metadata.labels")));
+        let named = spec.at("namespaceSelector.matchNames");
+        let namespaces = named.items().map(Node::text).chain(named.is_empty().then(|| self.namespace()));
+        let mut found = Vec::new();
+        for answer in namespaces.map(|namespace| self.read(Query::of_kind(kind, namespace))) {
+            let distance = self.nearest(answer, is_selected);
+            found.extend(distance.into_iter().flat_map(|distance| self.within(answer, distance)).filter(is_selected));
+        }
+        if found.is_empty() {
+            found.extend(self.resolve(kind, None, self.object.name()).known());
+        }
+        found
     }
 }
 

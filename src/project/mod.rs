@@ -10,3 +10,4 @@ mod source;
 pub use loader::{Loader, Observer, Store, Update};
 pub use resolver::{Resolved, SettingsResolver};
 pub use root::{Plan, Root, may_be_in_unit};
+pub use settings_file::FILE_NAME as SETTINGS_FILE;

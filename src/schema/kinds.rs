@@ -24,6 +24,23 @@ impl BuiltInKind {
         KINDS[KINDS.partition_point(|it| it.name() < name)..].iter().take_while(move |it| it.name.is(name))
     }
 
+    /// Every API version of the kinds that a URL or a role calls `resource`, such as `networkpolicies`.
+    pub fn with_resource(resource: &str) -> impl Iterator<Item = &'static Self> + Clone {
+        let initial = resource.bytes().next().unwrap_or_default().to_ascii_uppercase();
+        let alike = KINDS[KINDS.partition_point(|it| it.name().as_bytes()[0] < initial)..].iter();
+        alike.take_while(move |it| it.name().as_bytes()[0] == initial).filter(move |it| it.resource() == resource)
+    }
+
+    pub fn resource(&self) -> String {
+        let name = self.name().to_ascii_lowercase();
+        match name.strip_suffix('y') {
+            Some(stem) => format!("{stem}ies"),
+            None if name == "endpoints" => name,
+            None if name.ends_with('s') => name + "es",
+            None => name + "s",
+        }
+    }
+
     /// In any supported release: see `versions`.
     pub fn find(api_version: &str, name: &str) -> Option<&'static Self> {
         Self::named(name).find(|it| it.api_version.is(api_version))

@@ -9,7 +9,7 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure};
+use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure, views};
 use crate::vfs::Event;
 
 pub struct Backend {
@@ -134,6 +134,20 @@ impl LanguageServer for Backend {
         edit.await?.transpose().map_err(Error::invalid_params)
     }
 
+    async fn will_rename_files(&self, params: lsp::RenameFilesParams) -> Result<Option<lsp::WorkspaceEdit>> {
+        let surroundings = self.session.state().surroundings();
+        let edit = tokio::task::spawn_blocking(move || navigation::before_moves(&surroundings, &params.files));
+        edit.await.map_err(|_| Error::internal_error())
+    }
+
+    async fn formatting(&self, params: lsp::DocumentFormattingParams) -> Result<Option<Vec<lsp::TextEdit>>> {
+        self.session.answer(&params.text_document.uri, |it| requests::formatting(it, None)).await
+    }
+
+    async fn range_formatting(&self, params: lsp::DocumentRangeFormattingParams) -> Result<Option<Vec<lsp::TextEdit>>> {
+        self.session.answer(&params.text_document.uri, move |it| requests::formatting(it, Some(params.range))).await
+    }
+
     async fn symbol(&self, params: lsp::WorkspaceSymbolParams) -> Result<Option<Vec<lsp::SymbolInformation>>> {
         let surroundings = self.session.state().surroundings();
         let symbols = tokio::task::spawn_blocking(move || navigation::symbols(&surroundings, &params.query));
@@ -144,8 +158,18 @@ impl LanguageServer for Backend {
         match params.command.as_str() {
             requests::EXPLAIN_FILE => {
                 let uri = from_proto::argument(params.arguments)?;
-                Ok(self.session.answer(&uri, requests::explanation).await?.map(Value::from))
+                Ok(self.session.answer_for_file(&uri, requests::explanation).await?.map(Value::from))
             }
+            views::RENDER_FILE => {
+                let request: views::RenderRequest = from_proto::argument(params.arguments)?;
+                self.session.answer_for_file(&request.uri.clone(), move |it| views::rendering(it, &request)).await
+            }
+            views::DESCRIBE => match from_proto::argument(params.arguments)? {
+                views::Subject::Rule { rule } => Ok(views::rule_page(&rule)),
+                views::Subject::Place(at) => {
+                    self.session.answer(&at.text_document.uri, move |it| views::place_page(it, at.position)).await
+                }
+            },
             requests::APPLY_EDIT => {
                 let (client, edit) = (self.session.client.clone(), from_proto::argument(params.arguments)?);
                 tokio::spawn(async move { client.apply_edit(edit).await });

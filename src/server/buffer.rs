@@ -28,6 +28,10 @@ impl Buffer {
         }
     }
 
+    pub fn of(file: Arc<File>) -> Buffer {
+        Buffer { file, unparsed: None }
+    }
+
     pub fn with_settings(&self, settings: Arc<Settings>) -> Buffer {
         Buffer { file: Arc::new(self.file.with_settings(settings)), unparsed: self.unparsed.clone() }
     }

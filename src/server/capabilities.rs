@@ -2,7 +2,7 @@
 
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, MarkupKind, OneOf, PositionEncodingKind};
 
-use super::{lens_detail, requests};
+use super::{lens_detail, requests, views};
 use crate::ide::TRIGGERS;
 use crate::text::Encoding;
 
@@ -24,6 +24,9 @@ pub struct Abilities {
     pub watches_files: bool,
     pub refresh_hints: bool,
     pub refresh_lenses: bool,
+    /// Whether it is podsight's own VS Code extension, which has commands to show a page and to open a list of offers.
+    pub is_extension: bool,
+
 }
 
 impl Abilities {
@@ -32,6 +35,7 @@ impl Abilities {
         let encodings = client.general.iter().flat_map(|it| &it.position_encodings).flatten();
         let hover_formats = document.and_then(|it| it.hover.as_ref()?.content_format.as_ref());
         Abilities {
+            is_extension: client.experimental.as_ref().is_some_and(|it| it["podsightExtension"] == true),
             encoding: encodings.filter_map(encoding).next().unwrap_or(Encoding::Utf16),
             markdown: hover_formats.is_some_and(|formats| formats.contains(&MarkupKind::Markdown)),
             snippets: document.and_then(|it| it.completion.as_ref()?.completion_item.as_ref()?.snippet_support)
@@ -64,6 +68,9 @@ fn encoding(kind: &PositionEncodingKind) -> Option<Encoding> {
 
 /// Diagnostics are pushed only: an editor that is offered pulling as well shows each one twice.
 pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
+    // A generator may name a file of any type.
+    let pattern = lsp::FileOperationPattern { glob: "**/*".into(), ..Default::default() };
+    let any_file = lsp::FileOperationFilter { scheme: Some("file".into()), pattern };
     let capabilities = lsp::ServerCapabilities {
         position_encoding: Some(match abilities.encoding {
             Encoding::Utf8 => PositionEncodingKind::UTF8,
@@ -97,6 +104,8 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             resolve_provider: Some(false),
             work_done_progress_options: Default::default(),
         }),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_range_formatting_provider: Some(OneOf::Left(true)),
         inlay_hint_provider: Some(OneOf::Left(true)),
         code_lens_provider: Some(lsp::CodeLensOptions { resolve_provider: Some(false) }),
         code_action_provider: Some(match abilities.action_literals {
@@ -111,7 +120,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             false => true.into(),
         }),
         execute_command_provider: Some(lsp::ExecuteCommandOptions {
-            commands: vec![lens_detail::COMMAND.into(), requests::EXPLAIN_FILE.into(), requests::APPLY_EDIT.into()],
+            commands: [lens_detail::COMMAND, requests::EXPLAIN_FILE, requests::APPLY_EDIT, views::DESCRIBE, views::RENDER_FILE].map(String::from).into(),
             ..Default::default()
         }),
         workspace: Some(lsp::WorkspaceServerCapabilities {
@@ -119,7 +128,10 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 supported: Some(true),
                 change_notifications: Some(OneOf::Left(true)),
             }),
-            file_operations: None,
+            file_operations: Some(lsp::WorkspaceFileOperationsServerCapabilities {
+                will_rename: Some(lsp::FileOperationRegistrationOptions { filters: vec![any_file] }),
+                ..Default::default()
+            }),
         }),
         ..Default::default()
     };

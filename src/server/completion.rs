@@ -6,6 +6,10 @@ use super::snapshot::Snapshot;
 use super::to_proto;
 use crate::ide::{Completion, CompletionKind, Prompt};
 
+/// The extension's command that opens a list of offers.
+const SUGGEST: &str = "podsight.suggest";
+const NEW_ITEM: &str = "starts a new item";
+
 pub fn complete(
     snapshot: &Snapshot,
     position: lsp::Position,
@@ -32,7 +36,16 @@ pub fn complete(
                 CompletionKind::Quantity => CompletionItemKind::UNIT,
                 CompletionKind::Template => CompletionItemKind::SNIPPET,
             }),
-            detail: unless_empty(item.detail),
+            label_details: all.starts_item.then(|| lsp::CompletionItemLabelDetails {
+                detail: None,
+                description: Some(NEW_ITEM.to_owned()),
+            }),
+            command: (item.opens_values && snapshot.abilities.is_extension)
+                .then(|| lsp::Command::new("Offer values".into(), SUGGEST.into(), None)),
+            detail: match all.starts_item {
+                true => Some(format!("{NEW_ITEM} · {}", item.detail).trim_end_matches([' ', '·']).to_owned()),
+                false => unless_empty(item.detail),
+            },
             documentation: unless_empty(item.summary).map(lsp::Documentation::String),
             tags: item.is_deprecated.then(|| vec![lsp::CompletionItemTag::DEPRECATED]),
             sort_text: Some(format!("{index:0digits$}")),

@@ -7,14 +7,17 @@ use crate::model::settings::{self, Overrides, Vocabulary};
 
 pub const SECTION: &str = "podsight";
 
+const WORKSPACE_DIAGNOSTICS: &str = "workspaceDiagnostics";
+
 /// `path`, `server` and `trace` are for an editor's plug-in, which shares the section.
-const EDITOR_KEYS: [&str; 5] = ["hints", "lenses", "path", "server", "trace"];
+const EDITOR_KEYS: [&str; 6] = ["hints", "lenses", WORKSPACE_DIAGNOSTICS, "path", "server", "trace"];
 
 #[derive(Default, Clone)]
 pub struct EditorSettings {
     pub overrides: Overrides,
     pub hints: Option<bool>,
     pub lenses: Option<bool>,
+    pub workspace_diagnostics: Option<bool>,
     pub problems: Vec<String>,
 }
 
@@ -31,6 +34,7 @@ impl EditorSettings {
             parsed.problems.extend(mistakes.into_iter().map(|mistake| mistake.message));
             parsed.hints = switch(table, "hints", &mut parsed.problems);
             parsed.lenses = switch(table, "lenses", &mut parsed.problems);
+            parsed.workspace_diagnostics = switch(table, WORKSPACE_DIAGNOSTICS, &mut parsed.problems);
         } else if !settings::is_unset(section) {
             parsed.problems.push(format!("`{SECTION}`: expected an object"));
         }
@@ -40,7 +44,7 @@ impl EditorSettings {
     /// Whether a `didChangeConfiguration` carries our settings, rather than nothing or another server's.
     pub fn are_in(value: &Value) -> bool {
         let is_ours = |key: &str| {
-            [SECTION, "hints", "lenses"].contains(&key) || settings::KEYS.contains(&settings::canonical_key(key))
+            [SECTION, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key) || settings::KEYS.contains(&settings::canonical_key(key))
         };
         value.as_object().is_some_and(|table| table.keys().any(|key| is_ours(key)))
     }
@@ -50,6 +54,7 @@ impl EditorSettings {
             overrides: self.overrides.over(&weaker.overrides),
             hints: self.hints.or(weaker.hints),
             lenses: self.lenses.or(weaker.lenses),
+            workspace_diagnostics: self.workspace_diagnostics.or(weaker.workspace_diagnostics),
             problems: [&weaker.problems[..], &self.problems[..]].concat(),
         }
     }

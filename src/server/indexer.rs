@@ -9,9 +9,10 @@ use std::time::Duration;
 
 use super::progress::Progress;
 use super::session::Session;
+use super::state::State;
 use super::watches::Watches;
 use crate::model::Workspace;
-use crate::project::{Loader, Observer, Plan, SettingsResolver, Store, Update};
+use crate::project::{Loader, Observer, Plan, SETTINGS_FILE, SettingsResolver, Store, Update};
 use crate::vfs::{Depth, Disk, Event, FileSystem};
 
 /// A checkout changes many files within moments, and they are read together.
@@ -111,6 +112,9 @@ impl Indexer {
         let mut on_disk: Vec<PathBuf> =
             on_disk.iter().flat_map(|path| self.onlooker.watches().names_of(path)).collect();
         self.compare_documents_with_disk(&on_disk);
+        if on_disk.iter().any(|path| path.ends_with(SETTINGS_FILE)) {
+            self.session.reconfigure(State::reconfigure);
+        }
         on_disk.retain(|path| self.loader.is_affected_by(path));
         self.onlooker.watches().forget_below(&on_disk);
         changed.extend(on_disk);

@@ -6,6 +6,7 @@
 mod backend;
 mod buffer;
 mod capabilities;
+mod closed_files;
 mod completion;
 mod editor_process;
 mod editor_settings;
@@ -24,6 +25,7 @@ mod state;
 mod structure;
 mod to_proto;
 mod transport;
+mod views;
 mod watches;
 
 use std::process::ExitCode;

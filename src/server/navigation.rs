@@ -2,8 +2,8 @@
 
 use tower_lsp::lsp_types as lsp;
 
-use super::snapshot::Snapshot;
-use super::to_proto;
+use super::snapshot::{Snapshot, Surroundings};
+use super::{from_proto, to_proto};
 use crate::ide;
 use crate::yaml::Place;
 
@@ -42,10 +42,17 @@ pub fn prepare_rename(snapshot: &Snapshot, position: lsp::Position) -> Option<ls
 
 pub fn rename(snapshot: &Snapshot, position: lsp::Position, name: &str) -> Option<Result<lsp::WorkspaceEdit, String>> {
     let edits = snapshot.analysis().rename(snapshot.offset(position), name);
-    edits.map(|edits| to_proto::workspace_edit(snapshot, edits)).transpose()
+    edits.map(|edits| to_proto::workspace_edit(snapshot, edits)).map_err(|reason| to_proto::sentence(&reason)).transpose()
 }
 
-pub fn symbols(surroundings: &super::snapshot::Surroundings, query: &str) -> Vec<lsp::SymbolInformation> {
+pub fn symbols(surroundings: &Surroundings, query: &str) -> Vec<lsp::SymbolInformation> {
     let found = ide::workspace_symbols(&surroundings.workspace, query);
     found.into_iter().filter_map(|(file, symbol)| to_proto::workspace_symbol(surroundings, file, symbol)).collect()
+}
+
+pub fn before_moves(surroundings: &Surroundings, files: &[lsp::FileRename]) -> Option<lsp::WorkspaceEdit> {
+    let path = |uri: &str| Some(from_proto::path(&uri.parse().ok()?).to_path_buf());
+    let moves: Vec<_> = files.iter().filter_map(|file| path(&file.old_uri).zip(path(&file.new_uri))).collect();
+    let edits = ide::edits_for_moves(&surroundings.workspace, &moves);
+    if edits.is_empty() { None } else { to_proto::workspace_edit(surroundings, edits) }
 }

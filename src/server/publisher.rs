@@ -10,7 +10,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 use tower_lsp::lsp_types::{self as lsp, MessageType};
 
-use super::requests;
+use super::{requests, to_proto};
 use super::session::Session;
 use super::state::Document;
 use crate::model::cancellable;
@@ -25,7 +25,7 @@ pub async fn run(session: Arc<Session>) {
     loop {
         let problems = session.state().take_new_problems();
         for problem in problems {
-            session.client.show_message(MessageType::ERROR, problem).await;
+            session.client.show_message(MessageType::ERROR, to_proto::sentence(&problem)).await;
         }
         let Some(snapshot) = session.state().next_unchecked() else {
             if !session.state().others_are_stale() {
@@ -61,7 +61,7 @@ pub async fn run(session: Arc<Session>) {
     }
 }
 
-fn fingerprint(diagnostics: &[lsp::Diagnostic]) -> u64 {
+pub fn fingerprint(diagnostics: &[lsp::Diagnostic]) -> u64 {
     let mut hasher = DefaultHasher::new();
     let corners = |range: lsp::Range| [range.start.line, range.start.character, range.end.line, range.end.character];
     for it in diagnostics {

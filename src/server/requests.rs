@@ -3,8 +3,10 @@
 use tower_lsp::lsp_types as lsp;
 
 use super::snapshot::Snapshot;
-use super::{from_proto, to_proto};
-use crate::ide::{ActionKind, Hint, explain};
+use super::{from_proto, to_proto, views};
+use crate::diagnostics::Severity;
+use crate::ide::{ActionKind, Hint, explain, format};
+use crate::text::Span;
 
 /// Takes a document's URI, and returns what `podsight explain` says of it.
 pub const EXPLAIN_FILE: &str = "podsight.explainFile";
@@ -18,15 +20,37 @@ pub fn explanation(snapshot: &Snapshot) -> Option<String> {
 }
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
+    diagnostics_from(snapshot, Severity::Info)
+}
+
+pub fn diagnostics_from(snapshot: &Snapshot, least: Severity) -> Vec<lsp::Diagnostic> {
     if snapshot.document.excluded {
         return Vec::new();
     }
     let findings = snapshot.checker.check(&snapshot.workspace, &snapshot.file);
-    findings.iter().map(|finding| to_proto::diagnostic(snapshot, finding)).collect()
+    findings.iter().filter(|it| it.diagnostic.severity >= least).map(|it| to_proto::diagnostic(snapshot, it)).collect()
 }
 
+/// VS Code's box is small, so the extension gets the lead and a link to the rest.
 pub fn hover(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::Hover> {
-    Some(to_proto::hover(snapshot, snapshot.analysis().hover(snapshot.offset(position))?))
+    const LINES_IN_BOX: usize = 10;
+    let (analysis, offset) = (snapshot.analysis(), snapshot.offset(position));
+    if !snapshot.abilities.is_extension {
+        return Some(to_proto::hover(snapshot, analysis.hover(offset)?));
+    }
+    let (mut hover, is_cut) = analysis.brief_hover(offset, LINES_IN_BOX)?;
+    if is_cut {
+        hover.markdown += &format!("\n\n[More…]({})", views::link(views::place(snapshot, position)));
+    }
+    Some(to_proto::hover(snapshot, hover))
+}
+
+/// `None` for a file that is excluded or that does not parse.
+pub fn formatting(snapshot: &Snapshot, range: Option<lsp::Range>) -> Option<Vec<lsp::TextEdit>> {
+    let stream = &snapshot.file.stream;
+    let span = range.map_or(Span::new(0, stream.len()), |it| from_proto::span(stream, it, snapshot.abilities.encoding));
+    let edits = format::edits(&snapshot.workspace, &snapshot.file, span).ok().filter(|_| !snapshot.document.excluded)?;
+    Some(edits.into_iter().map(|it| lsp::TextEdit::new(to_proto::range(snapshot, &snapshot.file, it.span), it.text)).collect())
 }
 
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {

@@ -18,7 +18,7 @@ use super::editor_process::EditorProcess;
 use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
-use super::{from_proto, indexer, publisher};
+use super::{closed_files, from_proto, indexer, publisher};
 use crate::model::{Cancellation, Cancelled, cancellable};
 
 /// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
@@ -37,7 +37,9 @@ pub struct Session {
     pub client: Client,
     state: Mutex<State>,
     pub runtime: Handle,
+    /// One for each of the two tasks that follow the state: the one for open documents, and the one for closed files.
     pub state_changed: Notify,
+    pub workspace_changed: Notify,
     /// Counts changes of configuration, so that a slow answer cannot undo a later one.
     configurations: AtomicU64,
 }
@@ -49,6 +51,7 @@ impl Session {
             state: Mutex::new(State::new(&InitializeParams::default(), mpsc::channel().0)),
             runtime,
             state_changed: Notify::new(),
+            workspace_changed: Notify::new(),
             configurations: AtomicU64::new(0),
         }
     }
@@ -58,6 +61,7 @@ impl Session {
         *self.state() = State::new(params, sender.clone());
         std::thread::spawn(move || indexer::run(session, sender, jobs));
         tokio::spawn(publisher::run(self.clone()));
+        tokio::spawn(closed_files::run(self.clone()));
         tokio::spawn(self.clone().keep_watch(EditorProcess::find(params.process_id)));
     }
 
@@ -69,6 +73,7 @@ impl Session {
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut self.state());
         self.state_changed.notify_one();
+        self.workspace_changed.notify_one();
         result
     }
 
@@ -80,11 +85,11 @@ impl Session {
         let abilities = self.state().abilities;
         if abilities.refresh_hints {
             let client = self.client.clone();
-            tokio::spawn(async move { client.inlay_hint_refresh().await });
+            self.runtime.spawn(async move { client.inlay_hint_refresh().await });
         }
         if abilities.refresh_lenses {
             let client = self.client.clone();
-            tokio::spawn(async move { client.code_lens_refresh().await });
+            self.runtime.spawn(async move { client.code_lens_refresh().await });
         }
     }
 
@@ -95,7 +100,25 @@ impl Session {
         uri: &Url,
         work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
     ) -> jsonrpc::Result<Option<T>> {
-        let Some(mut snapshot) = self.state().snapshot(&from_proto::path(uri)) else { return Ok(None) };
+        let snapshot = self.state().snapshot(&from_proto::path(uri));
+        Self::answer_from(snapshot, work).await
+    }
+
+    /// Like `answer`, for a view that may stay open after its file is closed.
+    pub async fn answer_for_file<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        let snapshot = self.state().snapshot_of_file(&from_proto::path(uri));
+        Self::answer_from(snapshot, work).await
+    }
+
+    async fn answer_from<T: Send + 'static>(
+        snapshot: Option<Snapshot>,
+        work: impl FnOnce(&Snapshot) -> Option<T> + Send + 'static,
+    ) -> jsonrpc::Result<Option<T>> {
+        let Some(mut snapshot) = snapshot else { return Ok(None) };
         // tower-lsp drops this future when the editor cancels the request.
         let request = CancelOnDrop::default();
         snapshot.surroundings.workspace.stop_on(request.0.clone());

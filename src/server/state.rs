@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tower_lsp::lsp_types::{self as lsp, Url};
 
@@ -70,6 +71,10 @@ pub struct State {
     plan: Option<Plan>,
     /// Whether the indexer has yet to get through `plan`.
     is_indexing: bool,
+    /// Counts the changes to the workspace, to the settings and to which documents are open.
+    revision: u64,
+    /// The closed files that the editor shows diagnostics for, each with a hash of those.
+    pub shown_for_closed: FxHashMap<Arc<Path>, u64>,
 }
 
 fn resolver(editor: &EditorSettings, folders: &[Arc<Path>]) -> SettingsResolver {
@@ -101,6 +106,8 @@ impl State {
             indexer,
             plan: None,
             is_indexing: true,
+            revision: 0,
+            shown_for_closed: FxHashMap::default(),
         };
         state.find_problems();
         state
@@ -143,9 +150,37 @@ impl State {
         Some(Snapshot { file, document, surroundings })
     }
 
+    /// Like [`Self::snapshot`], for a file of the workspace that need not be open.
+    pub fn snapshot_of_file(&self, path: &Path) -> Option<Snapshot> {
+        self.snapshot(path).or_else(|| {
+            let (file, uri) = (self.workspace.file(path)?.clone(), Url::from_file_path(path).ok()?);
+            let (buffer, excluded) = (Buffer::of(file.clone()), false);
+            let document = Arc::new(Document { uri, version: 0, excluded, buffer, presence: Presence::Saved });
+            Some(Snapshot { file, document, surroundings: self.surroundings() })
+        })
+    }
+
+    /// One of its own for work on other threads. Each folder that the state's is asked about is polled from then on.
+    pub fn fresh_resolver(&self) -> SettingsResolver {
+        self.resolver.fresh()
+    }
+
+    /// `None` while the workspace is being read, and so is not yet what it will be.
+    pub fn revision(&self) -> Option<u64> {
+        (!self.is_indexing).then_some(self.revision)
+    }
+
+    /// Whether the editor is to show the errors and warnings of this file although it is not open.
+    pub fn reports_closed(&self, path: &Path) -> bool {
+        self.editor_settings.workspace_diagnostics.unwrap_or(true)
+            && !self.documents.contains_key(path)
+            && self.folders.iter().any(|folder| path.starts_with(folder))
+    }
+
     pub fn open(&mut self, item: lsp::TextDocumentItem) {
         let path = from_proto::path(&item.uri);
         let Resolved { settings, is_excluded } = self.resolver.resolve(&path);
+        self.shown_for_closed.remove(&path);
         let buffer = Buffer::new(&path, &item.text, &settings);
         let presence = if Disk.entry(&path).is_file() { Presence::Saved } else { Presence::Unsaved };
         self.store(Document { uri: item.uri, version: item.version, excluded: is_excluded, buffer, presence });
@@ -161,6 +196,7 @@ impl State {
     /// The indexer has done all that it was asked for before it was told of these documents.
     pub fn settle(&mut self, waiting: &[Arc<Path>], has_followed_plan: bool) {
         self.is_indexing &= !has_followed_plan;
+        self.revision += 1;
         for path in waiting {
             if self.workspace.set_pending(path, false) && self.documents.contains_key(path) {
                 self.others_are_stale = true;
@@ -187,6 +223,7 @@ impl State {
     pub fn close(&mut self, uri: &Url) -> Option<Url> {
         let path = from_proto::path(uri);
         let document = self.documents.remove(&path)?;
+        self.revision += 1;
         self.fs.remove(&path);
         self.checker.forget(&path);
         self.unchecked.retain(|other| *other != path);
@@ -207,6 +244,7 @@ impl State {
     }
 
     fn store(&mut self, document: Document) {
+        self.revision += 1;
         let file = document.buffer.file.clone();
         let path = file.path().clone();
         if document.presence == Presence::Deleted {
@@ -245,6 +283,7 @@ impl State {
             }
         }
         self.others_are_stale |= !updates.is_empty() && !self.documents.is_empty();
+        self.revision += u64::from(!updates.is_empty());
         self.workspace.apply(updates);
     }
 
@@ -336,7 +375,8 @@ impl State {
         new
     }
 
-    fn reconfigure(&mut self) -> bool {
+    pub fn reconfigure(&mut self) -> bool {
+        self.revision += 1;
         self.resolver = resolver(&self.editor_settings, &self.folders);
         let mut changed = false;
         for (path, document) in self.documents.clone() {

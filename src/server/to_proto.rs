@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, MarkupKind, OneOf};
 
-use super::lens_detail;
+use super::{lens_detail, views};
 use super::snapshot::{Snapshot, Surroundings};
 use crate::describe::markdown;
 use crate::diagnostics::{Finding, Severity};
@@ -36,10 +35,16 @@ fn markup(snapshot: &Snapshot, markdown: String) -> lsp::MarkupContent {
     }
 }
 
+/// A message for a place that shows no Markdown. Users' text has no backticks by now, so all of them are quotes.
+pub fn sentence(message: &str) -> String {
+    message.replace('`', "'")
+}
+
 pub fn diagnostic(snapshot: &Snapshot, Finding { span, diagnostic }: &Finding) -> lsp::Diagnostic {
     let related = diagnostic.related.iter().filter_map(|(place, message)| {
-        Some(lsp::DiagnosticRelatedInformation { location: location(snapshot, place)?, message: message.clone() })
+        Some(lsp::DiagnosticRelatedInformation { location: location(snapshot, place)?, message: sentence(message) })
     });
+    let page = if snapshot.abilities.is_extension { views::rule_link(diagnostic.rule) } else { snapshot.pages.rule(diagnostic.rule) };
     lsp::Diagnostic {
         range: range(snapshot, &snapshot.file, *span),
         severity: Some(match diagnostic.severity {
@@ -48,9 +53,9 @@ pub fn diagnostic(snapshot: &Snapshot, Finding { span, diagnostic }: &Finding) -
             Severity::Info => DiagnosticSeverity::INFORMATION,
         }),
         code: Some(lsp::NumberOrString::String(diagnostic.rule.id.into())),
-        code_description: snapshot.pages.rule(diagnostic.rule).map(|href| lsp::CodeDescription { href }),
+        code_description: page.map(|href| lsp::CodeDescription { href }),
         source: Some("podsight".into()),
-        message: diagnostic.message.clone(),
+        message: sentence(&diagnostic.message),
         related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
         ..Default::default()
     }
@@ -78,8 +83,8 @@ pub fn hint(snapshot: &Snapshot, hint: Hint) -> lsp::InlayHint {
 
 pub fn lens(snapshot: &Snapshot, lens: Lens) -> lsp::CodeLens {
     let range = range(snapshot, &snapshot.file, lens.span);
-    let arguments = vec![json!({ "textDocument": { "uri": snapshot.document.uri }, "position": range.start })];
-    let command = lsp::Command::new(lens.title, lens_detail::COMMAND.into(), Some(arguments));
+    let name = if snapshot.abilities.is_extension { views::SHOW_PAGE } else { lens_detail::COMMAND };
+    let command = lsp::Command::new(sentence(&lens.title), name.into(), Some(vec![views::place(snapshot, range.start)]));
     lsp::CodeLens { range, command: Some(command), data: None }
 }
 
@@ -121,7 +126,7 @@ pub fn workspace_symbol(surroundings: &Surroundings, file: &File, symbol: Symbol
 }
 
 /// `None` if it edits a file that the editor cannot be pointed at.
-pub fn workspace_edit(snapshot: &Snapshot, edits: ide::Edits) -> Option<lsp::WorkspaceEdit> {
+pub fn workspace_edit(snapshot: &Surroundings, edits: ide::Edits) -> Option<lsp::WorkspaceEdit> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for (path, edit) in edits {
         let range = range(snapshot, snapshot.workspace.file(&path)?, edit.span);
@@ -146,7 +151,7 @@ pub fn workspace_edit(snapshot: &Snapshot, edits: ide::Edits) -> Option<lsp::Wor
 
 pub fn action(snapshot: &Snapshot, action: Action) -> Option<lsp::CodeAction> {
     Some(lsp::CodeAction {
-        title: action.title,
+        title: sentence(&action.title),
         kind: Some(action_kind(action.kind)),
         diagnostics: action.finding.map(|finding| vec![diagnostic(snapshot, &finding)]),
         edit: Some(workspace_edit(snapshot, action.edits)?),

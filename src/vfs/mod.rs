@@ -115,3 +115,15 @@ impl Failure {
         Failure { path: path.to_owned(), reason: reason.to_string() }
     }
 }
+
+/// The way from `folder` to `path`, with `/`. Where they share no root, as on two drives, that is all of `path`.
+pub fn relative(folder: &Path, path: &Path) -> String {
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    }
+    let up = folder.components().skip(shared).map(|_| "..".into());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    let parts: Vec<_> = up.chain(down).collect();
+    if parts.is_empty() { ".".into() } else { parts.join("/") }
+}

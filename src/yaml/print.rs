@@ -25,12 +25,20 @@ impl Printer<'_> {
     /// Without comments, anchors or a leading `---`.
     pub fn document(self, root: Node) -> String {
         let mut out = String::new();
-        self.value(&mut out, root, 0);
+        self.value(&mut out, root, 0, &mut |_, _| {});
         out
     }
 
+    /// For each line of [`Self::document`], the innermost value that starts on it or runs through it.
+    pub fn values_by_line(self, root: Node<'_>) -> Vec<Node<'_>> {
+        let (mut out, mut starts) = (String::new(), vec![(0, root)]);
+        self.value(&mut out, root, 0, &mut |offset, value| starts.push((offset, value)));
+        let last_before = |end: usize| starts[starts.partition_point(|(start, _)| *start <= end) - 1].1;
+        out.match_indices('\n').map(|(end, _)| last_before(end)).collect()
+    }
+
     /// Starts where `out` ends, and puts any further lines at `indent`.
-    fn value(self, out: &mut String, node: Node, indent: usize) {
+    fn value<'n>(self, out: &mut String, node: Node<'n>, indent: usize, starting: &mut dyn FnMut(usize, Node<'n>)) {
         let mut entries: Vec<(&str, Node)> = node.entries().chain(node.items().map(|it| ("", it))).collect();
         if entries.is_empty() {
             return self.leaf(out, node, indent);
@@ -42,9 +50,10 @@ impl Printer<'_> {
             if at > 0 {
                 pad(out, indent);
             }
+            starting(out.len(), value);
             if node.is_seq() {
                 out.push_str("- ");
-                self.value(out, value, indent + 2);
+                self.value(out, value, indent + 2, starting);
                 continue;
             }
             self.key(out, value.key(), indent);
@@ -55,7 +64,7 @@ impl Printer<'_> {
                 out.push('\n');
                 pad(out, inner);
             }
-            self.value(out, value, inner);
+            self.value(out, value, inner, starting);
         }
     }
 

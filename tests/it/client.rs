@@ -14,6 +14,8 @@ use crate::project::{Project, podsight};
 /// Only there to turn a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(30);
 
+const PUBLISH: &str = "textDocument/publishDiagnostics";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Editor {
     Helix,
@@ -42,6 +44,7 @@ pub struct Client {
     /// Received, but not yet asked for by the test.
     unread: VecDeque<Value>,
     last_id: u64,
+    opened: Vec<Value>,
     pub capabilities: Value,
     /// The answer to `workspace/configuration`.
     pub configuration: Value,
@@ -68,7 +71,7 @@ impl Client {
         let (sender, messages) = channel();
         std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it)));
         let (capabilities, configuration) = (Value::Null, Value::Null);
-        Client { server, messages, unread: VecDeque::new(), last_id: 0, capabilities, configuration }
+        Client { server, messages, unread: VecDeque::new(), last_id: 0, opened: Vec::new(), capabilities, configuration }
     }
 
     pub fn start(editor: Editor, project: &Project) -> Client {
@@ -91,6 +94,11 @@ impl Client {
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
+        if method == "textDocument/didOpen" {
+            let uri = &params["textDocument"]["uri"];
+            self.unread.retain(|message| message["method"] != PUBLISH || message["params"]["uri"] != *uri);
+            self.opened.push(uri.as_str().and_then(|it| Url::parse(it).ok()).map_or(uri.clone(), |it| json!(it)));
+        }
         self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
     }
 
@@ -136,8 +144,16 @@ impl Client {
         self.wait(|message| message["method"] == method)["params"].take()
     }
 
+    /// The next diagnostics for a document that the test has opened.
     pub fn published(&mut self) -> Value {
-        self.expect("textDocument/publishDiagnostics")
+        let opened = self.opened.clone();
+        let is_opened = |message: &Value| opened.iter().any(|uri| message["params"]["uri"] == *uri);
+        self.wait(|message| message["method"] == PUBLISH && is_opened(message))["params"].take()
+    }
+
+    /// The next diagnostics for a file, open or not.
+    pub fn published_for(&mut self, uri: &str) -> Value {
+        self.wait(|message| message["method"] == PUBLISH && message["params"]["uri"] == uri)["params"].take()
     }
 
     /// Opens a document and returns its first diagnostics.

@@ -3,10 +3,12 @@
 mod ci;
 mod cli;
 mod client;
+mod closed_files;
 mod completion;
 mod completions;
 mod crds;
 mod fix;
+mod format;
 mod harm;
 mod kustomize;
 mod layers;
@@ -18,4 +20,5 @@ mod reports;
 mod server;
 mod settings;
 mod structure;
+mod views;
 mod workspace;

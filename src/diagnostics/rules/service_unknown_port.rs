@@ -21,7 +21,7 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
     let Some(name) = reference.node.str().filter(|name| name.bytes().any(|byte| byte.is_ascii_alphabetic())) else {
         return;
     };
-    if !matches!(reference.referent, Referent::TargetPort | Referent::ServicePort(_)) {
+    if reference.optional || !matches!(reference.referent, Referent::TargetPort | Referent::ServicePort(_)) {
         return;
     }
     let choices = cx.scope.choices(reference);

@@ -19,7 +19,9 @@ use crate::model::{File, Member, Scope, Unit, Workspace, short_names};
 use crate::phrase::{self, code};
 use crate::yaml::Place;
 
+/// Past either of these, a message counts the overlays that have it and names one.
 const MOST_NAMED: usize = 3;
+const LONGEST_NOTE: usize = 60;
 
 /// One mistake, and the units that have it.
 struct Shared {
@@ -115,18 +117,20 @@ impl Shared {
         let is_patched = unit.has_patch(diagnostic.place.doc)
             && diagnostic.related.iter().any(|it| it.0.doc != diagnostic.place.doc);
         if self.alike.len() < units.len() || is_patched {
-            let listed = |units: &[usize]| {
-                let shown = units.iter().take(MOST_NAMED).map(|at| code(&names[*at]));
-                let more = units.len().checked_sub(MOST_NAMED).filter(|more| *more > 0);
-                phrase::list(shown.chain(more.map(|more| format!("{more} more"))), "and")
-            };
+            let named = |units: &[usize]| phrase::list(units.iter().map(|at| code(&names[*at])), "and");
+            let (count, total) = (self.alike.len() + self.others.len(), units.len());
             let noun = if self.alike.len() == 1 { "overlay" } else { "overlays" };
-            let likewise = if self.others.is_empty() {
-                String::new()
-            } else {
-                format!(", and likewise in {}", listed(&self.others))
+            let note = match self.others.is_empty() {
+                true => format!("{noun} {}", named(&self.alike)),
+                false => format!("{noun} {}, and likewise in {}", named(&self.alike), named(&self.others)),
             };
-            diagnostic.message += &format!(" (In {noun} {}{likewise}.)", listed(&self.alike));
+            let note = match self.alike.iter().map(|at| &names[*at]).min_by_key(|name| name.len()) {
+                Some(shortest) if count > 1 && (count > MOST_NAMED || note.len() > LONGEST_NOTE) => {
+                    format!("{count} of {total} overlays, such as {}", code(shortest))
+                }
+                _ => note,
+            };
+            diagnostic.message += &format!(" (In {note}.)");
         }
         Some(Arc::new(diagnostic))
     }

@@ -6,13 +6,13 @@ use crate::yaml::Style;
 
 pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
     let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
-    let reference = kube::references(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
+    let reference = kube::reference::with_those_by_shape(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
     let detail = match reference.referent {
         Referent::Object { kind, .. } => kind.name.to_owned(),
         Referent::Key { kind, name } => format!("key of {kind}/{}", name.text()),
         Referent::Volume(_) => "volume".to_owned(),
-        Referent::OwnPort(_) | Referent::TargetPort | Referent::ServicePort(_) => "port".to_owned(),
-        Referent::ScaledContainer => "container".to_owned(),
+        Referent::ScaledContainer | Referent::OwnContainer(_) => "container".to_owned(),
+        _ => "port".to_owned(),
     };
     let names = scope.choices(&reference).into_iter().map(|choice| choice.text()).filter(|name| !name.is_empty());
     Some(names.map(|name| spot.string(name, CompletionKind::Name).detailed(&detail)).collect())

@@ -7,7 +7,7 @@ mod quantity;
 #[cfg(test)]
 mod tests;
 
-use super::{Analysis, View};
+use super::{Analysis, View, markdown};
 use crate::text::Span;
 use crate::yaml::Node;
 
@@ -32,6 +32,19 @@ const PROVIDERS: &[Provider] = &[
 ];
 
 impl Analysis<'_> {
+    /// For an editor whose box holds about `lines` lines, and shows the findings at the same place above them. Also
+    /// says whether anything was left out.
+    pub fn brief_hover(&self, offset: u32, lines: usize) -> Option<(Hover, bool)> {
+        let Hover { span, markdown } = self.hover(offset)?;
+        let mut findings = self.checker.check(self.workspace, self.file);
+        findings.retain(|it| it.span.touches(offset));
+        let is_said = findings.iter().any(|it| it.diagnostic.rule.states_amount());
+        let rest = markdown.split_once("\n\n").filter(|_| is_said).map_or(&*markdown, |(_amount, rest)| rest);
+        let taken: usize = findings.iter().map(|it| markdown::height(&it.diagnostic.message) + 1).sum();
+        let lead = markdown::lead(rest, lines.saturating_sub(taken));
+        Some((Hover { span, markdown: lead.to_owned() }, lead.len() < rest.len()))
+    }
+
     pub fn hover(&self, offset: u32) -> Option<Hover> {
         if let Some(hover) = self.chart_value_hover(offset) {
             return Some(hover);

@@ -1,8 +1,8 @@
 //! What a quantity amounts to, and what it does where it stands.
 
 use crate::ide::{View, markdown};
-use crate::kube::{self, CPU, CpuQuota, Dimension, MEMORY, Purpose, Quantity, Side, Site, Unit, split_suffix};
-use crate::phrase::{self, code};
+use crate::kube::{self, CPU, CpuQuota, Dimension, MEMORY, Purpose, Quantity, Side, Site, Unit};
+use crate::phrase;
 use crate::yaml::Node;
 
 pub fn hover<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
@@ -22,26 +22,15 @@ pub fn hover<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
 
 fn amount(site: &Site, quantity: Quantity) -> String {
     let text = site.node.text().trim();
-    let (shown, number) = (markdown::text(text), split_suffix(text).0);
+    let shown = markdown::text(text);
     match (site.dimension(), quantity.unit()) {
         (Dimension::Count, _) => format!("**{shown} = {}**", quantity.decimal()),
         (Dimension::Cores, _) => format!("**{shown} = {}**", phrase::cores(quantity)),
+        // What is wrong with a unit is for a finding to say.
         (Dimension::Bytes, unit) => {
             let note = match unit {
-                _ if quantity <= Quantity::ZERO => String::new(),
-                Unit::MILLI if quantity < Quantity::whole(1024) => {
-                    format!(
-                        "\n\nA lower-case `m` means thousandths. {} was probably meant.",
-                        code(&format!("{number}Mi"))
-                    )
-                }
+                _ if quantity < Quantity::whole(1024) => String::new(),
                 Unit::Binary(_) => String::new(),
-                Unit::Decimal(power @ 1..) => format!(
-                    ", {}\n\n`{unit}` is decimal, a power of 1000. {} would be the binary unit.",
-                    phrase::binary(quantity),
-                    code(&format!("{number}{}", Unit::Binary(power as u8)))
-                ),
-                _ if quantity < Quantity::whole(1024) => "\n\nA number with no unit counts bytes.".to_owned(),
                 _ => format!(", {}", phrase::binary(quantity)),
             };
             format!("**{shown} = {}**{note}", phrase::bytes(quantity))
@@ -147,7 +136,7 @@ mod tests {
     #[test]
     fn memory() {
         let limit = |value: &str| container(&format!("resources: {{limits: {{memory: {value}}}}}"));
-        check_hover(&limit("12$08m"), &["128m = 0.128 bytes", "`128Mi` was probably meant"]);
+        check_hover(&limit("12$08m"), &["128m = 0.128 bytes"]);
         check_hover(&limit("$0512M"), &["512,000,000 bytes", "about 488Mi", "OOMKilled", "137"]);
         check_hover(&limit("1.5Gi$0"), &["1,610,612,736 bytes", "stores it as `1536Mi`"]);
     }

@@ -24,7 +24,6 @@ mod patch;
 mod patch_target;
 mod plugins;
 mod problem;
-mod reference_fields;
 mod references;
 mod refusals;
 mod renderer;

@@ -11,7 +11,7 @@ const FIRST: [&str; 22] = [
     "CustomResourceDefinition",
     "ServiceAccount",
     "PodSecurityPolicy",
-    "PathUse",
+    "Role",
     "ClusterRole",
     "RoleBinding",
     "ClusterRoleBinding",

@@ -9,10 +9,10 @@ use super::evaluate::Evaluation;
 use super::fields::{each, each_specified, pod_template};
 use super::history::History;
 use super::problem::Located;
-use super::reference_fields::{self, Referent};
 use super::resource::Resource;
 use super::resources::Resources;
 use super::{Fault, Refusal};
+use crate::kube::reference::table::{self, Field, Target};
 use crate::model::hash;
 use crate::yaml::{Draft, Extent, Kind};
 
@@ -160,7 +160,7 @@ impl Aliases {
         this
     }
 
-    fn named(&self, (group, version, kind): Referent, name: &str) -> impl Iterator<Item = &Alias> + Clone {
+    fn named(&self, (group, version, kind): Target, name: &str) -> impl Iterator<Item = &Alias> + Clone {
         let key = hash((kind, name));
         let later = self.all[self.all.partition_point(|it| it.key < key)..].iter();
         later.take_while(move |it| it.key == key).filter(move |it| {
@@ -173,9 +173,11 @@ impl Aliases {
 
 impl<'a> Referrer<'a> {
     fn update(&mut self, resource: &mut Resource, configured: &[Draft]) {
-        let own_fields = reference_fields::in_object(resource.group_and_version().0, resource.kind());
-        let (pod_fields, template) = (reference_fields::in_pod(resource.kind()), pod_template(resource));
-        for (path, referents) in own_fields {
+        let own_fields = table::in_object(resource.group_and_version().0, resource.kind());
+        let (kind, template) = (resource.kind(), pod_template(resource));
+        // Kustomize's own table has gaps for these kinds.
+        let (has_data, has_others) = (kind != "ReplicationController", !matches!(kind, "ReplicaSet" | "PodTemplate"));
+        for Field { path, targets: referents, .. } in own_fields.iter().filter(|it| it.is_updated_by_kustomize) {
             let draft = resource.draft_mut();
             let mut referents = referents.to_vec();
             if *path == "roleRef/name" {
@@ -189,8 +191,14 @@ impl<'a> Referrer<'a> {
         }
         if let Some(template) = template {
             each(resource.draft_mut(), &format!("{template}spec"), None, &mut |spec| {
-                for (path, referents) in pod_fields.into_iter().flatten() {
-                    each(spec, path, None, &mut |value| self.follow(value, referents));
+                if has_data {
+                    for list in ["containers", "initContainers"] {
+                        each(spec, list, None, &mut |container| self.follow_all(container, table::IN_CONTAINER));
+                    }
+                    self.follow_all(spec, table::POD_DATA);
+                }
+                if has_others {
+                    self.follow_all(spec, table::POD_OTHERS);
                 }
             });
         }
@@ -201,8 +209,14 @@ impl<'a> Referrer<'a> {
         }
     }
 
+    fn follow_all(&mut self, outer: &mut Draft, fields: &[Field]) {
+        for field in fields.iter().filter(|it| it.is_updated_by_kustomize) {
+            each(outer, field.path, None, &mut |value| self.follow(value, field.targets));
+        }
+    }
+
     /// Updates a name, or a map with a name and perhaps a namespace.
-    fn follow(&mut self, value: &mut Draft, referents: &[Referent]) {
+    fn follow(&mut self, value: &mut Draft, referents: &[Target]) {
         let (is_map, known) = (value.kind() == Kind::Map, self.outcomes.len());
         let name = if is_map { value.get("name") } else { value.clone() };
         let Some(found) = referents.iter().find_map(|referent| self.find(*referent, &name, value)) else {
@@ -234,7 +248,7 @@ impl<'a> Referrer<'a> {
         own.is_empty() || namespace.is_empty() || own == namespace || is_subjects
     }
 
-    fn find(&mut self, referent: Referent, name: &Draft, holder: &Draft) -> Option<&'a Alias> {
+    fn find(&mut self, referent: Target, name: &Draft, holder: &Draft) -> Option<&'a Alias> {
         let candidates = self.aliases.named(referent, name.text());
         let mut found: Vec<&Alias> =
             candidates.filter(|it| it.is_earlier && self.reaches(&it.history.now.namespace, referent.2)).collect();
@@ -265,7 +279,7 @@ impl<'a> Referrer<'a> {
         Some(found[0])
     }
 
-    fn note_miss(&mut self, referent: Referent, name: &Draft) {
+    fn note_miss(&mut self, referent: Target, name: &Draft) {
         let mut namesakes = self.aliases.named(referent, name.text());
         if !namesakes.clone().any(|it| self.reaches(&it.history.now.namespace, referent.2))
             && let Some(generated) = namesakes.find(|it| it.needs_hash)

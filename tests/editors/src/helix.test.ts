@@ -49,6 +49,15 @@ describe("Helix", () => {
     await terminal.sandbox.holds("shop.yaml", FIXED);
   });
 
+  test(":format", async (context) => {
+    const terminal = await open(context, "shop.yaml", SHOP.replace("kind: ", "kind:    "));
+    await terminal.shows("●");
+    terminal.enter(":format");
+    await terminal.shows("kind: Deployment");
+    terminal.enter(":w");
+    await terminal.sandbox.holds("shop.yaml", SHOP);
+  });
+
   test("both servers report", async (context) => {
     const terminal = await open(context, "shop.yaml", `${SHOP}---\na: 1\na: 2\n`);
     const marks = [/^●.* memory: 128m/m, /^●.* a: 2/m];

@@ -47,6 +47,18 @@ for (const version of ["0.11", "0.12"]) {
       await terminal.hides(TIMING);
     });
 
+    test("formatting, and the findings of a file that is not open", async (context) => {
+      const files = { "shop/podsight.toml": "", "shop/a.yaml": SHOP.replace("kind: ", "kind:    "), "shop/b.yaml": SHOP };
+      const terminal = open(context, files, "shop/a.yaml");
+      await terminal.shows(QOS);
+      terminal.enter(":lua vim.lsp.buf.format({ timeout_ms = 60000 })");
+      terminal.enter(":w");
+      await terminal.sandbox.holds("shop/a.yaml", SHOP);
+      terminal.enter(":lua vim.wait(60000, function() return #vim.diagnostic.get(vim.fn.bufadd('shop/b.yaml')) > 0 end)");
+      terminal.enter(":lua vim.diagnostic.setqflist()");
+      await terminal.shows("b.yaml|21");
+    });
+
     test("a Helm template", async (context) => {
       const file = "chart/templates/web.yaml";
       const terminal = open(context, { [file]: TEMPLATE, ".config/nvim/filetype.lua": HELM }, file);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { after, afterEach, before, describe, test } from "node:test";
 
-import { FIX, FIXED, HOVER, QOS, required, Sandbox, script, SERVER, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { FIX, FIXED, QOS, required, Sandbox, script, SERVER, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
 import { Workbench } from "./workbench.js";
 
 const LINES = ".view-line";
@@ -19,6 +19,15 @@ const POD = {
   metadata: { name: "web" },
   spec: { containers: [{ name: "web", image: "nginx:1.27" }] },
 };
+
+const STARTED = "apiVersion: v1\nkind: Pod\nmetadata:\n  name:   web\nspec:\n  containers:\n";
+const API = ["api", "taken"].map((name) => `apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: ${name}\n`).join("---\n");
+const PROD = `resources: [../base]
+namespace: live
+patches:
+  - target: {kind: ServiceAccount, name: api}
+    patch: "[{op: add, path: /automountServiceAccountToken, value: false}]"
+`;
 
 /** Stands in for the Kubernetes extension, which gives VS Code the `helm` language. */
 const HELM_LANGUAGE = {
@@ -46,6 +55,11 @@ describe("VS Code, from the .vsix", () => {
     sandbox.write("extensions/test.helm-language-1.0.0/package.json", JSON.stringify(HELM_LANGUAGE));
     sandbox.write("shop/template.yaml", TEMPLATE);
     sandbox.write("shop/pod.json", JSON.stringify(POD, null, 2));
+    sandbox.write("shop/typed.yaml", STARTED);
+    sandbox.write("shop/base/api.yaml", API);
+    sandbox.write("shop/base/kustomization.yaml", "resources: [api.yaml]\n");
+    sandbox.write("shop/dev/kustomization.yaml", "resources: [../base, gone.yaml]\nnamePrefix: dev-\n");
+    sandbox.write("shop/prod/kustomization.yaml", PROD);
     sandbox.write("shop/own-server", recording("workspace.pids"), 0o755);
     sandbox.write("shop/.vscode/settings.json", JSON.stringify({ "podsight.path": sandbox.path("shop/own-server") }));
     await code.start([vsix], sandbox.write("shop/shop.yaml", SHOP));
@@ -77,22 +91,34 @@ describe("VS Code, from the .vsix", () => {
     await code.command("View: Close Primary Side Bar");
     await code.goTo(SHOP, "700M");
     await code.opens(hover, POPUP, "Quick Fix");
-    await code.shows(POPUP, HOVER);
+    await code.shows(POPUP, "it is a hard cap");
     await code.page.locator(".part.editor").screenshot({ path: required("PODSIGHT_SCREENSHOT") });
   });
 
   test("a finding's code opens its rule", async () => {
     await code.opens(hover, POPUP, "decimal-memory-unit");
     await code.page.locator(POPUP).getByText("decimal-memory-unit").click();
-    await code.shows(".tab.active", "decimal-memory-unit");
-    await code.shows(LINES, "decimal-memory-unit");
-    await code.command("View: Close Editor");
+    await code.pageShows("One fix keeps the number");
+    await code.picture("rule");
   });
 
-  test("a lens opens the probe's timeline", async () => {
+  test("a lens opens the probe's timeline beside the manifest", async () => {
     await code.page.locator(`${LENSES} a`, { hasText: "restarts" }).click();
-    await code.shows(LINES, "SIGTERM");
-    await code.command("View: Close Editor");
+    await code.pageShows("SIGTERM");
+    await code.shows(LINES, QOS);
+    await code.picture("lens");
+    await code.command("View: Close Editors in Other Groups");
+  });
+
+  test("a long hover fits its box, and links to the rest", async () => {
+    await code.goTo(SHOP, "resources");
+    await code.opens(hover, POPUP, "To be Guaranteed");
+    await code.picture("hover");
+    const overflow = await code.page.locator(`${POPUP}-content`).filter({ visible: true }).first().evaluate((it: { scrollHeight: number; clientHeight: number }) => it.scrollHeight - it.clientHeight);
+    assert.ok(overflow <= 1, `${overflow} px do not fit`);
+    await code.page.locator(POPUP).getByText("More…").click();
+    await code.pageShows("container_memory_working_set_bytes");
+    await code.command("View: Close Editors in Other Groups");
   });
 
   test("the outline", async () => {
@@ -131,7 +157,91 @@ describe("VS Code, from the .vsix", () => {
   test("explain this file", async () => {
     await code.command("podsight: Explain This File");
     await code.shows(LINES, "Deployment/web, 3 pods");
+    await code.goTo(FIXED, "3\n");
+    await code.page.keyboard.type("0");
+    await code.shows(LINES, "Deployment/web, 30 pods");
+    await code.picture("explain");
+    await code.command("File: Revert File");
     await code.command("View: Close Editors in Other Groups");
+  });
+
+  test("the Problems panel has the files that are not open", async () => {
+    await code.command("View: Focus Problems");
+    await code.shows(PANEL, "'gone.yaml'");
+    await code.picture("problems");
+    sandbox.write("shop/dev/gone.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: dev}}\n");
+    await code.hides(PANEL, "gone.yaml");
+    await code.command("View: Toggle Panel Visibility");
+  });
+
+  test("show what this deploys", async () => {
+    await code.open("api.yaml");
+    await code.command("podsight: Show What This Deploys");
+    await code.shows(LINES, "name: dev-api");
+    await code.page.locator(`${LENSES} a`, { hasText: "Choose another unit" }).click();
+    await code.pick("prod", "prod");
+    await code.shows(LINES, "namespace: live");
+    await code.picture("deploys");
+    await code.page.locator(LINES, { hasText: /namespace:.live/ }).click();
+    await code.page.keyboard.press("Enter");
+    await code.shows(".editor-group-container.active .tab.active", "kustomization.yaml");
+    await code.page.keyboard.type("a");
+    await until("both sides to change", () => code.text(LINES), (seen) => seen.split("namespace: alive").length === 3);
+    await code.command("File: Revert File");
+    await code.command("View: Close Editors in Other Groups");
+  });
+
+  test("rename reaches a patch's target, and refuses a name that is taken", async () => {
+    await code.open("api.yaml");
+    await code.goTo(API, "api\n");
+    const rename = async (name: string) => {
+      await code.page.keyboard.press("F2");
+      await code.page.locator(".rename-box input").fill(name);
+      await code.page.keyboard.press("Enter");
+    };
+    await rename("taken");
+    await code.shows("body", "'taken' is already taken");
+    await code.command("Notifications: Clear All Notifications");
+    await code.goTo(API, "api\n");
+    await rename("backend");
+    await code.shows(LINES, "backend");
+    await code.command("File: Save All");
+    await sandbox.holds("shop/prod/kustomization.yaml", PROD.replace("name: api", "name: backend"));
+  });
+
+  test("renaming a file updates its kustomization", async () => {
+    await code.command("File: Reveal Active File in Explorer View");
+    await code.shows(".explorer-folders-view .focused", "api.yaml");
+    await code.page.keyboard.press("F2");
+    await code.page.locator(".explorer-folders-view input").fill("backend.yaml");
+    await code.page.keyboard.press("Enter");
+    await code.page.getByRole("button", { name: "OK" }).click();
+    await code.shows(".tabs-container", "backend.yaml");
+    await code.command("File: Save All");
+    await sandbox.holds("shop/base/kustomization.yaml", "resources: [backend.yaml]\n");
+    await code.command("View: Close Primary Side Bar");
+  });
+
+  test("typing keeps what was meant", async () => {
+    await code.open("typed.yaml");
+    await code.page.keyboard.press("Control+End");
+    await code.type("  - name: web\nima\nweb:1\nimagePullP\n");
+    await code.shows(".suggest-widget", "IfNotPresent");
+    await code.type("Never\nresources:\nrequests:\ncpu: 2\nmemory: 512Mi\n");
+    await code.command("Format Document");
+    await code.page.keyboard.press("Control+S");
+    const typed = "  - name: web\n    image: web:1\n    imagePullPolicy: Never\n    resources:\n      requests:\n";
+    await sandbox.holds("shop/typed.yaml", `${STARTED.replace(":   ", ": ")}${typed}        cpu: 2\n        memory: 512Mi\n`);
+  });
+
+  test("Tab goes through a snippet's amounts", async () => {
+    await code.page.keyboard.press("Control+A");
+    await code.page.keyboard.press("Delete");
+    await code.type("Deployment");
+    await code.shows(".suggest-widget", "apps/v1");
+    await code.type("\nshop\tshop:1\t8080\t250m\t256Mi\t");
+    await code.page.keyboard.press("Control+S");
+    await until("the amounts", () => sandbox.read("shop/typed.yaml"), (text) => /cpu: 250m\n +memory: 256Mi\n/.test(text));
   });
 
   test("show the log", async () => {

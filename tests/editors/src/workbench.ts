@@ -5,14 +5,13 @@ import { once } from "node:events";
 import * as path from "node:path";
 import { type Browser, chromium, type Page } from "playwright-core";
 
-import { need, type Sandbox, until } from "./sandbox.js";
+import { need, ROOT, type Sandbox, until } from "./sandbox.js";
 
 /** Keeps VS Code offline and its window clear. Nothing here is about podsight. */
 const QUIET = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.scrollBeyondLastLine": false,
-  "editor.stickyScroll.enabled": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "git.enabled": false,
@@ -60,7 +59,7 @@ export class Workbench {
       executablePath: need("chromium"),
       args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 730 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1366, height: 800 } });
     this.page.setDefaultTimeout(60_000);
     const payload = JSON.stringify([["openFile", `vscode-remote://${host}${file}`]]);
     await this.page.goto(`http://${host}/?${new URLSearchParams({ folder: path.dirname(file), payload })}`);
@@ -131,6 +130,30 @@ export class Workbench {
 
   async counts(selector: string, count: number): Promise<void> {
     await until(`${count} of ${selector}`, () => this.page.locator(selector).count(), (seen) => seen === count);
+  }
+
+  /** Waits until the rendered page beside the manifest has `text`. */
+  async pageShows(text: string): Promise<void> {
+    const bodies = () => Promise.all(this.page.frames().slice(1).map((it) => it.locator("body").innerText({ timeout: 1000 }).catch(() => "")));
+    await until(`${text} on the page`, bodies, (seen) => seen.some((body) => body.includes(text)));
+  }
+
+  /** Types as a person does, who is slower than the list of offers. A line break is Enter. */
+  async type(text: string): Promise<void> {
+    for (const piece of text.split(/([\n\t])/)) {
+      if (piece === "\n" || piece === "\t") {
+        await this.page.waitForTimeout(600);
+        await this.page.keyboard.press(piece === "\n" ? "Enter" : "Tab");
+      } else {
+        await this.page.keyboard.type(piece, { delay: 60 });
+      }
+    }
+  }
+
+  /** Saves a picture of the window beside the README's, for a person to look at. */
+  async picture(name: string): Promise<void> {
+    await this.page.waitForTimeout(500);
+    await this.page.screenshot({ path: path.join(ROOT, "tests/editors/build", `${name}.png`) });
   }
 
   /** Puts the cursor just inside the first `word` of `text`, which the editor must be showing. */

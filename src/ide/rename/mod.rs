@@ -1,0 +1,90 @@
+//! Rename, which is whole or is refused. Every unit that the edit touches is built with it before it is offered.
+
+mod obstacles;
+mod selectors;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use self::trial::Trial;
+use super::uses::{Subject, Uses};
+use super::{Analysis, Edits};
+use crate::kube::NameKind;
+use crate::phrase::code;
+use crate::text::{Encoding, Span};
+use crate::vfs;
+use crate::yaml::edit::{self, Literal};
+use crate::yaml::{Change, Node, Place};
+
+/// One rename under way.
+struct Rename<'a> {
+    analysis: Analysis<'a>,
+    uses: Uses<'a>,
+    new: &'a str,
+}
+
+impl Analysis<'_> {
+    /// The name at `offset`, if it can be renamed.
+    pub fn renamable(&self, offset: u32) -> Option<(Span, String)> {
+        Subject::at(*self, offset).map(|subject| (subject.span, subject.name.to_owned()))
+    }
+
+    /// The edits that rename the declaration and all its uses, or why that cannot be done.
+    pub fn rename(&self, offset: u32, new: &str) -> Result<Edits, String> {
+        let uses = Uses::at(*self, offset).ok_or("Nothing that is declared in the workspace has this name.")?;
+        if uses.name == new {
+            return Ok(Edits::new());
+        }
+        let rename = Rename { analysis: *self, uses, new };
+        rename.refuse_obstacles()?;
+        let mut changes = rename.changes()?;
+        changes.extend(selectors::needed(&rename, &changes));
+        Trial::new(&rename, &changes)?.verdict()
+    }
+}
+
+impl Rename<'_> {
+    /// The changes to the declarations and the references.
+    fn changes(&self) -> Result<Vec<Change>, String> {
+        let mut changes = Vec::new();
+        for occurrence in self.uses.declarations.iter().chain(&self.uses.references) {
+            for (at, written) in occurrence.node.origins().enumerate() {
+                // A patch that has a target is merged whatever it calls itself.
+                if at > 0 && !written.text().contains(self.uses.name) {
+                    continue;
+                }
+                let place = self.name_of(&written.mark());
+                changes.push(self.change(written).ok_or_else(|| format!("The name at {place} cannot be edited safely."))?);
+            }
+        }
+        Ok(changes)
+    }
+
+    /// Changes a written scalar that is the name or holds it.
+    fn change(&self, written: Node) -> Option<Change> {
+        let (text, old) = (written.text(), self.uses.name);
+        let renamed = match text.strip_prefix(old) {
+            // A generator's `key=value`.
+            Some(rest) if rest.starts_with('=') => format!("{}{rest}", self.new),
+            // A generator's file, whose name is the key unless another is given.
+            _ if self.uses.kind == NameKind::Key && written.parent().is_some_and(|it| it.name() == "files") => {
+                format!("{}={text}", self.new)
+            }
+            _ if text.matches(old).count() == 1 => text.replacen(old, self.new, 1),
+            _ => return None,
+        };
+        edit::replace(written, Literal::str(&renamed))
+    }
+
+    /// Such as `../prod/kustomization.yaml:7`, as seen from the file with the cursor.
+    fn name_of(&self, place: &Place) -> String {
+        let Analysis { workspace, file, .. } = self.analysis;
+        let line = workspace.file(&place.file).and_then(|it| Some(it.stream.position(it.stream.span_of(place)?.start, Encoding::Utf8).line));
+        let path = vfs::relative(file.path().parent().unwrap_or(file.path()), &place.file);
+        format!("{}:{}", crate::phrase::shorten(&path, 200), line.unwrap_or_default() + 1)
+    }
+
+    fn old(&self) -> String {
+        code(self.uses.name)
+    }
+}

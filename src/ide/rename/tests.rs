@@ -1,0 +1,193 @@
+use crate::ide::testing::{after_edits, ask};
+
+/// Renames what ends at the first `before`.
+fn renamed(project: &str, before: &str, name: &str) -> Result<String, String> {
+    assert!(project.contains(before), "{before}");
+    let fixture = project.replacen(before, &format!("{before}$0"), 1);
+    Ok(after_edits(project, &ask(&fixture, |analysis, offset| analysis.rename(offset, name))?))
+}
+
+/// Each `@old` in the project must become `new`, from any of them that is in `starts`, and nothing else may change.
+#[track_caller]
+fn check(marked: &str, old: &str, new: &str, starts: &[&str]) {
+    for marked in [marked.to_owned(), marked.replace('\n', "\r\n").replace(".yaml\r\n", ".yaml\n")] {
+        let expected = marked.replace(&format!("@{old}"), new).replace('@', "");
+        for start in starts {
+            assert_eq!(renamed(&marked.replace('@', ""), start, new), Ok(expected.clone()));
+        }
+    }
+}
+
+#[track_caller]
+fn check_refusal(project: &str, before: &str, name: &str, words: &str) {
+    let reason = renamed(&project.replace('@', ""), before, name).unwrap_err();
+    assert!(reason.contains(words), "{reason}");
+}
+
+const PLAIN: &str = "\
+#- a/web.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web, labels: {app: web, team: shop}}
+spec:
+  containers:
+  - name: web
+    image: web:1
+    ports: [{name: @http, containerPort: 80}, {name: admin, containerPort: 81}]
+    livenessProbe: {tcpSocket: {port: '@http'}}
+    env: [{name: A, valueFrom: {configMapKeyRef: {name: @shop, key: @mode}}}]
+    volumeMounts: [{name: @data, subPath: @mode, mountPath: /data}]
+  volumes: [{name: @data, configMap: {name: @shop}}]
+#- a/rest.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: @shop}, data: {@mode: live}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: flags}}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: @front, labels: {tier: front}}
+spec: {selector: {app: web}, ports: [{name: @www, port: 80, targetPort: @http}]}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: web}
+spec: {podSelector: {}, ingress: [{ports: [{port: @http}]}], egress: [{to: [{podSelector: {}}], ports: [{port: @http}]}]}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: web}
+spec: {selector: {matchLabels: {tier: front}}, endpoints: [{port: @www}]}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: front}
+spec: {rules: [{backendRefs: [{name: @front, port: 80}]}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: shop}
+rules:
+- {apiGroups: [''], resources: [configmaps], resourceNames: [@shop], verbs: [get]}
+- {apiGroups: [''], resources: [secrets], resourceNames: [shop], verbs: [get]}
+#- b/other.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: shop}, data: {mode: test}}
+";
+
+#[test]
+fn every_use_changes_and_nothing_else() {
+    check(PLAIN, "shop", "store", &["Ref: {name: sh", "resourceNames: [sh"]);
+    check(PLAIN, "mode", "MODE", &["data: {mo"]);
+    check(PLAIN, "http", "web", &["ports: [{name: ht", "targetPort: ht"]);
+    check(PLAIN, "www", "public", &["name: ww", "port: ww"]);
+    check(PLAIN, "data", "files", &["Mounts: [{name: da"]);
+    check(PLAIN, "front", "edge", &["backendRefs: [{name: fr"]);
+}
+
+#[test]
+fn a_name_that_is_taken_or_invalid_is_refused() {
+    check_refusal(PLAIN, "Ref: {name: sh", "No Good", "not a valid name");
+    check_refusal(PLAIN, "Ref: {name: sh", "flags", "already taken, at rest.yaml:3");
+    check_refusal(PLAIN, "ports: [{name: ht", "admin", "already taken, at web.yaml:8");
+    check_refusal(PLAIN, "ports: [{name: ht", "twenty-letters-in-it", "15");
+    check_refusal(PLAIN, "backendRefs: [{name: fr", "a.b", "not a valid name");
+}
+
+#[test]
+fn a_use_that_cannot_be_followed_is_named() {
+    let address = PLAIN.replace("env: [", "env: [{name: B, value: 'http://front/api'}, ");
+    check_refusal(&address, "backendRefs: [{name: fr", "edge", "web.yaml:10 has `front` in a network address");
+    let unknown = PLAIN.replace("#- b/", "---\n{apiVersion: a.io/v1, kind: Probe, spec: {portName: http}}\n#- b/");
+    check_refusal(&unknown, "ports: [{name: ht", "web", "rest.yaml:32 names `http` too");
+    let aliased = PLAIN.replace("{name: web, labels: {app: web,", "{name: &n web, labels: {app: *n,");
+    check_refusal(&aliased, "&n we", "api", "`metadata.labels.app` of `Pod/web` would differ");
+}
+
+const OVERLAYS: &str = "\
+#- base/all.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: @settings}, data: {@level: debug}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: api}, spec: {ports: [{port: 80}]}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: @api}
+spec:
+  selector: {matchLabels: {app: api}}
+  template:
+    metadata: {labels: {app: api}}
+    spec:
+      containers:
+      - name: @main
+        image: api:1
+        ports: [{name: @grpc, containerPort: 9000}]
+        envFrom: [{configMapRef: {name: @settings}}, {secretRef: {name: @db}}]
+#- base/kustomization.yaml
+resources: [all.yaml]
+#- dev/kustomization.yaml
+resources: [../base]
+namePrefix: dev-
+configMapGenerator: [{name: @settings, behavior: merge, literals: [@level=trace, ORIGIN=settings]}]
+secretGenerator: [{name: @db}]
+replicas: [{name: @api, count: 2}]
+images: [{name: api, newTag: '2'}]
+#- mine/kustomization.yaml
+resources: [../dev]
+patches:
+- {target: {name: dev-@api, kind: Deployment}, patch: '[{op: add, path: /spec/paused, value: true}]'}
+#- prod/kustomization.yaml
+resources: [../base, job.yaml]
+secretGenerator: [{name: @db}]
+patches:
+- path: size.yaml
+- target: {kind: Service, name: api}
+  patch: '[{op: add, path: /spec/type, value: NodePort}]'
+- target: {kind: ConfigMap, name: @settings}
+  patch: |
+    - {op: replace, path: /data/@level, value: warn}
+- {path: probe.yaml, target: {kind: Deployment, name: @api}}
+replacements:
+- source: {kind: ConfigMap, name: @settings}
+  targets: [{select: {kind: Pod}, fieldPaths: [metadata.labels.from]}]
+#- prod/size.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: @api}
+spec: {template: {spec: {containers: [{name: @main, tty: true}]}}}
+#- prod/probe.yaml
+- {op: add, path: /spec/template/spec/containers/0/livenessProbe, value: {tcpSocket: {port: @grpc}}}
+#- prod/job.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: once, labels: {from: unset}}
+spec: {containers: [{name: a, image: a, envFrom: [{configMapRef: {name: @settings}}]}]}
+";
+
+#[test]
+fn overlays_build_the_same_but_for_the_name() {
+    check(OVERLAYS, "settings", "options", &["metadata: {name: sett", "configMapRef: {name: sett"]);
+    check(OVERLAYS, "api", "backend", &["\nmetadata: {name: ap"]);
+    check(OVERLAYS, "grpc", "rpc", &["name: gr"]);
+    check(OVERLAYS, "main", "app", &["- name: ma"]);
+    check(OVERLAYS, "level", "verbosity", &["data: {le"]);
+    check(OVERLAYS, "db", "database", &["secretGenerator: [{name: d"]);
+}
+
+#[test]
+fn an_overlay_that_would_lose_its_own_object_is_named() {
+    let made_by_hand = OVERLAYS.replace("job.yaml]\nsecretGenerator: [{name: @db}]", "job.yaml]");
+    check_refusal(&made_by_hand, "secretGenerator: [{name: d", "database", "would change in `prod`");
+    let pattern = OVERLAYS.replace("Deployment, name: @api}}", "Deployment, name: 'a.*'}}");
+    check_refusal(&pattern, "\nmetadata: {name: ap", "backend", "prod/kustomization.yaml:10");
+}
+
+#[test]
+fn a_user_in_another_build_follows_unless_it_could_mean_another() {
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: @db, namespace: shop}}";
+    let project = format!(
+        "#- a/db.yaml\n{secret}\n#- a/kustomization.yaml\nresources: [db.yaml]\n#- b/robot.yaml\n\
+         {{apiVersion: v1, kind: ServiceAccount, metadata: {{name: robot}}, imagePullSecrets: [{{name: @db}}]}}\n\
+         #- b/kustomization.yaml\n{{resources: [robot.yaml], namespace: shop}}\n"
+    );
+    check(&project, "db", "registry", &["name: d"]);
+    check_refusal(&format!("{project}#- c/db.yaml\n{secret}\n"), "name: d", "registry", "../b/robot.yaml:1 names `db`");
+}
