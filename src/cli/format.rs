@@ -33,7 +33,8 @@ pub fn run(args: &FormatArgs) -> Result<Status, Fatal> {
     }
     Output::Stdout.write(&lines.concat())?;
     if !is_filter {
-        let ours = loaded.targets.iter().filter(|it| format::applies(&loaded.workspaces[it.workspace], &it.file)).count();
+        let ours =
+            loaded.targets.iter().filter(|it| format::applies(&loaded.workspaces[it.workspace], &it.file)).count();
         let verb = if args.check { "would be formatted" } else { "formatted" };
         Output::Stderr.write(&format!("{} of {} {verb}\n", lines.len(), count(ours, "file")))?;
     }

@@ -50,7 +50,8 @@ pub fn lead(markdown: &str, lines: usize) -> &str {
             break;
         }
         // No rule or heading may come last, and no block of code may be left open.
-        if paragraph != "---" && !paragraph.ends_with(':') && markdown[..next].matches("```").count().is_multiple_of(2) {
+        if paragraph != "---" && !paragraph.ends_with(':') && markdown[..next].matches("```").count().is_multiple_of(2)
+        {
             end = next;
         }
         next += 2;

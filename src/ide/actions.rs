@@ -75,7 +75,8 @@ impl Analysis<'_> {
         let kind = if finding.is_some() { ActionKind::QuickFix } else { ActionKind::Refactor };
         let folder = self.file.path().parent().unwrap_or(self.file.path());
         let others = edits.iter().filter(|(path, _)| path != self.file.path());
-        let mut others: Vec<String> = others.map(|(path, _)| phrase::shorten(&vfs::relative(folder, path), 80)).collect();
+        let mut others: Vec<String> =
+            others.map(|(path, _)| phrase::shorten(&vfs::relative(folder, path), 80)).collect();
         others.dedup();
         // Another file may be the base of other overlays, so the user must know that it changes.
         let title = match others.is_empty() {

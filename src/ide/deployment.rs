@@ -46,7 +46,10 @@ pub fn of(workspace: &Workspace, file: &Arc<File>, is_chosen: impl Fn(&UnitId) -
         deployment.comment(&format!("{}: {}", finding.severity.name(), finding.message), Some(finding.place.clone()));
     }
     for place in rendering.skipped {
-        deployment.comment(&format!("{UNKNOWN}: an entry is not followed, so objects may be missing or differ."), Some(place));
+        deployment.comment(
+            &format!("{UNKNOWN}: an entry is not followed, so objects may be missing or differ."),
+            Some(place),
+        );
     }
     for (at, (document, sources)) in rendering.documents.iter().zip(rendering.sources).enumerate() {
         if at > 0 {

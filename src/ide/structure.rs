@@ -54,11 +54,16 @@ impl Analysis<'_> {
                     ContainerRole::Init => Some("init".to_owned()),
                     ContainerRole::Sidecar => Some("sidecar".to_owned()),
                 };
-                let first = it.node.entries().next().map_or(it.node, |(_, value)| if value.is_scalar() { value } else { value.key() });
+                let first = it
+                    .node
+                    .entries()
+                    .next()
+                    .map_or(it.node, |(_, value)| if value.is_scalar() { value } else { value.key() });
                 Symbol { detail, ..Symbol::new(SymbolKind::Container, it.name, it.node, first, offset) }
             });
             let (root, detail) = (object.root(), Symbol::of_object(object, offset).detail);
-            let mut symbol = Symbol { detail, ..Symbol::new(SymbolKind::Object, &object.label(), root, root.get("kind"), offset) };
+            let mut symbol =
+                Symbol { detail, ..Symbol::new(SymbolKind::Object, &object.label(), root, root.get("kind"), offset) };
             symbol.children = containers.filter(|child| symbol.span.touches(child.span.start)).collect();
             symbol.children.sort_by_key(|child| child.span);
             symbol

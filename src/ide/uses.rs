@@ -69,17 +69,25 @@ impl<'a> Subject<'a> {
         };
         let units = std::iter::once(workspace.nearest_unit(file)).chain(workspace.units_of(file));
         let members = units.flat_map(|unit| unit.members_from(file.path()).map(move |member| (unit, member)));
-        members.map(|(unit, it)| Scope::new(workspace, unit, &it.object)).filter(Scope::can_be_judged).find_map(|scope| {
-            let pods = scope.pods();
-            let referred = with_those_by_shape(scope.object, &pods).into_iter();
-            let referred = referred.filter_map(|it| Some((span_at(it.node)?, it.referent.name_kind(), scope.targets(&it))));
-            let declared = reference::declarations(scope.object, &pods).into_iter();
-            let declared = declared.filter_map(|(node, kind)| Some((span_at(node)?, kind, vec![node])));
-            let (span, kind, nodes) = referred.chain(declared).find(|(.., nodes)| !nodes.is_empty())?;
-            // A generator's key is only a part of what is written, and an object's name may have gained a prefix.
-            let name = if kind == NameKind::Key { nodes[0].text() } else { nodes[0].origin().text() };
-            (!name.is_empty()).then(|| Self { span, name, kind, declared: nodes.iter().map(|it| it.place()).collect() })
-        })
+        members.map(|(unit, it)| Scope::new(workspace, unit, &it.object)).filter(Scope::can_be_judged).find_map(
+            |scope| {
+                let pods = scope.pods();
+                let referred = with_those_by_shape(scope.object, &pods).into_iter();
+                let referred =
+                    referred.filter_map(|it| Some((span_at(it.node)?, it.referent.name_kind(), scope.targets(&it))));
+                let declared = reference::declarations(scope.object, &pods).into_iter();
+                let declared = declared.filter_map(|(node, kind)| Some((span_at(node)?, kind, vec![node])));
+                let (span, kind, nodes) = referred.chain(declared).find(|(.., nodes)| !nodes.is_empty())?;
+                // A generator's key is only a part of what is written, and an object's name may have gained a prefix.
+                let name = if kind == NameKind::Key { nodes[0].text() } else { nodes[0].origin().text() };
+                (!name.is_empty()).then(|| Self {
+                    span,
+                    name,
+                    kind,
+                    declared: nodes.iter().map(|it| it.place()).collect(),
+                })
+            },
+        )
     }
 }
 
@@ -111,14 +119,20 @@ impl<'a> Uses<'a> {
     fn candidates(&self) -> Vec<Occurrence<'a>> {
         let fits = |node: Node, kind| {
             kind == self.kind
-                && if matches!(kind, NameKind::Object(_)) { node.text().contains(self.name) } else { node.text() == self.name }
+                && if matches!(kind, NameKind::Object(_)) {
+                    node.text().contains(self.name)
+                } else {
+                    node.text() == self.name
+                }
         };
         let mut all = Vec::new();
         for scope in &self.objects {
             let pods = scope.pods();
             let occurrence = |node, referent, targets| Occurrence { scope: scope.clone(), node, referent, targets };
             let declared = reference::declarations(scope.object, &pods).into_iter();
-            all.extend(declared.filter(|(node, kind)| fits(*node, *kind)).map(|(it, _)| occurrence(it, None, vec![it])));
+            all.extend(
+                declared.filter(|(node, kind)| fits(*node, *kind)).map(|(it, _)| occurrence(it, None, vec![it])),
+            );
             let referred = with_those_by_shape(scope.object, &pods).into_iter();
             let referred = referred.filter(|it| fits(it.node, it.referent.name_kind()));
             all.extend(referred.map(|it| occurrence(it.node, Some(it.referent), scope.targets(&it))));
@@ -143,7 +157,8 @@ impl<'a> Uses<'a> {
             }
             for occurrence in found {
                 places.extend(places_of(&occurrence));
-                if occurrence.referent.is_some() { &mut self.references } else { &mut self.declarations }.push(occurrence);
+                if occurrence.referent.is_some() { &mut self.references } else { &mut self.declarations }
+                    .push(occurrence);
             }
         }
     }
@@ -173,7 +188,8 @@ impl<'a> Uses<'a> {
             };
             let Some(declaration) = self.declarations.iter().find(may_serve) else { continue };
             let is_beside = declaration.scope.unit.id == reference.scope.unit.id;
-            let is_in_reach = declaration.scope.key().namespace.is_empty() || declaration.scope.object.namespace() == namespace;
+            let is_in_reach =
+                declaration.scope.key().namespace.is_empty() || declaration.scope.object.namespace() == namespace;
             let is_sure = is_beside || (is_in_reach && !namesakes.iter().any(may_serve));
             if is_sure { &mut self.references } else { &mut self.doubtful }.push(reference.clone());
         }

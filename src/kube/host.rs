@@ -3,7 +3,8 @@
 use crate::yaml::Node;
 
 /// How the name of a setting ends if its value is a host even without a scheme or a port.
-const HOST_SETTINGS: [&str; 9] = ["host", "hosts", "hostname", "addr", "address", "server", "servers", "endpoint", "url"];
+const HOST_SETTINGS: [&str; 9] =
+    ["host", "hosts", "hostname", "addr", "address", "server", "servers", "endpoint", "url"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address<'a> {

@@ -58,7 +58,9 @@ impl<'a> Scope<'a> {
             Referent::MonitoredPort(spec) => {
                 self.monitored_services(spec).iter().flat_map(|it| names(it.object.spec().get("ports"))).collect()
             }
-            Referent::OwnContainer(spec) => names(spec.get("initContainers")).chain(names(spec.get("containers"))).collect(),
+            Referent::OwnContainer(spec) => {
+                names(spec.get("initContainers")).chain(names(spec.get("containers"))).collect()
+            }
             Referent::ScaledContainer => {
                 let pods = pods(Vec::from_iter(self.scale_target().known()));
                 pods.iter().flat_map(|pod| &pod.containers).map(|it| it.node.get("name")).collect()

@@ -26,7 +26,6 @@ pub struct Abilities {
     pub refresh_lenses: bool,
     /// Whether it is podsight's own VS Code extension, which has commands to show a page and to open a list of offers.
     pub is_extension: bool,
-
 }
 
 impl Abilities {
@@ -120,7 +119,15 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
             false => true.into(),
         }),
         execute_command_provider: Some(lsp::ExecuteCommandOptions {
-            commands: [lens_detail::COMMAND, requests::EXPLAIN_FILE, requests::APPLY_EDIT, views::DESCRIBE, views::RENDER_FILE].map(String::from).into(),
+            commands: [
+                lens_detail::COMMAND,
+                requests::EXPLAIN_FILE,
+                requests::APPLY_EDIT,
+                views::DESCRIBE,
+                views::RENDER_FILE,
+            ]
+            .map(String::from)
+            .into(),
             ..Default::default()
         }),
         workspace: Some(lsp::WorkspaceServerCapabilities {

@@ -55,7 +55,8 @@ pub async fn run(session: Arc<Session>) {
 fn add_every_file(session: &Session, unchecked: &mut VecDeque<Arc<Path>>) {
     let state = session.state();
     let workspace = state.workspace();
-    let mut paths: BTreeSet<&Arc<Path>> = workspace.files().map(|it| it.path()).filter(|it| state.reports_closed(it)).collect();
+    let mut paths: BTreeSet<&Arc<Path>> =
+        workspace.files().map(|it| it.path()).filter(|it| state.reports_closed(it)).collect();
     paths.extend(state.shown_for_closed.keys());
     unchecked.iter().for_each(|path| _ = paths.remove(path));
     unchecked.extend(paths.into_iter().cloned());

@@ -36,10 +36,9 @@ pub fn complete(
                 CompletionKind::Quantity => CompletionItemKind::UNIT,
                 CompletionKind::Template => CompletionItemKind::SNIPPET,
             }),
-            label_details: all.starts_item.then(|| lsp::CompletionItemLabelDetails {
-                detail: None,
-                description: Some(NEW_ITEM.to_owned()),
-            }),
+            label_details: all
+                .starts_item
+                .then(|| lsp::CompletionItemLabelDetails { detail: None, description: Some(NEW_ITEM.to_owned()) }),
             command: (item.opens_values && snapshot.abilities.is_extension)
                 .then(|| lsp::Command::new("Offer values".into(), SUGGEST.into(), None)),
             detail: match all.starts_item {

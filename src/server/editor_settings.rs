@@ -44,7 +44,8 @@ impl EditorSettings {
     /// Whether a `didChangeConfiguration` carries our settings, rather than nothing or another server's.
     pub fn are_in(value: &Value) -> bool {
         let is_ours = |key: &str| {
-            [SECTION, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key) || settings::KEYS.contains(&settings::canonical_key(key))
+            [SECTION, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key)
+                || settings::KEYS.contains(&settings::canonical_key(key))
         };
         value.as_object().is_some_and(|table| table.keys().any(|key| is_ours(key)))
     }

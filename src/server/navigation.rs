@@ -42,7 +42,10 @@ pub fn prepare_rename(snapshot: &Snapshot, position: lsp::Position) -> Option<ls
 
 pub fn rename(snapshot: &Snapshot, position: lsp::Position, name: &str) -> Option<Result<lsp::WorkspaceEdit, String>> {
     let edits = snapshot.analysis().rename(snapshot.offset(position), name);
-    edits.map(|edits| to_proto::workspace_edit(snapshot, edits)).map_err(|reason| to_proto::sentence(&reason)).transpose()
+    edits
+        .map(|edits| to_proto::workspace_edit(snapshot, edits))
+        .map_err(|reason| to_proto::sentence(&reason))
+        .transpose()
 }
 
 pub fn symbols(surroundings: &Surroundings, query: &str) -> Vec<lsp::SymbolInformation> {

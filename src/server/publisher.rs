@@ -10,9 +10,9 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 use tower_lsp::lsp_types::{self as lsp, MessageType};
 
-use super::{requests, to_proto};
 use super::session::Session;
 use super::state::Document;
+use super::{requests, to_proto};
 use crate::model::cancellable;
 
 /// The longest that a change elsewhere waits before the other documents follow it.

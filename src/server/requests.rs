@@ -49,8 +49,14 @@ pub fn hover(snapshot: &Snapshot, position: lsp::Position) -> Option<lsp::Hover>
 pub fn formatting(snapshot: &Snapshot, range: Option<lsp::Range>) -> Option<Vec<lsp::TextEdit>> {
     let stream = &snapshot.file.stream;
     let span = range.map_or(Span::new(0, stream.len()), |it| from_proto::span(stream, it, snapshot.abilities.encoding));
-    let edits = format::edits(&snapshot.workspace, &snapshot.file, span).ok().filter(|_| !snapshot.document.excluded)?;
-    Some(edits.into_iter().map(|it| lsp::TextEdit::new(to_proto::range(snapshot, &snapshot.file, it.span), it.text)).collect())
+    let edits =
+        format::edits(&snapshot.workspace, &snapshot.file, span).ok().filter(|_| !snapshot.document.excluded)?;
+    Some(
+        edits
+            .into_iter()
+            .map(|it| lsp::TextEdit::new(to_proto::range(snapshot, &snapshot.file, it.span), it.text))
+            .collect(),
+    )
 }
 
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use tower_lsp::lsp_types::{self as lsp, CodeActionKind, DiagnosticSeverity, MarkupKind, OneOf};
 
-use super::{lens_detail, views};
 use super::snapshot::{Snapshot, Surroundings};
+use super::{lens_detail, views};
 use crate::describe::markdown;
 use crate::diagnostics::{Finding, Severity};
 use crate::ide::{self, Action, ActionKind, Hint, Hover, Lens, Symbol, SymbolKind};
@@ -44,7 +44,11 @@ pub fn diagnostic(snapshot: &Snapshot, Finding { span, diagnostic }: &Finding) -
     let related = diagnostic.related.iter().filter_map(|(place, message)| {
         Some(lsp::DiagnosticRelatedInformation { location: location(snapshot, place)?, message: sentence(message) })
     });
-    let page = if snapshot.abilities.is_extension { views::rule_link(diagnostic.rule) } else { snapshot.pages.rule(diagnostic.rule) };
+    let page = if snapshot.abilities.is_extension {
+        views::rule_link(diagnostic.rule)
+    } else {
+        snapshot.pages.rule(diagnostic.rule)
+    };
     lsp::Diagnostic {
         range: range(snapshot, &snapshot.file, *span),
         severity: Some(match diagnostic.severity {
@@ -84,7 +88,8 @@ pub fn hint(snapshot: &Snapshot, hint: Hint) -> lsp::InlayHint {
 pub fn lens(snapshot: &Snapshot, lens: Lens) -> lsp::CodeLens {
     let range = range(snapshot, &snapshot.file, lens.span);
     let name = if snapshot.abilities.is_extension { views::SHOW_PAGE } else { lens_detail::COMMAND };
-    let command = lsp::Command::new(sentence(&lens.title), name.into(), Some(vec![views::place(snapshot, range.start)]));
+    let command =
+        lsp::Command::new(sentence(&lens.title), name.into(), Some(vec![views::place(snapshot, range.start)]));
     lsp::CodeLens { range, command: Some(command), data: None }
 }
 

@@ -37,7 +37,10 @@ pub fn place(snapshot: &Snapshot, position: lsp::Position) -> Value {
 /// A link that has the extension show a page.
 pub fn link(subject: Value) -> String {
     let arguments = json!([subject]).to_string();
-    format!("command:{SHOW_PAGE}?{}", percent_encoding::utf8_percent_encode(&arguments, percent_encoding::NON_ALPHANUMERIC))
+    format!(
+        "command:{SHOW_PAGE}?{}",
+        percent_encoding::utf8_percent_encode(&arguments, percent_encoding::NON_ALPHANUMERIC)
+    )
 }
 
 pub fn rule_link(rule: &Rule) -> Option<Url> {
@@ -59,7 +62,8 @@ pub fn rendering(snapshot: &Snapshot, request: &RenderRequest) -> Option<Value> 
     let found = deployment::of(&snapshot.workspace, &snapshot.file, |unit| request.unit == Some(id(unit)));
     let folder = snapshot.file.path().parent()?;
     let units = found.units.iter();
-    let units = units.map(|(unit, name)| json!({"id": id(unit), "name": name, "detail": crate::vfs::relative(folder, &unit.file)}));
+    let units = units
+        .map(|(unit, name)| json!({"id": id(unit), "name": name, "detail": crate::vfs::relative(folder, &unit.file)}));
     let sources = found.sources.iter().map(|place| {
         let lsp::Location { uri, range } = to_proto::location(snapshot, place.as_ref()?)?;
         Some(json!({"uri": uri, "line": range.start.line, "character": range.start.character}))

@@ -71,7 +71,15 @@ impl Client {
         let (sender, messages) = channel();
         std::thread::spawn(move || std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it)));
         let (capabilities, configuration) = (Value::Null, Value::Null);
-        Client { server, messages, unread: VecDeque::new(), last_id: 0, opened: Vec::new(), capabilities, configuration }
+        Client {
+            server,
+            messages,
+            unread: VecDeque::new(),
+            last_id: 0,
+            opened: Vec::new(),
+            capabilities,
+            configuration,
+        }
     }
 
     pub fn start(editor: Editor, project: &Project) -> Client {

@@ -23,7 +23,10 @@ fn errors_and_warnings_follow_the_disk_and_advice_stays_with_open_files() {
 #[test]
 fn they_follow_an_unsaved_edit_elsewhere_and_come_back_when_a_file_is_closed() {
     let patch = "resources: [web.yaml]\npatches: [{target: {name: web}, patch: '[{op: remove, path: /spec}]'}]\n";
-    let project = Project::new(&[("web.yaml", &pod("128m")), ("kustomization.yaml", &patch.replace("/spec", "/spec/containers/0/livenessProbe"))]);
+    let project = Project::new(&[
+        ("web.yaml", &pod("128m")),
+        ("kustomization.yaml", &patch.replace("/spec", "/spec/containers/0/livenessProbe")),
+    ]);
     let (web, recipe) = (uri(&project, "web.yaml"), uri(&project, "kustomization.yaml"));
     let mut client = Client::start(Editor::VsCode, &project);
     assert_eq!(problems(&client.published_for(&web)), ["fractional-bytes"]);

@@ -18,7 +18,8 @@ fn only_manifests_recipes_and_patches_are_formatted() {
         ("compose.yaml", "services:    {}  # apiVersion\n".to_owned()),
     ];
     let recipe = "resources:   [web.yaml]\npatches: [{path: patch.yaml, target: {kind: Pod}}]\n";
-    let project = Project::new(&[("web.yaml", &untidy()), ("kustomization.yaml", recipe), ("patch.yaml", "- {op:   test}\n")]);
+    let project =
+        Project::new(&[("web.yaml", &untidy()), ("kustomization.yaml", recipe), ("patch.yaml", "- {op:   test}\n")]);
     left.iter().for_each(|(name, text)| project.write(name, text));
 
     let run = project.run("format --check");
@@ -49,6 +50,7 @@ fn an_editor_formats_a_document_or_a_range() {
     let mut params = json!({"textDocument": {"uri": uri}, "options": {"tabSize": 8, "insertSpaces": false}});
     assert_eq!(client.request("textDocument/formatting", params.clone()).as_array().unwrap().len(), 4);
     params["range"] = range((3, 0), (4, 0));
-    let expected = json!([{"range": range((3, 7), (3, 11)), "newText": " "}, {"range": range((3, 14), (3, 16)), "newText": ""}]);
+    let expected =
+        json!([{"range": range((3, 7), (3, 11)), "newText": " "}, {"range": range((3, 14), (3, 16)), "newText": ""}]);
     assert_eq!(client.request("textDocument/rangeFormatting", params), expected);
 }

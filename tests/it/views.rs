@@ -34,12 +34,19 @@ fn a_rendering_has_a_choice_of_units_and_a_source_for_each_line() {
     let names: Vec<_> = first["units"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["dev", "prod", "base"]);
     let prod = run(&mut client, "podsight.renderFile", json!({"uri": web, "unit": first["units"][1]["id"]}));
-    let source = |text: &str| &prod["sources"][prod["text"].as_str().unwrap().lines().position(|it| it.contains(text)).unwrap()];
+    let source =
+        |text: &str| &prod["sources"][prod["text"].as_str().unwrap().lines().position(|it| it.contains(text)).unwrap()];
     assert_eq!(*source("memory"), json!({"uri": web, "line": 10, "character": 18}));
-    assert_eq!(*source("namespace"), json!({"uri": uri(&project, "prod/kustomization.yaml"), "line": 1, "character": 11}));
+    assert_eq!(
+        *source("namespace"),
+        json!({"uri": uri(&project, "prod/kustomization.yaml"), "line": 1, "character": 11})
+    );
     assert!(!prod["text"].as_str().unwrap().contains("Secret"));
     let whole = run(&mut client, "podsight.renderFile", json!({"uri": uri(&project, "dev/kustomization.yaml")}));
-    assert_has(whole["text"].as_str().unwrap(), &format!("key: {}", project.run("render dev").stdout.split("key: ").nth(1).unwrap()));
+    assert_has(
+        whole["text"].as_str().unwrap(),
+        &format!("key: {}", project.run("render dev").stdout.split("key: ").nth(1).unwrap()),
+    );
 }
 
 #[test]
@@ -62,5 +69,8 @@ fn moving_a_file_edits_the_kustomization_that_names_it() {
     let project = overlays();
     let files = json!([{"oldUri": uri(&project, "base/web.yaml"), "newUri": uri(&project, "base/pods/web.yaml")}]);
     let edit = start(&project).request("workspace/willRenameFiles", json!({"files": files}));
-    assert_eq!(edit["documentChanges"][0]["edits"], json!([{"range": range((0, 12), (0, 20)), "newText": "pods/web.yaml"}]));
+    assert_eq!(
+        edit["documentChanges"][0]["edits"],
+        json!([{"range": range((0, 12), (0, 20)), "newText": "pods/web.yaml"}])
+    );
 }

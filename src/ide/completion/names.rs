@@ -6,7 +6,8 @@ use crate::yaml::Style;
 
 pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
     let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
-    let reference = kube::reference::with_those_by_shape(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
+    let reference =
+        kube::reference::with_those_by_shape(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
     let detail = match reference.referent {
         Referent::Object { kind, .. } => kind.name.to_owned(),
         Referent::Key { kind, name } => format!("key of {kind}/{}", name.text()),

@@ -101,7 +101,8 @@ impl<'a> Spot<'a> {
         };
         let markup = format!("{}{}{rest}", self.dash(), escape(&self.caret.string(name)));
         // The keys of most maps are free, and an editor would offer the words of the file in their place.
-        let has_known_keys = ty != Type::Map || ["requests", "limits", "hard", "selector", "matchLabels"].contains(&name);
+        let has_known_keys =
+            ty != Type::Map || ["requests", "limits", "hard", "selector", "matchLabels"].contains(&name);
         let opens_values = !self.caret.has_colon && has_known_keys;
         Completion { opens_values, ..Completion::new(name, CompletionKind::Key, Snippet::new(markup)) }
     }

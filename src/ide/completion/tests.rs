@@ -199,7 +199,8 @@ fn an_offer_says_whether_it_starts_an_item_and_whether_more_follows() {
 
 #[test]
 fn a_selector_gets_the_labels_of_its_own_file_first() {
-    let pod = |name: &str| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, labels: {{app: {name}}}}}}}\n");
+    let pod =
+        |name: &str| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, labels: {{app: {name}}}}}}}\n");
     let service = "apiVersion: v1\nkind: Service\nspec:\n  selector:\n    $0\n";
     let fixture = format!("#- a.yaml\n{}#- b.yaml\n{}---\n{service}#- c.yaml\n{}", pod("api"), pod("web"), pod("db"));
     assert_eq!(labels(&fixture), ["app: web", "app: api", "app: db"]);

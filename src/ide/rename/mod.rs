@@ -54,7 +54,8 @@ impl Rename<'_> {
                     continue;
                 }
                 let place = self.name_of(&written.mark());
-                changes.push(self.change(written).ok_or_else(|| format!("The name at {place} cannot be edited safely."))?);
+                changes
+                    .push(self.change(written).ok_or_else(|| format!("The name at {place} cannot be edited safely."))?);
             }
         }
         Ok(changes)
@@ -79,7 +80,9 @@ impl Rename<'_> {
     /// Such as `../prod/kustomization.yaml:7`, as seen from the file with the cursor.
     fn name_of(&self, place: &Place) -> String {
         let Analysis { workspace, file, .. } = self.analysis;
-        let line = workspace.file(&place.file).and_then(|it| Some(it.stream.position(it.stream.span_of(place)?.start, Encoding::Utf8).line));
+        let line = workspace
+            .file(&place.file)
+            .and_then(|it| Some(it.stream.position(it.stream.span_of(place)?.start, Encoding::Utf8).line));
         let path = vfs::relative(file.path().parent().unwrap_or(file.path()), &place.file);
         format!("{}:{}", crate::phrase::shorten(&path, 200), line.unwrap_or_default() + 1)
     }

@@ -15,7 +15,9 @@ impl<'a> Rename<'a> {
         let old = self.old();
         if let Some(doubtful) = self.uses.doubtful.first().map(|it| it.node).or_else(|| self.unknown_port()) {
             let place = self.name_of(&doubtful.mark());
-            return Err(format!("{place} names {old} too, and may or may not mean this one. Change or remove that first."));
+            return Err(format!(
+                "{place} names {old} too, and may or may not mean this one. Change or remove that first."
+            ));
         }
         match self.in_address() {
             Some(value) => Err(format!(
@@ -38,7 +40,8 @@ impl<'a> Rename<'a> {
         if !new.is_empty() && new.len() <= 253 && new.chars().all(is_allowed) {
             return Ok(());
         }
-        let letters = if is_key { "letters, digits, `-`, `_` and `.`" } else { "lower-case letters, digits, `-` and `.`" };
+        let letters =
+            if is_key { "letters, digits, `-`, `_` and `.`" } else { "lower-case letters, digits, `-` and `.`" };
         Err(format!("{} is not a valid name: use {letters}.", code(new)))
     }
 
@@ -51,9 +54,8 @@ impl<'a> Rename<'a> {
                 return own.find(|(node, kind)| *kind == self.uses.kind && node.text() == new).map(|(node, _)| node);
             }
             // Plain files in other folders are known to go to the same place only if both name their namespace.
-            let clashes = |it: &Scope| {
-                it.object.name() == new && (declaration.is_beside(it) || it.object.namespace().is_some())
-            };
+            let clashes =
+                |it: &Scope| it.object.name() == new && (declaration.is_beside(it) || it.object.namespace().is_some());
             let other = scope.candidates(scope.object.group_kind(), None).into_iter().find(clashes)?;
             Some(other.object.root().at("metadata.name"))
         })
@@ -65,7 +67,9 @@ impl<'a> Rename<'a> {
             return None;
         }
         let is_near = |scope: &&Scope| {
-            scope.object.is_custom() && !scope.object.is_values() && self.uses.declarations.iter().any(|it| it.is_beside(scope))
+            scope.object.is_custom()
+                && !scope.object.is_values()
+                && self.uses.declarations.iter().any(|it| it.is_beside(scope))
         };
         let unresolved = self.uses.unresolved.iter().filter(|it| is_near(&&it.scope)).map(|it| it.node);
         let unlisted = self.uses.objects.iter().filter(is_near).flat_map(|scope| {
@@ -93,8 +97,16 @@ impl<'a> Rename<'a> {
                     _ if !is_service => namespace == Some(own),
                     // `db-0.db` is a pod of the Service `db`.
                     Some(outer) if outer == own && it.is_beside(user) => true,
-                    Some(_) => name == own && (namespace == own_namespace || (own_namespace.is_none() && address.host.contains(".svc"))),
-                    None => name == own && (it.is_beside(user) || (own_namespace.is_some() && own_namespace == user.object.namespace())),
+                    Some(_) => {
+                        name == own
+                            && (namespace == own_namespace
+                                || (own_namespace.is_none() && address.host.contains(".svc")))
+                    }
+                    None => {
+                        name == own
+                            && (it.is_beside(user)
+                                || (own_namespace.is_some() && own_namespace == user.object.namespace()))
+                    }
                 }
             })
         };

@@ -43,25 +43,30 @@ fn candidates(rename: &Rename, certain: &[Change]) -> Vec<Candidate> {
     let units = uses.units.0.values().filter(|(unit, _)| unit.is_rendered() && involved.contains(&unit.id));
     let paths: BTreeSet<_> = units.flat_map(|(unit, _)| unit.inputs()).collect();
     let files = paths.into_iter().filter_map(|path| workspace.file(path)).filter(|file| !file.is_encrypted());
-    let steering = files.filter(|file| file.recipe().is_some() || workspace.is_patch(file.path()) || file.objects().next().is_none());
+    let steering = files
+        .filter(|file| file.recipe().is_some() || workspace.is_patch(file.path()) || file.objects().next().is_none());
     let built_names: FxHashSet<&str> = uses.declarations.iter().map(|it| it.node.text()).collect();
     let is_likely = |node: &Node| {
         let text = node.str().unwrap_or_default();
         // A path such as `/data/mode` or `containers.[name=web].image`, or a pattern such as `web|api`.
         let is_step = || text.split(|it| "/.=[]|()^$".contains(it)).any(|step| step == uses.name);
-        text.contains(uses.name) && !text.contains('\n') && (is_step() || built_names.iter().any(|it| it.contains(text)))
+        text.contains(uses.name)
+            && !text.contains('\n')
+            && (is_step() || built_names.iter().any(|it| it.contains(text)))
     };
     let mut found = Vec::new();
     for file in steering {
         let links = file.recipe().map_or(&[][..], |recipe| recipe.links());
-        let is_path = |node: &Node| file.recipe_in(node.tree()).is_some() && links.iter().any(|it| it.node == node.id());
+        let is_path =
+            |node: &Node| file.recipe_in(node.tree()).is_some() && links.iter().any(|it| it.node == node.id());
         let values = file.all_documents().flat_map(|document| document.tree.root().descendants());
         for node in values.filter(is_likely).filter(|it| !is_path(it)) {
             let holder = node.ancestors().find(|it| it.name() != "metadata");
             let kind = holder.filter(|_| node.name() == "name").and_then(|it| it.get("kind").str());
             let change = rename.change(node).filter(|it| certain.iter().all(|known| known.place != it.place));
             let states_kind = kind.is_some_and(|kind| uses.kind == NameKind::Object(kind));
-            let states_other_kind = !states_kind && kind.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
+            let states_other_kind =
+                !states_kind && kind.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
             found.extend(change.filter(|_| !states_other_kind).map(|change| Candidate { change, states_kind }));
         }
     }

@@ -95,9 +95,13 @@ impl<'r, 'a> Trial<'r, 'a> {
 
     fn compare_units(&self, old: &Unit, new: &Unit, is_deployed: bool, faults: &mut Vec<Fault>) {
         for problem in new.problems() {
-            let count = |unit: &Unit| unit.problems_in(&problem.place.file).iter().filter(|it| it.kind == problem.kind).count();
+            let count =
+                |unit: &Unit| unit.problems_in(&problem.place.file).iter().filter(|it| it.kind == problem.kind).count();
             if count(new) > count(old) {
-                faults.push(Fault { place: problem.place.clone(), what: format!("it would report \"{}\"", problem.message) });
+                faults.push(Fault {
+                    place: problem.place.clone(),
+                    what: format!("it would report \"{}\"", problem.message),
+                });
             }
         }
         if old.len() != new.len() {
@@ -119,7 +123,8 @@ impl<'r, 'a> Trial<'r, 'a> {
             if differences.is_empty() && before.tree().sources().any(|it| it.source().contains(self.rename.uses.name)) {
                 let now: FxHashSet<NodeId> = resolved(&self.after, new, after).iter().map(|it| it.id()).collect();
                 let then = resolved(self.rename.analysis.workspace, old, before);
-                faults.extend(then.into_iter().filter(|it| !now.contains(&it.id())).map(|it| fault(it, "lead nowhere")));
+                faults
+                    .extend(then.into_iter().filter(|it| !now.contains(&it.id())).map(|it| fault(it, "lead nowhere")));
             }
         }
     }
@@ -173,7 +178,8 @@ impl<'r, 'a> Trial<'r, 'a> {
         paths.iter().find_map(|path| {
             let before = errors(analysis.workspace, analysis.checker, path);
             let known = |rule: &str| before.get(rule).map_or(&[][..], Vec::as_slice);
-            let (rule, found) = errors(&self.after, &checker, path).into_iter().find(|(rule, it)| it.len() > known(rule).len())?;
+            let (rule, found) =
+                errors(&self.after, &checker, path).into_iter().find(|(rule, it)| it.len() > known(rule).len())?;
             let is_new = |it: &&Finding| known(rule).iter().all(|old| old.diagnostic.message != it.diagnostic.message);
             Some(found.iter().find(is_new).unwrap_or(&found[0]).diagnostic.message.clone())
         })

@@ -80,14 +80,19 @@ pub fn in_object(group: &str, kind: &str) -> &'static [Field] {
         (RBAC, "ClusterRoleBinding") => {
             fields![field("roleRef/name", &[(RBAC, "", "ClusterRole")]), field("subjects", ACCOUNT)]
         }
-        (_, "Role") => fields![optional("rules/resourceNames", &[CONFIG_MAP[0], SECRET[0]])],
+        (_, "Role") => fields![optional("rules/resourceNames", &[("", "v1", "ConfigMap"), ("", "v1", "Secret")])],
         (_, "ClusterRole") => {
-            fields![optional("rules/resourceNames", &[CONFIG_MAP[0], SECRET[0], ("", "v1", "PersistentVolume")])]
+            fields![optional(
+                "rules/resourceNames",
+                &[("", "v1", "ConfigMap"), ("", "v1", "Secret"), ("", "v1", "PersistentVolume")]
+            )]
         }
         (_, "ServiceAccount") => {
             fields![field("imagePullSecrets/name", SECRET), unknown_to_kustomize("secrets/name", SECRET)]
         }
-        (_, "Secret") => fields![unknown_to_kustomize(r"metadata/annotations/kubernetes.io\/service-account.name", ACCOUNT)],
+        (_, "Secret") => {
+            fields![unknown_to_kustomize(r"metadata/annotations/kubernetes.io\/service-account.name", ACCOUNT)]
+        }
         (_, "Node") => fields![optional("spec/configSource/configMap", CONFIG_MAP)],
         (_, "PersistentVolumeClaim") => fields![
             field("spec/volumeName", &[("", "v1", "PersistentVolume")]),

@@ -45,7 +45,8 @@ impl Habits {
             }
             for line in &outline.lines {
                 if let Content::Code { blocks } = &line.content {
-                    let dashes = line.tokens.windows(2).take(blocks.len() - 1).filter(|it| it[0].symbol == Symbol::Dash);
+                    let dashes =
+                        line.tokens.windows(2).take(blocks.len() - 1).filter(|it| it[0].symbol == Symbol::Dash);
                     dashes.for_each(|pair| items.add(pair[1].span.start - pair[0].span.start));
                 }
                 for pair in line.tokens.windows(2) {

@@ -52,7 +52,8 @@ pub fn edits(stream: &Stream, range: Span) -> Result<Vec<Edit>, Refusal> {
     if is_open && range.end == stream.len() && !last_line.trim_matches([' ', '\t']).is_empty() {
         edits.push(Edit::new(Span::at(stream.len()), stream.documents()[0].tree.newline()));
     }
-    if !edits.is_empty() && !reads_the_same(stream, &Stream::parse(stream.file().clone(), &text::apply(&text, &edits))) {
+    if !edits.is_empty() && !reads_the_same(stream, &Stream::parse(stream.file().clone(), &text::apply(&text, &edits)))
+    {
         return Err(Refusal::WouldChangeMeaning);
     }
     Ok(edits)
@@ -67,7 +68,9 @@ fn whole_lines(text: &str, range: Span) -> Span {
 
 fn reads_the_same(old: &Stream, new: &Stream) -> bool {
     let is_same = |(old, new): (&Document, &Document)| {
-        new.tree.errors().is_empty() && nodes(&old.tree).eq(nodes(&new.tree)) && comments(&old.tree).eq(comments(&new.tree))
+        new.tree.errors().is_empty()
+            && nodes(&old.tree).eq(nodes(&new.tree))
+            && comments(&old.tree).eq(comments(&new.tree))
     };
     old.documents().len() == new.documents().len() && old.documents().iter().zip(new.documents()).all(is_same)
 }

@@ -39,11 +39,17 @@ pub enum Content {
         blocks: Vec<usize>,
     },
     /// A further line inside brackets, which moves with the block in which they open.
-    Flow { block: usize },
+    Flow {
+        block: usize,
+    },
     /// A line of its own, which moves with this block.
-    Comment { block: Option<usize> },
+    Comment {
+        block: Option<usize>,
+    },
     /// A line of a block scalar.
-    Text { block: usize },
+    Text {
+        block: usize,
+    },
 }
 
 #[derive(Debug)]
