@@ -24,7 +24,7 @@ pub fn edits_for_moves(workspace: &Workspace, moves: &[(PathBuf, PathBuf)]) -> E
         if way == vfs::relative(file.path().parent()?, &link.path) {
             return None;
         }
-        let change = edit::replace(node, Literal::str(&rewritten(node, &link.path, &target, &way)))?;
+        let change = edit::replace(node, Literal::str(rewritten(node, &link.path, &target, &way)))?;
         Some((file.path().clone(), Edit::new(file.stream.span_of(&change.place)?, change.text)))
     };
     let mut edits = Edits::new();

@@ -228,7 +228,8 @@ spec:
         assert!(linked.ends_with("base/kustomization.yaml"));
         let places = ask(&at("Ref: {name: sh"), |analysis, offset| analysis.definitions(offset));
         assert!(places.len() == 1 && places[0].file.ends_with("dev/kustomization.yaml"));
-        let edits = ask(&at("Ref: {name: sh"), |analysis, offset| analysis.rename(offset, "store")).unwrap();
-        assert_eq!(edits.iter().map(|(_, edit)| edit.text.as_str()).collect::<Vec<_>>(), ["store", "store"]);
+        // The ConfigMap of `prod` is made elsewhere, and would keep its name.
+        let renamed = ask(&at("Ref: {name: sh"), |analysis, offset| analysis.rename(offset, "store"));
+        assert!(renamed.unwrap_err().contains("would change in `prod`"));
     }
 }

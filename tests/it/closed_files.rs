@@ -12,7 +12,7 @@ fn errors_and_warnings_follow_the_disk_and_advice_stays_with_open_files() {
     let mut client = Client::start(Editor::Neovim, &project);
     let found = client.published_for(&a);
     assert_eq!((problems(&found), found["diagnostics"].as_array().unwrap().len()), (vec!["fractional-bytes"], 1));
-    assert_eq!(problems(&client.published_for(&b)), ["missing-file"]);
+    assert_eq!(problems(&client.published_for(&b)), ["kustomize-missing-file"]);
 
     project.write("b/web.yaml", pod("1Gi"));
     assert_eq!(client.published_for(&b)["diagnostics"], json!([]));

@@ -109,7 +109,7 @@ fn editor_settings_apply_live_from_every_source() {
     assert!(client.actions(&uri, range((10, 19), (10, 19)), json!({"only": ["quickfix", "source"]})).is_empty());
 
     client.notify("workspace/didChangeConfiguration", json!({"settings": {"podsight": {"lensez": true}}}));
-    assert_has(client.expect("window/showMessage")["message"].as_str().unwrap(), "did you mean `lenses`?");
+    assert_has(client.expect("window/showMessage")["message"].as_str().unwrap(), "did you mean 'lenses'?");
     assert_eq!(severity(&client.published()), Some(1));
     client.stop();
 }
@@ -133,7 +133,7 @@ fn a_changed_file_takes_effect_though_the_editor_does_not_report_it() {
     let mut client = Client::start(Editor::Neovim, &project);
     assert_eq!(severity(&client.open(&uri(&project, "k8s/web.yaml"), &pod("128m"))), Some(2));
     project.write("podsight.toml", format!("exclud = []\n{}", level("error")));
-    assert_has(client.expect("window/showMessage")["message"].as_str().unwrap(), "podsight.toml:1: `exclud`");
+    assert_has(client.expect("window/showMessage")["message"].as_str().unwrap(), "podsight.toml:1: 'exclud'");
     assert_eq!(severity(&client.published()), Some(1));
     std::fs::remove_file(project.root.join("podsight.toml")).unwrap();
     assert_eq!(severity(&client.published()), Some(2));

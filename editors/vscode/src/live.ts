@@ -7,7 +7,7 @@ import type { Server } from "./server";
 export abstract class LiveView implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
-  protected readonly subscriptions: vscode.Disposable[] = [this.changed];
+  protected readonly subscriptions: { dispose(): unknown }[] = [this.changed];
 
   constructor(
     protected readonly server: Server,

@@ -33,5 +33,8 @@ export const withoutWordsOfTheFile: Middleware["provideCompletionItem"] = async 
   if (!list || Array.isArray(list) || list.items.length > 0 || document.getText(typed).trim() === "") {
     return list;
   }
-  return new vscode.CompletionList([{ label: " ", insertText: document.getText(typed), filterText: " ", range: typed }], true);
+  const nothing = new vscode.CompletionItem(" ");
+  nothing.insertText = document.getText(typed);
+  nothing.range = typed;
+  return new vscode.CompletionList([nothing], true);
 };

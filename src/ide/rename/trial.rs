@@ -134,7 +134,12 @@ impl<'r, 'a> Trial<'r, 'a> {
         if old.kind() != new.kind() && !self.renamed.contains(&(old.tree().id(), old.id())) || old.len() != new.len() {
             return differences.push(old);
         }
-        for ((_, old), (_, new)) in old.entries().zip(new.entries()) {
+        // A generator sorts its keys, so a renamed one may have moved.
+        let mut added = new.entries().filter(|(key, _)| !old.get(key).is_written()).map(|(_, value)| value);
+        for (key, old) in old.entries() {
+            let Some(new) = Some(new.get(key)).filter(|it| it.is_written()).or_else(|| added.next()) else {
+                return differences.push(old);
+            };
             self.compare(old.key(), new.key(), is_deployed, differences);
             self.compare(old, new, is_deployed, differences);
         }

@@ -40,6 +40,12 @@ pub fn drop_empty_values(draft: &mut Draft, schema: ListKeys) {
     }
 }
 
+/// Whether it is a key of a ConfigMap or a Secret, which stays one name through all the layers that set its value.
+fn declares_name(key: &Draft) -> bool {
+    let written = key.origin();
+    written.parent().is_some_and(|it| matches!(it.name(), "data" | "stringData" | "binaryData" | "literals" | "files"))
+}
+
 fn join(base: &mut Draft, patch: &Draft) {
     base.echo(patch);
     if patch.is_open() {
@@ -113,7 +119,14 @@ impl Merge {
                 }
                 Some((old_key, old)) => {
                     self.values(old, &value, schema.get(key.text()));
-                    if old.origin() == value.origin() { *old_key = key } else { old_key.echo(&key) }
+                    if old.origin() != value.origin() {
+                        old_key.echo(&key);
+                    } else if declares_name(&key) {
+                        let overridden = std::mem::replace(old_key, key);
+                        old_key.echo(&overridden);
+                    } else {
+                        *old_key = key;
+                    }
                 }
                 None if deletes(&value) => {}
                 None => entries.push((key, without_directives(value))),
