@@ -13,6 +13,7 @@ mod log;
 mod model;
 mod phrase;
 mod project;
+mod pull;
 mod render;
 mod schema;
 mod server;

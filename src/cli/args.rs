@@ -31,6 +31,9 @@ pub enum Command {
     /// Even out indentation and spaces, and keep all else as it is written
     #[command(after_help = "Exit status: 0 done, 1 --check found files to format, 2 a file could not be formatted.")]
     Format(FormatArgs),
+    /// Get the schemas, charts and remote bases that the files refer to. No other command opens a connection
+    #[command(after_help = "Exit status: 0 done, 1 something could not be had, 2 could not run.")]
+    Pull(PullArgs),
     /// List the rules, or explain one
     Rule {
         /// A rule id, such as fractional-bytes
@@ -57,6 +60,9 @@ pub struct Inputs {
     /// A file or folder to read CustomResourceDefinitions from; may be repeated
     #[arg(long, value_name = "PATH")]
     pub crds: Vec<PathBuf>,
+    /// A folder of JSON Schemas, laid out as GROUP/KIND_VERSION.json; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub schemas: Vec<PathBuf>,
     /// Treat each file as a workspace of its own
     #[arg(long)]
     pub isolated: bool,
@@ -75,9 +81,12 @@ pub struct CheckArgs {
     /// The lowest severity that makes the exit status 1
     #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     fail_on: Threshold,
-    /// Fail on a kind that is not built in and has no CRD at hand
+    /// Fail on a kind that is not built in and has no schema at hand
     #[arg(long)]
     pub require_schemas: bool,
+    /// Kinds that --require-schemas lets pass, as Kind or group/Kind
+    #[arg(long, value_name = "KIND", value_delimiter = ',', requires = "require_schemas")]
+    pub skip_kinds: Vec<String>,
     /// Apply the fixes that have only one reasonable reading
     #[arg(long)]
     pub fix: bool,
@@ -134,6 +143,21 @@ impl FormatArgs {
     pub fn inputs(&self) -> Inputs {
         Inputs { paths: self.paths.clone(), ..Inputs::default() }
     }
+}
+
+#[derive(clap::Args)]
+pub struct PullArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// List every address that would be asked, and ask none
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Where the catalogue of schemas is
+    #[arg(long, value_name = "URL", default_value = crate::pull::CATALOGUE)]
+    pub catalog: String,
+    /// Get again what the cache has already
+    #[arg(long)]
+    pub refresh: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

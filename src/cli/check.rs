@@ -13,6 +13,8 @@ use super::load::{self, Loaded, Target};
 use super::terminal::{Output, count};
 use super::{Fatal, Status, ci, json, text};
 use crate::diagnostics::{Checker, Finding, Severity};
+use crate::diagnostics::MISSING_SCHEMA;
+use crate::kube::Object;
 use crate::model::{File, guard};
 
 /// The outcome for one file.
@@ -78,7 +80,10 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
             let palette = output.palette();
             let render = |it: &Checked| text::findings(&workspaces[it.workspace], &it.file, &it.shown, names, palette);
             output.write(&checked.par_iter().map(render).collect::<String>())?;
-            output.write(&(summary(&checked, fixed_files) + &coverage.text()))?;
+            // "No findings" must not hide that a part was not checked.
+            let mut parts = [summary(&checked, fixed_files), coverage.text()];
+            parts.rotate_left(usize::from(!coverage.is_whole()));
+            output.write(&parts.concat())?;
         }
         CheckFormat::Json => {
             let diagnostics = checked
@@ -110,7 +115,8 @@ fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
 fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
     let checkers: Vec<Checker> = loaded.workspaces.iter().map(|_| Checker::default()).collect();
     let mut checked = loaded.each_target(|loaded, Target { file, workspace }| {
-        let findings = checkers[*workspace].check(&loaded.workspaces[*workspace], file);
+        let mut findings = checkers[*workspace].check(&loaded.workspaces[*workspace], file);
+        findings.retain(|it| !is_skipped_kind(args, file, it));
         let coverage = Coverage::of(&loaded.workspaces[*workspace], file);
         let it = Checked::new(args, file, *workspace, findings);
         Checked { coverage, is_reported: it.is_reported || file.is_manifest(), ..it }
@@ -140,6 +146,14 @@ fn check_outside(args: &CheckArgs, loaded: &Loaded, at: usize, checker: &Checker
         (!findings.is_empty()).then(|| Checked::new(args, file, at, findings))
     };
     responsibility.others.par_iter().filter_map(check).collect()
+}
+
+fn is_skipped_kind(args: &CheckArgs, file: &File, finding: &Finding) -> bool {
+    let is_named = |object: &Arc<Object>| {
+        let names = [object.kind().to_owned(), format!("{}/{}", object.group(), object.kind())];
+        object.root().get("kind").mark() == finding.diagnostic.place && args.skip_kinds.iter().any(|it| names.contains(it))
+    };
+    finding.diagnostic.rule.id == MISSING_SCHEMA.id && file.objects().any(is_named)
 }
 
 fn status(args: &CheckArgs, checked: &[Checked]) -> Status {

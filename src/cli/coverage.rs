@@ -10,6 +10,8 @@ use crate::model::{File, Scope, Workspace};
 use crate::phrase;
 use crate::text::visible;
 
+const MOST_KINDS: usize = 8;
+
 #[derive(Default)]
 pub struct Coverage {
     pub checked: usize,
@@ -28,8 +30,14 @@ pub struct SkippedKind<'a> {
 impl Coverage {
     pub fn of(workspace: &Workspace, file: &File) -> Self {
         let mut coverage = Self::default();
-        let scopes = file.objects().filter(|it| !it.is_values()).map(|it| Scope::new(workspace, file.own_unit(), it));
-        for scope in scopes.filter(|scope| scope.can_be_judged() || workspace.is_wanted(file.path())) {
+        let written = file.objects().filter(|it| !it.is_values()).map(|it| Scope::new(workspace, file.own_unit(), it));
+        let written = written.filter(|scope| scope.can_be_judged() || workspace.is_wanted(file.path()));
+        // What a pulled chart or base gives is counted with the object that deploys it.
+        let deployed = file.objects().any(|it| it.is_custom()).then(|| workspace.units_of(file)).unwrap_or_default();
+        let pulled = deployed.into_iter().filter(|unit| unit.is_deployed_by(file.path())).flat_map(|unit| {
+            unit.members().filter(|it| it.is_pulled()).map(move |it| Scope::new(workspace, unit, &it.object))
+        });
+        for scope in written.chain(pulled) {
             if diagnostics::lacks_schema(&scope) {
                 let api_version = scope.object.api_version();
                 *coverage.skipped.entry((scope.object.kind().to_owned(), api_version.to_owned())).or_default() += 1;
@@ -53,18 +61,28 @@ impl Coverage {
         self.skipped.iter().map(|((kind, api_version), &objects)| SkippedKind { api_version, kind, objects }).collect()
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.skipped.is_empty()
+    }
+
     pub fn text(&self) -> String {
         let checked = count(self.checked, "object");
         match (self.checked, self.skipped.values().sum()) {
             (0, 0) => String::new(),
             (_, 0) => format!("{checked} checked against a schema, none skipped.\n"),
             (_, objects) => {
-                let mut kinds: Vec<_> = self.skipped.keys().map(|(kind, _)| phrase::shorten(kind, 60)).collect();
-                kinds.dedup();
+                let mut by_kind = BTreeMap::<&str, usize>::new();
+                self.skipped.iter().for_each(|((kind, _), objects)| *by_kind.entry(kind).or_default() += objects);
+                let mut kinds = Vec::from_iter(by_kind);
+                kinds.sort_by_key(|(_, objects)| std::cmp::Reverse(*objects));
+                let shown = kinds.iter().take(MOST_KINDS).map(|(kind, objects)| format!("{objects} {}", phrase::shorten(kind, 60)));
+                let rest = (kinds.len() > MOST_KINDS).then(|| count(kinds.len() - MOST_KINDS, "other kind"));
                 format!(
-                    "{checked} checked against a schema, {objects} skipped. No schema for {}: {}. Name the CRDs with --crds.\n",
-                    count(kinds.len(), "kind"),
-                    visible(&phrase::list(&kinds, "and")),
+                    "{}% of objects had no schema and were not checked ({objects} of {}): {}.\n\
+                     Run `podsight pull` to get their schemas, or name their CRDs with --crds.\n",
+                    (objects * 100).div_ceil(objects + self.checked),
+                    objects + self.checked,
+                    visible(&phrase::list(shown.chain(rest), "and")),
                 )
             }
         }

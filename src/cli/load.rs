@@ -91,7 +91,11 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
     let absolute = |path: &PathBuf| Disk::absolute(&working_directory, path);
     let crds = Some(Vec::from_iter(inputs.crds.iter().map(absolute))).filter(|crds| !crds.is_empty());
-    let flags = Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, ..Overrides::default() };
+    let schemas = Some(Vec::from_iter(inputs.schemas.iter().map(absolute))).filter(|schemas| !schemas.is_empty());
+    if let Some(missing) = inputs.schemas.iter().find(|it| Disk.entry(&absolute(it)) != Entry::Folder) {
+        return Err(format!("--schemas: {} is not a folder", missing.display()).into());
+    }
+    let flags = Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, schemas, ..Overrides::default() };
     let (rule_ids, folders) =
         (diagnostics::rules().map(|rule| rule.id).collect(), vec![Arc::from(&*working_directory)]);
     let resolver = Arc::new(SettingsResolver::new(Arc::new(Disk), rule_ids, flags, Overrides::default(), folders));

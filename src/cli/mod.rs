@@ -14,6 +14,7 @@ mod format;
 mod json;
 mod load;
 mod names;
+mod pull;
 mod render;
 mod rule;
 mod secrets;
@@ -51,6 +52,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Completions { shell } => completions::run(shell),
         Command::Explain(args) => explain::run(&args),
         Command::Format(args) => format::run(&args),
+        Command::Pull(args) => pull::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::Selector;
 use super::autoscaler::count;
 use crate::schema::{BuiltInKind, Definition, is_built_in_group};
+use super::custom_kinds::{self, Meaning};
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.
@@ -226,8 +227,10 @@ impl Object {
         let target = match self.built_in_kind() {
             "HorizontalPodAutoscaler" => self.spec().get("scaleTargetRef"),
             "VerticalPodAutoscaler" => self.spec().get("targetRef"),
-            _ if self.kind() == "ScaledObject" => self.spec().get("scaleTargetRef"),
-            _ => return None,
+            _ => match custom_kinds::meaning(self)? {
+                Meaning::Autoscaler { target, .. } => self.root().at(target),
+                _ => return None,
+            },
         };
         target.is_map().then_some(target)
     }
@@ -254,6 +257,7 @@ impl Object {
             }
             "Job" => job(self.spec()),
             "CronJob" => job(self.spec().at("jobTemplate.spec")),
+            _ if custom_kinds::is_workload(self) => count(self.spec().get("replicas")).or(1),
             _ => None,
         }
     }

@@ -15,7 +15,7 @@ use crate::yaml::{DocId, Document, Stream, Tree};
 pub type Files = SharedMap<Arc<Path>, Arc<File>>;
 
 /// Asks the renderers whether a file is a recipe of theirs.
-type RecipeReader = fn(&Stream) -> Option<Box<dyn Recipe>>;
+type RecipeReader = fn(&Stream, &Settings) -> Option<Box<dyn Recipe>>;
 
 /// One file: its documents, the objects in them, and the settings that apply to it.
 pub struct File {
@@ -76,7 +76,7 @@ impl File {
     fn assemble(stream: Stream, settings: Arc<Settings>, objects: Objects, read_recipe: RecipeReader) -> Self {
         Self {
             locality: Locality::of(stream.file(), &settings),
-            recipe: read_recipe(&stream),
+            recipe: read_recipe(&stream, &settings),
             stream,
             settings,
             objects,

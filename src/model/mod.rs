@@ -1,5 +1,6 @@
 //! What is deployed: files, the units that renderers make of them, and how an object finds those beside it.
 
+pub mod cache;
 mod cancellation;
 mod cluster;
 mod file;
@@ -8,6 +9,7 @@ pub mod helm;
 mod incomplete;
 mod index;
 mod key;
+pub mod library;
 mod links;
 mod patch_schema;
 mod policies;
@@ -22,6 +24,7 @@ pub mod settings;
 mod unit;
 mod workspace;
 
+pub use cache::Remote;
 pub use cancellation::{Cancellation, Cancelled, cancellable};
 pub use file::{File, Files};
 pub use index::{SharedMap, hash};

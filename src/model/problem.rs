@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::yaml::Place;
+use crate::phrase::shorten;
+use crate::yaml::edit::{self, Literal};
+use crate::yaml::{Change, Node, Place};
 
 #[derive(Clone)]
 pub struct Problem {
@@ -18,6 +20,36 @@ pub struct Problem {
     pub is_fatal: bool,
     /// Whether it counts only if every unit that reads the place has it. A patch need not apply to each overlay.
     pub needs_every_unit: bool,
+    /// Each with its title. They are offered, and never applied unseen.
+    pub fixes: Vec<(String, Vec<Change>)>,
+}
+
+impl Problem {
+    pub fn new(kind: ProblemKind, place: Place, message: String) -> Self {
+        let (field, related, causes, is_fatal, needs_every_unit, fixes) = Default::default();
+        Self { kind, place, field, message, related, causes, is_fatal, needs_every_unit, fixes }
+    }
+
+    pub fn at(kind: ProblemKind, node: Node, message: String) -> Self {
+        Self { field: node.path_from(node.tree().root()), ..Self::new(kind, node.mark(), message) }
+    }
+
+    /// No changes means no fix.
+    pub fn with_fix(mut self, title: String, changes: Vec<Change>) -> Self {
+        self.fixes.extend((!changes.is_empty()).then_some((title, changes)));
+        self
+    }
+
+    /// Offers to give a node another value.
+    pub fn with_value(self, node: Node, text: &str) -> Self {
+        let change = edit::replace(node, Literal::str(text));
+        self.with_fix(format!("Change to {}", shorten(text, 60)), Vec::from_iter(change))
+    }
+
+    /// Offers to write `text` in place of a piece of a scalar.
+    pub fn with_replacement(self, place: Place, text: &str) -> Self {
+        self.with_fix(format!("Change to {}", shorten(text, 60)), vec![Change { place, text: text.to_owned() }])
+    }
 }
 
 /// Decides the rule that a problem is reported under.
@@ -35,4 +67,10 @@ pub enum ProblemKind {
     UnusedImage,
     OtherNamespace,
     UnlistedFile,
+    MissingPath,
+    BrokenReference,
+    DependencyCycle,
+    UnsetVariable,
+    MalformedVariable,
+    TwoOwners,
 }

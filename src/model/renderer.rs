@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{File, Files, PatchSchema, Problem, Unit, Workspace};
+use super::{File, Files, PatchSchema, Problem, Remote, Unit, Workspace};
 use crate::kube::Object;
 use crate::schema::{Schema, Version};
 use crate::text::Span;
@@ -50,7 +50,7 @@ pub trait Renderer: Any + Send + Sync {
     }
 
     /// The objects of a claimed file with nothing done to them.
-    fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit;
+    fn as_written<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit;
 
     /// What the tool would print for a claimed file.
     fn output(&self, workspace: &Workspace, file: &Arc<File>) -> Output;
@@ -77,6 +77,21 @@ pub trait Renderer: Any + Send + Sync {
 
     /// What is wrong with a file whatever the unit, such as that no recipe lists it.
     fn problems_of(&self, _workspace: &Workspace, _file: &File) -> Vec<Problem> {
+        Vec::new()
+    }
+
+    /// The references in a file to objects of other units, each with the name that it leads to.
+    fn jumps(&self, _workspace: &Workspace, _file: &File) -> Vec<(Place, Place)> {
+        Vec::new()
+    }
+
+    /// The paths that objects in a file name, each with the file that it stands for.
+    fn links(&self, _workspace: &Workspace, _file: &File) -> Vec<(Place, Arc<Path>)> {
+        Vec::new()
+    }
+
+    /// What a file refers to on other machines, whether or not it has been pulled.
+    fn remotes(&self, _workspace: &Workspace, _file: &File) -> Vec<(Remote, Place)> {
         Vec::new()
     }
 }

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Scope;
+use super::library::Borrowed;
 use crate::schema::Schema;
 use crate::yaml::Node;
 
@@ -27,6 +28,12 @@ impl<'a> Scope<'a> {
                 .all(|(_, value)| fits(value) && !value.is_open() && value.entries().all(|(_, it)| fits(it)))
     }
 
+    /// The schema from a folder of schemas or the cache, for a kind that has no CRD at hand.
+    pub fn borrowed_schema(&self) -> Option<Borrowed<'a>> {
+        let is_undefined = self.object.is_custom() && self.definitions(self.object.group(), self.object.kind()).is_empty();
+        is_undefined.then(|| self.workspace.borrowed_schema(self.object, self.settings))?
+    }
+
     /// Every schema that may be the object's: a workspace can hold several CRDs for one kind.
     pub fn schemas(&self) -> SmallVec<[Schema<'a>; 1]> {
         if let Some(found) = self.object.known_kind() {
@@ -38,8 +45,11 @@ impl<'a> Scope<'a> {
             return smallvec![schema];
         }
         let Some((group, name)) = self.object.api_version().split_once('/') else { return SmallVec::new() };
-        let crds = self.definitions(group, self.object.kind()).into_iter();
-        let defined = crds.filter_map(|crd| crd.definition().version(name)?.schema(crd.tree()));
+        let crds = self.definitions(group, self.object.kind());
+        if crds.is_empty() {
+            return self.borrowed_schema().map(|it| Schema::of_custom(it.schema, self.version)).into_iter().collect();
+        }
+        let defined = crds.into_iter().filter_map(|crd| crd.definition().version(name)?.schema(crd.tree()));
         defined.map(|custom| Schema::of_custom(custom, self.version)).collect()
     }
 }

@@ -10,7 +10,7 @@ use super::key::{ObjectKey, Query};
 use super::reads::{Asked, Log};
 use super::unit::Surroundings;
 use super::{DefinitionSource, Settings, Unit, Workspace};
-use crate::kube::{GroupKind, LimitRanges, Object, Pod, Value, Version, pods_by_shape};
+use crate::kube::{GroupKind, LimitRanges, Object, Pod, Value, Version, custom_kinds, pods_by_shape};
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
@@ -184,7 +184,7 @@ impl<'a> Scope<'a> {
         let template = self.object.pod_template()?;
         let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
         let pod = Pod::read(template, self.settings.features(), ranges)?;
-        Some(if self.object.is_custom() { pod.foreign() } else { pod })
+        Some(if self.object.is_custom() && !custom_kinds::is_workload(self.object) { pod.foreign() } else { pod })
     }
 
     /// Every pod template in the object and, in a custom resource, every lone part of a container.

@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::cache::Cache;
 use crate::kube::{Features, Gate, GateSettings, NodePool, Version};
 use crate::vfs::Disk;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 8] = [
+pub const KEYS: [&str; 11] = [
     "kubernetes-version",
     "feature-gates",
     "exclude",
@@ -21,6 +22,9 @@ pub const KEYS: [&str; 8] = [
     "scopes",
     "node-pools",
     "kustomize-load-restrictor",
+    "schemas",
+    "cache",
+    "repository-urls",
 ];
 
 /// The settings in force for one file.
@@ -35,6 +39,11 @@ pub struct Settings {
     pub load_restrictor: LoadRestrictor,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
+    /// Folders of JSON Schemas, laid out like the public catalogue.
+    pub schemas: Vec<PathBuf>,
+    pub cache: Option<Cache>,
+    /// The addresses by which Flux and Argo CD know this repository, besides those of its git remotes.
+    pub repository_urls: Vec<String>,
 }
 
 /// Which files Kustomize is allowed to read, as its flag `--load-restrictor` says.
@@ -85,6 +94,9 @@ pub struct Overrides {
     pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
     pub node_pools: Option<Vec<NodePool>>,
+    pub schemas: Option<Vec<PathBuf>>,
+    pub cache: Option<PathBuf>,
+    pub repository_urls: Option<Vec<String>>,
 }
 
 /// Patterns in the syntax of `.gitignore`.
@@ -118,6 +130,9 @@ impl Overrides {
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
                 "crds" => typed(value).map(|it| overrides.crds = Some(it)),
                 "kustomize-load-restrictor" => typed(value).map(|it| overrides.load_restrictor = Some(it)),
+                "schemas" => typed(value).map(|it| overrides.schemas = Some(it)),
+                "cache" => typed(value).map(|it| overrides.cache = Some(it)),
+                "repository-urls" => typed(value).map(|it| overrides.repository_urls = Some(it)),
                 "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
                 "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
@@ -144,6 +159,9 @@ impl Overrides {
             exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
             crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
             load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
+            schemas: self.schemas.as_ref().or(weaker.schemas.as_ref()).cloned(),
+            cache: self.cache.as_ref().or(weaker.cache.as_ref()).cloned(),
+            repository_urls: self.repository_urls.as_ref().or(weaker.repository_urls.as_ref()).cloned(),
             scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
             node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
         }
@@ -156,6 +174,9 @@ impl Overrides {
             feature_gates: self.feature_gates,
             crds: self.crds.clone().unwrap_or_default(),
             load_restrictor: self.load_restrictor.unwrap_or_default(),
+            schemas: self.schemas.clone().unwrap_or_default(),
+            cache: Cache::choose(self.cache.as_deref()),
+            repository_urls: self.repository_urls.clone().unwrap_or_default(),
             scopes: self.scopes.clone().unwrap_or_default(),
             node_pools: self.node_pools.clone().unwrap_or_default(),
         }
@@ -164,7 +185,8 @@ impl Overrides {
     /// Reads the relative paths as starting from `base`.
     pub fn anchored(mut self, base: &Path) -> Overrides {
         let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
-        self.crds.iter_mut().flatten().chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));
+        let named = self.crds.iter_mut().chain(&mut self.schemas).flatten().chain(&mut self.cache);
+        named.chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));
         self
     }
 }
@@ -196,6 +218,7 @@ pub fn canonical_key(key: &str) -> &str {
         "kubernetesVersion" => "kubernetes-version",
         "kustomizeLoadRestrictor" => "kustomize-load-restrictor",
         "featureGates" => "feature-gates",
+        "repositoryUrls" => "repository-urls",
         "nodePools" => "node-pools",
         _ => key,
     }

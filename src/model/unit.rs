@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::cache::Cache;
 use super::index::{Index, Locality};
 use super::{File, Problem, Settings};
 use crate::kube::{Object, ObjectId};
@@ -47,6 +48,10 @@ impl Member {
         self.history.as_deref().unwrap_or(&NONE)
     }
 
+    pub fn is_pulled(&self) -> bool {
+        Cache::around(self.object.tree().file()).is_some()
+    }
+
     /// The files that a part of it is written in. One may come several times.
     pub fn files(&self) -> impl Iterator<Item = &Arc<Path>> {
         let affixes = self.history().odd_affixes.iter().map(|(_, place, _)| &place.file);
@@ -62,6 +67,8 @@ pub struct Unit {
     pub is_complete: bool,
     /// Whether it is there to be built on, so that a unit elsewhere may supply what it lacks.
     pub is_base: bool,
+    /// The object that has it deployed, such as a Flux Kustomization or an Argo CD Application.
+    pub deployer: Option<Arc<Object>>,
     members: Arc<[Member]>,
     /// By position, the members that take the place of those in `members`. An edit then copies only what it changes.
     replaced: Vec<(usize, Member)>,
@@ -96,6 +103,7 @@ impl Unit {
             settings: file.settings.clone(),
             is_complete: true,
             is_base: false,
+            deployer: None,
             members: file.objects().map(|object| Member::new(object.clone(), false, History::default())).collect(),
             replaced: Vec::new(),
             surroundings: Surroundings::Workspace(file.locality),
@@ -128,7 +136,7 @@ impl Unit {
             tables.problems.entry(problem.place.file.clone()).or_default().push(problem);
         }
         let (members, surroundings) = (members.into(), Surroundings::Own(index, Arc::new(tables)));
-        Self { id, settings, is_complete: true, is_base: false, members, replaced: Vec::new(), surroundings }
+        Self { id, settings, is_complete: true, is_base: false, deployer: None, members, replaced: Vec::new(), surroundings }
     }
 
     /// This unit, which has no replaced members yet, with others at some positions. Those come in ascending order.
@@ -183,6 +191,22 @@ impl Unit {
         self.positions_from(file).into_iter().map(|position| self.member(position))
     }
 
+    /// Whether `file` has the object that deploys it, and so answers for all of its members.
+    pub fn is_deployed_by(&self, file: &Path) -> bool {
+        self.deployer.is_some() && *self.id.file == *file
+    }
+
+    /// [`Self::members_from`], and the members that are written in no file of the user's if `file` deploys them.
+    pub fn members_for(&self, file: &Path) -> impl Iterator<Item = &Member> + use<'_> {
+        let mut positions = self.positions_from(file);
+        if self.is_deployed_by(file) {
+            positions.extend((0..self.len()).filter(|at| self.member(*at).is_pulled()));
+            positions.sort();
+            positions.dedup();
+        }
+        positions.into_iter().map(|position| self.member(position))
+    }
+
     pub fn positions_from(&self, file: &Path) -> Vec<usize> {
         let Some(tables) = self.tables() else {
             return Vec::from_iter(0..if *file == *self.id.file { self.len() } else { 0 });
@@ -221,7 +245,16 @@ pub fn short_names(units: &[&Unit]) -> Vec<String> {
     let names = |parts: usize| -> Vec<String> {
         let tail =
             |folder: &Path| -> PathBuf { folder.iter().skip(folder.iter().count().saturating_sub(parts)).collect() };
-        units.iter().map(|unit| tail(unit.folder()).to_string_lossy().replace('\\', "/")).collect()
+        let name = |unit: &&Unit| match (&unit.deployer, &unit.id.variant, parts) {
+            (Some(deployer), _, 1) => deployer.name().to_owned(),
+            // The variant of such a unit starts with its cluster.
+            (Some(deployer), Some(variant), 2) => {
+                format!("{}/{}", variant.split('/').next().unwrap_or_default(), deployer.name())
+            }
+            (Some(_), Some(variant), _) => variant.to_string(),
+            _ => tail(unit.folder()).to_string_lossy().replace('\\', "/"),
+        };
+        units.iter().map(name).collect()
     };
     let are_distinct = |names: &Vec<String>| names.iter().collect::<FxHashSet<_>>().len() == names.len();
     (1..8).map(names).find(are_distinct).unwrap_or_else(|| names(usize::MAX))

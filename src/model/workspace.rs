@@ -8,10 +8,11 @@ use rustc_hash::FxHashSet;
 
 use super::index::{Distance, Index, Locality};
 use super::key::Query;
-use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Renderer, Unit};
+use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
+use super::library::Library;
 use crate::kube::Object;
-use crate::vfs::FileSystem;
-use crate::yaml::{Document, MAX_FILE_BYTES};
+use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
+use crate::yaml::{Document, MAX_FILE_BYTES, Place};
 
 /// Why a file is read for its CustomResourceDefinitions alone.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,6 +38,7 @@ pub struct Workspace {
     /// The last takes each file that no other claims.
     renderers: Vec<Box<dyn Renderer>>,
     cancellations: Vec<Cancellation>,
+    pub(super) library: Arc<Library>,
 }
 
 impl Clone for Workspace {
@@ -51,14 +53,15 @@ impl Clone for Workspace {
             pending: self.pending.clone(),
             renderers: self.renderers.iter().map(|renderer| renderer.boxed_clone()).collect(),
             cancellations: self.cancellations.clone(),
+            library: self.library.clone(),
         }
     }
 }
 
 impl Workspace {
     pub fn new(fs: Arc<dyn FileSystem>, renderers: Vec<Box<dyn Renderer>>) -> Self {
-        let (files, index, definition_files, definitions, assets, pending, cancellations) = Default::default();
-        Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations }
+        let (files, index, definition_files, definitions, assets, pending, cancellations, library) = Default::default();
+        Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations, library }
     }
 
     /// Adds or replaces a file. Only the objects that changed are indexed again.
@@ -151,6 +154,16 @@ impl Workspace {
         }
     }
 
+    /// What lies at a path now. A result that rests on this holds until a file appears or goes.
+    pub fn entry(&self, path: &Path) -> Entry {
+        self.fs.entry(path)
+    }
+
+    /// Every file and folder below `root` that git would not ignore, under the same condition as [`Self::entry`].
+    pub fn list(&self, root: &Path) -> Listing {
+        self.fs.list(root, ListRequest { depth: Depth::Subfolders, keep: &|_| true, on_folder: &|_| {} })
+    }
+
     /// Whether it is known what lies at a wanted path.
     pub fn knows(&self, path: &Path) -> bool {
         self.file(path).is_some() || self.assets.contains_key(path) || self.recipe_in(path).is_some()
@@ -195,12 +208,18 @@ impl Workspace {
         self.renderers().find(|renderer| renderer.claims(self, file)).expect("the last renderer claims every file")
     }
 
+    /// The renderer that would claim `file` but for `above`, which builds on what the others make.
+    pub fn beneath(&self, above: &dyn Renderer, file: &File) -> &dyn Renderer {
+        let mut others = self.renderers().filter(|renderer| !std::ptr::addr_eq(*renderer, above));
+        others.find(|renderer| renderer.claims(self, file)).expect("the last renderer claims every file")
+    }
+
     /// The units that `file` is judged by: those that it has a part in and that are part of no other.
     pub fn units_of<'a>(&'a self, file: &'a File) -> Vec<&'a Unit> {
         self.renderer_of(file).units_of(self, file)
     }
 
-    /// Whether no renderer changes it before it is applied. Unlike a look at its units, this renders nothing.
+    /// Whether no renderer changes it before it is applied.
     pub fn is_plain(&self, file: &File) -> bool {
         !self.renderers().rev().skip(1).any(|renderer| renderer.claims(self, file))
     }
@@ -217,7 +236,7 @@ impl Workspace {
 
     /// The objects of `file` with nothing done to them.
     pub fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit {
-        self.renderer_of(file).as_written(file)
+        self.renderer_of(file).as_written(self, file)
     }
 
     pub fn output(&self, file: &Arc<File>) -> Output {
@@ -240,5 +259,17 @@ impl Workspace {
 
     pub fn problems_of(&self, file: &File) -> Vec<Problem> {
         self.renderers().flat_map(|renderer| renderer.problems_of(self, file)).collect()
+    }
+
+    pub fn jumps(&self, file: &File) -> Vec<(Place, Place)> {
+        self.renderers().flat_map(|renderer| renderer.jumps(self, file)).collect()
+    }
+
+    pub fn links(&self, file: &File) -> Vec<(Place, Arc<Path>)> {
+        self.renderers().flat_map(|renderer| renderer.links(self, file)).collect()
+    }
+
+    pub fn remotes(&self, file: &File) -> Vec<(Remote, Place)> {
+        self.renderers().flat_map(|renderer| renderer.remotes(self, file)).collect()
     }
 }

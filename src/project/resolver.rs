@@ -8,6 +8,7 @@ use dashmap::DashMap;
 
 use super::settings_file::{FILE_NAME, SettingsFile};
 use crate::model::Settings;
+use crate::model::cache::Cache;
 use crate::model::settings::Overrides;
 use crate::vfs::FileSystem;
 
@@ -64,7 +65,7 @@ impl SettingsResolver {
             self.editor.exclude.as_ref().is_some_and(|exclude| self.folders.iter().any(|it| exclude.covers(it, path)))
         };
         Resolved {
-            is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor),
+            is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor) || Cache::around(path).is_some(),
             settings: nearest.map_or_else(|| self.without_file.clone(), |it| it.settings.clone()),
         }
     }
@@ -92,7 +93,9 @@ impl SettingsResolver {
     }
 
     fn nearest_to(&self, path: &Path) -> Option<Arc<Applied>> {
-        let folder = if path.is_absolute() { path.parent()? } else { self.folders.first()? };
+        // What was pulled brings no settings of its own.
+        let is_own = path.is_absolute() && Cache::around(path).is_none();
+        let folder = if is_own { path.parent()? } else { self.folders.first()? };
         if folder.is_absolute() { self.nearest_in(folder) } else { None }
     }
 

@@ -1,5 +1,6 @@
 //! The renderers: files in, units out. This is the only module that knows which there are.
 
+mod gitops;
 mod kustomize;
 mod plain;
 
@@ -11,7 +12,7 @@ use crate::yaml::Stream;
 
 /// An empty workspace with every renderer.
 pub fn workspace(fs: Arc<dyn FileSystem>) -> Workspace {
-    Workspace::new(fs, vec![Box::new(kustomize::Kustomize::default()), Box::new(plain::Plain)])
+    Workspace::new(fs, vec![Box::new(gitops::GitOps::default()), Box::new(kustomize::Kustomize::default()), Box::new(plain::Plain)])
 }
 
 /// A file that knows whether it is a recipe.
@@ -19,8 +20,8 @@ pub fn file(stream: Stream, settings: Arc<Settings>) -> File {
     File::new(stream, settings, read_recipe)
 }
 
-fn read_recipe(stream: &Stream) -> Option<Box<dyn Recipe>> {
-    Some(Box::new(kustomize::Kustomization::read(stream)?))
+fn read_recipe(stream: &Stream, settings: &Settings) -> Option<Box<dyn Recipe>> {
+    Some(Box::new(kustomize::Kustomization::read(stream, settings.cache.as_ref())?))
 }
 
 /// The file names that recipes have.

@@ -24,7 +24,7 @@ impl Renderer for Plain {
         file.own_unit()
     }
 
-    fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit {
+    fn as_written<'a>(&'a self, _: &'a Workspace, file: &'a File) -> &'a Unit {
         file.own_unit()
     }
 

@@ -11,6 +11,7 @@ pub mod expression;
 pub mod format;
 mod gates;
 mod index;
+pub mod json_schema;
 mod kinds;
 mod pattern;
 mod removed;

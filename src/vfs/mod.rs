@@ -4,6 +4,7 @@ mod buffers;
 mod disk;
 #[cfg(any(test, fuzzing))]
 mod memory;
+mod store;
 mod watcher;
 
 use std::io::{self, ErrorKind};
@@ -15,6 +16,7 @@ pub use disk::{Disk, ScratchFolder};
 use encoding_rs::{Encoding, UTF_8};
 #[cfg(any(test, fuzzing))]
 pub use memory::Memory;
+pub use store::Staging;
 pub use watcher::{Event, Watcher};
 
 pub trait FileSystem: Send + Sync {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{DocId, Kind, Node, NodeId, Tree, scalar};
+use super::{Document, DocId, Kind, Node, NodeId, Tree, scalar};
 
 /// A written node, held apart from any borrow of its tree.
 #[derive(Clone)]
@@ -60,6 +60,34 @@ impl Draft {
     pub fn of(tree: &Arc<Tree>, node: Node) -> Self {
         let body = if node.is_written() { Body::Written } else { Body::Scalar(node.kind(), "".into()) };
         Self { origin: Origin { tree: tree.clone(), id: node.id() }, echoes: Vec::new(), body, is_open: node.is_open() }
+    }
+
+    /// A node of a tree that was put together from others, with each part leading to where it is written.
+    pub fn thawed(tree: &Arc<Tree>, node: Node) -> Self {
+        let Some(origins) = &tree.origins else { return Self::of(tree, node) };
+        let origin = origins.origin(node.id().0);
+        let thaw = |it| Self::thawed(tree, it);
+        let body = match node.kind() {
+            Kind::Map => Body::Map(node.entries().map(|(_, value)| (thaw(value.key()), thaw(value))).collect()),
+            Kind::Seq => Body::Seq(node.items().map(thaw).collect()),
+            kind if node.is_written() && (kind, node.text()) == (origin.node().kind(), origin.node().text()) => Body::Written,
+            kind => Body::Scalar(kind, node.text().into()),
+        };
+        Self { origin, echoes: Vec::new(), body, is_open: node.is_open() }
+    }
+
+    /// The documents in this string. They lead to where they are written, unless the string was changed since.
+    pub fn embedded(&self) -> Option<Vec<Document>> {
+        match self.origin().text() == self.text() {
+            true => self.origin().embedded(),
+            false => self.origin().embedded_as(self.text()),
+        }
+    }
+
+    /// What `text` means as YAML, originating where this value does.
+    pub fn parsed(&self, text: &str) -> Option<Self> {
+        let tree = self.origin().embedded_as(text)?.pop()?.tree;
+        tree.errors().is_empty().then(|| Self::of(&tree, tree.root()))
     }
 
     fn with(&self, body: Body) -> Self {
@@ -251,6 +279,22 @@ impl Draft {
             }),
             Body::Seq(items) => items.iter_mut().for_each(|item| item.each_written(wanted, visit)),
             Body::Written | Body::Scalar(..) => {}
+        }
+    }
+
+    /// Visits the scalars, keys too, whose text has `sign` in it.
+    pub fn each_text_with(&mut self, sign: char, visit: &mut impl FnMut(&mut Self)) {
+        if !self.is_collection() {
+            return if self.text().contains(sign) { visit(self) };
+        }
+        let has_sign = |node: Node| node.text().contains(sign) || node.name().contains(sign);
+        if matches!(self.body, Body::Written) && !self.origin().descendants().any(has_sign) {
+            return;
+        }
+        self.items_mut().into_iter().flatten().for_each(|item| item.each_text_with(sign, visit));
+        for (key, value) in self.entries_mut().into_iter().flatten() {
+            key.each_text_with(sign, visit);
+            value.each_text_with(sign, visit);
         }
     }
 

@@ -26,6 +26,19 @@ impl Node<'_> {
         }
         let start = lines::next(outer.source(), span.start).min(span.end);
         let text = if is_literal { &outer.source()[start..span.end] } else { self.text() };
+        self.documents_in(text, is_literal.then_some(start))
+    }
+
+    /// The documents in `text`, which this string has become.
+    pub fn embedded_as(self, text: &str) -> Option<Vec<Document>> {
+        self.documents_in(text, None)
+    }
+
+    /// `start` is where `text` stands in this node's document, if it does so byte for byte.
+    fn documents_in(self, text: &str, start: Option<usize>) -> Option<Vec<Document>> {
+        let outer = self.tree();
+        let is_literal = start.is_some() && outer.is_editable();
+        let start = start.unwrap_or_else(|| lines::next(outer.source(), self.span().range().start).min(self.span().range().end));
         let indent = text.lines().find(|line| !line.trim().is_empty()).map_or(0, |it| it.len() - it.trim_start().len());
         let (mut pieces, mut from, mut at) = (Vec::new(), 0, 0);
         for line in text.split_inclusive('\n') {
@@ -40,9 +53,11 @@ impl Node<'_> {
         for piece in pieces {
             let (offset, source) = ((start + piece.start) as u32, &text[piece]);
             let mut parsed = parse::document(source, usage).ok()?;
+            // The document that holds it may itself lie in a string.
+            let (own, whole) = (outer.place(Span::at(offset)), self.mark());
             parsed.notes.host = Some(match is_literal {
-                true => Host::At(outer.id(), offset),
-                false => Host::Within(outer.id(), self.mark().span),
+                true => Host::At(own.doc, own.span.start),
+                false => Host::Within(whole.doc, whole.span),
             });
             let tree = Arc::new(Tree::new(outer.file().clone(), source, parsed));
             usage = usage.plus(tree.usage()).ok()?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::content::{Content, Notes, Parsed};
-use super::draft::{Body, Draft, Sources};
+use super::draft::{Origin, Body, Draft, Sources};
 use super::limits::MAX_NODES;
 use super::slot::{Slot, flag};
 use super::{Kind, Node, Tree};
@@ -35,6 +35,11 @@ impl Origins {
 
     pub fn of(&self, slot: u32) -> Node<'_> {
         self.node(self.nodes[slot as usize])
+    }
+
+    pub fn origin(&self, slot: u32) -> Origin {
+        let (tree, index) = self.nodes[slot as usize];
+        Origin { tree: self.trees[tree as usize].clone(), id: super::NodeId(index) }
     }
 
     pub fn echoes_of(&self, slot: u32) -> impl Iterator<Item = Node<'_>> {

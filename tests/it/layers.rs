@@ -13,13 +13,13 @@ const LAYERS: &[&[&str]] = &[
     &["model"],
     &["render", "describe"],
     &["project", "log"],
-    &["diagnostics"],
+    &["diagnostics", "pull"],
     &["ide"],
     &["server", "cli", "fuzzing"],
 ];
 
 /// Crates that only one layer may use.
-const CONFINED: &[(&str, &str)] = &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli")];
+const CONFINED: &[(&str, &str)] = &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli"), ("ureq", "pull")];
 
 /// Ways to the disk, which only `vfs` may take.
 const DISK_CALLS: &[&str] =

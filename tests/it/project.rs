@@ -83,6 +83,8 @@ impl Project {
 
 pub fn podsight(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_podsight"));
+    // No test may see what the user has pulled.
+    command.env("PODSIGHT_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/empty-cache"));
     command.args(args.split_whitespace()).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command

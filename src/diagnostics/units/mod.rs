@@ -90,12 +90,22 @@ fn in_units(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&U
         }
         of_members(outcomes, workspace, file, unit).iter().for_each(|it| note(it, false));
     }
-    all.retain(|it| !it.needs_all || it.alike.len() == units.len());
+    all.retain(|it| !it.needs_all || it.alike.len() == it.peers(file, units));
     let names = if all.is_empty() { Vec::new() } else { short_names(units) };
     all.into_iter().filter_map(|shared| shared.worded(file, units, &names)).collect()
 }
 
 impl Shared {
+    /// How many units could have it. What an object in the file deploys is no alternative to the units that hold it.
+    fn peers(&self, file: &File, units: &[&Unit]) -> usize {
+        let deployer = |unit: &Unit| {
+            let object = unit.deployer.as_ref()?;
+            object.tree().sources().any(|it| it.file() == file.path()).then(|| object.root().place())
+        };
+        let own = deployer(units[self.alike[0]]);
+        units.iter().filter(|unit| deployer(unit) == own).count()
+    }
+
     fn worded(self, file: &File, units: &[&Unit], names: &[String]) -> Option<Arc<Diagnostic>> {
         let mut diagnostic = Diagnostic::clone(&self.first);
         if file.settings.rules.contains_key(diagnostic.rule.id) {
@@ -108,7 +118,8 @@ impl Shared {
             .map(|at| units[at].id.clone())
             .filter(|id| id.file != *file.path() || file.recipe().is_some())
             .collect();
-        let is_everywhere = self.alike.len() + self.others.len() == units.len();
+        let peers = self.peers(file, units);
+        let is_everywhere = self.alike.len() + self.others.len() >= peers;
         if !is_everywhere {
             // The other overlays would change too.
             diagnostic.fixes.iter_mut().for_each(|fix| fix.safe = false);
@@ -116,17 +127,18 @@ impl Shared {
         let unit = units[self.alike[0]];
         let is_patched = unit.has_patch(diagnostic.place.doc)
             && diagnostic.related.iter().any(|it| it.0.doc != diagnostic.place.doc);
-        if self.alike.len() < units.len() || is_patched {
+        if self.alike.len() < peers || is_patched {
             let named = |units: &[usize]| phrase::list(units.iter().map(|at| code(&names[*at])), "and");
-            let (count, total) = (self.alike.len() + self.others.len(), units.len());
-            let noun = if self.alike.len() == 1 { "overlay" } else { "overlays" };
+            let (count, total) = (self.alike.len() + self.others.len(), peers);
+            let kind = unit.deployer.as_ref().map_or("overlay", |it| it.kind());
+            let noun = format!("{kind}{}", if self.alike.len() == 1 { "" } else { "s" });
             let note = match self.others.is_empty() {
                 true => format!("{noun} {}", named(&self.alike)),
                 false => format!("{noun} {}, and likewise in {}", named(&self.alike), named(&self.others)),
             };
             let note = match self.alike.iter().map(|at| &names[*at]).min_by_key(|name| name.len()) {
                 Some(shortest) if count > 1 && (count > MOST_NAMED || note.len() > LONGEST_NOTE) => {
-                    format!("{count} of {total} overlays, such as {}", code(shortest))
+                    format!("{count} of {total} {kind}s, such as {}", code(shortest))
                 }
                 _ => note,
             };

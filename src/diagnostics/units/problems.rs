@@ -2,8 +2,8 @@
 
 use crate::diagnostics::context::Context;
 use crate::diagnostics::rules::duplicate_object;
-use crate::diagnostics::validation::{kustomization, schema, syntax};
-use crate::diagnostics::{Diagnostic, Rule, Severity};
+use crate::diagnostics::validation::{gitops, kustomization, schema, syntax};
+use crate::diagnostics::{Diagnostic, Fix, Rule, Severity};
 use crate::model::{File, Problem, ProblemKind, Scope, Workspace};
 
 pub fn diagnostic(problem: &Problem) -> Diagnostic {
@@ -13,6 +13,7 @@ pub fn diagnostic(problem: &Problem) -> Diagnostic {
         field: problem.field.clone(),
         related: problem.related.clone(),
         causes: problem.causes.clone(),
+        fixes: problem.fixes.iter().filter_map(|(title, changes)| Fix::new(title, changes.clone())).collect(),
         ..Diagnostic::new(rule, problem.place.clone(), problem.message.clone())
     }
 }
@@ -31,6 +32,12 @@ fn rule_for(kind: ProblemKind) -> &'static Rule {
         ProblemKind::UnusedImage => &kustomization::UNUSED_IMAGE,
         ProblemKind::OtherNamespace => &kustomization::GENERATOR_NAMESPACE,
         ProblemKind::UnlistedFile => &kustomization::UNLISTED_FILE,
+        ProblemKind::MissingPath => &gitops::MISSING_PATH,
+        ProblemKind::BrokenReference => &gitops::BROKEN_REFERENCE,
+        ProblemKind::DependencyCycle => &gitops::DEPENDENCY_CYCLE,
+        ProblemKind::UnsetVariable => &gitops::UNSET_VARIABLE,
+        ProblemKind::MalformedVariable => &gitops::MALFORMED_VARIABLE,
+        ProblemKind::TwoOwners => &gitops::TWO_OWNERS,
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod constraints;
 mod cross_field;
 mod downward_api;
+pub mod gitops;
 mod invalid_quantity;
 pub mod kustomization;
 mod limit_range_bounds;
@@ -34,6 +35,12 @@ pub static ALL: &[&Rule] = &[
     &kustomization::UNUSED_IMAGE,
     &kustomization::GENERATOR_NAMESPACE,
     &kustomization::UNLISTED_FILE,
+    &gitops::MISSING_PATH,
+    &gitops::BROKEN_REFERENCE,
+    &gitops::DEPENDENCY_CYCLE,
+    &gitops::UNSET_VARIABLE,
+    &gitops::MALFORMED_VARIABLE,
+    &gitops::TWO_OWNERS,
     &invalid_quantity::RULE,
     &negative_quantity::RULE,
     &request_above_limit::RULE,

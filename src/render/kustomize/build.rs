@@ -97,9 +97,13 @@ fn members(resources: Vec<Resource>, fragments: Vec<Resource>) -> Vec<Member> {
             let tree = Arc::new(resource.draft().freeze(resource.extent));
             Arc::new(Object::new(&tree, tree.root()))
         });
-        let affixes = resource.notes().odd_affixes.iter().map(Draft::origin);
-        let odd_affixes = affixes.map(|it| (it.text().to_owned(), it.mark(), it.path_from(it.tree().root()))).collect();
-        Member::new(object, is_fragment, History { patches: resource.notes().patches.clone(), odd_affixes })
+        Member::new(object, is_fragment, history(&resource))
     };
     resources.into_iter().map(|it| (it, false)).chain(fragments).map(member).collect()
+}
+
+pub(super) fn history(resource: &Resource) -> History {
+    let affixes = resource.notes().odd_affixes.iter().map(Draft::origin);
+    let odd_affixes = affixes.map(|it| (it.text().to_owned(), it.mark(), it.path_from(it.tree().root()))).collect();
+    History { patches: resource.notes().patches.clone(), odd_affixes }
 }

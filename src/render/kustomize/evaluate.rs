@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::images::ImageUse;
+use super::amended::{Amendments, Outermost};
 use super::kustomization::{field, with_usual_case};
 use super::output::Exact;
 use super::resource::Resource;
@@ -32,6 +33,8 @@ pub struct Evaluation<'a> {
     pub vars: Vec<Draft>,
     /// The kustomizations that are being built, each with the entry that it is following.
     pub trail: Vec<(&'a Path, Draft)>,
+    /// What the first kustomization is to be run with, until it is.
+    pub(super) outermost: Option<Outermost<'a>>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -51,6 +54,7 @@ impl<'a> Evaluation<'a> {
             images,
             vars,
             trail,
+            outermost: None,
         }
     }
 
@@ -123,15 +127,21 @@ impl<'a> Evaluation<'a> {
 
     /// Builds on `resources`, which are those of its parent for a component, and otherwise none.
     pub fn run(&mut self, own: &'a Kustomization, resources: &mut Resources) {
-        let root = own.object.root();
+        let (root, mut outermost) = (own.object.root(), self.outermost.take());
         let get = |name: &str| with_usual_case(Draft::of(own.tree(), field(root, name)));
         // A component that is checked alone is meant for objects that are not in view.
         let is_lone_component = own.is_component() && self.trail.is_empty() && self.exact.is_none();
         resources.is_open |= !own.tree().errors().is_empty() || is_lone_component;
         self.folders.push(own.folder.clone());
-        self.check_header(own);
+        if outermost.as_ref().is_none_or(|it| it.is_written) {
+            self.check_header(own);
+        }
         self.read_schema(own, &get("openapi"));
         self.include_all(own, resources);
+        let none = Amendments::default();
+        outermost.iter_mut().for_each(|given| self.include_given(own, given, resources));
+        let added = outermost.map_or(&none, |it| it.amendments);
+        let chosen = |amendment: &Option<Draft>, name: &str| amendment.clone().unwrap_or_else(|| get(name));
         let run = self.trail.iter().fold(Run::default(), |run, (_, entry)| run.through(entry));
         self.inherit(run, resources);
         for entry in get("configurations").items() {
@@ -151,21 +161,25 @@ impl<'a> Evaluation<'a> {
         get("generators").items().iter().for_each(|entry| self.generators(own, entry, resources));
         get("components").items().iter().for_each(|entry| self.include(own, entry, resources));
 
+        added.components.iter().for_each(|entry| self.add_component(own, entry, resources));
         let renames = resources.renames;
         self.merge_patches(own, &get("patchesStrategicMerge"), resources);
-        get("patches").items().iter().for_each(|entry| self.patch_entry(own, entry, resources));
-        transform::namespace(&get("namespace"), &self.configured("namespace", resources), resources);
-        transform::prefix(&get("namePrefix"), &self.configured("namePrefix", resources), resources);
-        transform::suffix(&get("nameSuffix"), &self.configured("nameSuffix", resources), resources);
-        get("labels").items().iter().for_each(|entry| self.labels(entry, resources));
+        get("patches").items().iter().chain(&added.patches).for_each(|entry| self.patch_entry(own, entry, resources));
+        transform::namespace(&chosen(&added.namespace, "namespace"), &self.configured("namespace", resources), resources);
+        transform::prefix(&chosen(&added.prefix, "namePrefix"), &self.configured("namePrefix", resources), resources);
+        transform::suffix(&chosen(&added.suffix, "nameSuffix"), &self.configured("nameSuffix", resources), resources);
+        get("labels").items().iter().chain(&added.labels).for_each(|entry| self.labels(entry, resources));
         self.common_labels(&get("commonLabels"), resources);
         self.common_annotations(&get("commonAnnotations"), resources);
+        added.annotations.iter().for_each(|pairs| self.common_annotations(pairs, resources));
         get("patchesJson6902").items().iter().for_each(|entry| self.json_entry(own, entry, "patch", resources));
-        for entry in get("replicas").items() {
+        for entry in [get("replicas").items(), added.replicas.clone()].concat() {
             let specs = self.configured("replicas", resources);
             self.scale(&entry, &specs, resources);
         }
-        let images = [get("images").items(), get("imageTags").items()].concat();
+        let mut images = [get("images").items(), get("imageTags").items()].concat();
+        images.retain(|own| added.images.iter().all(|it| it.text_of("name") != own.text_of("name")));
+        images.extend(added.images.iter().cloned());
         self.retag(&images, &self.configured("images", resources), resources);
         get("replacements").items().iter().for_each(|entry| self.replace(own, entry, resources));
         get("transformers").items().iter().for_each(|entry| self.transformers(own, entry, resources));
@@ -194,7 +208,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Reports the objects that `cause` has just added or renamed, and whose identity another one has already.
-    fn find_duplicates(&mut self, known: &mut SeenIdentities, cause: &Draft, resources: &mut Resources) {
+    pub(super) fn find_duplicates(&mut self, known: &mut SeenIdentities, cause: &Draft, resources: &mut Resources) {
         for (first, second) in resources.find_duplicates(known) {
             let [first_name, name] = [first, second].map(|at| resources.all[at].metadata().get("name"));
             let label = resources.all[second].label();

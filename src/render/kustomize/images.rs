@@ -71,7 +71,7 @@ impl<'a> Entries<'a> {
 }
 
 /// The name, the tag and the digest, the last two with their `:` and `@`.
-fn image_parts(image: &str) -> (&str, &str, &str) {
+pub fn image_parts(image: &str) -> (&str, &str, &str) {
     let (rest, digest) = image.split_at(image.find('@').unwrap_or(image.len()));
     let colon = rest.rfind(':').filter(|at| !rest[*at..].contains('/'));
     let (name, tag) = rest.split_at(colon.unwrap_or(rest.len()));

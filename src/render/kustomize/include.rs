@@ -7,6 +7,7 @@ use super::evaluate::Evaluation;
 use super::resource::{Resource, as_kustomize_reads};
 use super::resources::Resources;
 use super::{FILE_NAMES, Fault, Kustomization, KustomizeFile, MAX_NESTING, PathUse, Problem, Refusal};
+use crate::model::cache::Cache;
 use crate::model::{Asset, File};
 use crate::yaml::{Draft, Kind, Node, Stream, Tree};
 
@@ -103,7 +104,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Adds the objects of a file. Returns whether each could be made out.
-    fn take_objects(&mut self, file: &Arc<File>, resources: &mut Resources) -> bool {
+    pub(super) fn take_objects(&mut self, file: &Arc<File>, resources: &mut Resources) -> bool {
         let mut objects = file.objects().enumerate().peekable();
         for tree in file.stream.documents().iter().map(|document| &document.tree) {
             let is_readable = tree.errors().is_empty() && !tree.is_templated() && file.stream.refusal().is_none();
@@ -161,6 +162,10 @@ impl<'a> Evaluation<'a> {
     pub fn file(&mut self, own: &Kustomization, entry: &Draft, usage: PathUse) -> Option<Arc<File>> {
         let Some(path) = own.path_at(entry.origin()) else { return self.unlinked_file(own, entry, usage) };
         let file = self.workspace.file(path).inspect(|file| self.trace.note_file(file, usage));
+        // What has not been pulled is unknown, and what has may lie anywhere.
+        if Cache::around(path).is_some() && !path.starts_with(&own.folder) {
+            return file.cloned();
+        }
         let has_other_yaml = || FILE_NAMES.iter().any(|name| self.workspace.file(&path.join(name)).is_some());
         let fault = match (
             self.workspace.asset(path).filter(|_| file.is_none() && self.workspace.recipe_in(path).is_none()),

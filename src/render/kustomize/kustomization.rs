@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::remote::{self, is_remote};
+use crate::model::cache::{Cache, Remote};
+use crate::yaml::Place;
 use crate::kube::Object;
 use crate::model::{File, Link, Need, Recipe};
 use crate::text::Span;
@@ -106,7 +109,7 @@ impl Kustomization {
             && has_kustomization_name(tree.file())
     }
 
-    pub fn read(stream: &Stream) -> Option<Self> {
+    pub fn read(stream: &Stream, cache: Option<&Cache>) -> Option<Self> {
         let folder = Some(stream.file()).filter(|path| has_kustomization_name(path))?.parent()?;
         let mut trees = stream.documents().iter().map(|document| &document.tree);
         let tree = trees.clone().find(|tree| tree.root().is_set()).or(trees.next()).filter(|it| Self::is(it))?;
@@ -119,7 +122,14 @@ impl Kustomization {
             inline: FxHashMap::default(),
         };
         let lists = |names: &'static [&str]| names.iter().flat_map(|name| field(root, name).items());
-        lists(&["resources", "bases", "components"]).for_each(|entry| this.link(entry, PathUse::Resource));
+        for entry in lists(&INCLUDING) {
+            this.link(entry, PathUse::Resource);
+            if let Some(((remote, folder), cache)) = remote_at(entry).zip(cache) {
+                let path = joined(&cache.path(&remote), folder);
+                this.links.push(Link { node: entry.id(), path: path.into() });
+                this.uses.insert(entry.id(), PathUse::Resource);
+            }
+        }
         lists(&["configurations", "crds"]).for_each(|entry| this.link(entry, PathUse::Config));
         this.link(field(root, "openapi").get("path"), PathUse::Data);
         lists(&["replacements"]).for_each(|entry| this.link(field(entry, "path"), PathUse::Config));
@@ -146,6 +156,12 @@ impl Kustomization {
             self.links.push(Link { node: node.id(), path: path.into() });
             self.uses.insert(node.id(), usage);
         }
+    }
+
+    /// What its entries name on other machines.
+    pub fn remotes(&self) -> Vec<(Remote, Place)> {
+        let entries = INCLUDING.iter().flat_map(|name| field(self.object.root(), name).items());
+        entries.filter_map(|entry| Some((remote_at(entry)?.0, entry.mark()))).collect()
     }
 
     pub fn links_with_uses(&self) -> impl Iterator<Item = (&Link, PathUse)> {
@@ -220,18 +236,15 @@ impl Recipe for Kustomization {
     }
 }
 
-fn is_remote(text: &str) -> bool {
-    let host = text.split_once('/').map_or("", |(first, _)| first);
-    text.contains("://")
-        || text.contains("?ref=")
-        || text.contains(".git//")
-        || text.starts_with("git::")
-        || text.split_once(':').is_some_and(|(login, _)| login.contains('@') || login == "github.com")
-        || ["github.com", "gitlab.com", "bitbucket.org"].contains(&host)
+/// The lists whose entries are files or other kustomizations.
+const INCLUDING: [&str; 3] = ["resources", "bases", "components"];
+
+fn remote_at(entry: Node<'_>) -> Option<(Remote, &str)> {
+    remote::parse(entry.str().filter(|it| is_remote(it))?)
 }
 
 /// Without asking the disk, as Kustomize cleans its paths.
-fn joined(folder: &Path, relative: &str) -> PathBuf {
+pub fn joined(folder: &Path, relative: &str) -> PathBuf {
     let mut path = folder.to_owned();
     for component in Path::new(relative).components() {
         match component {

@@ -1,5 +1,6 @@
 //! Kustomize, in memory. Nothing is fetched or run: what cannot be followed becomes unknown.
 
+mod amended;
 mod build;
 mod crds;
 mod evaluate;
@@ -26,6 +27,7 @@ mod plugins;
 mod problem;
 mod references;
 mod refusals;
+mod remote;
 mod renderer;
 mod replacements;
 mod resource;
@@ -39,10 +41,13 @@ mod unlisted;
 mod vars;
 mod wording;
 
-pub use kustomization::{FILE_NAMES, Kustomization};
+pub use amended::{Amendments, Made, MadeObject, Precision, Start, add_metadata, amended};
+pub use images::image_parts;
+pub use include::is_whole;
+pub use kustomization::{FILE_NAMES, Kustomization, has_kustomization_name, joined};
 use kustomization::{KustomizeFile, PathUse};
 use problem::{Fault, Located, Problem, Refusal};
-pub use renderer::Kustomize;
+pub use renderer::{Kustomize, file_in, folders_using};
 
 /// How many kustomizations may lie inside one another.
 const MAX_NESTING: usize = 64;

@@ -31,12 +31,8 @@ pub fn of(workspace: &Workspace, own: &Kustomization, settings: &Settings) -> Ou
     evaluation.exact = Some(Exact::default());
     let mut resources = evaluation.build(own).all;
     resources.retain(Resource::is_deployed);
-    let get = |name: &str| with_usual_case(Draft::of(own.tree(), field(own.object.root(), name)));
-    order::sort(&mut resources, &get("sortOptions"));
-    let notes = get("buildMetadata").items();
-    let objects = resources.into_iter().map(|it| finished(it, &notes, &own.folder));
-    let objects = objects.map(|(tree, extent)| (Arc::new(tree), NodeId::ROOT, extent)).collect();
-
+    let frozen = |it: Resource| (Arc::new(it.draft().freeze(Extent::Whole)), NodeId::ROOT, it.extent);
+    let objects = finish(resources, own).into_iter().map(frozen).collect();
     let files = evaluation.files();
     let Exact { mut skipped, secret_origins, .. } = evaluation.exact.unwrap_or_default();
     let mut seen = FxHashSet::default();
@@ -46,8 +42,16 @@ pub fn of(workspace: &Workspace, own: &Kustomization, settings: &Settings) -> Ou
     Output { objects, sorts_keys: true, files, problems, skipped, secret_origins }
 }
 
+/// The last steps before objects are printed.
+pub(super) fn finish(mut resources: Vec<Resource>, own: &Kustomization) -> Vec<Resource> {
+    let get = |name: &str| with_usual_case(Draft::of(own.tree(), field(own.object.root(), name)));
+    order::sort(&mut resources, &get("sortOptions"));
+    let notes = get("buildMetadata").items();
+    resources.into_iter().map(|it| finished(it, &notes, &own.folder)).collect()
+}
+
 /// `notes` are the entries of `buildMetadata`.
-fn finished(mut resource: Resource, notes: &[Draft], folder: &Path) -> (Tree, Extent) {
+fn finished(mut resource: Resource, notes: &[Draft], folder: &Path) -> Resource {
     for note in notes {
         let (map, key, value) = match note.text() {
             "originAnnotations" => ("annotations", "config.kubernetes.io/origin", origin(&resource, folder)),
@@ -67,7 +71,7 @@ fn finished(mut resource: Resource, notes: &[Draft], folder: &Path) -> (Tree, Ex
     resource
         .draft_mut()
         .each_written(&is_bare_date, &mut |date| *date = date.string(&format!("{}T00:00:00Z", date.text())));
-    (resource.draft().freeze(Extent::Whole), resource.extent)
+    resource
 }
 
 /// Kustomize reads an unquoted date as a time, and prints all of that.

@@ -11,7 +11,8 @@ use super::lazy::LazyBuild;
 use super::{
     FILE_NAMES, Kustomization, KustomizeFile, PathUse, build, fragment, output, patch_target, schema, unlisted,
 };
-use crate::model::{Change, File, Files, Need, Output, PatchSchema, Problem, Renderer, SharedMap, Unit, Workspace};
+use crate::yaml::Place;
+use crate::model::{Remote, Change, File, Files, Need, Output, PatchSchema, Problem, Renderer, SharedMap, Unit, Workspace};
 use crate::schema::{Schema, Version};
 use crate::yaml::{Document, Tree};
 
@@ -125,6 +126,16 @@ impl Kustomize {
     }
 }
 
+/// The folders of the kustomizations that name a file, and of all that include those.
+pub fn folders_using<'a>(workspace: &'a Workspace, file: &Path) -> Vec<&'a Arc<Path>> {
+    workspace.renderer::<Kustomize>().all_users(&[file])
+}
+
+/// The kustomization of a folder.
+pub fn file_in<'a>(workspace: &'a Workspace, folder: &Path) -> Option<&'a Arc<File>> {
+    workspace.renderer::<Kustomize>().recipe_in(folder)
+}
+
 impl Renderer for Kustomize {
     fn boxed_clone(&self) -> Box<dyn Renderer> {
         Box::new(self.clone())
@@ -169,7 +180,7 @@ impl Renderer for Kustomize {
     fn units_of<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> Vec<&'a Unit> {
         let all = self.with_includers(self.direct_users(file));
         if all.is_empty() || workspace.is_pending(file.path()) {
-            return vec![self.as_written(file)];
+            return vec![self.as_written(workspace, file)];
         }
         let mut roots: BTreeSet<_> = all.into_iter().filter(|it| self.includers(it).next().is_none()).collect();
         if roots.is_empty() {
@@ -185,14 +196,14 @@ impl Renderer for Kustomize {
         let stands_alone =
             |folder: &Path| self.recipe_in(folder).and_then(|it| it.recipe()).is_none_or(|it| it.stands_alone());
         let nearest = all.iter().find(|folder| stands_alone(folder)).or(all.first());
-        nearest.and_then(|folder| self.unit(workspace, folder)).unwrap_or_else(|| self.as_written(file))
+        nearest.and_then(|folder| self.unit(workspace, folder)).unwrap_or_else(|| self.as_written(workspace, file))
     }
 
     fn unit_of_recipe<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
-        file.kustomization().and_then(|own| self.unit(workspace, &own.folder)).unwrap_or_else(|| self.as_written(file))
+        file.kustomization().and_then(|own| self.unit(workspace, &own.folder)).unwrap_or_else(|| self.as_written(workspace, file))
     }
 
-    fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit {
+    fn as_written<'a>(&'a self, _: &'a Workspace, file: &'a File) -> &'a Unit {
         file.fragment_unit(|| build::fragment(file))
     }
 
@@ -223,6 +234,10 @@ impl Renderer for Kustomize {
 
     fn recipe_schema(&self, tree: &Tree, version: Version) -> Option<Schema<'static>> {
         Some(Schema::of_custom(Kustomization::is(tree).then(schema::of_kustomization)??, version))
+    }
+
+    fn remotes(&self, _: &Workspace, file: &File) -> Vec<(Remote, Place)> {
+        file.kustomization().map(Kustomization::remotes).unwrap_or_default()
     }
 
     fn problems_of(&self, workspace: &Workspace, file: &File) -> Vec<Problem> {

@@ -99,6 +99,11 @@ impl Trace {
         self.files.values().filter(|it| it.is_parsed).map(|it| &it.file)
     }
 
+    /// The files of which only the bytes were wanted.
+    pub fn unparsed_files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.files.values().filter(|it| !it.is_parsed).map(|it| &it.file)
+    }
+
     /// Notes which objects a patch met. One that meets none, or a generated one, cannot be replayed.
     pub fn note_targets<'a>(&mut self, patch: &Draft, targets: impl Iterator<Item = &'a Resource>) {
         let path = patch.origin().tree().file();

@@ -31,13 +31,8 @@ pub fn check(workspace: &Workspace, file: &File) -> Option<Problem> {
     let message = "The kustomization in this folder does not list this file, so its builds leave it out. \
                    Add it to `resources`, or to `patches` if it is one.";
     Some(Problem {
-        kind: ProblemKind::UnlistedFile,
-        place: object.root().get("kind").mark(),
-        field: "kind".to_owned(),
-        message: message.to_owned(),
         related: vec![(own.object.root().get("resources").mark(), "the kustomization".to_owned())],
-        causes: None,
-        is_fatal: false,
-        needs_every_unit: false,
+        field: "kind".to_owned(),
+        ..Problem::new(ProblemKind::UnlistedFile, object.root().get("kind").mark(), message.to_owned())
     })
 }

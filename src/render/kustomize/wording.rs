@@ -32,6 +32,7 @@ pub fn problems(mut found: Vec<Problem>, settings: &Settings, members: &[Member]
             causes,
             is_fatal: fault.stops_the_build(),
             needs_every_unit: fault.is_idle_entry(),
+            fixes: Vec::new(),
         }
     };
     found.into_iter().map(word).collect()

@@ -210,7 +210,7 @@ pub fn require_schema(cx: &mut Context) {
     if lacks_schema(cx.scope) {
         let (api_version, kind) = (cx.object.root().get("apiVersion"), cx.object.root().get("kind"));
         let message = format!(
-            "There is no schema for {} in {}. Add its CRD to the workspace, or name it with `--crds`.",
+            "There is no schema for {} in {}. Run `podsight pull`, or add its CRD to the workspace.",
             code(kind.text()),
             code(api_version.text())
         );

@@ -35,6 +35,7 @@ use rustc_hash::FxHashSet;
 
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
+use crate::model::library::Borrowed;
 use crate::schema::Schema;
 use crate::text::Span;
 use crate::yaml::DocId;
@@ -83,7 +84,22 @@ pub fn check(cx: &mut Context) -> Malformed {
     }
     match schemas[..] {
         [] => Malformed::default(),
-        [schema] => Walk::run(cx, schema),
+        [schema] => match cx.scope.borrowed_schema().filter(|it| it.is_pulled) {
+            Some(Borrowed { source, .. }) => {
+                // It may be of another release than the cluster has.
+                let first = cx.count();
+                cx.gravest = Severity::Warning;
+                let malformed = Walk::run(cx, schema);
+                let mut found = cx.take_from(first);
+                for finding in &mut found {
+                    finding.message += &format!(" (By the schema from {source}.)");
+                    finding.fixes.iter_mut().for_each(|fix| fix.safe = false);
+                }
+                cx.extend(found);
+                malformed
+            }
+            None => Walk::run(cx, schema),
+        },
         [first, ref others @ ..] => {
             // Any of these CRDs may be the one in the cluster.
             let key = |it: &Diagnostic| (it.place.doc, it.place.span, it.rule.id);
