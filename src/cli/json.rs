@@ -59,7 +59,7 @@ impl<'a> Diagnostic<'a> {
         });
         Diagnostic {
             related: related.collect(),
-            scopes: diagnostic.units.iter().filter_map(|id| id.file.parent()).map(|folder| names.of(folder)).collect(),
+            scopes: diagnostic.units.iter().map(|id| id.label(&|path| names.of(path))).collect(),
             file: names.of(file.path()),
             line,
             column,

@@ -28,6 +28,8 @@ pub enum Topic {
     ImpliedRequest,
     PodRequest,
     Scheduling,
+    /// A schema or a chart that has not been pulled.
+    Lacking,
     /// The title of a lens, for an editor that shows no lenses.
     Lens,
 }
@@ -56,6 +58,7 @@ impl Analysis<'_> {
                 }
             }
         });
+        all.extend(self.lacking_hints(range));
         all.retain(|hint| range.touches(hint.offset));
         all.sort_by_key(|hint| hint.offset);
         // One patch may be applied to many objects.

@@ -9,6 +9,7 @@ mod fields;
 pub mod format;
 mod hints;
 mod hover;
+mod lacking;
 mod lenses;
 mod moves;
 mod navigation;

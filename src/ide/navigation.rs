@@ -49,6 +49,7 @@ impl Analysis<'_> {
     pub fn definitions(&self, offset: u32) -> Vec<Place> {
         let mut places = Vec::from_iter(self.anchor(offset).or_else(|| self.chart_value_definition(offset)));
         places.extend(self.patched_at(offset));
+        places.extend(self.jumps_at(offset));
         self.each_view_in_every_unit(Span::at(offset), |view| {
             places.extend(view.reference_at(offset).iter().flat_map(|it| view.scope.targets(it)).map(Node::place));
             places.extend(view.selected_at(offset));

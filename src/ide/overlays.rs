@@ -19,20 +19,30 @@ pub struct FileLink {
 }
 
 impl Analysis<'_> {
-    /// The files that a recipe names and that exist. For a folder, that is its recipe.
+    /// The files that a recipe or a deployer names and that exist. For a folder, that is its recipe.
     pub fn file_links(&self) -> Vec<FileLink> {
-        let Some(own) = self.file.recipe() else { return Vec::new() };
-        let links = own.links().iter().filter_map(|link| {
-            let target = match self.workspace.recipe_in(&link.path) {
-                Some(file) => file.path(),
-                None => Some(&link.path).filter(|path| self.workspace.has_file_at(path))?,
-            };
-            Some(FileLink {
-                span: self.file.stream.span_of(&own.object().tree().node(link.node).place())?,
-                target: target.clone(),
-            })
-        });
-        links.collect()
+        let mut links = self.workspace.links(self.file);
+        if let Some(own) = self.file.recipe() {
+            links.extend(own.links().iter().filter_map(|link| {
+                let target = match self.workspace.recipe_in(&link.path) {
+                    Some(file) => file.path(),
+                    None => Some(&link.path).filter(|path| self.workspace.has_file_at(path))?,
+                };
+                Some((own.object().tree().node(link.node).place(), target.clone()))
+            }));
+        }
+        let link = |(place, target)| Some(FileLink { span: self.file.stream.span_of(&place)?, target });
+        let mut links: Vec<FileLink> = links.into_iter().filter_map(link).collect();
+        // A deployer that several clusters have names its path once for each.
+        links.sort_by_key(|link| link.span);
+        links.dedup_by_key(|link| link.span);
+        links
+    }
+
+    /// From a deployer's reference, such as `dependsOn`, to the object that it names in another unit.
+    pub(super) fn jumps_at(&self, offset: u32) -> impl Iterator<Item = Place> {
+        let is_here = move |place: &Place| self.file.stream.span_of(place).is_some_and(|span| span.touches(offset));
+        self.workspace.jumps(self.file).into_iter().filter(move |(from, _)| is_here(from)).map(|(_, to)| to)
     }
 
     pub fn linked_file(&self, offset: u32) -> Option<Arc<Path>> {

@@ -10,8 +10,8 @@ pub enum Meaning {
     Autoscaler { target: &'static str, min: &'static str, max: &'static str, default_range: (i64, i64) },
     /// It makes a Secret, whose name is at the first of these paths that is set.
     MakesSecret(&'static [&'static str]),
-    /// Its `spec.selector` picks Services or pods, and each item of the list at `endpoints` names one of their ports.
-    Monitor { selects: Monitored, endpoints: &'static str },
+    /// Its `spec.selector` picks Services or pods, and each `port` in it names one of their ports.
+    Monitor(Monitored),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,8 +31,8 @@ const KINDS: &[(&str, &str, Meaning)] = &[
     ("external-secrets.io", "ExternalSecret", Meaning::MakesSecret(&["spec.target.name", "metadata.name"])),
     ("bitnami.com", "SealedSecret", Meaning::MakesSecret(&["spec.template.metadata.name", "metadata.name"])),
     ("cert-manager.io", "Certificate", Meaning::MakesSecret(&["spec.secretName"])),
-    ("monitoring.coreos.com", "ServiceMonitor", Meaning::Monitor { selects: Monitored::Services, endpoints: "spec.endpoints" }),
-    ("monitoring.coreos.com", "PodMonitor", Meaning::Monitor { selects: Monitored::Pods, endpoints: "spec.podMetricsEndpoints" }),
+    ("monitoring.coreos.com", "ServiceMonitor", Meaning::Monitor(Monitored::Services)),
+    ("monitoring.coreos.com", "PodMonitor", Meaning::Monitor(Monitored::Pods)),
 ];
 
 pub fn meaning(object: &Object) -> Option<&'static Meaning> {
@@ -42,6 +42,11 @@ pub fn meaning(object: &Object) -> Option<&'static Meaning> {
 
 pub fn is_workload(object: &Object) -> bool {
     matches!(meaning(object), Some(Meaning::Workload))
+}
+
+pub fn monitored(object: &Object) -> Option<Monitored> {
+    let Meaning::Monitor(monitored) = meaning(object)? else { return None };
+    Some(*monitored)
 }
 
 /// The name of the Secret that it makes.

@@ -1,7 +1,7 @@
 //! What objects are known by, and the questions that an index can answer about them.
 
 use super::index::hash;
-use crate::kube::{GroupKind, Object};
+use crate::kube::{custom_kinds, GroupKind, Object};
 
 /// What tells an object from all others in a cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -59,6 +59,11 @@ impl Query {
         Self::of_kind(GroupKind::built_in("CustomResourceDefinition"), "")
     }
 
+    /// The custom resources from which a controller makes this Secret.
+    pub fn making_secret(namespace: &str, name: &str) -> Self {
+        Self::named(ObjectKey { kind: GroupKind::new("made", "Secret"), namespace, name })
+    }
+
     /// The questions that have `object` in their answer.
     pub(super) fn all_of(object: &Object) -> Vec<Self> {
         let (kind, namespace, spec) = (object.group_kind(), object.effective_namespace(), object.spec());
@@ -68,6 +73,9 @@ impl Query {
         if object.is_custom() {
             // Only its CRD, which may be read later, says whether it has a namespace.
             queries.extend([Self::named(ObjectKey { namespace: "", ..key }), Self::of_kind(kind, "")]);
+        }
+        if let Some(secret) = custom_kinds::made_secret(object) {
+            queries.push(Self::making_secret(namespace, secret.text()));
         }
         if let Some(template) = object.pod_template() {
             queries.push(Self::workloads(namespace));

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use super::key::Query;
-use crate::kube::{GroupKind, Pod, Reference, Referent, Selector, Value};
+use crate::kube::{custom_kinds, GroupKind, Pod, Reference, Referent, Selector, Value};
 use crate::yaml::Node;
 
 impl<'a> Scope<'a> {
@@ -10,11 +10,22 @@ impl<'a> Scope<'a> {
     pub fn targets(&self, reference: &Reference<'a>) -> Vec<Node<'a>> {
         let name = reference.node.text();
         match reference.referent {
-            Referent::Object { kind, namespace } => Vec::from_iter(
-                self.resolve(kind, namespace, name).known().map(|it| it.object.root().at("metadata.name")),
-            ),
+            Referent::Object { kind, namespace } => {
+                let declared = self.resolve(kind, namespace, name).known().map(|it| it.object.root().at("metadata.name"));
+                Vec::from_iter(declared.or_else(|| self.made_secret(kind, namespace, name)))
+            }
             _ => self.choices(reference).into_iter().filter(|choice| choice.text() == name).collect(),
         }
+    }
+
+    /// Where an ExternalSecret or the like names the Secret that a controller makes of it.
+    pub fn made_secret(&self, kind: GroupKind, namespace: Option<&str>, name: &str) -> Option<Node<'a>> {
+        if kind != GroupKind::built_in("Secret") {
+            return None;
+        }
+        let answer = self.read(Query::making_secret(namespace.unwrap_or(self.namespace()), name));
+        let makers = self.within(answer, self.nearest(answer, |_| true)?);
+        custom_kinds::made_secret(makers.min_by_key(|it| self.position(it.object))?.object)
     }
 
     /// Every declaration that `reference` could name.
@@ -72,7 +83,7 @@ impl<'a> Scope<'a> {
 
     /// The nearest Services that have the labels which a ServiceMonitor asks for. If none has, the one of its own name
     /// was meant.
-    fn monitored_services(&self, spec: Node<'a>) -> Vec<Self> {
+    pub fn monitored_services(&self, spec: Node<'a>) -> Vec<Self> {
         let (kind, selector) = (GroupKind::built_in("Service"), Selector::full(spec.get("selector")));
         let is_selected = |it: &Self| selector.is_some_and(|by| by.matches(it.object.root().at("metadata.labels")));
         let named = spec.at("namespaceSelector.matchNames");

@@ -20,6 +20,14 @@ pub struct UnitId {
     pub variant: Option<Arc<str>>,
 }
 
+impl UnitId {
+    /// What output calls it: the folder of its recipe, as `name` spells that, and its variant.
+    pub fn label(&self, name: &dyn Fn(&Path) -> String) -> String {
+        let folder = name(self.file.parent().unwrap_or(&self.file));
+        self.variant.as_ref().map_or(folder.clone(), |variant| format!("{folder} ({variant})"))
+    }
+}
+
 #[derive(Clone)]
 pub struct Member {
     pub object: Arc<Object>,

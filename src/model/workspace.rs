@@ -86,6 +86,12 @@ impl Workspace {
         }
     }
 
+    /// Forgets all that rests on what the cache holds. `stamp` is the file that says it has changed.
+    pub fn forget_pulled(&mut self, stamp: &Path) {
+        self.library = Arc::default();
+        self.notify(stamp, Change::Listed);
+    }
+
     fn notify(&mut self, path: &Path, change: Change) {
         self.renderers.iter_mut().for_each(|renderer| renderer.update(&self.files, path, change));
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
+use crate::model::cache::Cache;
 use crate::model::guard::guarded;
 use crate::model::{File, Settings, helm};
 use crate::render;
@@ -22,10 +23,10 @@ pub enum Interest {
     Definitions,
 }
 
-/// Whether a file in a folder is looked into at all.
+/// Whether a file in a folder is looked into at all. Of a cache that a team commits, only what is named is read.
 pub fn is_candidate(path: &Path) -> bool {
     let has_extension = |extension: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
-    ["yaml", "yml", "json"].into_iter().any(has_extension) || has_recipe_name(path)
+    (["yaml", "yml", "json"].into_iter().any(has_extension) || has_recipe_name(path)) && Cache::around(path).is_none()
 }
 
 fn has_recipe_name(path: &Path) -> bool {

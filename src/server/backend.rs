@@ -170,6 +170,11 @@ impl LanguageServer for Backend {
                     self.session.answer(&at.text_document.uri, move |it| views::place_page(it, at.position)).await
                 }
             },
+            super::pull::COMMAND => {
+                let path = from_proto::path(&from_proto::argument(params.arguments)?);
+                tokio::spawn(super::pull::run(self.session.clone(), path));
+                Ok(None)
+            }
             requests::APPLY_EDIT => {
                 let (client, edit) = (self.session.client.clone(), from_proto::argument(params.arguments)?);
                 tokio::spawn(async move { client.apply_edit(edit).await });

@@ -123,6 +123,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 lens_detail::COMMAND,
                 requests::EXPLAIN_FILE,
                 requests::APPLY_EDIT,
+                super::pull::COMMAND,
                 views::DESCRIBE,
                 views::RENDER_FILE,
             ]

@@ -18,6 +18,7 @@ mod navigation;
 mod pages;
 mod progress;
 mod publisher;
+mod pull;
 mod requests;
 mod session;
 mod snapshot;

@@ -106,5 +106,7 @@ pub fn actions(
         true => action.into(),
         false => lsp::Command::new(action.title, APPLY_EDIT.into(), Some(vec![serde_json::json!(action.edit)])).into(),
     };
-    Some(actions.into_iter().filter_map(|action| to_proto::action(snapshot, action)).map(as_offered).collect())
+    let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
+    let pull = wanted(ActionKind::QuickFix).then(|| super::pull::offer(snapshot, span)).flatten();
+    Some(actions.into_iter().filter_map(|it| to_proto::action(snapshot, it)).map(as_offered).chain(pull).collect())
 }

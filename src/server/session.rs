@@ -192,6 +192,7 @@ impl Session {
                 std::process::exit(1);
             }
             self.reconfigure(State::reload_settings_files);
+            self.reconfigure(State::reload_pulled);
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::model::settings::Overrides;
 use crate::model::{Cancellation, Recipe, Workspace};
 use crate::project::{self, Loader, Plan, Resolved, Root, SettingsResolver, Store, Update};
 use crate::render;
-use crate::vfs::{Buffers, Depth, Disk, FileSystem};
+use crate::vfs::{Buffers, Depth, Disk, Entry, FileSystem};
 
 /// A file that is open in the editor.
 #[derive(Clone)]
@@ -69,6 +69,8 @@ pub struct State {
     told: BTreeSet<String>,
     indexer: Sender<Job>,
     plan: Option<Plan>,
+    /// The stamp of each open document's cache, as it was last seen.
+    stamps: FxHashMap<PathBuf, Entry>,
     /// Whether the indexer has yet to get through `plan`.
     is_indexing: bool,
     /// Counts the changes to the workspace, to the settings and to which documents are open.
@@ -105,6 +107,7 @@ impl State {
             told: BTreeSet::new(),
             indexer,
             plan: None,
+            stamps: FxHashMap::default(),
             is_indexing: true,
             revision: 0,
             shown_for_closed: FxHashMap::default(),
@@ -185,6 +188,7 @@ impl State {
         let presence = if Disk.entry(&path).is_file() { Presence::Saved } else { Presence::Unsaved };
         self.store(Document { uri: item.uri, version: item.version, excluded: is_excluded, buffer, presence });
         self.find_problems();
+        self.reload_pulled();
         self.replan();
         // Until the recipes are read, a patch would pass for a whole object that lacks half its fields.
         if self.is_indexing && project::may_be_in_unit(&*self.fs, &path) {
@@ -354,6 +358,25 @@ impl State {
 
     pub fn reload_settings_files(&mut self) -> bool {
         self.resolver.is_stale() && self.reconfigure()
+    }
+
+    /// Takes in what `podsight pull` has got since the last call, whoever ran it.
+    pub fn reload_pulled(&mut self) -> bool {
+        let caches = self.documents.values().filter_map(|it| it.buffer.file.settings.cache.as_ref());
+        let mut has_changed = false;
+        for stamp in caches.map(|cache| cache.stamp()).collect::<BTreeSet<_>>() {
+            let now = Disk.entry(&stamp);
+            if self.stamps.insert(stamp.clone(), now).is_some_and(|before| before != now) {
+                self.workspace.forget_pulled(&stamp);
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            self.checker = Arc::default();
+            self.reconfigure();
+            self.recheck_others();
+        }
+        has_changed
     }
 
     pub fn change_folders(&mut self, event: &lsp::WorkspaceFoldersChangeEvent) -> bool {

@@ -43,7 +43,8 @@ fn unresolved<'a>(cx: &Context<'a>, reference: &Reference<'a>) -> Option<(GroupK
             || matches!((kind.name, name), ("ClusterRole", "view" | "edit" | "admin" | "cluster-admin"))
             || name.starts_with("system");
     let is_needed = !reference.optional && !comes_with_cluster && !name.is_empty() && !kind.name.is_empty();
-    (is_needed && cx.scope.resolve(kind, namespace, name).is_absent()).then_some((kind, name))
+    let is_absent = || cx.scope.resolve(kind, namespace, name).is_absent();
+    (is_needed && is_absent() && cx.scope.made_secret(kind, namespace, name).is_none()).then_some((kind, name))
 }
 
 fn lookalike<'a>(cx: &Context<'a>, kind: GroupKind, name: &str) -> Option<&'a kube::Object> {

@@ -1,13 +1,13 @@
 use super::examples::{DEPLOYMENT, object};
 use crate::diagnostics::prelude::*;
-use crate::kube::{Reference, Referent};
+use crate::kube::{Reference, Referent, Selector};
 
 pub static RULE: Rule = Rule {
     id: "service-unknown-port",
     severity: Severity::Warning,
     enabled: true,
     traits: &[],
-    summary: "A port name that the selected pods, or an Ingress's Service, do not have.",
+    summary: "A port name that the selected pods, or the Service of an Ingress or a monitor, do not have.",
     why: "A pod without the named `targetPort` is left out of the Service's endpoints, so connections are refused.",
     example: Example::file(
         object!("v1", "Service", "  selector: {app: web}\n  ports: [{port: 80, targetPort: web}]"),
@@ -32,6 +32,16 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
         Referent::ServicePort(service) => (
             Vec::from_iter(cx.scope.resolve(kube::GroupKind::built_in("Service"), None, service.text()).known()),
             "this backend gets no traffic",
+        ),
+        Referent::MonitoredPort(spec) => {
+            let is_selected = |it: &crate::model::Scope| {
+                Selector::full(spec.get("selector")).is_some_and(|by| by.matches(it.object.root().at("metadata.labels")))
+            };
+            (cx.scope.monitored_services(spec).into_iter().filter(is_selected).collect(), "nothing is scraped there")
+        }
+        Referent::SelectedPort(selector) => (
+            Selector::full(selector).and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),
+            "nothing is scraped there",
         ),
         _ => (
             cx.object.pod_selector().and_then(|it| cx.scope.selected_by(&it).known()).unwrap_or_default(),

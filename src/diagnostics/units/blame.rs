@@ -8,7 +8,8 @@ use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::diagnostics::rule::Trait;
 use crate::diagnostics::validation::schema::missing_field;
 use crate::diagnostics::{Diagnostic, Severity, fixes};
-use crate::model::Member;
+use crate::model::cache::Cache;
+use crate::model::{Member, Unit};
 use crate::phrase::{self, code};
 use crate::yaml::{Node, Place};
 
@@ -97,4 +98,24 @@ pub fn spoiling_affixes(diagnostics: &mut [Arc<Diagnostic>], member: &Member) {
         (diagnostic.place, diagnostic.field) = (place.clone(), field.clone());
         diagnostic.fixes.clear();
     }
+}
+
+/// Nobody edits a pulled chart or base. A finding in one moves to a value of the user's that has a part in it, and
+/// failing that an error moves to the object that deploys it. The rest are the business of its authors.
+pub fn pulled_places(diagnostics: &mut Vec<Arc<Diagnostic>>, member: &Member, unit: &Unit) {
+    let is_pulled = |place: &Place| Cache::around(&place.file).is_some();
+    diagnostics.retain_mut(|diagnostic| {
+        if !is_pulled(&diagnostic.place) {
+            return true;
+        }
+        let own = diagnostic.related.iter().map(|(place, _)| place).find(|it| !is_pulled(it)).cloned();
+        let deployer = unit.deployer.as_ref().filter(|_| diagnostic.severity == Severity::Error);
+        let Some(place) = own.or_else(|| Some(deployer?.root().at("metadata.name").mark())) else { return false };
+        let diagnostic = Arc::make_mut(diagnostic);
+        diagnostic.related.retain(|(other, _)| *other != place);
+        diagnostic.related.push((std::mem::replace(&mut diagnostic.place, place), "what it makes".to_owned()));
+        diagnostic.message = format!("In {}: {}", code(&member.object.label()), diagnostic.message);
+        diagnostic.fixes.retain(|fix| fix.changes.iter().all(|change| !is_pulled(&change.place)));
+        true
+    });
 }

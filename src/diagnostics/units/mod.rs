@@ -150,7 +150,7 @@ impl Shared {
 
 /// The diagnostics in `file` of the members that it has a part in. Each is checked once, however many files do.
 fn of_members(outcomes: &Outcomes, workspace: &Workspace, file: &File, unit: &Unit) -> Vec<Arc<Diagnostic>> {
-    let members: Vec<&Member> = unit.members_from(file.path()).collect();
+    let members: Vec<&Member> = unit.members_for(file.path()).collect();
     let outcomes = outcomes.of(workspace, unit, &members, check_member);
     let diagnostics = outcomes.iter().flat_map(|outcome| &outcome.diagnostics);
     diagnostics.filter(|it| it.place.file == *file.path()).cloned().collect()
@@ -170,6 +170,7 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
         blame::stray_containers(&mut diagnostics, member);
         blame::spoiling_affixes(&mut diagnostics, member);
         blame::gaps(&mut diagnostics, member);
+        blame::pulled_places(&mut diagnostics, member, scope.unit);
     }
     diagnostics
 }

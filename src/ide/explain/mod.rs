@@ -13,6 +13,7 @@ use crate::describe::qos;
 use crate::kube::{
     AmountSource, Amounts, CPU, Container, ContainerRole, MEMORY, Pod, QosClass, Quantity, Replicas, Side, Value,
 };
+use crate::model::cache::Cache;
 use crate::model::{File, Scope, Unit, UnitId, Workspace};
 use crate::text::Encoding;
 
@@ -103,19 +104,21 @@ fn of_members(
 ) -> Report {
     let members =
         positions.into_iter().map(|at| unit.member(at)).filter(|it| !it.is_fragment && !it.object.is_values());
-    let folder = unit.is_rendered().then(|| unit.folder());
-    members.map(|it| of_object(workspace, &Scope::new(workspace, unit, &it.object), folder, name)).collect()
+    members.map(|it| of_object(workspace, &Scope::new(workspace, unit, &it.object), name)).collect()
 }
 
-fn of_object(workspace: &Workspace, scope: &Scope, folder: Option<&Path>, name: &dyn Fn(&Path) -> String) -> Report {
-    let place = scope.object.root().place();
+fn of_object(workspace: &Workspace, scope: &Scope, name: &dyn Fn(&Path) -> String) -> Report {
+    // What a pulled chart makes is found at the object that deploys it.
+    let is_pulled = Cache::around(scope.object.tree().file()).is_some();
+    let place = scope.unit.deployer.as_deref().filter(|_| is_pulled).unwrap_or(scope.object).root().place();
+    let label = scope.unit.is_rendered().then(|| scope.unit.id.label(name));
     let line = || {
         let stream = &workspace.file(&place.file)?.stream;
         Some(stream.position(stream.span_of(&place)?.start, Encoding::Utf8).line + 1)
     };
     let pods = scope.pods().into_iter().filter(|pod| !pod.is_fragment());
     let row =
-        |pod| Workload { scope: folder.map(name), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
+        |pod| Workload { scope: label.clone(), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
     Report { workloads: pods.map(row).collect() }
 }
 
