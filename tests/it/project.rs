@@ -65,6 +65,18 @@ impl Project {
         fs::read_to_string(self.root.join(name)).unwrap()
     }
 
+    pub fn git(&self, args: &str) {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]);
+        let output = git.args(args.split_whitespace()).current_dir(&self.root).output().unwrap();
+        assert!(output.status.success(), "git {args}: {output:?}");
+    }
+
+    /// Commits all files to the branch that is checked out, or to `main` of a new repository.
+    pub fn commit(&self) {
+        ["init --initial-branch=main", "add --all", "commit --message=change"].iter().for_each(|args| self.git(args));
+    }
+
     pub fn run(&self, args: &str) -> Run {
         self.run_in("", args, "")
     }
@@ -84,7 +96,7 @@ impl Project {
 pub fn podsight(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_podsight"));
     // No test may see what the user has pulled.
-    command.env("PODSIGHT_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/empty-cache"));
+    command.env("PODSIGHT_CACHE", folder.join("pulled"));
     command.args(args.split_whitespace()).current_dir(folder).stdin(Stdio::piped()).stdout(Stdio::piped());
     command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command

@@ -15,8 +15,6 @@ mod release;
 mod renderer;
 mod repository;
 mod source;
-#[cfg(test)]
-mod tests;
 mod variables;
 
 pub use renderer::GitOps;

@@ -1,0 +1,2 @@
+namePrefix: inner-
+resources: [used.yaml]

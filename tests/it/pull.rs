@@ -1,0 +1,114 @@
+//! `podsight pull`, against servers of the tests' own on loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::process::Output;
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+
+use crate::client::{Client, Editor, range, uri};
+use crate::project::{Project, assert_has, podsight};
+use crate::workspace::wait_for;
+
+const POOL: &str = "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: web}\nspec: {size: many}\n";
+const SCHEMA: &str = r#"{"type": "object", "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}}}"#;
+const CACHE: (&str, &str) = ("podsight.toml", "cache = 'cache'\n");
+
+/// Answers each request by its path and by how many came before it. Gives its address, and the paths that were asked.
+fn serve(answer: fn(&str, usize) -> (&'static str, &'static str)) -> (String, Arc<Mutex<Vec<String>>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, asked) = (format!("http://{}", listener.local_addr().unwrap()), Arc::new(Mutex::new(Vec::new())));
+    let log = asked.clone();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let head: Vec<_> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+            let path = head[0].split(' ').nth(1).unwrap();
+            let (status, body) = answer(path, log.lock().unwrap().len());
+            log.lock().unwrap().push(path.to_owned());
+            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+        }
+    });
+    (address, asked)
+}
+
+/// Runs with the cache that the project's settings name.
+fn run(project: &Project, args: &str) -> (i32, String) {
+    let mut command = podsight(&project.root, args);
+    let Output { status, stdout, stderr } = command.env_remove("PODSIGHT_CACHE").env("NO_PROXY", "127.0.0.1").output().unwrap();
+    (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
+}
+
+#[test]
+fn a_pulled_schema_gives_warnings_that_name_it_and_check_asks_nobody() {
+    let (address, asked) = serve(|_, before| if before == 0 { ("503 Busy", "") } else { ("200 OK", SCHEMA) });
+    let project = Project::new(&[CACHE, ("pool.yaml", POOL)]);
+    assert!(run(&project, "check").1.starts_with("100% of objects had no schema"));
+    assert_has(&run(&project, &format!("pull --dry-run --catalog {address}")).1, &format!("{address}/example.com/pool_v1.json\n"));
+    assert!(asked.lock().unwrap().is_empty());
+
+    assert_eq!(run(&project, &format!("pull --catalog {address}")).0, 0);
+    let (status, output) = run(&project, "check");
+    assert_eq!(status, 1);
+    assert_has(&output, "pool.yaml:4:14: warning[wrong-type]");
+    assert_has(&output, "the catalogue");
+    assert_has(&run(&project, &format!("pull --catalog {address}")).1, "There is nothing to pull.");
+    assert_eq!(*asked.lock().unwrap(), ["/example.com/pool_v1.json"; 2]);
+}
+
+#[test]
+fn what_cannot_be_had_is_named_and_the_rest_is_kept() {
+    let (address, _) = serve(|path, _| if path.contains("pool") { ("200 OK", SCHEMA) } else { ("200 OK", "<html>") });
+    let project = Project::new(&[CACHE, ("pool.yaml", POOL), ("lake.yaml", &POOL.replace("Pool", "Lake"))]);
+    let (status, output) = run(&project, &format!("pull --catalog {address}"));
+    assert_eq!(status, 1);
+    assert_has(&output, "lake_v1.json: the answer is not JSON");
+    let kept = std::fs::read_dir(project.root.join("cache/podsight-v1/schemas/example.com")).unwrap();
+    assert_eq!(Vec::from_iter(kept.map(|it| it.unwrap().file_name())), ["pool_v1.json"]);
+}
+
+#[test]
+fn a_schema_comment_is_followed_with_its_references() {
+    let (address, _) = serve(|path, _| match path {
+        "/pool.json" => ("200 OK", r#"{"properties": {"spec": {"$ref": "parts/all.json#/properties/spec"}}}"#),
+        "/parts/all.json" => ("200 OK", SCHEMA),
+        _ => ("404 Not Found", ""),
+    });
+    let project = Project::new(&[CACHE, ("pool.yaml", &format!("# yaml-language-server: $schema={address}/pool.json\n{POOL}"))]);
+    assert_eq!(run(&project, &format!("pull --catalog {address}")).0, 0);
+    assert_has(&run(&project, "check").1, "pool.yaml:5:14: warning[wrong-type]");
+}
+
+#[test]
+fn a_remote_base_is_pulled_with_git_and_then_built() {
+    let base = Project::new(&[("web/kustomization.yaml", "resources: [web.yaml]\n"), ("web/web.yaml", &crate::project::pod("1Gi"))]);
+    base.commit();
+    base.git("tag v1");
+    let overlay = format!("namePrefix: our-\nresources: ['file://{}//web?ref=v1']\n", base.root.display());
+    let project = Project::new(&[CACHE, ("kustomization.yaml", &overlay)]);
+    assert_eq!(run(&project, "pull").0, 0);
+    assert_has(&run(&project, "render").1, "name: our-web");
+}
+
+#[test]
+fn a_folder_of_schemas_serves_and_kinds_can_be_skipped() {
+    let project = Project::new(&[("k8s/pool.yaml", POOL), ("schemas/example.com/pool_v1.json", SCHEMA)]);
+    assert_has(&project.run("check k8s --schemas schemas").stdout, "[wrong-type]");
+    assert_eq!(project.run("check k8s --require-schemas").status, 1);
+    assert_eq!(project.run("check k8s --require-schemas --skip-kinds Pool").status, 0);
+}
+
+#[test]
+fn the_editor_offers_to_pull_and_sees_the_result_without_a_restart() {
+    let (address, _) = serve(|_, _| ("200 OK", SCHEMA));
+    let project = Project::new(&[("pool.yaml", POOL)]);
+    let (mut client, file) = (Client::start(Editor::Neovim, &project), uri(&project, "pool.yaml"));
+    assert_eq!(client.open(&file, POOL)["diagnostics"], json!([]));
+    assert_eq!(client.hint_labels(&file), "no schema");
+    let offers = client.actions(&file, range((1, 0), (1, 0)), json!({}));
+    assert_eq!(offers[0]["command"]["command"], "podsight.pull");
+
+    assert_eq!(project.run(&format!("pull --catalog {address}")).status, 0);
+    wait_for(&mut client, &file, &["wrong-type"]);
+    client.stop();
+}
