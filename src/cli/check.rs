@@ -12,8 +12,8 @@ use super::fix::{self, Destination};
 use super::load::{self, Loaded, Target};
 use super::terminal::{Output, count};
 use super::{Fatal, Status, ci, json, text};
-use crate::diagnostics::{Checker, Finding, Severity};
 use crate::diagnostics::MISSING_SCHEMA;
+use crate::diagnostics::{Checker, Finding, Severity};
 use crate::kube::Object;
 use crate::model::{File, guard};
 
@@ -151,7 +151,8 @@ fn check_outside(args: &CheckArgs, loaded: &Loaded, at: usize, checker: &Checker
 fn is_skipped_kind(args: &CheckArgs, file: &File, finding: &Finding) -> bool {
     let is_named = |object: &Arc<Object>| {
         let names = [object.kind().to_owned(), format!("{}/{}", object.group(), object.kind())];
-        object.root().get("kind").mark() == finding.diagnostic.place && args.skip_kinds.iter().any(|it| names.contains(it))
+        object.root().get("kind").mark() == finding.diagnostic.place
+            && args.skip_kinds.iter().any(|it| names.contains(it))
     };
     finding.diagnostic.rule.id == MISSING_SCHEMA.id && file.objects().any(is_named)
 }

@@ -75,7 +75,10 @@ impl Coverage {
                 self.skipped.iter().for_each(|((kind, _), objects)| *by_kind.entry(kind).or_default() += objects);
                 let mut kinds = Vec::from_iter(by_kind);
                 kinds.sort_by_key(|(_, objects)| std::cmp::Reverse(*objects));
-                let shown = kinds.iter().take(MOST_KINDS).map(|(kind, objects)| format!("{objects} {}", phrase::shorten(kind, 60)));
+                let shown = kinds
+                    .iter()
+                    .take(MOST_KINDS)
+                    .map(|(kind, objects)| format!("{objects} {}", phrase::shorten(kind, 60)));
                 let rest = (kinds.len() > MOST_KINDS).then(|| count(kinds.len() - MOST_KINDS, "other kind"));
                 format!(
                     "{}% of objects had no schema and were not checked ({objects} of {}): {}.\n\

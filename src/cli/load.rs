@@ -95,7 +95,8 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     if let Some(missing) = inputs.schemas.iter().find(|it| Disk.entry(&absolute(it)) != Entry::Folder) {
         return Err(format!("--schemas: {} is not a folder", missing.display()).into());
     }
-    let flags = Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, schemas, ..Overrides::default() };
+    let flags =
+        Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, schemas, ..Overrides::default() };
     let (rule_ids, folders) =
         (diagnostics::rules().map(|rule| rule.id).collect(), vec![Arc::from(&*working_directory)]);
     let resolver = Arc::new(SettingsResolver::new(Arc::new(Disk), rule_ids, flags, Overrides::default(), folders));

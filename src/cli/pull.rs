@@ -39,7 +39,8 @@ pub fn run(args: &PullArgs) -> Result<Status, Fatal> {
         }
         // A chart may hold the CRD that makes a schema needless, so schemas come last.
         let is_schema = |it: &&Want| matches!(it.choices[0], Remote::Schema { .. });
-        let stages = [Vec::from_iter(wants.iter().filter(|it| !is_schema(it))), Vec::from_iter(wants.iter().filter(is_schema))];
+        let stages =
+            [Vec::from_iter(wants.iter().filter(|it| !is_schema(it))), Vec::from_iter(wants.iter().filter(is_schema))];
         let before = tried.len();
         if get_all(args, &puller, &stages[0], &mut tried) == 0 {
             // The second choice of each is tried once the first has failed.
@@ -49,7 +50,9 @@ pub fn run(args: &PullArgs) -> Result<Status, Fatal> {
             break;
         }
     }
-    for cache in tried.iter().filter(|(_, it)| it.1.is_ok()).filter_map(|(path, _)| Cache::around(path)).collect::<BTreeSet<_>>() {
+    for cache in
+        tried.iter().filter(|(_, it)| it.1.is_ok()).filter_map(|(path, _)| Cache::around(path)).collect::<BTreeSet<_>>()
+    {
         pull::announce(&cache).map_err(|error| format!("{}: {error}", cache.folder().display()))?;
     }
     Ok(status.max(summarise(&puller, &wants, &tried)?))
@@ -63,7 +66,8 @@ fn list(args: &PullArgs, puller: &Puller, wants: &BTreeSet<Want>) -> Result<(), 
     let lacking = wants.iter().filter(|want| args.refresh || !want.choices.iter().any(|it| is_cached(want, it)));
     let addresses: BTreeSet<String> = lacking.flat_map(|want| &want.choices).map(|it| puller.describe(it)).collect();
     Output::Stdout.write(&addresses.iter().map(|it| format!("{}\n", visible(it))).collect::<String>())?;
-    Output::Stderr.write(&format!("Would ask for {}. Nothing was pulled.\n", crate::phrase::count(addresses.len(), "address")))
+    Output::Stderr
+        .write(&format!("Would ask for {}. Nothing was pulled.\n", crate::phrase::count(addresses.len(), "address")))
 }
 
 /// Tries the next choice of each want that is not met. Returns how many it got.
@@ -75,13 +79,16 @@ fn get_all(args: &PullArgs, puller: &Puller, wants: &[&Want], tried: &mut Tried)
             None => !args.refresh && is_cached(want, it),
         };
         let untried = want.choices.iter().find(|it| !tried.contains_key(&want.cache.path(it)));
-        next.extend(untried.filter(|_| !want.choices.iter().any(is_met)).map(|it| (want.cache.path(it), (it, &want.cache))));
+        next.extend(
+            untried.filter(|_| !want.choices.iter().any(is_met)).map(|it| (want.cache.path(it), (it, &want.cache))),
+        );
     }
     let (total, queue, done) = (next.len(), Mutex::new(next.into_iter()), AtomicUsize::new(0));
     let work = || {
         let get = |(path, (remote, cache)): (PathBuf, (&Remote, &Cache))| {
             let outcome = puller.get(remote, cache);
-            let (number, verb) = (done.fetch_add(1, Ordering::Relaxed) + 1, if outcome.is_ok() { "got   " } else { "missed" });
+            let (number, verb) =
+                (done.fetch_add(1, Ordering::Relaxed) + 1, if outcome.is_ok() { "got   " } else { "missed" });
             let _ = Output::Stderr.write(&format!("[{number}/{total}] {verb} {}\n", visible(&puller.describe(remote))));
             (path, (remote.clone(), outcome))
         };
@@ -103,8 +110,12 @@ fn summarise(puller: &Puller, wants: &BTreeSet<Want>, tried: &Tried) -> Result<S
         let outcomes = Vec::from_iter(want.choices.iter().filter_map(|it| tried.get(&want.cache.path(it))));
         for (remote, outcome) in outcomes.iter().filter(|_| outcomes.iter().all(|(_, it)| it.is_err())) {
             match (outcome, remote) {
-                (Err(Miss::Failed(reason)), _) => _ = failures.insert(format!("could not get {}: {reason}", puller.describe(remote))),
-                (_, Remote::Schema { group, kind, version }) => _ = unlisted.insert(format!("{kind} ({group}/{version})")),
+                (Err(Miss::Failed(reason)), _) => {
+                    _ = failures.insert(format!("could not get {}: {reason}", puller.describe(remote)))
+                }
+                (_, Remote::Schema { group, kind, version }) => {
+                    _ = unlisted.insert(format!("{kind} ({group}/{version})"))
+                }
                 (_, Remote::Document(_)) => {}
                 _ => _ = failures.insert(format!("could not get {}: it is not there", puller.describe(remote))),
             }
@@ -116,7 +127,9 @@ fn summarise(puller: &Puller, wants: &BTreeSet<Want>, tried: &Tried) -> Result<S
     }
     let got = tried.values().filter(|(_, outcome)| outcome.is_ok()).count();
     Output::Stdout.write(&match (got, wants.first()) {
-        (1.., Some(want)) => format!("Pulled {} into {}.\n", count(got, "item"), visible(&want.cache.folder().to_string_lossy())),
+        (1.., Some(want)) => {
+            format!("Pulled {} into {}.\n", count(got, "item"), visible(&want.cache.folder().to_string_lossy()))
+        }
         _ if tried.is_empty() => "There is nothing to pull.\n".to_owned(),
         _ => format!("Pulled {}.\n", count(got, "item")),
     })?;

@@ -66,7 +66,8 @@ pub(super) fn check_object(scope: &Scope, settings: &Settings) -> Vec<Arc<Diagno
     let references = kube::references(scope.object, &pods);
     let containers = || pods.iter().flat_map(|pod| pod.containers.iter().map(move |container| (pod, container)));
     let probes: Vec<_> = containers().flat_map(|(pod, it)| it.probes().map(move |probe| (pod, it, probe))).collect();
-    let (mut cx, is_custom) = (Context::new(scope, &pods), scope.object.is_custom() && !kube::custom_kinds::is_workload(scope.object));
+    let (mut cx, is_custom) =
+        (Context::new(scope, &pods), scope.object.is_custom() && !kube::custom_kinds::is_workload(scope.object));
     for rule in rules() {
         let has_subjects = match rule.check {
             Check::Object(_) => true,

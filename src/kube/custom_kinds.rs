@@ -26,7 +26,12 @@ const KINDS: &[(&str, &str, Meaning)] = &[
     (
         "keda.sh",
         "ScaledObject",
-        Meaning::Autoscaler { target: "spec.scaleTargetRef", min: "spec.minReplicaCount", max: "spec.maxReplicaCount", default_range: (0, 100) },
+        Meaning::Autoscaler {
+            target: "spec.scaleTargetRef",
+            min: "spec.minReplicaCount",
+            max: "spec.maxReplicaCount",
+            default_range: (0, 100),
+        },
     ),
     ("external-secrets.io", "ExternalSecret", Meaning::MakesSecret(&["spec.target.name", "metadata.name"])),
     ("bitnami.com", "SealedSecret", Meaning::MakesSecret(&["spec.template.metadata.name", "metadata.name"])),

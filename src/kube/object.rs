@@ -4,8 +4,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::Selector;
 use super::autoscaler::count;
-use crate::schema::{BuiltInKind, Definition, is_built_in_group};
 use super::custom_kinds::{self, Meaning};
+use crate::schema::{BuiltInKind, Definition, is_built_in_group};
 use crate::yaml::{DocId, Node, NodeId, Tree};
 
 /// API groups of files that look like manifests but configure a tool, and never reach a cluster.

@@ -40,7 +40,8 @@ impl Cache {
 
     /// The one that `PODSIGHT_CACHE` names, or else the settings, or else the user's own.
     pub fn choose(setting: Option<&Path>) -> Option<Self> {
-        let named = std::env::var_os("PODSIGHT_CACHE").filter(|it| !it.is_empty()).and_then(|it| std::path::absolute(it).ok());
+        let named =
+            std::env::var_os("PODSIGHT_CACHE").filter(|it| !it.is_empty()).and_then(|it| std::path::absolute(it).ok());
         let of_user = || Some(dirs::cache_dir()?.join("podsight")).filter(|_| !cfg!(test));
         named.or(setting.map(Path::to_owned)).or_else(of_user).map(|folder| Self::at(&folder))
     }
@@ -64,10 +65,14 @@ impl Cache {
     pub fn path(&self, remote: &Remote) -> PathBuf {
         let last = |url: &str| url.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned();
         let (folder, label, parts, extension) = match remote {
-            Remote::Schema { group, kind, version } => return self.0.join("schemas").join(catalogue_path(group, kind, version)),
+            Remote::Schema { group, kind, version } => {
+                return self.0.join("schemas").join(catalogue_path(group, kind, version));
+            }
             Remote::Document(url) => ("documents", last(url), vec![url], ".json"),
             Remote::Manifest(url) => ("manifests", last(url), vec![url], ".yaml"),
-            Remote::Chart { repository, name, version } => ("charts", format!("{name}-{version}"), vec![repository, name, version], ".tgz"),
+            Remote::Chart { repository, name, version } => {
+                ("charts", format!("{name}-{version}"), vec![repository, name, version], ".tgz")
+            }
             Remote::Git { url, revision } => ("git", format!("{}-{revision}", last(url)), vec![url, revision], ""),
         };
         let digest = parts.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0]));

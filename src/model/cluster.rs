@@ -1,7 +1,7 @@
 //! An object's surroundings as figures: its replicas, its quota's tenants, and the machines that it may run on.
 
 use super::Scope;
-use crate::kube::{custom_kinds, Hpa, Machine, Quota, Replicas, Tenant, Vpa};
+use crate::kube::{Hpa, Machine, Quota, Replicas, Tenant, Vpa, custom_kinds};
 
 impl<'a> Scope<'a> {
     pub fn hpas(&self) -> Vec<Hpa<'a>> {
@@ -17,7 +17,9 @@ impl<'a> Scope<'a> {
         let autoscalers = self.autoscalers();
         let mut hpas = autoscalers.iter().filter_map(|it| Hpa::of(it.object));
         match (hpas.next(), hpas.next()) {
-            (None, _) if let Some(custom) = autoscalers.iter().find(|it| custom_kinds::meaning(it.object).is_some()) => {
+            (None, _)
+                if let Some(custom) = autoscalers.iter().find(|it| custom_kinds::meaning(it.object).is_some()) =>
+            {
                 let (min, max) = custom_kinds::scaling_range(custom.object)?;
                 Some(Replicas { stated: self.object.replicas()?.clamp(min, max), min, max })
             }

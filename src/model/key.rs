@@ -1,7 +1,7 @@
 //! What objects are known by, and the questions that an index can answer about them.
 
 use super::index::hash;
-use crate::kube::{custom_kinds, GroupKind, Object};
+use crate::kube::{GroupKind, Object, custom_kinds};
 
 /// What tells an object from all others in a cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -56,7 +56,12 @@ impl Workspace {
         };
         let in_folder = |folder: &PathBuf| {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
-            load(folder.join(catalogue_path(group, kind, version)), "", Dialect::Catalogue, &format!("the folder {name}"))
+            load(
+                folder.join(catalogue_path(group, kind, version)),
+                "",
+                Dialect::Catalogue,
+                &format!("the folder {name}"),
+            )
         };
         let in_cache = |remote: Remote| {
             let path = settings.cache.as_ref()?.path(&remote);

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use super::key::Query;
-use crate::kube::{custom_kinds, GroupKind, Pod, Reference, Referent, Selector, Value};
+use crate::kube::{GroupKind, Pod, Reference, Referent, Selector, Value, custom_kinds};
 use crate::yaml::Node;
 
 impl<'a> Scope<'a> {
@@ -11,7 +11,8 @@ impl<'a> Scope<'a> {
         let name = reference.node.text();
         match reference.referent {
             Referent::Object { kind, namespace } => {
-                let declared = self.resolve(kind, namespace, name).known().map(|it| it.object.root().at("metadata.name"));
+                let declared =
+                    self.resolve(kind, namespace, name).known().map(|it| it.object.root().at("metadata.name"));
                 Vec::from_iter(declared.or_else(|| self.made_secret(kind, namespace, name)))
             }
             _ => self.choices(reference).into_iter().filter(|choice| choice.text() == name).collect(),

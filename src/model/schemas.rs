@@ -30,7 +30,8 @@ impl<'a> Scope<'a> {
 
     /// The schema from a folder of schemas or the cache, for a kind that has no CRD at hand.
     pub fn borrowed_schema(&self) -> Option<Borrowed<'a>> {
-        let is_undefined = self.object.is_custom() && self.definitions(self.object.group(), self.object.kind()).is_empty();
+        let is_undefined =
+            self.object.is_custom() && self.definitions(self.object.group(), self.object.kind()).is_empty();
         is_undefined.then(|| self.workspace.borrowed_schema(self.object, self.settings))?
     }
 

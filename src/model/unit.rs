@@ -144,7 +144,16 @@ impl Unit {
             tables.problems.entry(problem.place.file.clone()).or_default().push(problem);
         }
         let (members, surroundings) = (members.into(), Surroundings::Own(index, Arc::new(tables)));
-        Self { id, settings, is_complete: true, is_base: false, deployer: None, members, replaced: Vec::new(), surroundings }
+        Self {
+            id,
+            settings,
+            is_complete: true,
+            is_base: false,
+            deployer: None,
+            members,
+            replaced: Vec::new(),
+            surroundings,
+        }
     }
 
     /// This unit, which has no replaced members yet, with others at some positions. Those come in ascending order.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::index::{Distance, Index, Locality};
 use super::key::Query;
-use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
 use super::library::Library;
+use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
 use crate::kube::Object;
 use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
 use crate::yaml::{Document, MAX_FILE_BYTES, Place};

@@ -65,7 +65,8 @@ impl SettingsResolver {
             self.editor.exclude.as_ref().is_some_and(|exclude| self.folders.iter().any(|it| exclude.covers(it, path)))
         };
         Resolved {
-            is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor) || Cache::around(path).is_some(),
+            is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor)
+                || Cache::around(path).is_some(),
             settings: nearest.map_or_else(|| self.without_file.clone(), |it| it.settings.clone()),
         }
     }

@@ -20,7 +20,11 @@ impl Address {
     /// Where a redirect or a `$ref` leads. Plain http may go on only to the same server.
     pub fn join(&self, reference: &str) -> Result<Self, String> {
         let next = Self::trusted(self.0.join(reference).map_err(|error| error.to_string())?.as_str())?;
-        if next.0.scheme() == "https" || next.0.origin() == self.0.origin() { Ok(next) } else { Err(UNENCRYPTED.to_owned()) }
+        if next.0.scheme() == "https" || next.0.origin() == self.0.origin() {
+            Ok(next)
+        } else {
+            Err(UNENCRYPTED.to_owned())
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -34,7 +38,9 @@ pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
-        Some(Host::Domain(name)) => name == "localhost" || name.parse::<std::net::Ipv4Addr>().is_ok_and(|it| it.is_loopback()),
+        Some(Host::Domain(name)) => {
+            name == "localhost" || name.parse::<std::net::Ipv4Addr>().is_ok_and(|it| it.is_loopback())
+        }
         None => false,
     }
 }

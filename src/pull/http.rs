@@ -28,7 +28,8 @@ impl Client {
     pub fn new() -> Self {
         #[expect(deprecated, reason = "the other provider is a large C library, which would slow every install")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
+        let tls =
+            TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .timeout_global(Some(TIMEOUT))
@@ -46,7 +47,9 @@ impl Client {
                 Ok(Answer::Redirect(next)) => address = address.join(&next)?,
                 Ok(Answer::Status(404 | 410)) => return Err(Miss::NotThere),
                 Ok(Answer::Status(status)) => return Err(format!("the server answers with status {status}").into()),
-                Err(Error::BodyExceedsLimit(_)) => return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20).into()),
+                Err(Error::BodyExceedsLimit(_)) => {
+                    return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20).into());
+                }
                 Err(error) => return Err(error.to_string().into()),
             }
         }
@@ -57,7 +60,9 @@ impl Client {
     fn ask_patiently(&self, address: &Address) -> Result<Answer, Error> {
         for pause in PAUSES {
             match self.ask(address) {
-                Ok(Answer::Status(429 | 500..)) | Err(Error::Io(_) | Error::ConnectionFailed) => std::thread::sleep(pause),
+                Ok(Answer::Status(429 | 500..)) | Err(Error::Io(_) | Error::ConnectionFailed) => {
+                    std::thread::sleep(pause)
+                }
                 outcome => return outcome,
             }
         }

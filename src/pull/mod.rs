@@ -51,11 +51,16 @@ impl Puller {
 
     /// Where it would be got from, without any password or token in that.
     pub fn describe(&self, remote: &Remote) -> String {
-        let versioned = |text: String, version: &str| if version.is_empty() { text } else { format!("{text} {version}") };
+        let versioned =
+            |text: String, version: &str| if version.is_empty() { text } else { format!("{text} {version}") };
         match remote {
-            Remote::Schema { group, kind, version } => address::shown(self.catalogue.as_str()) + &catalogue_path(group, kind, version),
+            Remote::Schema { group, kind, version } => {
+                address::shown(self.catalogue.as_str()) + &catalogue_path(group, kind, version)
+            }
             Remote::Document(url) | Remote::Manifest(url) => address::shown(url),
-            Remote::Chart { repository, name, version } => versioned(format!("{}/{name}", address::shown(repository)), version),
+            Remote::Chart { repository, name, version } => {
+                versioned(format!("{}/{name}", address::shown(repository)), version)
+            }
             Remote::Git { url, revision } => versioned(address::shown(url), revision),
         }
     }
@@ -83,7 +88,8 @@ impl Puller {
                 Err(Miss::NotThere) if !contents.is_empty() => b"{}".to_vec(),
                 outcome => outcome?,
             };
-            let schema: serde_json::Value = serde_json::from_slice(&bytes).map_err(|_| "the answer is not JSON".to_owned())?;
+            let schema: serde_json::Value =
+                serde_json::from_slice(&bytes).map_err(|_| "the answer is not JSON".to_owned())?;
             for next in json_schema::references(&schema).into_iter().filter_map(|it| address.join(it).ok()) {
                 let path = cache.path(&Remote::Document(next.as_str().to_owned()));
                 let is_new = pending.iter().all(|(_, known)| *known != path) && Disk.entry(&path) == Entry::Missing;

@@ -76,9 +76,13 @@ impl Helm {
 /// Gets the files of one revision, without its history, links or submodules.
 pub fn check_out(url: &str, revision: &str, target: &Path) -> Result<(), Miss> {
     let scheme = match Url::parse(url) {
-        Ok(url) if matches!(url.scheme(), "http" | "git") && !is_loopback(&url) => return Err(UNENCRYPTED.to_owned().into()),
+        Ok(url) if matches!(url.scheme(), "http" | "git") && !is_loopback(&url) => {
+            return Err(UNENCRYPTED.to_owned().into());
+        }
         Ok(url) if matches!(url.scheme(), "https" | "ssh" | "http" | "git" | "file") => url.scheme().to_owned(),
-        _ if url.split_once(':').is_some_and(|(login, _)| login.split('@').all(is_name)) && !url.contains("::") => "ssh".to_owned(),
+        _ if url.split_once(':').is_some_and(|(login, _)| login.split('@').all(is_name)) && !url.contains("::") => {
+            "ssh".to_owned()
+        }
         _ => return Err("that is not the address of a repository".to_owned().into()),
     };
     if !revision.is_empty() && !is_name(revision) {
@@ -88,7 +92,13 @@ pub fn check_out(url: &str, revision: &str, target: &Path) -> Result<(), Miss> {
     let allowed = format!("protocol.{scheme}.allow=always");
     let git = |arguments: &[&str]| {
         // The user's own rules may rewrite an address to https or ssh.
-        let settings = ["protocol.allow=never", "protocol.https.allow=always", "protocol.ssh.allow=always", &allowed, "core.symlinks=false"];
+        let settings = [
+            "protocol.allow=never",
+            "protocol.https.allow=always",
+            "protocol.ssh.allow=always",
+            &allowed,
+            "core.symlinks=false",
+        ];
         let mut all: Vec<&str> = settings.into_iter().flat_map(|it| ["-c", it]).collect();
         all.extend(arguments);
         run("git", &all, staging.path())

@@ -12,7 +12,10 @@ use crate::yaml::Stream;
 
 /// An empty workspace with every renderer.
 pub fn workspace(fs: Arc<dyn FileSystem>) -> Workspace {
-    Workspace::new(fs, vec![Box::new(gitops::GitOps::default()), Box::new(kustomize::Kustomize::default()), Box::new(plain::Plain)])
+    Workspace::new(
+        fs,
+        vec![Box::new(gitops::GitOps::default()), Box::new(kustomize::Kustomize::default()), Box::new(plain::Plain)],
+    )
 }
 
 /// A file that knows whether it is a recipe.

@@ -15,8 +15,21 @@ const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
 /// The keywords that mean the same in both dialects and hold no schema.
 const COPIED: [&str; 15] = [
-    "description", "default", "enum", "required", "nullable", "pattern", "format", "minimum", "maximum", "multipleOf",
-    "minLength", "maxLength", "minItems", "maxItems", "minProperties",
+    "description",
+    "default",
+    "enum",
+    "required",
+    "nullable",
+    "pattern",
+    "format",
+    "minimum",
+    "maximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minProperties",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +58,11 @@ impl Custom {
         let stream = Stream::parse(Path::new("schema.json").into(), &converted.to_string());
         let root = stream.documents().first()?.tree.root();
         // What the server does with a `status` is for the CRD to say, and nobody applies one.
-        root.get("properties").is_map().then(|| Self { is_resource: true, has_status_subresource: true, ..Self::read(root) })
+        root.get("properties").is_map().then(|| Self {
+            is_resource: true,
+            has_status_subresource: true,
+            ..Self::read(root)
+        })
     }
 }
 
@@ -61,7 +78,9 @@ impl Converter<'_> {
     fn convert(&mut self, document: &Located, schema: &Value, depth: usize) -> Map<String, Value> {
         let mut out = Map::new();
         self.count += 1;
-        let Some(given) = schema.as_object().filter(|_| depth < MAX_DEPTH && self.count < MOST_SCHEMAS) else { return out };
+        let Some(given) = schema.as_object().filter(|_| depth < MAX_DEPTH && self.count < MOST_SCHEMAS) else {
+            return out;
+        };
         for (key, value) in given {
             let is_flag = key.starts_with("exclusiveM") && value.is_boolean();
             if COPIED.contains(&key.as_str()) || key.starts_with("x-kubernetes-") || is_flag {
@@ -76,7 +95,9 @@ impl Converter<'_> {
         out.extend(types.contains(&"null").then(|| ("nullable".to_owned(), true.into())));
         match Vec::from_iter(types.into_iter().filter(|it| *it != "null"))[..] {
             [only] => _ = out.insert("type".into(), only.into()),
-            ["integer", "string"] | ["string", "integer"] => _ = out.insert("x-kubernetes-int-or-string".into(), true.into()),
+            ["integer", "string"] | ["string", "integer"] => {
+                _ = out.insert("x-kubernetes-int-or-string".into(), true.into())
+            }
             _ => {}
         }
         let mut inner = |schema: &Value| Value::Object(self.convert(document, schema, depth + 1));
@@ -87,7 +108,9 @@ impl Converter<'_> {
         out.extend(given.get("items").filter(|it| it.is_object()).map(|it| ("items".to_owned(), inner(it))));
         let (others, has_patterns) = (given.get("additionalProperties"), given.contains_key("patternProperties"));
         match others {
-            Some(each @ Value::Object(_)) if !has_patterns => _ = out.insert("additionalProperties".into(), inner(each)),
+            Some(each @ Value::Object(_)) if !has_patterns => {
+                _ = out.insert("additionalProperties".into(), inner(each))
+            }
             Some(Value::Bool(false)) if !has_patterns && properties.is_some() => {}
             None if self.dialect == Dialect::Catalogue && (properties.is_some() || !is_object(&out)) => {}
             _ if is_object(&out) => _ = out.insert(OPEN.into(), true.into()),
@@ -151,7 +174,8 @@ fn offer(schema: &mut Map<String, Value>, branch: &Map<String, Value>) {
     }
     let Value::Object(own) = schema.entry("properties").or_insert(Map::new().into()) else { return };
     for (name, field) in fields {
-        own.entry(name).or_insert_with(|| field.get("description").map(|it| ("description", it.clone())).into_iter().collect());
+        own.entry(name)
+            .or_insert_with(|| field.get("description").map(|it| ("description", it.clone())).into_iter().collect());
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Document, DocId, Kind, Node, NodeId, Tree, scalar};
+use super::{DocId, Document, Kind, Node, NodeId, Tree, scalar};
 
 /// A written node, held apart from any borrow of its tree.
 #[derive(Clone)]
@@ -70,7 +70,9 @@ impl Draft {
         let body = match node.kind() {
             Kind::Map => Body::Map(node.entries().map(|(_, value)| (thaw(value.key()), thaw(value))).collect()),
             Kind::Seq => Body::Seq(node.items().map(thaw).collect()),
-            kind if node.is_written() && (kind, node.text()) == (origin.node().kind(), origin.node().text()) => Body::Written,
+            kind if node.is_written() && (kind, node.text()) == (origin.node().kind(), origin.node().text()) => {
+                Body::Written
+            }
             kind => Body::Scalar(kind, node.text().into()),
         };
         Self { origin, echoes: Vec::new(), body, is_open: node.is_open() }
@@ -285,7 +287,9 @@ impl Draft {
     /// Visits the scalars, keys too, whose text has `sign` in it.
     pub fn each_text_with(&mut self, sign: char, visit: &mut impl FnMut(&mut Self)) {
         if !self.is_collection() {
-            return if self.text().contains(sign) { visit(self) };
+            return if self.text().contains(sign) {
+                visit(self)
+            };
         }
         let has_sign = |node: Node| node.text().contains(sign) || node.name().contains(sign);
         if matches!(self.body, Body::Written) && !self.origin().descendants().any(has_sign) {

@@ -38,7 +38,8 @@ impl Node<'_> {
     fn documents_in(self, text: &str, start: Option<usize>) -> Option<Vec<Document>> {
         let outer = self.tree();
         let is_literal = start.is_some() && outer.is_editable();
-        let start = start.unwrap_or_else(|| lines::next(outer.source(), self.span().range().start).min(self.span().range().end));
+        let start = start
+            .unwrap_or_else(|| lines::next(outer.source(), self.span().range().start).min(self.span().range().end));
         let indent = text.lines().find(|line| !line.trim().is_empty()).map_or(0, |it| it.len() - it.trim_start().len());
         let (mut pieces, mut from, mut at) = (Vec::new(), 0, 0);
         for line in text.split_inclusive('\n') {

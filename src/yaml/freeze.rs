@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::content::{Content, Notes, Parsed};
-use super::draft::{Origin, Body, Draft, Sources};
+use super::draft::{Body, Draft, Origin, Sources};
 use super::limits::MAX_NODES;
 use super::slot::{Slot, flag};
 use super::{Kind, Node, Tree};

@@ -56,7 +56,9 @@ fn render_prints_what_flux_builds() {
         let output = podsight(&repository, &format!("render {file}")).output().unwrap();
         let documents = YamlLoader::load_from_str(&String::from_utf8(output.stdout).unwrap()).unwrap();
         let mut sides = [documents.iter().map(to_json).collect(), expected.as_array().unwrap().clone()];
-        sides.iter_mut().for_each(|it: &mut Vec<Value>| it.sort_by_key(|it| format!("{}{}", it["kind"], it["metadata"]["name"])));
+        sides
+            .iter_mut()
+            .for_each(|it: &mut Vec<Value>| it.sort_by_key(|it| format!("{}{}", it["kind"], it["metadata"]["name"])));
         assert_eq!(sides[0], sides[1], "{file}");
     }
 }
@@ -68,13 +70,18 @@ fn a_parent_patches_its_children_and_variables_come_from_config_maps() {
     let project = Project::new(&[
         ("clusters/prod/fleet.yaml", &kustomization("fleet", patch)),
         ("fleet/web.yaml", &kustomization("web", "path: ./web\n  targetNamespace: shop")),
-        ("fleet/sizes.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: sizes, namespace: flux-system}\ndata: {SIZE: 3Gi}\n"),
+        (
+            "fleet/sizes.yaml",
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: sizes, namespace: flux-system}\ndata: {SIZE: 3Gi}\n",
+        ),
         ("web/web.yaml", &pod("\"${SIZE}\"")),
     ]);
     assert_eq!(workloads(&project), ["shop/web 3Gi"]);
     assert_eq!(findings(&project, "check"), [""; 0]);
     project.write("web/web.yaml", pod("\"${SIZ}\""));
-    assert!(findings(&project, "check").iter().any(|it| it.starts_with("web/web.yaml") && it.ends_with("unset-variable")));
+    assert!(
+        findings(&project, "check").iter().any(|it| it.starts_with("web/web.yaml") && it.ends_with("unset-variable"))
+    );
 }
 
 #[test]
@@ -106,7 +113,8 @@ fn an_application_set_makes_an_application_for_each_combination() {
         - git: {repoURL: 'https://git.example/team/shop', revision: HEAD, directories: [{path: apps/*}]}\n  \
         template:\n    metadata: {name: '{{path.basename}}-{{stage}}'}\n    spec:\n      project: default\n      \
         destination: {namespace: '{{stage}}'}\n      source: {repoURL: 'https://git.example/team/shop', path: '{{path}}'}\n";
-    let project = Project::new(&[OWN_URL, (".git/HEAD", ""), ("argo/all.yaml", set), ("apps/web/web.yaml", &pod("1Gi"))]);
+    let project =
+        Project::new(&[OWN_URL, (".git/HEAD", ""), ("argo/all.yaml", set), ("apps/web/web.yaml", &pod("1Gi"))]);
     assert_eq!(workloads(&project), ["dev/web 1Gi", "prod/web 1Gi"]);
 }
 

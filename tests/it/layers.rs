@@ -19,7 +19,8 @@ const LAYERS: &[&[&str]] = &[
 ];
 
 /// Crates that only one layer may use.
-const CONFINED: &[(&str, &str)] = &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli"), ("ureq", "pull")];
+const CONFINED: &[(&str, &str)] =
+    &[("tower_lsp", "server"), ("tokio", "server"), ("clap", "cli"), ("anstream", "cli"), ("ureq", "pull")];
 
 /// Ways to the disk, which only `vfs` may take.
 const DISK_CALLS: &[&str] =

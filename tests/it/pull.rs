@@ -12,7 +12,8 @@ use crate::project::{Project, assert_has, podsight};
 use crate::workspace::wait_for;
 
 const POOL: &str = "apiVersion: example.com/v1\nkind: Pool\nmetadata: {name: web}\nspec: {size: many}\n";
-const SCHEMA: &str = r#"{"type": "object", "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}}}"#;
+const SCHEMA: &str =
+    r#"{"type": "object", "properties": {"spec": {"type": "object", "properties": {"size": {"type": "integer"}}}}}"#;
 const CACHE: (&str, &str) = ("podsight.toml", "cache = 'cache'\n");
 
 /// Answers each request by its path and by how many came before it. Gives its address, and the paths that were asked.
@@ -22,11 +23,13 @@ fn serve(answer: fn(&str, usize) -> (&'static str, &'static str)) -> (String, Ar
     let log = asked.clone();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
-            let head: Vec<_> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+            let head: Vec<_> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
             let path = head[0].split(' ').nth(1).unwrap();
             let (status, body) = answer(path, log.lock().unwrap().len());
             log.lock().unwrap().push(path.to_owned());
-            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+            write!(stream, "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+                .unwrap();
         }
     });
     (address, asked)
@@ -35,7 +38,8 @@ fn serve(answer: fn(&str, usize) -> (&'static str, &'static str)) -> (String, Ar
 /// Runs with the cache that the project's settings name.
 fn run(project: &Project, args: &str) -> (i32, String) {
     let mut command = podsight(&project.root, args);
-    let Output { status, stdout, stderr } = command.env_remove("PODSIGHT_CACHE").env("NO_PROXY", "127.0.0.1").output().unwrap();
+    let Output { status, stdout, stderr } =
+        command.env_remove("PODSIGHT_CACHE").env("NO_PROXY", "127.0.0.1").output().unwrap();
     (status.code().unwrap(), String::from_utf8([stdout, stderr].concat()).unwrap())
 }
 
@@ -44,7 +48,10 @@ fn a_pulled_schema_gives_warnings_that_name_it_and_check_asks_nobody() {
     let (address, asked) = serve(|_, before| if before == 0 { ("503 Busy", "") } else { ("200 OK", SCHEMA) });
     let project = Project::new(&[CACHE, ("pool.yaml", POOL)]);
     assert!(run(&project, "check").1.starts_with("100% of objects had no schema"));
-    assert_has(&run(&project, &format!("pull --dry-run --catalog {address}")).1, &format!("{address}/example.com/pool_v1.json\n"));
+    assert_has(
+        &run(&project, &format!("pull --dry-run --catalog {address}")).1,
+        &format!("{address}/example.com/pool_v1.json\n"),
+    );
     assert!(asked.lock().unwrap().is_empty());
 
     assert_eq!(run(&project, &format!("pull --catalog {address}")).0, 0);
@@ -74,14 +81,18 @@ fn a_schema_comment_is_followed_with_its_references() {
         "/parts/all.json" => ("200 OK", SCHEMA),
         _ => ("404 Not Found", ""),
     });
-    let project = Project::new(&[CACHE, ("pool.yaml", &format!("# yaml-language-server: $schema={address}/pool.json\n{POOL}"))]);
+    let project =
+        Project::new(&[CACHE, ("pool.yaml", &format!("# yaml-language-server: $schema={address}/pool.json\n{POOL}"))]);
     assert_eq!(run(&project, &format!("pull --catalog {address}")).0, 0);
     assert_has(&run(&project, "check").1, "pool.yaml:5:14: warning[wrong-type]");
 }
 
 #[test]
 fn a_remote_base_is_pulled_with_git_and_then_built() {
-    let base = Project::new(&[("web/kustomization.yaml", "resources: [web.yaml]\n"), ("web/web.yaml", &crate::project::pod("1Gi"))]);
+    let base = Project::new(&[
+        ("web/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("web/web.yaml", &crate::project::pod("1Gi")),
+    ]);
     base.commit();
     base.git("tag v1");
     let overlay = format!("namePrefix: our-\nresources: ['file://{}//web?ref=v1']\n", base.root.display());

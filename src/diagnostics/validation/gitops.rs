@@ -34,7 +34,10 @@ pub static MISSING_PATH: Rule = Rule {
     traits: &[],
     summary: "A Flux Kustomization, a HelmRelease or an Argo CD Application names a path that this repository does not have.",
     why: "Nothing is deployed from it, and what was deployed before stays as it is. A path in another repository, or at another tag or commit, is never reported.",
-    example: Example::file(repository!("shop", flux!("web", "path: ./apps"), "---\n", flux!("db", "path: ./app")), repository!("shop", flux!("web", "path: ./apps"))),
+    example: Example::file(
+        repository!("shop", flux!("web", "path: ./apps"), "---\n", flux!("db", "path: ./app")),
+        repository!("shop", flux!("web", "path: ./apps")),
+    ),
     check: Check::Shared,
 };
 
@@ -45,7 +48,20 @@ pub static BROKEN_REFERENCE: Rule = Rule {
     traits: &[],
     summary: "A dependency, source, values object or project whose name is misspelt, or that lies in another namespace.",
     why: "Flux or Argo CD waits for it for ever. A name that is like none in the repository is not reported, since the cluster may have it.",
-    example: Example::file(repository!("shop", flux!("infrastructure", "path: ./apps\n  targetNamespace: a"), "---\n", flux!("web", "path: ./apps\n  dependsOn: [{name: infrastucture}]")), repository!("shop", flux!("infrastructure", "path: ./apps\n  targetNamespace: a"), "---\n", flux!("web", "path: ./apps\n  dependsOn: [{name: infrastructure}]"))),
+    example: Example::file(
+        repository!(
+            "shop",
+            flux!("infrastructure", "path: ./apps\n  targetNamespace: a"),
+            "---\n",
+            flux!("web", "path: ./apps\n  dependsOn: [{name: infrastucture}]")
+        ),
+        repository!(
+            "shop",
+            flux!("infrastructure", "path: ./apps\n  targetNamespace: a"),
+            "---\n",
+            flux!("web", "path: ./apps\n  dependsOn: [{name: infrastructure}]")
+        ),
+    ),
     check: Check::Shared,
 };
 
@@ -56,7 +72,10 @@ pub static DEPENDENCY_CYCLE: Rule = Rule {
     traits: &[],
     summary: "Flux objects that wait for each other through `dependsOn`.",
     why: "None of them is ever deployed.",
-    example: Example::file(repository!("shop", flux!("web", "path: ./apps\n  dependsOn: [{name: web}]")), repository!("shop", flux!("web", "path: ./apps"))),
+    example: Example::file(
+        repository!("shop", flux!("web", "path: ./apps\n  dependsOn: [{name: web}]")),
+        repository!("shop", flux!("web", "path: ./apps")),
+    ),
     check: Check::Shared,
 };
 
@@ -67,7 +86,10 @@ pub static UNSET_VARIABLE: Rule = Rule {
     traits: &[],
     summary: "A variable that the `postBuild` of its Flux Kustomization does not set.",
     why: "Flux replaces it with nothing. It is reported only while every source of variables is in view.",
-    example: Example::file(repository!("${DOMAN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")), repository!("${DOMAIN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}"))),
+    example: Example::file(
+        repository!("${DOMAN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")),
+        repository!("${DOMAIN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")),
+    ),
     check: Check::Shared,
 };
 
@@ -78,7 +100,10 @@ pub static MALFORMED_VARIABLE: Rule = Rule {
     traits: &[],
     summary: "Text that starts as a variable of Flux, but is none.",
     why: "Flux gives up on the whole Kustomization. Write `$${` to keep the text.",
-    example: Example::file(repository!("${DOMAIN.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")), repository!("${DOMAIN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}"))),
+    example: Example::file(
+        repository!("${DOMAIN.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")),
+        repository!("${DOMAIN}.example", flux!("web", "path: ./apps\n  postBuild: {substitute: {DOMAIN: shop}}")),
+    ),
     check: Check::Shared,
 };
 
@@ -89,6 +114,9 @@ pub static TWO_OWNERS: Rule = Rule {
     traits: &[],
     summary: "An object that two units of one cluster both deploy.",
     why: "Each takes it back from the other at every sync, and either may prune it.",
-    example: Example::file(repository!("shop", flux!("web", "path: ./apps"), "---\n", flux!("shop", "path: ./apps")), repository!("shop", flux!("web", "path: ./apps"))),
+    example: Example::file(
+        repository!("shop", flux!("web", "path: ./apps"), "---\n", flux!("shop", "path: ./apps")),
+        repository!("shop", flux!("web", "path: ./apps")),
+    ),
     check: Check::Shared,
 };

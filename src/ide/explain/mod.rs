@@ -117,8 +117,7 @@ fn of_object(workspace: &Workspace, scope: &Scope, name: &dyn Fn(&Path) -> Strin
         Some(stream.position(stream.span_of(&place)?.start, Encoding::Utf8).line + 1)
     };
     let pods = scope.pods().into_iter().filter(|pod| !pod.is_fragment());
-    let row =
-        |pod| Workload { scope: label.clone(), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
+    let row = |pod| Workload { scope: label.clone(), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
     Report { workloads: pods.map(row).collect() }
 }
 

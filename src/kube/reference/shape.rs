@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{Reference, References, Referent, references, stated_kind, stated_namespace};
-use crate::kube::{GroupKind, Object, Pod};
 use crate::kube::custom_kinds::{Monitored, monitored};
+use crate::kube::{GroupKind, Object, Pod};
 use crate::yaml::Node;
 
 /// How a key ends, once `Name`, `Ref` and the like are taken off, and the kind that it then names.
@@ -41,7 +41,9 @@ pub fn with_those_by_shape<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Refe
             }
             _ if is_free_form() => {}
             "namespace" | "targetNamespace" => all.namespace(node),
-            "port" if monitored(object) == Some(Monitored::Services) => all.add(node, Referent::MonitoredPort(object.spec()), true),
+            "port" if monitored(object) == Some(Monitored::Services) => {
+                all.add(node, Referent::MonitoredPort(object.spec()), true)
+            }
             "port" if monitored(object) == Some(Monitored::Pods) => {
                 all.add(node, Referent::SelectedPort(object.spec().get("selector")), true);
             }

@@ -135,7 +135,8 @@ impl Generator<'_> {
         let mut segments: Vec<String> = relative.iter().map(|it| it.to_string_lossy().into_owned()).collect();
         let filename = if is_file { segments.pop() } else { None }.unwrap_or_default();
         let basename = segments.last().cloned().unwrap_or_default();
-        let normalized = |name: &str| name.to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "-");
+        let normalized =
+            |name: &str| name.to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric() && it != '.', "-");
         let named = json!({
             "path": segments.join("/"),
             "basenameNormalized": normalized(&basename),
@@ -147,7 +148,9 @@ impl Generator<'_> {
         if self.is_go {
             return Parameters::from_iter([("path".to_owned(), named)]);
         }
-        let flat = |(key, value): (&String, &Value)| (if key == "path" { key.clone() } else { format!("path.{key}") }, value.clone());
+        let flat = |(key, value): (&String, &Value)| {
+            (if key == "path" { key.clone() } else { format!("path.{key}") }, value.clone())
+        };
         let indexed = segments.iter().enumerate().map(|(at, it)| (format!("path[{at}]"), it.as_str().into()));
         named.as_object().into_iter().flatten().map(flat).chain(indexed).collect()
     }
@@ -166,7 +169,8 @@ impl Generator<'_> {
             return go_template(text, parameters);
         }
         let (mut done, mut rest) = (String::new(), text);
-        while let Some((before, (tag, after))) = rest.split_once("{{").and_then(|(a, b)| Some((a, b.split_once("}}")?))) {
+        while let Some((before, (tag, after))) = rest.split_once("{{").and_then(|(a, b)| Some((a, b.split_once("}}")?)))
+        {
             done += before;
             match look_up(parameters, tag.trim()) {
                 Some(Value::String(value)) => done += value,

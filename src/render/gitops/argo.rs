@@ -41,7 +41,8 @@ pub fn sources(spec: Node<'_>) -> Vec<Node<'_>> {
 pub fn tracking(cx: &Context, source: Node, revision: Node) -> Tracking {
     let text = revision.text();
     let is_commit = text.len() >= 7 && text.bytes().all(|it| it.is_ascii_hexdigit());
-    let is_version = text.trim_start_matches(['v', '>', '<', '=', '~', '^']).starts_with(|it: char| it.is_ascii_digit());
+    let is_version =
+        text.trim_start_matches(['v', '>', '<', '=', '~', '^']).starts_with(|it: char| it.is_ascii_digit());
     match text {
         _ if is_commit || is_version || !cx.is_this_repository(source.get("repoURL").text()) => Tracking::Elsewhere,
         "" | "HEAD" | "main" | "master" => Tracking::ThisBranch,
@@ -57,7 +58,9 @@ fn source(cx: &Context, entry: Node, order: &mut Order) -> Option<Source> {
         let chart = pulled(cx, remote, entry.get("chart"), order)?;
         return Some(helm(cx, entry, chart, Tracking::Elsewhere, order));
     }
-    if let Some((repository, name)) = url.rsplit_once('/').filter(|_| url.starts_with("oci://") && entry.get("helm").is_set()) {
+    if let Some((repository, name)) =
+        url.rsplit_once('/').filter(|_| url.starts_with("oci://") && entry.get("helm").is_set())
+    {
         let chart = pulled(cx, Remote::chart(repository, name, known(revision)?), entry.get("repoURL"), order)?;
         return Some(helm(cx, entry, chart, Tracking::Elsewhere, order));
     }
@@ -65,7 +68,8 @@ fn source(cx: &Context, entry: Node, order: &mut Order) -> Option<Source> {
     let folder = cx.folder(entry.get("path"), None, tracking, order)?;
     let has = |key: &str| entry.get(key).is_set();
     let is_chart = cx.workspace.entry(&folder.join("Chart.yaml")).is_file();
-    let has_kustomization = crate::render::kustomize::FILE_NAMES.iter().any(|it| cx.workspace.entry(&folder.join(it)).is_file());
+    let has_kustomization =
+        crate::render::kustomize::FILE_NAMES.iter().any(|it| cx.workspace.entry(&folder.join(it)).is_file());
     match () {
         () if has("plugin") => None,
         () if has("directory") && !has("helm") && !has("kustomize") => directory(cx, entry.get("directory"), &folder),
@@ -142,7 +146,8 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
     let name = options.get("releaseName").str().filter(|it| !it.is_empty()).unwrap_or(deployer.object.name());
     let namespaces = [options.get("namespace"), deployer.object.spec().at("destination.namespace")];
     let namespace = namespaces.into_iter().map(Node::text).find(|it| !it.is_empty());
-    let at = deployer.draft([entry.get("chart"), entry.get("path")].into_iter().find(|it| it.is_set()).unwrap_or(entry));
+    let at =
+        deployer.draft([entry.get("chart"), entry.get("path")].into_iter().find(|it| it.is_set()).unwrap_or(entry));
     let mut release = Release::new(chart.clone(), at, name.to_owned(), namespace);
     let may_lack = options.get("ignoreMissingValueFiles").bool() == Some(true);
     for file in options.get("valueFiles").items() {

@@ -25,7 +25,13 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn new(workspace: &Workspace, layout: &Layout, deployer: &Deployer, order: &Order, settings: &Arc<Settings>) -> Self {
+    pub fn new(
+        workspace: &Workspace,
+        layout: &Layout,
+        deployer: &Deployer,
+        order: &Order,
+        settings: &Arc<Settings>,
+    ) -> Self {
         let started = std::time::Instant::now();
         let mut made = make(workspace, layout, order, settings, Precision::Checked);
         made.problems.extend(order.problems.iter().cloned());
@@ -57,7 +63,14 @@ impl Build {
 }
 
 /// Adds what the deployer's tool would print to `output`.
-pub fn print(workspace: &Workspace, layout: &Layout, deployer: &Deployer, order: &Order, settings: &Arc<Settings>, output: &mut Output) {
+pub fn print(
+    workspace: &Workspace,
+    layout: &Layout,
+    deployer: &Deployer,
+    order: &Order,
+    settings: &Arc<Settings>,
+    output: &mut Output,
+) {
     let made = make(workspace, layout, order, settings, Precision::Exact);
     for MadeObject { mut draft, extent, .. } in made.objects.into_iter().filter(|it| !it.is_fragment) {
         if deployer.tool == Tool::FluxKustomization {
@@ -99,7 +112,8 @@ fn make(workspace: &Workspace, layout: &Layout, order: &Order, settings: &Arc<Se
         if let Some(variables) = &order.variables {
             variables.substitute(&mut object.draft, unset, &mut all.problems);
         }
-        for (key, pairs) in order.metadata.iter().flat_map(|it| ["labels", "annotations"].map(|key| (key, it.get(key)))) {
+        for (key, pairs) in order.metadata.iter().flat_map(|it| ["labels", "annotations"].map(|key| (key, it.get(key))))
+        {
             kustomize::add_metadata(&mut object.draft, key, &pairs);
         }
         order.namespace.iter().for_each(|namespace| put_in(&mut object.draft, namespace));

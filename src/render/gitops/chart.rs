@@ -37,7 +37,16 @@ pub struct Release {
 impl Release {
     pub fn new(chart: Arc<Path>, at: Draft, name: String, namespace: Option<&str>) -> Self {
         let (values, files, post_renderers) = Default::default();
-        Self { chart, at, name, namespace: namespace.map(str::to_owned), values, files, post_renderers, has_all_values: true }
+        Self {
+            chart,
+            at,
+            name,
+            namespace: namespace.map(str::to_owned),
+            values,
+            files,
+            post_renderers,
+            has_all_values: true,
+        }
     }
 
     /// Adds the values of a file. One that is not in view leaves the values open, unless it `may_lack`.

@@ -18,7 +18,8 @@ fn idle_patches(vertices: &[Vertex]) -> impl Iterator<Item = Problem> {
     for (place, selects) in vertices.iter().filter_map(Vertex::built).flat_map(|it| &it.targets) {
         *is_used.entry(place).or_default() |= selects;
     }
-    let message = "No object that this patch reaches has the kind, name and labels of its `target`, so it does nothing.";
+    let message =
+        "No object that this patch reaches has the kind, name and labels of its `target`, so it does nothing.";
     let idle = is_used.into_iter().filter(|(_, is_used)| !is_used);
     idle.map(move |(place, _)| Problem::new(ProblemKind::PatchMatchesNothing, place.clone(), message.to_owned()))
 }
@@ -29,9 +30,11 @@ fn shared_objects(vertices: &[Vertex]) -> Vec<Problem> {
         let deployer = &vertex.deployer;
         let members = vertex.built().into_iter().flat_map(|it| it.unit.members()).filter(|it| !it.is_fragment);
         for object in members.map(|it| &*it.object).filter(|it| can_be_fought_over(it)) {
-            let key = (&deployer.cluster, deployer.destination(), object.group_kind(), object.namespace(), object.name());
+            let key =
+                (&deployer.cluster, deployer.destination(), object.group_kind(), object.namespace(), object.name());
             let (first, earlier) = *owners.entry(key).or_insert((deployer, object));
-            let is_same_deployer = first.object.label() == deployer.object.label() && first.object.namespace() == deployer.object.namespace();
+            let is_same_deployer = first.object.label() == deployer.object.label()
+                && first.object.namespace() == deployer.object.namespace();
             if is_same_deployer {
                 continue;
             }
@@ -44,8 +47,12 @@ fn shared_objects(vertices: &[Vertex]) -> Vec<Problem> {
             let names = [object, earlier].map(|it| it.root().at("metadata.name"));
             for (own, other) in [(0, 1), (1, 0)] {
                 let mut problem = Problem::at(ProblemKind::TwoOwners, names[own], message.clone());
-                problem.related.extend((names[0].place() != names[1].place()).then(|| (names[other].mark(), "the other copy".to_owned())));
-                problem.related.extend([first, deployer].map(|it| (it.object.root().at("metadata.name").mark(), "an owner".to_owned())));
+                problem.related.extend(
+                    (names[0].place() != names[1].place()).then(|| (names[other].mark(), "the other copy".to_owned())),
+                );
+                problem.related.extend(
+                    [first, deployer].map(|it| (it.object.root().at("metadata.name").mark(), "an owner".to_owned())),
+                );
                 problems.push(problem);
             }
         }

@@ -50,7 +50,10 @@ impl Deployer {
     pub fn unit_id(&self) -> UnitId {
         let cluster = self.cluster.file_name().unwrap_or_default().to_string_lossy();
         let (kind, namespace) = (self.object.kind(), self.object.namespace().unwrap_or_default());
-        UnitId { file: self.file(), variant: Some(format!("{cluster}/{kind}/{namespace}/{}", self.object.name()).into()) }
+        UnitId {
+            file: self.file(),
+            variant: Some(format!("{cluster}/{kind}/{namespace}/{}", self.object.name()).into()),
+        }
     }
 
     /// A part of it, with each node leading to where it is written.
@@ -61,7 +64,8 @@ impl Deployer {
     /// The cluster that its objects go to, where that is not its own.
     pub fn destination(&self) -> &str {
         let spec = self.object.spec();
-        let names = ["kubeConfig.secretRef.name", "kubeConfig.configMapRef.name", "destination.name", "destination.server"];
+        let names =
+            ["kubeConfig.secretRef.name", "kubeConfig.configMapRef.name", "destination.name", "destination.server"];
         let mut named = names.into_iter().map(|it| spec.at(it).text());
         named.find(|it| !["", "in-cluster", "https://kubernetes.default.svc"].contains(it)).unwrap_or_default()
     }

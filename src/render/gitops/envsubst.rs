@@ -143,7 +143,11 @@ fn evaluate(name: &str, found: Lookup, operator: &str, mut arguments: Vec<Expand
     };
     let has_unknown = is_too_long || arguments.iter().any(|it| it.has_unknown);
     let own = matches!(found, Lookup::Unset).then(|| name.to_owned());
-    Expanded { text, has_unknown, unset: own.into_iter().chain(arguments.into_iter().flat_map(|it| it.unset)).collect() }
+    Expanded {
+        text,
+        has_unknown,
+        unset: own.into_iter().chain(arguments.into_iter().flat_map(|it| it.unset)).collect(),
+    }
 }
 
 /// `None` where a bound is no number, for which Flux gives the whole value.

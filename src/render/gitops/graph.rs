@@ -127,7 +127,8 @@ impl Graph {
 
 /// Whether a file has deployers, or is a template that may give some.
 pub fn holds_deployers(file: &File) -> bool {
-    let may_be_one = |it: &Object| it.is_template() && matches!(it.kind(), "Application" | "ApplicationSet" | "HelmRelease");
+    let may_be_one =
+        |it: &Object| it.is_template() && matches!(it.kind(), "Application" | "ApplicationSet" | "HelmRelease");
     file.objects().any(|it| Tool::of(it).is_some() || may_be_one(it))
 }
 
@@ -149,16 +150,21 @@ struct Walk<'a> {
 impl<'a> Walk<'a> {
     fn new(workspace: &'a Workspace, renderer: &'a GitOps, files: &[&Arc<File>]) -> Self {
         let (graph, queue, seen, started, catalogs, written, own_addresses, paths, targets) = Default::default();
-        let mut walk = Self { workspace, renderer, graph, queue, seen, started, catalogs, written, own_addresses, paths, targets };
+        let mut walk =
+            Self { workspace, renderer, graph, queue, seen, started, catalogs, written, own_addresses, paths, targets };
         let mut named = Vec::new();
         for object in files.iter().flat_map(|file| file.objects()) {
             walk.written.add(object);
             let spec = object.spec();
             match (object.kind(), Tool::of(object)) {
-                ("GitRepository", _) if object.name() == flux::SYSTEM => walk.own_addresses.push(spec.get("url").text().to_owned()),
+                ("GitRepository", _) if object.name() == flux::SYSTEM => {
+                    walk.own_addresses.push(spec.get("url").text().to_owned())
+                }
                 ("FluxInstance", _) => walk.own_addresses.push(spec.at("sync.url").text().to_owned()),
                 (_, Some(Tool::FluxKustomization)) => named.push((object, spec.get("path"))),
-                (_, Some(Tool::Application)) => named.extend(argo::sources(spec).into_iter().map(|it| (object, it.get("path")))),
+                (_, Some(Tool::Application)) => {
+                    named.extend(argo::sources(spec).into_iter().map(|it| (object, it.get("path"))))
+                }
                 (_, Some(Tool::HelmRelease)) if spec.at("chart.spec.chart").text().contains('/') => {
                     named.push((object, spec.at("chart.spec.chart")))
                 }
@@ -207,9 +213,12 @@ impl<'a> Walk<'a> {
         let (workspace, mut catalog, mut seen) = (self.workspace, Catalog::default(), FxHashSet::default());
         let is_whole_tree = cluster.parent().is_some_and(|it| it.ends_with("clusters"));
         let paths = self.renderer.layout.files_under(workspace, cluster).iter();
-        for file in paths.filter(|it| is_whole_tree || it.parent() == Some(cluster)).filter_map(|it| workspace.file(it)) {
+        for file in paths.filter(|it| is_whole_tree || it.parent() == Some(cluster)).filter_map(|it| workspace.file(it))
+        {
             let units = workspace.beneath(self.renderer, file).units_of(workspace, file).into_iter();
-            units.filter(|it| it.folder().starts_with(cluster) && seen.insert(&it.id)).for_each(|it| catalog.add_unit(it));
+            units
+                .filter(|it| it.folder().starts_with(cluster) && seen.insert(&it.id))
+                .for_each(|it| catalog.add_unit(it));
         }
         catalog
     }
@@ -234,7 +243,8 @@ impl<'a> Walk<'a> {
         while !self.queue.is_empty() {
             self.workspace.stop_if_cancelled();
             let waiting = std::mem::take(&mut self.queue);
-            let (mut ready, mut rest): (VecDeque<_>, VecDeque<_>) = waiting.into_iter().partition(|it| self.is_ready(it));
+            let (mut ready, mut rest): (VecDeque<_>, VecDeque<_>) =
+                waiting.into_iter().partition(|it| self.is_ready(it));
             if ready.is_empty() {
                 // A release brings nothing that the others need, so it waits longest.
                 let last = rest.iter().all(|it| it.tool == Tool::HelmRelease);
@@ -263,8 +273,14 @@ impl<'a> Walk<'a> {
             if catalog.find(GroupKind::built_in(kind), deployer.object.namespace(), name).is_some() {
                 continue;
             }
-            let files = self.renderer.layout.files_under(self.workspace, &folder).iter().filter_map(|it| self.workspace.file(it));
-            let mut named = files.flat_map(|it| it.objects()).filter(|it| it.built_in_kind() == kind && it.name() == name);
+            let files = self
+                .renderer
+                .layout
+                .files_under(self.workspace, &folder)
+                .iter()
+                .filter_map(|it| self.workspace.file(it));
+            let mut named =
+                files.flat_map(|it| it.objects()).filter(|it| it.built_in_kind() == kind && it.name() == name);
             if let (Some(only), None) = (named.next(), named.next()) {
                 catalog.add(only);
             }

@@ -38,7 +38,8 @@ pub fn of(deployer: &Deployer) -> Vec<Reference<'_>> {
         let (name, kind) = (spec.get("project"), GroupKind::new(object.group(), "AppProject"));
         all.push(Reference { field: "project", name, kind, namespace: None, is_input: false });
     }
-    for (field, entry) in [("sourceRef", "sourceRef"), ("sourceRef", "chart.spec.sourceRef"), ("chartRef", "chartRef")] {
+    for (field, entry) in [("sourceRef", "sourceRef"), ("sourceRef", "chart.spec.sourceRef"), ("chartRef", "chartRef")]
+    {
         let (entry, kind) = (spec.at(entry), GroupKind::new(SOURCE_GROUP, spec.at(entry).get("kind").text()));
         let namespace = flux::namespace_of(object, entry);
         all.push(Reference { field, name: entry.get("name"), kind, namespace, is_input: true });
@@ -58,7 +59,11 @@ pub fn of(deployer: &Deployer) -> Vec<Reference<'_>> {
 }
 
 /// What is wrong with the deployers' references, and where those that hold lead.
-pub fn check(vertices: &[Vertex], catalogs: &FxHashMap<Arc<Path>, Catalog>, written: &Catalog) -> (Vec<Problem>, Vec<(Place, Place)>) {
+pub fn check(
+    vertices: &[Vertex],
+    catalogs: &FxHashMap<Arc<Path>, Catalog>,
+    written: &Catalog,
+) -> (Vec<Problem>, Vec<(Place, Place)>) {
     let (mut problems, mut jumps) = (Vec::new(), Vec::new());
     let mut dependencies = vec![Vec::new(); vertices.len()];
     let by_name: FxHashMap<_, _> = vertices.iter().enumerate().map(|(at, it)| (key(&it.deployer), at)).collect();
@@ -112,9 +117,12 @@ fn broken(reference: &Reference, catalog: &Catalog, written: &Catalog) -> Option
     let is_optional = node.parent().is_some_and(|it| it.get("optional").bool() == Some(true));
     let is_always_there = matches!((reference.field, name), ("project", "default"))
         || (name == flux::SYSTEM && reference.namespace.is_none_or(|it| it == flux::SYSTEM));
-    let is_in_view = |it: &&Entry| catalog.of_kind(kind).any(|own| own.object.root().place() == it.object.root().place());
+    let is_in_view =
+        |it: &&Entry| catalog.of_kind(kind).any(|own| own.object.root().place() == it.object.root().place());
     let may_be_it = |it: &&Entry| {
-        it.name == name && (it.object.namespace().is_none() || reference.namespace.is_none_or(|own| it.object.namespace() == Some(own)))
+        it.name == name
+            && (it.object.namespace().is_none()
+                || reference.namespace.is_none_or(|own| it.object.namespace() == Some(own)))
     };
     if is_optional || is_always_there || written.of_kind(kind).filter(may_be_it).any(|it| !is_in_view(&it)) {
         return None;
@@ -127,7 +135,9 @@ fn broken(reference: &Reference, catalog: &Catalog, written: &Catalog) -> Option
     let is_system = name == flux::SYSTEM && kind.name == "GitRepository";
     let namesakes = || catalog.of_kind(kind).chain(written.of_kind(kind)).filter(|it| it.name == name);
     let elsewhere = namesakes().find_map(|it| Some((it.object.namespace()?, Some(it))));
-    if let Some(((actual, found), expected)) = elsewhere.or(is_system.then_some((flux::SYSTEM, None))).zip(reference.namespace) {
+    if let Some(((actual, found), expected)) =
+        elsewhere.or(is_system.then_some((flux::SYSTEM, None))).zip(reference.namespace)
+    {
         let advice = match reference.can_name_namespace() {
             true => format!("Write {}.", code(&format!("namespace: {actual}"))),
             false => "Put both in one namespace.".to_owned(),
@@ -142,22 +152,32 @@ fn broken(reference: &Reference, catalog: &Catalog, written: &Catalog) -> Option
             code(actual)
         );
         let mut problem = Problem::at(ProblemKind::BrokenReference, node, message);
-        problem.related.extend(found.map(|it| (it.object.root().at("metadata.name").mark(), "the one that was meant".to_owned())));
+        problem
+            .related
+            .extend(found.map(|it| (it.object.root().at("metadata.name").mark(), "the one that was meant".to_owned())));
         let changes = edit::merge(node.parent()?, Literal::map([("namespace", Literal::str(actual))]));
         let changes = changes.filter(|_| reference.can_name_namespace()).unwrap_or_default();
         return Some(problem.with_fix(format!("Look in {}", phrase::shorten(actual, 60)), changes));
     }
     // Names that differ in a digit, such as `db-1` and `db-2`, are different on purpose.
     let letters = |name: &str| name.replace(|it: char| it.is_ascii_digit(), "");
-    let is_beside = |it: &&Entry| reference.namespace.is_none() || it.object.namespace().is_none_or(|own| Some(own) == reference.namespace);
+    let is_beside = |it: &&Entry| {
+        reference.namespace.is_none() || it.object.namespace().is_none_or(|own| Some(own) == reference.namespace)
+    };
     let beside = catalog.of_kind(kind).chain(written.of_kind(kind)).filter(is_beside).map(|it| it.name.as_str());
     let built_in = match (reference.field, kind.name) {
         ("project", _) => Some("default"),
         (_, "GitRepository") => Some(flux::SYSTEM),
         _ => None,
     };
-    let is_slip = |it: &&str| strsim::osa_distance(it, name) <= 1 + usize::from(name.len() > 12) && letters(it) != letters(name);
+    let is_slip =
+        |it: &&str| strsim::osa_distance(it, name) <= 1 + usize::from(name.len() > 12) && letters(it) != letters(name);
     let near = phrase::nearest(name, beside.chain(built_in).filter(is_slip))?;
-    let message = format!("There is no {} {}, so {outcome}. Did you mean {}?", phrase::shorten(kind.name, 60), code(name), code(near));
+    let message = format!(
+        "There is no {} {}, so {outcome}. Did you mean {}?",
+        phrase::shorten(kind.name, 60),
+        code(name),
+        code(near)
+    );
     Some(Problem::at(ProblemKind::BrokenReference, node, message).with_value(node, near))
 }

@@ -127,7 +127,13 @@ fn values_from(cx: &Context, entry: Node, release: &mut Release, order: &mut Ord
 }
 
 /// The values that a ConfigMap's entry holds, whether they are written there or in the file of a generator.
-fn values_in(cx: &Context, holder: &Object, value: Node, release: &mut Release, order: &mut Order) -> Option<Vec<Draft>> {
+fn values_in(
+    cx: &Context,
+    holder: &Object,
+    value: Node,
+    release: &mut Release,
+    order: &mut Order,
+) -> Option<Vec<Draft>> {
     let origin = value.origin();
     let is_generated = origin.parent().is_some_and(|list| list.is_seq() && list.name() == "files");
     if !is_generated {

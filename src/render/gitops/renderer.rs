@@ -63,7 +63,8 @@ impl Renderer for GitOps {
     }
 
     fn claims(&self, workspace: &Workspace, file: &File) -> bool {
-        let has_part = |graph: &Graph| !graph.written_in(file.path()).is_empty() || !graph.readers(file.path()).is_empty();
+        let has_part =
+            |graph: &Graph| !graph.written_in(file.path()).is_empty() || !graph.readers(file.path()).is_empty();
         !workspace.is_pending(file.path()) && self.graph(workspace).is_some_and(has_part)
     }
 
@@ -106,7 +107,8 @@ impl Renderer for GitOps {
             return workspace.beneath(self, file).output(workspace, file);
         }
         let mut output = Output { sorts_keys: true, files: vec![file.clone()], ..Output::default() };
-        own.iter().for_each(|it| build::print(workspace, &self.layout, &it.deployer, &it.order, &it.settings, &mut output));
+        own.iter()
+            .for_each(|it| build::print(workspace, &self.layout, &it.deployer, &it.order, &it.settings, &mut output));
         output
     }
 

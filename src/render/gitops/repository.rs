@@ -116,7 +116,8 @@ fn remotes(workspace: &Workspace, root: &Path) -> Option<Vec<String>> {
 /// `host/owner/name`, which is the same over SSH and HTTPS.
 fn normalised(address: &str) -> String {
     let (has_scheme, rest) = address.split_once("://").map_or((false, address), |(_, rest)| (true, rest));
-    let (authority, path) = rest.split_once(if has_scheme || !rest.contains(':') { '/' } else { ':' }).unwrap_or((rest, ""));
+    let (authority, path) =
+        rest.split_once(if has_scheme || !rest.contains(':') { '/' } else { ':' }).unwrap_or((rest, ""));
     let host = authority.rsplit('@').next().and_then(|it| it.split(':').next()).unwrap_or_default();
     let path = path.trim_matches('/').trim_end_matches(".git");
     if path.is_empty() { String::new() } else { format!("{host}/{path}").to_lowercase() }

@@ -17,7 +17,11 @@ use crate::yaml::{Draft, Node, Place};
 
 pub enum Source {
     /// A folder that Kustomize builds. Flux writes a kustomization for one that has none.
-    Kustomize { folder: Arc<Path>, at: Draft, amendments: Box<Amendments> },
+    Kustomize {
+        folder: Arc<Path>,
+        at: Draft,
+        amendments: Box<Amendments>,
+    },
     /// Manifests that are applied as they are written.
     Files(Vec<Arc<File>>),
     Chart(Box<Release>),

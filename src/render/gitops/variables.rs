@@ -106,7 +106,8 @@ impl Variables {
 }
 
 fn malformed_problem(node: Node, expression: &str) -> Problem {
-    let message = "Flux cannot read this as a variable, so the whole Kustomization fails. Write `$${` to keep the text.";
+    let message =
+        "Flux cannot read this as a variable, so the whole Kustomization fails. Write `$${` to keep the text.";
     let problem = Problem::at(ProblemKind::MalformedVariable, node, message.to_owned());
     Problem { place: place_of(node, expression).unwrap_or_else(|| node.mark()), is_fatal: true, ..problem }
 }

@@ -39,6 +39,7 @@ pub enum Start {
     /// A folder without a kustomization, and the manifests and kustomizations in it.
     Files(Arc<Path>, Vec<Arc<File>>),
     /// What another renderer made.
+    #[expect(dead_code, reason = "charts are not rendered yet, so nothing is post-rendered")]
     Objects(Vec<MadeObject>),
 }
 
@@ -107,7 +108,9 @@ pub(super) struct Outermost<'a> {
 
 /// `at` is the entry that asks for the build.
 pub fn amended(workspace: &Workspace, start: Start, at: &Draft, amendments: &Amendments, precision: Precision) -> Made {
-    let blank = |folder: &Path| Arc::new(crate::render::file(Stream::parse(folder.join(FILE_NAMES[0]).into(), ""), Arc::default()));
+    let blank = |folder: &Path| {
+        Arc::new(crate::render::file(Stream::parse(folder.join(FILE_NAMES[0]).into(), ""), Arc::default()))
+    };
     let is_generated = !matches!(start, Start::Kustomization(_));
     let (file, files, objects) = match start {
         Start::Kustomization(file) => (file, Vec::new(), Vec::new()),
@@ -130,7 +133,8 @@ pub fn amended(workspace: &Workspace, start: Start, at: &Draft, amendments: &Ame
     let mut problems = std::mem::take(&mut evaluation.problems);
     problems.retain(|it| !is_generated || it.place.doc != own.tree().id());
     let is_idle = |place: &Place| problems.iter().any(|it| it.fault == Fault::SelectsNothing && it.place == *place);
-    let targets = amendments.patches.iter().map(|it| it.get("target")).filter(Draft::is_set).map(|it| it.origin().mark());
+    let targets =
+        amendments.patches.iter().map(|it| it.get("target")).filter(Draft::is_set).map(|it| it.origin().mark());
     let targets: Vec<_> = targets.map(|place| (place.clone(), !is_idle(&place))).collect();
     problems.retain(|it| it.fault != Fault::SelectsNothing || targets.iter().all(|(place, _)| *place != it.place));
     let settings = Settings { load_restrictor: LoadRestrictor::None, ..Settings::default() };
@@ -157,7 +161,12 @@ pub fn add_metadata(object: &mut Draft, key: &str, pairs: &Draft) {
 
 impl<'a> Evaluation<'a> {
     /// Takes in what stands for the `resources` of a kustomization that is not written anywhere.
-    pub(super) fn include_given(&mut self, own: &'a Kustomization, given: &mut Outermost<'a>, resources: &mut Resources) {
+    pub(super) fn include_given(
+        &mut self,
+        own: &'a Kustomization,
+        given: &mut Outermost<'a>,
+        resources: &mut Resources,
+    ) {
         let mut known = Default::default();
         for file in given.files {
             let is_followed = match file.kustomization() {
@@ -177,7 +186,12 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    pub(super) fn add_component(&mut self, own: &'a Kustomization, (entry, folder): &(Draft, Option<Arc<Path>>), resources: &mut Resources) {
+    pub(super) fn add_component(
+        &mut self,
+        own: &'a Kustomization,
+        (entry, folder): &(Draft, Option<Arc<Path>>),
+        resources: &mut Resources,
+    ) {
         let inner = folder.as_ref().and_then(|it| self.workspace.recipe_in(it)?.kustomization());
         if inner.is_some_and(|it| !it.is_component() && it.tree().errors().is_empty()) {
             self.refuse(entry, Refusal::NotAComponent);

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::images::ImageUse;
 use super::amended::{Amendments, Outermost};
+use super::images::ImageUse;
 use super::kustomization::{field, with_usual_case};
 use super::output::Exact;
 use super::resource::Resource;
@@ -165,7 +165,11 @@ impl<'a> Evaluation<'a> {
         let renames = resources.renames;
         self.merge_patches(own, &get("patchesStrategicMerge"), resources);
         get("patches").items().iter().chain(&added.patches).for_each(|entry| self.patch_entry(own, entry, resources));
-        transform::namespace(&chosen(&added.namespace, "namespace"), &self.configured("namespace", resources), resources);
+        transform::namespace(
+            &chosen(&added.namespace, "namespace"),
+            &self.configured("namespace", resources),
+            resources,
+        );
         transform::prefix(&chosen(&added.prefix, "namePrefix"), &self.configured("namePrefix", resources), resources);
         transform::suffix(&chosen(&added.suffix, "nameSuffix"), &self.configured("nameSuffix", resources), resources);
         get("labels").items().iter().chain(&added.labels).for_each(|entry| self.labels(entry, resources));

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::remote::{self, is_remote};
-use crate::model::cache::{Cache, Remote};
-use crate::yaml::Place;
 use crate::kube::Object;
+use crate::model::cache::{Cache, Remote};
 use crate::model::{File, Link, Need, Recipe};
 use crate::text::Span;
+use crate::yaml::Place;
 use crate::yaml::{Document, Draft, Node, NodeId, Stream, Style, Tree};
 
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -12,7 +12,7 @@ use super::kustomization::{field, with_usual_case};
 use super::resource::Resource;
 use super::{Fault, Kustomization, order, wording};
 use crate::model::{Output, Settings, Workspace};
-use crate::yaml::{DocId, Draft, Extent, Kind, Node, NodeId, Place, Style, Tree, UNKNOWN};
+use crate::yaml::{DocId, Draft, Extent, Kind, Node, NodeId, Place, Style, UNKNOWN};
 
 /// What an evaluation keeps when its result is to be printed.
 #[derive(Default)]

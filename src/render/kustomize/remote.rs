@@ -28,7 +28,8 @@ pub fn parse(text: &str) -> Option<(Remote, &str)> {
     let after_two = || rest.match_indices('/').nth(if is_scp { 1 } else { 2 }).map(|(at, _)| at);
     let after_azure_name = || rest.find("_git/").and_then(|at| Some(at + 5 + rest[at + 5..].find('/')?));
     let after_suffix = || rest.find(".git/").map(|at| at + 4).or(rest.ends_with(".git").then_some(rest.len()));
-    let end = start + after_azure_name().or(rest.find("//")).or_else(after_suffix).or_else(after_two).unwrap_or(rest.len());
+    let end =
+        start + after_azure_name().or(rest.find("//")).or_else(after_suffix).or_else(after_two).unwrap_or(rest.len());
     let url = if start == 0 && !is_scp { format!("https://{}", &address[..end]) } else { address[..end].to_owned() };
     let folder = address[end..].trim_matches('/');
     let revision = revision.unwrap_or_default().to_owned();
@@ -42,12 +43,21 @@ mod tests {
     #[test]
     fn tells_the_repository_from_the_folder() {
         for (text, url, revision, folder) in [
-            ("https://example.com/team/group/infra//apps/web?ref=v1&timeout=9", "https://example.com/team/group/infra", "v1", "apps/web"),
+            (
+                "https://example.com/team/group/infra//apps/web?ref=v1&timeout=9",
+                "https://example.com/team/group/infra",
+                "v1",
+                "apps/web",
+            ),
             ("github.com/team/infra/apps?ref=main", "https://github.com/team/infra", "main", "apps"),
             ("git@example.com:team/infra.git/apps", "git@example.com:team/infra.git", "", "apps"),
             ("git::ssh://git@example.com/team/infra", "ssh://git@example.com/team/infra", "", ""),
         ] {
-            assert_eq!(parse(text), Some((Remote::Git { url: url.into(), revision: revision.into() }, folder)), "{text}");
+            assert_eq!(
+                parse(text),
+                Some((Remote::Git { url: url.into(), revision: revision.into() }, folder)),
+                "{text}"
+            );
         }
         assert_eq!(parse("https://example.com/a/b//../../c"), None);
     }

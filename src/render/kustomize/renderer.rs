@@ -11,9 +11,11 @@ use super::lazy::LazyBuild;
 use super::{
     FILE_NAMES, Kustomization, KustomizeFile, PathUse, build, fragment, output, patch_target, schema, unlisted,
 };
-use crate::yaml::Place;
-use crate::model::{Remote, Change, File, Files, Need, Output, PatchSchema, Problem, Renderer, SharedMap, Unit, Workspace};
+use crate::model::{
+    Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, SharedMap, Unit, Workspace,
+};
 use crate::schema::{Schema, Version};
+use crate::yaml::Place;
 use crate::yaml::{Document, Tree};
 
 /// What a kustomization does with a path, and its folder.
@@ -200,7 +202,9 @@ impl Renderer for Kustomize {
     }
 
     fn unit_of_recipe<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
-        file.kustomization().and_then(|own| self.unit(workspace, &own.folder)).unwrap_or_else(|| self.as_written(workspace, file))
+        file.kustomization()
+            .and_then(|own| self.unit(workspace, &own.folder))
+            .unwrap_or_else(|| self.as_written(workspace, file))
     }
 
     fn as_written<'a>(&'a self, _: &'a Workspace, file: &'a File) -> &'a Unit {
