@@ -34,7 +34,7 @@ fn a_kind_without_a_schema_is_counted() {
     let project = project();
     let run = project.run("check app");
     assert_eq!(run.status, 0);
-    assert_has(&run.stdout, "1 skipped. No schema for 1 kind: Pool. Name the CRDs with --crds.\n");
+    assert_has(&run.stdout, "100% of objects had no schema and were not checked (1 of 1): 1 Pool.\n");
     let skipped = json!([{"apiVersion": "example.com/v1", "kind": "Pool", "objects": 1}]);
     let expected = json!({"diagnostics": [], "objectsChecked": 0, "kindsSkipped": skipped});
     assert_eq!(project.run("check app --format json").json(), expected);

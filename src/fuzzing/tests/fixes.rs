@@ -72,6 +72,10 @@ fn a_fix_does_the_same_in_every_form_and_nothing_else() {
         let expected = outcomes(&block, rule);
         for form in forms(&block).iter().filter(|_| !expected.is_empty()) {
             assert_eq!(outcome::parses(&parse(form)), outcome::parses(&parse(&block)), "{form}");
+            // A form without comments has lost the lines that divide an example into files.
+            if block.starts_with("#- ") && !form.contains("#- ") {
+                continue;
+            }
             // JSON cannot hold some mistakes, such as a duplicate key or a number that was meant as octal.
             if form.starts_with('{') && findings_of(form, rule).iter().all(|it| it.diagnostic.rule.id != rule.id) {
                 continue;

@@ -8,6 +8,7 @@ pub use declaration::{NameKind, declarations};
 pub use shape::with_those_by_shape;
 use table::Field;
 
+use super::custom_kinds::{Monitored, monitored};
 use super::object::group_of;
 use super::{GroupKind, Object, Pod};
 use crate::schema::BuiltInKind;
@@ -194,6 +195,16 @@ pub fn references<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Reference<'a>
         for path in ["metrics/containerResource/container", "resourcePolicy/containerPolicies/containerName"] {
             each_at(spec, path, &mut |name| all.add(name, Referent::ScaledContainer, false));
         }
+    }
+    match monitored(object) {
+        Some(Monitored::Services) => {
+            each_at(spec, "endpoints/port", &mut |port| all.add(port, Referent::MonitoredPort(spec), true));
+        }
+        Some(Monitored::Pods) => {
+            let referent = Referent::SelectedPort(spec.get("selector"));
+            each_at(spec, "podMetricsEndpoints/port", &mut |port| all.add(port, referent, true));
+        }
+        None => {}
     }
     match kind {
         "Service" => each_at(spec, "ports/targetPort", &mut |port| all.add(port, Referent::TargetPort, false)),

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 
 use super::{Reference, References, Referent, references, stated_kind, stated_namespace};
-use crate::kube::custom_kinds::{Monitored, monitored};
 use crate::kube::{GroupKind, Object, Pod};
 use crate::yaml::Node;
 
@@ -41,12 +40,6 @@ pub fn with_those_by_shape<'a>(object: &'a Object, pods: &[Pod<'a>]) -> Vec<Refe
             }
             _ if is_free_form() => {}
             "namespace" | "targetNamespace" => all.namespace(node),
-            "port" if monitored(object) == Some(Monitored::Services) => {
-                all.add(node, Referent::MonitoredPort(object.spec()), true)
-            }
-            "port" if monitored(object) == Some(Monitored::Pods) => {
-                all.add(node, Referent::SelectedPort(object.spec().get("selector")), true);
-            }
             _ => all.by_key(node, holder),
         }
     }

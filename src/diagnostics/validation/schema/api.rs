@@ -81,6 +81,9 @@ pub fn check(cx: &mut Context) -> bool {
     if !crds.is_empty() {
         return custom(cx, api_node, &crds);
     }
+    if cx.scope.borrowed_schema().is_some() {
+        return true;
+    }
     match Removed::find(api_version, kind) {
         Some(old) => removed(cx, api_node, old.since, old.same_meaning),
         None => misspelt(cx, api_node, kind_node),
