@@ -230,5 +230,10 @@ pub fn objects_in(document: Draft) -> Vec<Draft> {
 /// Whether each of the file's objects could be made out.
 pub fn is_whole(file: &File) -> bool {
     let mut trees = file.stream.documents().iter().map(|document| &document.tree);
-    file.stream.refusal().is_none() && trees.all(|tree| tree.errors().is_empty() && !tree.is_templated())
+    // `flux bootstrap` fills in the files that a repository's template leaves empty.
+    let awaits_flux = file.objects().next().is_none()
+        && file.path().file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"gotk-"));
+    !awaits_flux
+        && file.stream.refusal().is_none()
+        && trees.all(|tree| tree.errors().is_empty() && !tree.is_templated())
 }

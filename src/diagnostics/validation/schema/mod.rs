@@ -84,7 +84,7 @@ pub fn check(cx: &mut Context) -> Malformed {
     }
     match schemas[..] {
         [] => Malformed::default(),
-        [schema] => match cx.scope.borrowed_schema().filter(|it| it.is_pulled) {
+        [schema] => match cx.scope.borrowed_schema() {
             Some(Borrowed { source, .. }) => {
                 // It may be of another release than the cluster has.
                 let first = cx.count();
