@@ -33,7 +33,7 @@ impl Coverage {
         let written = file.objects().filter(|it| !it.is_values()).map(|it| Scope::new(workspace, file.own_unit(), it));
         let written = written.filter(|scope| scope.can_be_judged() || workspace.is_wanted(file.path()));
         // What a pulled chart or base gives is counted with the object that deploys it.
-        let deployed = file.objects().any(|it| it.is_custom()).then(|| workspace.units_of(file)).unwrap_or_default();
+        let deployed = if file.objects().any(|it| it.is_custom()) { workspace.units_of(file) } else { Vec::new() };
         let pulled = deployed.into_iter().filter(|unit| unit.is_deployed_by(file.path())).flat_map(|unit| {
             unit.members().filter(|it| it.is_pulled()).map(move |it| Scope::new(workspace, unit, &it.object))
         });
