@@ -63,6 +63,18 @@ pub struct Inputs {
     /// A folder of JSON Schemas, laid out as GROUP/KIND_VERSION.json; may be repeated
     #[arg(long, value_name = "PATH")]
     pub schemas: Vec<PathBuf>,
+    /// A values file for Helm charts, which are then rendered only that way; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub values: Vec<PathBuf>,
+    /// A value for Helm charts, as Helm's own flag takes it; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// The name that Helm charts are installed under [default: release-name]
+    #[arg(long, value_name = "NAME")]
+    pub release_name: Option<String>,
+    /// The namespace that Helm charts are installed in [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub namespace: Option<String>,
     /// Treat each file as a workspace of its own
     #[arg(long)]
     pub isolated: bool,

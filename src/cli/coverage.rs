@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::terminal::count;
 use crate::diagnostics::{self};
+use crate::model::helm::CHART_FILE;
 use crate::model::{File, Scope, Workspace};
 use crate::phrase;
 use crate::text::visible;
@@ -30,14 +31,18 @@ pub struct SkippedKind<'a> {
 impl Coverage {
     pub fn of(workspace: &Workspace, file: &File) -> Self {
         let mut coverage = Self::default();
-        let written = file.objects().filter(|it| !it.is_values()).map(|it| Scope::new(workspace, file.own_unit(), it));
+        let is_template = workspace.is_chart_template(file.path());
+        let written = file
+            .objects()
+            .filter(|it| !it.is_values() && !is_template)
+            .map(|it| Scope::new(workspace, file.own_unit(), it));
         let written = written.filter(|scope| scope.can_be_judged() || workspace.is_wanted(file.path()));
         // What a pulled chart or base gives is counted with the object that deploys it.
         let deployed = if file.objects().any(|it| it.is_custom()) { workspace.units_of(file) } else { Vec::new() };
         let pulled = deployed.into_iter().filter(|unit| unit.is_deployed_by(file.path())).flat_map(|unit| {
             unit.members().filter(|it| it.is_pulled()).map(move |it| Scope::new(workspace, unit, &it.object))
         });
-        for scope in written.chain(pulled) {
+        for scope in written.chain(pulled).chain(rendered(workspace, file)) {
             if diagnostics::lacks_schema(&scope) {
                 let api_version = scope.object.api_version();
                 *coverage.skipped.entry((scope.object.kind().to_owned(), api_version.to_owned())).or_default() += 1;
@@ -90,4 +95,22 @@ impl Coverage {
             }
         }
     }
+}
+
+/// What a chart's template renders to with any of its values, each object once. `Chart.yaml` has its archives' objects.
+fn rendered<'a>(workspace: &'a Workspace, file: &'a File) -> Vec<Scope<'a>> {
+    let is_chart = file.path().ends_with(CHART_FILE);
+    if !is_chart && !workspace.is_chart_template(file.path()) {
+        return Vec::new();
+    }
+    let mut found = BTreeMap::new();
+    for unit in workspace.units_of(file).into_iter().filter(|it| it.is_chart()) {
+        for object in unit.members_from(file.path()).map(|it| &it.object) {
+            let template = object.tree().file();
+            if template == file.path() || (is_chart && workspace.file(template).is_none()) {
+                found.entry((template, object.label())).or_insert_with(|| Scope::new(workspace, unit, object));
+            }
+        }
+    }
+    found.into_values().collect()
 }

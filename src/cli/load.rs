@@ -12,10 +12,12 @@ use super::args::Inputs;
 use super::names::{Names, STDIN};
 use super::{Fatal, Status, terminal};
 use crate::diagnostics;
+use crate::model::helm::ReleaseSettings;
 use crate::model::settings::{Level, Overrides};
 use crate::model::{File, Workspace, guard};
 use crate::project::{Loader, Plan, Root, SettingsResolver};
-use crate::vfs::{Buffers, Contents, Depth, Disk, Entry, Failure, FileSystem};
+use crate::render::helm;
+use crate::vfs::{self, Buffers, Contents, Depth, Disk, Entry, Failure, FileSystem};
 use crate::yaml::MAX_FILE_BYTES;
 
 pub struct Loaded {
@@ -91,12 +93,19 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
     let absolute = |path: &PathBuf| Disk::absolute(&working_directory, path);
     let crds = Some(Vec::from_iter(inputs.crds.iter().map(absolute))).filter(|crds| !crds.is_empty());
+    let release = Some(release(inputs, absolute)?);
     let schemas = Some(Vec::from_iter(inputs.schemas.iter().map(absolute))).filter(|schemas| !schemas.is_empty());
     if let Some(missing) = inputs.schemas.iter().find(|it| Disk.entry(&absolute(it)) != Entry::Folder) {
         return Err(format!("--schemas: {} is not a folder", missing.display()).into());
     }
-    let flags =
-        Overrides { kubernetes_version: inputs.kubernetes_version, rules, crds, schemas, ..Overrides::default() };
+    let flags = Overrides {
+        kubernetes_version: inputs.kubernetes_version,
+        rules,
+        crds,
+        schemas,
+        release,
+        ..Overrides::default()
+    };
     let (rule_ids, folders) =
         (diagnostics::rules().map(|rule| rule.id).collect(), vec![Arc::from(&*working_directory)]);
     let resolver = Arc::new(SettingsResolver::new(Arc::new(Disk), rule_ids, flags, Overrides::default(), folders));
@@ -129,6 +138,21 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
         isolate(&mut loaded, &loader);
     }
     Ok(loaded)
+}
+
+/// What the flags say of charts.
+fn release(inputs: &Inputs, absolute: impl Fn(&PathBuf) -> PathBuf) -> Result<ReleaseSettings, Fatal> {
+    for path in &inputs.values {
+        let contents = Disk.entry(&absolute(path)).is_file().then(|| Disk.read(&absolute(path), MAX_FILE_BYTES));
+        let Some(contents) = contents else { return Err(format!("--values: {} is not a file", path.display()).into()) };
+        let text = contents.and_then(|it| vfs::text(&it.bytes).map(drop));
+        text.map_err(|error| format!("--values: {}: {error}", path.display()))?;
+    }
+    // The text is not repeated, since it may hold a password.
+    inputs.set.iter().try_for_each(|it| helm::check_assignments(it)).map_err(|reason| format!("--set: {reason}"))?;
+    let (release_name, namespace) = (inputs.release_name.clone(), inputs.namespace.clone());
+    let values = inputs.values.iter().map(absolute).collect();
+    Ok(ReleaseSettings { values, set: inputs.set.clone(), release_name, namespace, ..ReleaseSettings::default() })
 }
 
 fn standard_input(name: &Arc<Path>) -> Result<Arc<dyn FileSystem>, Fatal> {

@@ -11,6 +11,7 @@ use super::terminal::{self, Output};
 use super::{Fatal, Status, text};
 use crate::ide::render::{self, Rendering, Secrets};
 use crate::model::guard;
+use crate::model::helm::CHART_FILE;
 use crate::text::visible;
 use crate::vfs::{Disk, Failure};
 use crate::yaml::{Place, UNKNOWN};
@@ -23,7 +24,7 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
     for path in &args.inputs.paths {
         let is_stdin = path == Path::new(STDIN);
         let path = if is_stdin { path.clone() } else { Disk::absolute(&loaded.names.working_directory, path) };
-        chosen.extend(choose(&loaded, &path, &mut failures).into_iter().filter(|it| seen.insert(it.file.path())));
+        chosen.extend(choose(&loaded, &path).into_iter().filter(|it| seen.insert(it.file.path())));
     }
 
     let (mut documents, mut notes, mut has_failed) = (Vec::new(), String::new(), false);
@@ -67,24 +68,18 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
 }
 
 /// The recipes and plain files that a PATH stands for.
-fn choose<'a>(loaded: &'a Loaded, path: &Path, failures: &mut Vec<Failure>) -> Vec<&'a Target> {
+fn choose<'a>(loaded: &'a Loaded, path: &Path) -> Vec<&'a Target> {
     let inside: Vec<&Target> = loaded.targets.iter().filter(|it| it.file.path().starts_with(path)).collect();
-    if let Some(own) = inside.iter().find(|it| it.file.recipe().is_some() && it.file.path().parent() == Some(path)) {
+    if let Some(own) = inside.iter().rfind(|it| it.file.recipe().is_some() && it.file.path().parent() == Some(path)) {
         return vec![own];
     }
     let mut chosen = Vec::new();
     for target in inside {
         let (workspace, file) = (&loaded.workspaces[target.workspace], &target.file);
         let is_named = **file.path() == *path;
-        let is_chart = |folder: &&Path| {
-            let is_part = !is_named || file.path().starts_with(folder.join("templates")) || !file.is_manifest();
-            // A file that is named outside any project is loaded without the folders above it.
-            let is_template =
-                || file.path().starts_with(folder.join("templates")) && file.objects().any(|it| it.is_template());
-            is_part && (workspace.is_chart(folder) || is_template())
-        };
-        if let Some(chart) = file.path().ancestors().skip(1).filter(is_chart).last() {
-            failures.push(Failure::new(chart, "a Helm chart cannot be rendered; use `helm template`"));
+        // A chart stands for all that lies in its folder.
+        let own = usize::from(file.path().ends_with(CHART_FILE));
+        if !is_named && file.path().ancestors().skip(1 + own).any(|it| workspace.is_chart(it) && it.starts_with(path)) {
             continue;
         }
         let folder = file.path().parent().unwrap_or(path);

@@ -28,6 +28,15 @@ pub fn apply(workspace: &Workspace, file: &File, findings: &mut [Finding]) {
     }
 }
 
+/// Keeps a secret that is written somewhere else out of a diagnostic.
+pub fn withhold(diagnostic: &mut Diagnostic, secret: &str) {
+    let secret = secret.to_lowercase();
+    diagnostic.message = masked(&diagnostic.message, &secret);
+    diagnostic
+        .fixes
+        .retain(|fix| !repeats(&fix.title, &secret) && !fix.changes.iter().any(|it| repeats(&it.text, &secret)));
+}
+
 #[derive(Clone, Copy)]
 struct Secrets<'a> {
     source: &'a str,

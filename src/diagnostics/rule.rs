@@ -82,9 +82,9 @@ impl Example {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    use super::validation::{ALL, constraints, schema};
+    use super::validation::{ALL, constraints, helm, schema};
     static RULES: LazyLock<Vec<&Rule>> =
-        LazyLock::new(|| [ALL, schema::RULES, constraints::rules::ALL, super::rules::ALL].concat());
+        LazyLock::new(|| [ALL, helm::ALL, schema::RULES, constraints::rules::ALL, super::rules::ALL].concat());
     RULES.iter().copied()
 }
 

@@ -79,8 +79,7 @@ mod tests {
     use crate::diagnostics::testing::check_file;
     use crate::ide::testing::{ask, check_hints, check_hover, check_lenses, container};
 
-    const CHART: &str =
-        "#- Chart.yaml\napiVersion: v2\nname: web\n#- values.yaml\nimage:\n  tag: '1.4'\npassword: hunter2\n";
+    const CHART: &str = "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n#- values.yaml\nimage:\n  tag: '1.4'\npassword: hunter2\n";
 
     fn template(text: &str) -> String {
         format!("#- templates/web.yaml\n{text}\n{CHART}")
@@ -126,15 +125,21 @@ livenessProbe:
     }
 
     #[test]
-    fn qos_and_timing_are_shown_only_when_certain() {
+    fn qos_and_timing_are_those_of_the_rendering() {
         let resources = "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}";
         let optional = |text: &str| format!("{{{{- if .Values.a }}}}\n{text}\n{{{{- end }}}}");
         check_hints(&template(&container(&format!("{resources}\n{}", optional("args: [a]")))), &["QoS: Guaranteed"]);
-        check_hints(&template(&container(&optional(resources))), &[]);
-        check_hints(&template(&container("resources:\n  {{- toYaml .Values.resources | nindent 6 }}")), &[]);
+        check_hints(&template(&container(&optional(resources))), &["QoS: BestEffort · no requests or limits"]);
+        check_hints(
+            &template(&container("resources:\n  {{- toYaml .Values.resources | nindent 6 }}")),
+            &["QoS: BestEffort · no requests or limits"],
+        );
         let probe = "livenessProbe:\n  tcpSocket: {port: {{ .Values.port }}}";
         check_lenses(&template(&container(&optional(probe))), &["restarts 20–31 s after it stops answering"]);
-        check_lenses(&template(&container(&format!("{probe}\n{}", optional("  periodSeconds: 5")))), &[]);
+        check_lenses(
+            &template(&container(&format!("{probe}\n{}", optional("  periodSeconds: 5")))),
+            &["restarts 20–31 s after it stops answering"],
+        );
     }
 
     #[test]

@@ -59,7 +59,12 @@ impl Analysis<'_> {
 
     /// Visits each object that has a part in `range`, as the file's nearest unit has it.
     fn each_view(&self, range: Span, mut visit: impl FnMut(&View)) {
-        self.each_view_in(self.workspace.nearest_unit(self.file), range, &mut visit);
+        let unit = self.workspace.nearest_unit(self.file);
+        self.each_view_in(unit, range, &mut visit);
+        // A value or a branch that a chart does not render still means something as it is written.
+        if unit.is_chart() {
+            self.each_view_in(self.file.own_unit(), range, &mut visit);
+        }
     }
 
     /// [`Self::each_view`], and then the same objects as each other unit of the file has them.

@@ -59,6 +59,9 @@ fn print(workspace: &Workspace, file: &Arc<File>, output: &Output, secrets: Secr
     let printer = Printer { sorts_keys: output.sorts_keys, substitute: Some(&substitute) };
     rendering.documents =
         output.objects.iter().map(|(tree, root, extent)| document(printer, tree.node(*root), *extent)).collect();
+    for (document, source) in rendering.documents.iter_mut().zip(&output.sources) {
+        document.insert_str(0, &format!("# Source: {}\n", crate::phrase::shorten(source, 1000)));
+    }
     for ((tree, root, _), text) in output.objects.iter().zip(&rendering.documents).filter(|_| has_sources) {
         let values = printer.values_by_line(tree.node(*root));
         let comments = std::iter::repeat_n(tree.node(*root), text.lines().count().saturating_sub(values.len()));

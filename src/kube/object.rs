@@ -71,6 +71,8 @@ pub struct Object {
     name: NodeId,
     namespace: NodeId,
     spec: NodeId,
+    /// Where it goes if it states no namespace.
+    implied_namespace: Option<Arc<str>>,
     definition: OnceLock<Box<Definition>>,
 }
 
@@ -83,7 +85,10 @@ impl Object {
         let id = |node: Node| if node.is_set() { node } else { root }.id();
         let name = Some(metadata.get("name")).filter(|it| it.is_set()).unwrap_or_else(|| metadata.get("generateName"));
         let is_values = !kind.is_written() || !api_version.is_written();
-        let is_in_chart = || tree.file().parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"));
+        let is_in_chart = || {
+            tree.is_own_text()
+                && tree.file().parent().is_some_and(|folder| folder.iter().any(|name| name == "templates"))
+        };
         Self {
             tree: tree.clone(),
             template: tree.is_templated() || (!root.is_certain() && is_in_chart() && tree.source().contains("{{")),
@@ -100,8 +105,14 @@ impl Object {
             name: id(name),
             namespace: id(metadata.get("namespace")),
             spec: id(root.get("spec")),
+            implied_namespace: None,
             definition: OnceLock::new(),
         }
+    }
+
+    /// The same object, as a tool installs it that gives this namespace to all that state none.
+    pub fn deployed_in(self, namespace: Arc<str>) -> Self {
+        Self { implied_namespace: Some(namespace), ..self }
     }
 
     fn text_of(&self, node: NodeId) -> &str {
@@ -188,7 +199,7 @@ impl Object {
     pub fn effective_namespace(&self) -> &str {
         match self.text_of(self.namespace) {
             _ if self.cluster_wide => "",
-            "" => "default",
+            "" => self.implied_namespace.as_deref().unwrap_or("default"),
             stated => stated,
         }
     }

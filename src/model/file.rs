@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::index::Locality;
 use super::{Recipe, Settings, SharedMap, Unit, helm, incomplete};
 use crate::kube::{Object, is_manifest};
+use crate::template::Template;
 use crate::text::Span;
 use crate::yaml::{DocId, Document, Stream, Tree};
 
@@ -28,6 +29,7 @@ pub struct File {
     is_incomplete: OnceLock<bool>,
     lacks_required_field: OnceLock<bool>,
     is_encrypted: OnceLock<bool>,
+    template: OnceLock<Box<Template>>,
     own_unit: OnceLock<Box<Unit>>,
     fragment_unit: OnceLock<Box<Unit>>,
 }
@@ -84,6 +86,7 @@ impl File {
             is_incomplete: OnceLock::new(),
             lacks_required_field: OnceLock::new(),
             is_encrypted: OnceLock::new(),
+            template: OnceLock::new(),
             own_unit: OnceLock::new(),
             fragment_unit: OnceLock::new(),
         }
@@ -109,6 +112,11 @@ impl File {
             true => vec![Object::new(tree, tree.root())],
             false => Object::all_in(tree),
         }
+    }
+
+    /// Its text, read as a Go template.
+    pub fn template(&self) -> &Template {
+        self.template.get_or_init(|| Box::new(Template::parse(&self.stream.text())))
     }
 
     /// Its objects, to be applied as they are written.

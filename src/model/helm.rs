@@ -1,17 +1,92 @@
 //! Helm charts: which files are templates, which hold values, and where a rendered document came from.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{File, Workspace};
-use crate::yaml::Tree;
+use serde::Deserialize;
 
-const CHART_FILE: &str = "Chart.yaml";
+use super::{File, Workspace};
+use crate::yaml::{Place, Tree};
+
+pub const CHART_FILE: &str = "Chart.yaml";
+pub const DEFAULTS_FILE: &str = "values.yaml";
+
+/// What a chart is installed with, as flags or an entry of `charts` in the settings give it.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ReleaseSettings {
+    /// The chart's folder. Flags leave it empty, since they hold for every chart.
+    pub path: PathBuf,
+    #[serde(default)]
+    pub values: Vec<PathBuf>,
+    /// Each as `--set` takes it.
+    #[serde(default)]
+    pub set: Vec<String>,
+    #[serde(alias = "releaseName")]
+    pub release_name: Option<String>,
+    pub namespace: Option<String>,
+}
+
+impl ReleaseSettings {
+    pub fn has_values(&self) -> bool {
+        !self.values.is_empty() || !self.set.is_empty()
+    }
+}
+
+/// How an object came out of a chart.
+pub struct Provenance {
+    /// The folder or archive of the chart that is installed.
+    pub chart: Arc<Path>,
+    /// The nearest entry of the user's that leads to its template, such as a dependency.
+    pub anchor: Option<Place>,
+    pub has_whole_values: bool,
+}
+
+impl Provenance {
+    /// Whether a file is not the user's to change for this chart, as one in an archive or in another chart is not.
+    pub fn is_foreign(&self, workspace: &Workspace, path: &Path) -> bool {
+        let is_of_a_chart = || {
+            workspace.is_chart_template(path)
+                || (path.ends_with(DEFAULTS_FILE) && path.parent().is_some_and(|it| workspace.is_chart(it)))
+        };
+        workspace.file(path).is_none() || (!path.starts_with(&self.chart) && is_of_a_chart())
+    }
+
+    /// Moves a finding out of a foreign file: to a related place of the user's, or else to the anchor.
+    pub fn bring_home(&self, workspace: &Workspace, place: &mut Place, related: &mut Vec<(Place, String)>) {
+        if self.is_foreign(workspace, &place.file) {
+            let own = related.iter().position(|it| !self.is_foreign(workspace, &it.0.file));
+            if let Some(home) = own.map(|at| related.remove(at).0).or_else(|| self.anchor.clone()) {
+                related.insert(0, (std::mem::replace(place, home), "it shows here".to_owned()));
+            }
+        }
+    }
+}
 
 /// `values.yaml`, `values-prod.yaml` and the like. Whether it is a chart's depends on its folder.
 pub fn has_values_name(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     name.starts_with("values") && (name.ends_with(".yaml") || name.ends_with(".yml"))
+}
+
+/// Whether a file in a chart is named like one with values: `prod-values.yaml`, `ci/a.yaml` or `values/prod.yaml`.
+pub fn may_hold_values(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let Some(stem) = name.strip_suffix(".yaml").or(name.strip_suffix(".yml")) else { return false };
+    let words = || stem.split(['-', '_', '.']);
+    let is_in_folder = path.parent().is_some_and(|it| it.ends_with("ci") || it.ends_with("values"));
+    (is_in_folder || words().any(|it| it == "values")) && !words().any(|it| it == "schema") && !stem.ends_with("_test")
+}
+
+/// Whether it would be a template or hold values, if a chart lay around it. Only the path is looked at.
+pub fn may_be_in_chart(path: &Path) -> bool {
+    may_hold_values(path) || path.ends_with("requirements.yaml") || template_owners(path).next().is_some()
+}
+
+/// The folders of which `path` is a template, if they are charts.
+pub fn template_owners(path: &Path) -> impl Iterator<Item = &Path> {
+    let may_be = memchr::memmem::find(path.as_os_str().as_encoded_bytes(), b"templates").is_some();
+    path.ancestors().skip(1).take_while(move |_| may_be).filter(|it| it.ends_with("templates")).filter_map(Path::parent)
 }
 
 /// The template that `helm template` says a document came from.
@@ -25,9 +100,12 @@ impl Workspace {
         self.file(&folder.join(CHART_FILE)).is_some()
     }
 
+    pub fn is_chart_template(&self, path: &Path) -> bool {
+        template_owners(path).any(|folder| self.is_chart(folder))
+    }
+
     /// The default values of the chart whose templates include `path`.
     pub fn chart_values(&self, path: &Path) -> Option<&Arc<File>> {
-        let mut charts = path.ancestors().filter(|it| it.ends_with("templates")).filter_map(Path::parent);
-        self.file(&charts.find(|folder| self.is_chart(folder))?.join("values.yaml"))
+        self.file(&template_owners(path).find(|folder| self.is_chart(folder))?.join(DEFAULTS_FILE))
     }
 }

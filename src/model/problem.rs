@@ -73,4 +73,23 @@ pub enum ProblemKind {
     UnsetVariable,
     MalformedVariable,
     TwoOwners,
+    TemplateSyntax,
+    UnknownFunction,
+    UnknownTemplate,
+    NilPointer,
+    WrongDot,
+    TemplateFails,
+    InvalidOutput,
+    NoObject,
+    InvalidValues,
+    ValuesSchema,
+    InvalidChart,
+    MissingDependency,
+}
+
+impl ProblemKind {
+    /// Whether `helm template` gives up at a problem of this kind in a chart.
+    pub fn stops_helm(self) -> bool {
+        !matches!(self, Self::DuplicateKey | Self::NoObject | Self::MissingDependency)
+    }
 }

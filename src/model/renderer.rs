@@ -20,6 +20,9 @@ pub trait Renderer: Any + Send + Sync {
     /// Forgets the units that a change at `path` outdates. `files` are those after the change.
     fn update(&mut self, _files: &Files, _path: &Path, _change: Change) {}
 
+    /// Forgets the units that rest on which CustomResourceDefinitions there are.
+    fn update_definitions(&mut self) {}
+
     /// Changes whenever [`Self::claims`] or [`Self::is_patch`] may have, for any file.
     fn revision(&self) -> u64 {
         0
@@ -54,6 +57,11 @@ pub trait Renderer: Any + Send + Sync {
 
     /// What the tool would print for a claimed file.
     fn output(&self, workspace: &Workspace, file: &Arc<File>) -> Output;
+
+    /// For a template, the stretches that none of its units runs.
+    fn unrendered(&self, _workspace: &Workspace, _file: &File) -> Option<Vec<Span>> {
+        None
+    }
 
     /// The file of the recipe that stands for `folder`.
     fn recipe_in(&self, _folder: &Path) -> Option<&Arc<File>> {
@@ -102,7 +110,7 @@ pub enum Change {
     Edited,
     /// A file has appeared or gone.
     Listed,
-    /// What lies at a wanted path is now another [`Asset`].
+    /// What lies at a wanted path is now another [`Asset`], or a file in a chart has changed that is not loaded.
     Asset,
 }
 
@@ -154,6 +162,8 @@ pub enum Asset {
 pub struct Output {
     /// Each as its tree, and its node there.
     pub objects: Vec<(Arc<Tree>, NodeId, Extent)>,
+    /// For a chart, the name of the template that made each object.
+    pub sources: Vec<Arc<str>>,
     pub sorts_keys: bool,
     /// The YAML files that were read, in order.
     pub files: Vec<Arc<File>>,

@@ -19,7 +19,7 @@ pub struct Scope<'a> {
     pub version: Version,
     pub settings: &'a Settings,
     pub unit: &'a Unit,
-    pub(super) workspace: &'a Workspace,
+    pub workspace: &'a Workspace,
     /// Set for a template, which is not known to be deployed with anything.
     pub(super) is_alone: bool,
     pub(super) locality: Locality,

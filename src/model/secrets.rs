@@ -47,8 +47,26 @@ impl Workspace {
         if let Some(recipe) = file.recipe_in(tree) {
             recipe.hide_secrets(&mut hidden);
         }
+        if file.recipe().is_none() && !self.is_plain(file) && !self.is_chart_template(file.path()) {
+            self.hide_chart_values(file, tree, &mut hidden);
+        }
         hide_in_document(tree, &mut hidden);
         merged(hidden)
+    }
+
+    /// Hides the values in `tree` that a chart puts into the data of a Secret.
+    fn hide_chart_values(&self, file: &File, tree: &Tree, hidden: &mut Vec<Span>) {
+        if !super::helm::may_hold_values(file.path()) && file.is_manifest() && !file.objects().any(|it| it.is_custom())
+        {
+            return;
+        }
+        let members = self.units_of(file).into_iter().flat_map(|unit| unit.members_from(file.path()));
+        for secret in members.filter(|it| it.history().chart.is_some() && it.object.kind() == "Secret") {
+            let data = ["data", "stringData"].into_iter().flat_map(|key| secret.object.root().get(key).entries());
+            let origins = data.flat_map(|(_, value)| value.descendants()).flat_map(Node::origins);
+            let leaves = origins.flat_map(Node::descendants).filter(|it| !it.text().is_empty() && !it.is_key());
+            hidden.extend(leaves.map(Node::place).filter(|it| it.doc == tree.id()).map(|it| it.span));
+        }
     }
 }
 

@@ -9,16 +9,18 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::cache::Cache;
+use super::helm::ReleaseSettings;
 use crate::kube::{Features, Gate, GateSettings, NodePool, Version};
 use crate::vfs::Disk;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 11] = [
+pub const KEYS: [&str; 12] = [
     "kubernetes-version",
     "feature-gates",
     "exclude",
     "rules",
     "crds",
+    "charts",
     "scopes",
     "node-pools",
     "kustomize-load-restrictor",
@@ -36,6 +38,9 @@ pub struct Settings {
     pub feature_gates: GateSettings,
     /// Files and folders that are read only for their CustomResourceDefinitions.
     pub crds: Vec<PathBuf>,
+    pub charts: Vec<ReleaseSettings>,
+    /// What the flags say of every chart.
+    pub release: ReleaseSettings,
     pub load_restrictor: LoadRestrictor,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
@@ -91,6 +96,8 @@ pub struct Overrides {
     pub feature_gates: GateSettings,
     pub exclude: Option<Exclude>,
     pub crds: Option<Vec<PathBuf>>,
+    pub charts: Option<Vec<ReleaseSettings>>,
+    pub release: Option<ReleaseSettings>,
     pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
     pub node_pools: Option<Vec<NodePool>>,
@@ -128,6 +135,7 @@ impl Overrides {
                 "kubernetes-version" => parse_version(value).map(|it| overrides.kubernetes_version = Some(it)),
                 "feature-gates" => parse_gates(key, value, &mut mistakes).map(|it| overrides.feature_gates = it),
                 "exclude" => Exclude::parse(value).map(|it| overrides.exclude = Some(it)),
+                "charts" => typed(value).map(|it| overrides.charts = Some(it)),
                 "crds" => typed(value).map(|it| overrides.crds = Some(it)),
                 "kustomize-load-restrictor" => typed(value).map(|it| overrides.load_restrictor = Some(it)),
                 "schemas" => typed(value).map(|it| overrides.schemas = Some(it)),
@@ -157,6 +165,8 @@ impl Overrides {
             kubernetes_version: self.kubernetes_version.or(weaker.kubernetes_version),
             feature_gates: self.feature_gates.over(weaker.feature_gates),
             exclude: self.exclude.as_ref().or(weaker.exclude.as_ref()).cloned(),
+            charts: self.charts.as_ref().or(weaker.charts.as_ref()).cloned(),
+            release: self.release.as_ref().or(weaker.release.as_ref()).cloned(),
             crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
             load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
             schemas: self.schemas.as_ref().or(weaker.schemas.as_ref()).cloned(),
@@ -172,6 +182,8 @@ impl Overrides {
             rules: self.rules.clone(),
             kubernetes_version: self.kubernetes_version.unwrap_or_default(),
             feature_gates: self.feature_gates,
+            charts: self.charts.clone().unwrap_or_default(),
+            release: self.release.clone().unwrap_or_default(),
             crds: self.crds.clone().unwrap_or_default(),
             load_restrictor: self.load_restrictor.unwrap_or_default(),
             schemas: self.schemas.clone().unwrap_or_default(),
@@ -184,6 +196,9 @@ impl Overrides {
 
     /// Reads the relative paths as starting from `base`.
     pub fn anchored(mut self, base: &Path) -> Overrides {
+        for chart in self.charts.iter_mut().flatten() {
+            chart.values.iter_mut().chain([&mut chart.path]).for_each(|path| *path = Disk::absolute(base, path));
+        }
         let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
         let named = self.crds.iter_mut().chain(&mut self.schemas).flatten().chain(&mut self.cache);
         named.chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));

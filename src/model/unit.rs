@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cache::Cache;
+use super::helm::{CHART_FILE, Provenance};
 use super::index::{Index, Locality};
 use super::{File, Problem, Settings};
 use crate::kube::{Object, ObjectId};
@@ -43,16 +44,18 @@ pub struct History {
     pub patches: Vec<DocId>,
     /// The prefixes and suffixes on its name that not every kind of name may have: the text, its place and its field.
     pub odd_affixes: Vec<(String, Place, String)>,
+    /// Set if a chart made it.
+    pub chart: Option<Arc<Provenance>>,
 }
 
 impl Member {
     pub fn new(object: Arc<Object>, is_fragment: bool, history: History) -> Self {
-        let is_eventful = !history.patches.is_empty() || !history.odd_affixes.is_empty();
+        let is_eventful = !history.patches.is_empty() || !history.odd_affixes.is_empty() || history.chart.is_some();
         Self { object, is_fragment, history: is_eventful.then(|| Arc::new(history)) }
     }
 
     pub fn history(&self) -> &History {
-        static NONE: History = History { patches: Vec::new(), odd_affixes: Vec::new() };
+        static NONE: History = History { patches: Vec::new(), odd_affixes: Vec::new(), chart: None };
         self.history.as_deref().unwrap_or(&NONE)
     }
 
@@ -63,7 +66,9 @@ impl Member {
     /// The files that a part of it is written in. One may come several times.
     pub fn files(&self) -> impl Iterator<Item = &Arc<Path>> {
         let affixes = self.history().odd_affixes.iter().map(|(_, place, _)| &place.file);
-        self.object.tree().sources().map(|tree| tree.file()).chain(affixes)
+        let anchor = self.history().chart.as_ref().and_then(|it| it.anchor.as_ref()).map(|it| &it.file);
+        let template = self.history().chart.as_ref().map(|_| self.object.tree().file());
+        self.object.tree().sources().map(|tree| tree.file()).chain(affixes).chain(anchor).chain(template)
     }
 }
 
@@ -179,6 +184,11 @@ impl Unit {
     /// Whether a tool makes it, so that its objects may differ from what is written and see only each other.
     pub fn is_rendered(&self) -> bool {
         self.tables().is_some()
+    }
+
+    /// Whether it is a chart with one set of values. Its variant then names those, unless they are the defaults.
+    pub fn is_chart(&self) -> bool {
+        self.is_rendered() && self.id.file.ends_with(CHART_FILE)
     }
 
     /// The folder of its recipe, which is what its users call it by.

@@ -11,6 +11,7 @@ use super::key::Query;
 use super::library::Library;
 use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
 use crate::kube::Object;
+use crate::text::Span;
 use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
 use crate::yaml::{Document, MAX_FILE_BYTES, Place};
 
@@ -68,6 +69,7 @@ impl Workspace {
     pub fn insert(&mut self, file: Arc<File>) {
         let old = self.files.insert(file.path().clone(), file.clone());
         self.notify(file.path(), if old.is_some() { Change::Edited } else { Change::Listed });
+        [Some(&file), old.as_ref()].into_iter().flatten().for_each(|it| self.notify_of_definitions(it));
         let Some(old) = old else {
             return file.objects().for_each(|object| self.index.insert(file.locality, object));
         };
@@ -82,6 +84,7 @@ impl Workspace {
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.files.remove(path) {
             self.notify(path, Change::Listed);
+            self.notify_of_definitions(&old);
             old.objects().for_each(|object| self.index.remove(old.locality, object));
         }
     }
@@ -96,6 +99,21 @@ impl Workspace {
         self.renderers.iter_mut().for_each(|renderer| renderer.update(&self.files, path, change));
     }
 
+    fn notify_of_definitions(&mut self, file: &File) {
+        if file.objects().any(|it| it.built_in_kind() == "CustomResourceDefinition" && !it.is_template()) {
+            self.renderers.iter_mut().for_each(|renderer| renderer.update_definitions());
+        }
+    }
+
+    /// Has the renderers read again what lies at `path`, which they do not get from the workspace.
+    pub fn touch(&mut self, path: &Path) {
+        self.notify(path, Change::Asset);
+    }
+
+    pub fn file_system(&self) -> &Arc<dyn FileSystem> {
+        &self.fs
+    }
+
     pub fn file(&self, path: &Path) -> Option<&Arc<File>> {
         self.files.get(path)
     }
@@ -108,6 +126,9 @@ impl Workspace {
     /// Adds, replaces or removes a file that is read only for its CustomResourceDefinitions.
     pub fn set_definitions(&mut self, path: Arc<Path>, source: DefinitionSource, file: Option<Arc<File>>) {
         let is_definition = |object: &&Arc<Object>| object.built_in_kind() == "CustomResourceDefinition";
+        if file.is_some() || self.definition_files.contains_key(&(path.clone(), source)) {
+            self.renderers.iter_mut().for_each(|renderer| renderer.update_definitions());
+        }
         let (index, key) = (&mut self.definitions[source as usize], (path, source));
         if let Some(old) = self.definition_files.remove(&key) {
             old.objects().filter(is_definition).for_each(|object| index.remove(old.locality, object));
@@ -243,6 +264,11 @@ impl Workspace {
     /// The objects of `file` with nothing done to them.
     pub fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit {
         self.renderer_of(file).as_written(self, file)
+    }
+
+    /// For a template, the stretches that none of its units runs.
+    pub fn unrendered(&self, file: &File) -> Option<Vec<Span>> {
+        self.renderers().find_map(|renderer| renderer.unrendered(self, file))
     }
 
     pub fn output(&self, file: &Arc<File>) -> Output {

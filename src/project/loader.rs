@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Inputs;
 use super::source::{self, Interest};
-use super::{Plan, Resolved, SettingsResolver, settings_file};
+use super::{Plan, Resolved, SettingsResolver, charts, settings_file};
+use crate::model::helm::CHART_FILE;
 use crate::model::{Asset, DefinitionSource, File, Workspace};
 use crate::render;
 use crate::vfs::{Depth, Entry, Failure, FileSystem, ListRequest, Listing, Revision};
@@ -22,6 +23,8 @@ pub enum Update {
     Definitions(Arc<Path>, DefinitionSource, Option<Arc<File>>),
     /// `None` where no recipe names the path any more, or a root has loaded it.
     Asset(Arc<Path>, Option<Asset>),
+    /// Something has changed in a chart that its renderer reads for itself, such as an archive.
+    Touched(Arc<Path>),
 }
 
 /// Where the loader puts what it reads.
@@ -42,6 +45,7 @@ impl Store for Workspace {
                 Update::File(path, None) => self.remove(&path),
                 Update::Definitions(path, source, file) => self.set_definitions(path, source, file),
                 Update::Asset(path, asset) => self.set_asset(&path, asset),
+                Update::Touched(path) => self.touch(&path),
             }
         }
     }
@@ -63,6 +67,7 @@ struct Seen {
     revision: Revision,
     resolved: Resolved,
     is_loaded: bool,
+    is_in_chart: bool,
 }
 
 #[derive(Clone)]
@@ -106,16 +111,31 @@ impl Loader {
     /// Reads again the files at or below these paths, which may have appeared, changed or gone.
     pub fn refresh(&mut self, paths: Vec<PathBuf>, store: &mut dyn Store, observer: &dyn Observer) {
         let mut changed = FxHashSet::default();
+        let touched = paths.iter().filter(|path| !self.has_loaded(path) && self.is_in_chart(path));
+        store.apply(touched.map(|path| Update::Touched(path.as_path().into())).collect());
         for path in paths {
             let name = path.file_name().unwrap_or_default();
             if name == settings_file::FILE_NAME {
                 self.resolver = Arc::new(self.resolver.fresh());
             }
             // These decide which files in their folder count, and with what settings.
-            let steers = name == settings_file::FILE_NAME || name == ".gitignore";
+            let steers = name == settings_file::FILE_NAME || name == ".gitignore" || self.makes_or_ends_a_chart(&path);
             changed.insert(path.parent().filter(|_| steers).unwrap_or(&path).into());
         }
         self.reload(changed, store, observer);
+    }
+
+    fn is_in_chart(&self, path: &Path) -> bool {
+        let is_git = path.iter().any(|name| name == ".git");
+        !is_git && path.ancestors().skip(1).any(|folder| self.files.contains_key(&*folder.join(CHART_FILE)))
+    }
+
+    fn makes_or_ends_a_chart(&self, path: &Path) -> bool {
+        path.ends_with(CHART_FILE) && self.files.contains_key(path) != self.fs.entry(path).is_file()
+    }
+
+    fn is_candidate(&self, path: &Path) -> bool {
+        source::is_candidate(path) || charts::is_template(&*self.fs, path)
     }
 
     /// Whether a change at `path` can make a difference. Most changes in a busy folder cannot.
@@ -124,6 +144,7 @@ impl Loader {
         let is_in_view = path.parent().is_some_and(|parent| self.folders.contains_key(parent));
         let matters = || {
             source::is_candidate(path)
+                || self.is_in_chart(path)
                 || name == settings_file::FILE_NAME
                 || name == ".gitignore"
                 || (name != ".git" && self.fs.entry(path) == Entry::Folder)
@@ -208,7 +229,9 @@ impl Loader {
 
     fn is_current(&self, path: &Path) -> bool {
         self.files.get(path).is_some_and(|seen| {
-            self.fs.entry(path) == Entry::File(seen.revision) && self.resolver.resolve(path) == seen.resolved
+            self.fs.entry(path) == Entry::File(seen.revision)
+                && self.resolver.resolve(path) == seen.resolved
+                && charts::is_part(&*self.fs, path) == seen.is_in_chart
         })
     }
 
@@ -219,7 +242,7 @@ impl Loader {
         let parents: FxHashSet<&Path> = changed.iter().filter_map(|path| path.parent()).collect();
         for parent in parents {
             let Some(&depth) = self.folders.get(parent) else { continue };
-            let keep = |path: &Path| changed.contains(path) && source::is_candidate(path);
+            let keep = |path: &Path| changed.contains(path) && self.is_candidate(path);
             let listing = self.fs.list(parent, ListRequest { depth: Depth::OwnFiles, keep: &keep, on_folder: &|_| {} });
             for folder in listing.folders.iter().filter(|it| depth == Depth::Subfolders && changed.contains(*it)) {
                 found.extend(self.list_folder(folder, depth, observer));
@@ -239,7 +262,8 @@ impl Loader {
 
     fn list_folder(&mut self, folder: &Arc<Path>, depth: Depth, observer: &dyn Observer) -> Vec<Arc<Path>> {
         let on_folder = |entered: &Path| observer.entering(entered, depth);
-        let listing = self.fs.list(folder, ListRequest { depth, keep: &source::is_candidate, on_folder: &on_folder });
+        let keep = |path: &Path| self.is_candidate(path);
+        let listing = self.fs.list(folder, ListRequest { depth, keep: &keep, on_folder: &on_folder });
         let entered = listing.folders.iter().filter(|_| depth == Depth::Subfolders).chain([folder]);
         self.folders.extend(entered.map(|folder| (folder.clone(), depth)));
         self.note(listing)
@@ -254,23 +278,29 @@ impl Loader {
     fn read(&mut self, paths: &[Arc<Path>], named: &FxHashSet<Arc<Path>>, store: &mut dyn Store) {
         let read = |path: &Arc<Path>| {
             let resolved = self.resolver.resolve(path);
+            let is_in_chart = charts::is_part(&*self.fs, path);
             let interest = match resolved.is_excluded {
                 // `exclude` silences a file's findings, but other files still need its CRDs.
                 true => Interest::Definitions,
                 false if named.contains(path) => Interest::Anything,
+                false if is_in_chart => Interest::ChartPart,
                 false => Interest::Manifests,
             };
-            (source::read(&*self.fs, path, interest, &resolved.settings), resolved)
+            (source::read(&*self.fs, path, interest, &resolved.settings), resolved, is_in_chart)
         };
         let outcomes: Vec<_> = paths.par_iter().map(read).collect();
         let mut updates = Vec::with_capacity(paths.len());
-        for (path, ((revision, outcome), resolved)) in paths.iter().zip(outcomes) {
+        for (path, ((revision, outcome), resolved, is_in_chart)) in paths.iter().zip(outcomes) {
             let file = outcome.unwrap_or_else(|failure| {
                 self.failures.extend((!resolved.is_excluded).then_some(failure));
                 None
             });
-            let seen =
-                Seen { revision, is_loaded: file.is_some() && !resolved.is_excluded, resolved: resolved.clone() };
+            let seen = Seen {
+                revision,
+                is_in_chart,
+                is_loaded: file.is_some() && !resolved.is_excluded,
+                resolved: resolved.clone(),
+            };
             if let Some(old) = self.files.insert(path.clone(), seen)
                 && old.resolved.is_excluded != resolved.is_excluded
             {

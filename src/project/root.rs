@@ -30,7 +30,7 @@ impl Root {
     }
 
     /// The root for the files in `folder`: its repository, or else the outermost folder that has a `podsight.toml`.
-    /// Outside any project it is `folder` itself, to this `depth`.
+    /// Outside any project it is the chart around it, or else `folder` itself, to this `depth`.
     pub fn around(fs: &dyn FileSystem, folder: &Path, depth: Depth) -> Self {
         let home = std::env::home_dir();
         let mut found = None;
@@ -46,7 +46,7 @@ impl Root {
                 found = Some(candidate);
             }
         }
-        found.map_or(Self { folder: folder.into(), depth }, Self::tree)
+        found.or_else(|| super::chart_around(fs, folder)).map_or(Self { folder: folder.into(), depth }, Self::tree)
     }
 }
 
@@ -54,5 +54,5 @@ impl Root {
 pub fn may_be_in_unit(fs: &dyn FileSystem, file: &Path) -> bool {
     const LEVELS: usize = 4;
     let has_recipe = |folder: &Path| render::recipe_names().any(|name| fs.entry(&folder.join(name)).is_file());
-    file.is_absolute() && file.ancestors().skip(1).take(LEVELS).any(has_recipe)
+    file.is_absolute() && (file.ancestors().skip(1).take(LEVELS).any(has_recipe) || super::charts::is_part(fs, file))
 }

@@ -17,6 +17,8 @@ use crate::yaml::{MAX_FILE_BYTES, Stream};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Interest {
     Anything,
+    /// Any text. A chart may keep a picture among its templates.
+    ChartPart,
     /// Passes over the lock files, translations and test data that fill a repository.
     Manifests,
     /// Only CustomResourceDefinitions.
@@ -56,7 +58,7 @@ pub fn read(
     let outcome = match is_whole.then(|| vfs::text(&bytes)) {
         Some(Ok(text)) if is_of_interest(path, &text, interest) => parse(&|| Stream::parse(path.clone(), &text)),
         Some(Ok(_)) => Ok(None),
-        _ if is_data() => Ok(None),
+        _ if is_data() || !(interest == Interest::Anything || is_candidate(path)) => Ok(None),
         Some(Err(error)) => Err(Failure::new(path, error)),
         None => parse(&|| Stream::too_large(path.clone())),
     };
@@ -65,7 +67,7 @@ pub fn read(
 
 fn is_of_interest(path: &Path, text: &str, interest: Interest) -> bool {
     match interest {
-        Interest::Anything => true,
+        Interest::Anything | Interest::ChartPart => true,
         Interest::Manifests => text.contains("apiVersion") || helm::has_values_name(path) || has_recipe_name(path),
         Interest::Definitions => memmem::find(text.as_bytes(), b"CustomResourceDefinition").is_some(),
     }

@@ -1,6 +1,8 @@
 //! The renderers: files in, units out. This is the only module that knows which there are.
 
 mod gitops;
+#[allow(dead_code, unused_imports, reason = "parts of it are there for the tools that install charts")]
+pub mod helm;
 mod kustomize;
 mod plain;
 
@@ -14,7 +16,12 @@ use crate::yaml::Stream;
 pub fn workspace(fs: Arc<dyn FileSystem>) -> Workspace {
     Workspace::new(
         fs,
-        vec![Box::new(gitops::GitOps::default()), Box::new(kustomize::Kustomize::default()), Box::new(plain::Plain)],
+        vec![
+            Box::new(gitops::GitOps::default()),
+            Box::new(helm::Helm::default()),
+            Box::new(kustomize::Kustomize::default()),
+            Box::new(plain::Plain),
+        ],
     )
 }
 
@@ -24,6 +31,9 @@ pub fn file(stream: Stream, settings: Arc<Settings>) -> File {
 }
 
 fn read_recipe(stream: &Stream, settings: &Settings) -> Option<Box<dyn Recipe>> {
+    if let Some(chart) = helm::ChartFile::read(stream) {
+        return Some(Box::new(chart));
+    }
     Some(Box::new(kustomize::Kustomization::read(stream, settings.cache.as_ref())?))
 }
 

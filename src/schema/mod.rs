@@ -26,6 +26,6 @@ pub use custom::{Custom, Definition};
 pub use gates::{Features, Gate, GateSettings};
 pub use index::{FieldIndex, TypeIndex};
 pub use kinds::{BuiltInKind, is_built_in_group, kinds};
-pub use pattern::is_unreadable_pattern;
+pub use pattern::{compile as go_regex, is_unreadable_pattern};
 pub use removed::Removed;
 pub use version::{Version, Versions};

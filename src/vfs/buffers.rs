@@ -52,6 +52,10 @@ impl FileSystem for Buffers {
         self.below.list(folder, request)
     }
 
+    fn children(&self, folder: &Path) -> Vec<super::Child> {
+        self.below.children(folder)
+    }
+
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         self.below.real_path(path)
     }

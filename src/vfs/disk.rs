@@ -63,6 +63,14 @@ impl FileSystem for Disk {
         listing.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn children(&self, folder: &Path) -> Vec<super::Child> {
+        let child = |found: fs::DirEntry| {
+            let (path, is_link) = (found.path(), found.file_type().is_ok_and(|it| it.is_symlink()));
+            super::Child { entry: self.entry(&path), path: path.into(), is_link }
+        };
+        fs::read_dir(folder).into_iter().flatten().flatten().map(child).collect()
+    }
+
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
         dunce::canonicalize(path).ok()
     }

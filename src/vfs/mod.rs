@@ -29,6 +29,13 @@ pub trait FileSystem: Send + Sync {
     /// What `folder` holds that git would not ignore. Like git, it follows no link to a folder.
     fn list(&self, folder: &Path, request: ListRequest) -> Listing;
 
+    /// All that `folder` itself holds, whatever git ignores.
+    fn children(&self, folder: &Path) -> Vec<Child> {
+        let listing = self.list(folder, ListRequest { depth: Depth::OwnFiles, keep: &|_| true, on_folder: &|_| {} });
+        let child = |path: Arc<Path>| Child { entry: self.entry(&path), is_link: listing.links.contains(&path), path };
+        listing.files.iter().chain(&listing.folders).cloned().map(child).collect()
+    }
+
     /// `path` with every link in it followed, if it leads to something.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 }
@@ -51,6 +58,12 @@ impl Entry {
 /// Differs between two states of a file, without a look at its bytes.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Revision(u64);
+
+pub struct Child {
+    pub path: Arc<Path>,
+    pub entry: Entry,
+    pub is_link: bool,
+}
 
 pub struct Contents {
     pub bytes: Vec<u8>,

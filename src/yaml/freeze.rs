@@ -6,7 +6,7 @@ use super::content::{Content, Notes, Parsed};
 use super::draft::{Body, Draft, Origin, Sources};
 use super::limits::MAX_NODES;
 use super::slot::{Slot, flag};
-use super::{Kind, Node, Tree};
+use super::{Kind, Node, NodeId, Tree};
 
 /// How much of the value a draft holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,11 +21,11 @@ type OriginRef = (u32, u32);
 
 #[derive(Default)]
 pub(super) struct Origins {
-    trees: Vec<Arc<Tree>>,
+    pub trees: Vec<Arc<Tree>>,
     /// In step with the slots.
-    nodes: Vec<OriginRef>,
+    pub nodes: Vec<OriginRef>,
     /// By slot, in order.
-    echoes: Vec<(u32, OriginRef)>,
+    pub echoes: Vec<(u32, OriginRef)>,
 }
 
 impl Origins {
@@ -45,6 +45,32 @@ impl Origins {
     pub fn echoes_of(&self, slot: u32) -> impl Iterator<Item = Node<'_>> {
         let later = &self.echoes[self.echoes.partition_point(|(at, _)| *at < slot)..];
         later.iter().take_while(move |(at, _)| *at == slot).map(|(_, source)| self.node(*source))
+    }
+
+    /// Leads on through the trees that have origins themselves, so that every origin is a written node.
+    pub fn flattened(self) -> Self {
+        if self.trees.iter().all(|tree| tree.origins.is_none()) {
+            return self;
+        }
+        let (mut sources, mut nodes, mut echoes) = (Sources::default(), Vec::new(), Vec::new());
+        let mut written = |(tree, index): OriginRef| -> Vec<OriginRef> {
+            let tree = &self.trees[tree as usize];
+            let mut number =
+                |tree: &Arc<Tree>, index| sources.number(&Origin { tree: tree.clone(), id: NodeId(index) });
+            let Some(inner) = &tree.origins else { return vec![number(tree, index)] };
+            let later = inner.echoes[inner.echoes.partition_point(|it| it.0 < index)..].iter();
+            let all =
+                std::iter::once(inner.nodes[index as usize]).chain(later.take_while(|it| it.0 == index).map(|it| it.1));
+            all.map(|(tree, index)| number(&inner.trees[tree as usize], index)).collect()
+        };
+        for (slot, origin) in (0..).zip(&self.nodes) {
+            let found = written(*origin);
+            nodes.push(found[0]);
+            echoes.extend(found[1..].iter().map(|it| (slot, *it)));
+        }
+        self.echoes.iter().for_each(|(slot, echo)| echoes.extend(written(*echo).into_iter().map(|it| (*slot, it))));
+        echoes.sort_by_key(|it| it.0);
+        Self { trees: sources.trees, nodes, echoes }
     }
 
     pub fn trees(&self) -> &[Arc<Tree>] {
@@ -70,7 +96,7 @@ impl Draft {
         let templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
         let parsed = Parsed { content, notes: Notes { templated, ..Notes::default() } };
         let mut tree = Tree::new(self.origin.tree.file().clone(), "", parsed);
-        tree.origins = Some(Box::new(origins));
+        tree.origins = Some(Box::new(origins.flattened()));
         tree
     }
 }

@@ -45,6 +45,19 @@ impl Stream {
         }
     }
 
+    /// [`Self::parse`] on this thread alone, for a caller that other threads may be waiting for.
+    pub fn parse_serially(file: Arc<Path>, text: &str) -> Stream {
+        let mut stream = Stream::new(Documents::new(), Usage::default());
+        let parsed = split(text).try_for_each(|source| stream.parse_next(&file, source));
+        parsed.map_or_else(|limit| Stream::unread(file, text, limit.to_string()), |()| stream)
+    }
+
+    /// One empty document, for a file of which only the text is needed.
+    pub fn unparsed(file: Arc<Path>, text: &str) -> Stream {
+        let document = Document { offset: 0, tree: Arc::new(Tree::new(file, text, Parsed::default())) };
+        Stream::new(smallvec![document], Usage::default())
+    }
+
     /// Stands for a file whose text could not be had.
     pub fn refused(file: Arc<Path>, message: String) -> Stream {
         Stream::unread(file, "", message)
@@ -218,7 +231,7 @@ impl fmt::Debug for Stream {
 pub(super) const SEPARATOR: &str = "---";
 
 /// Cuts before every line that starts with `---`, as kubectl does before it reads any YAML.
-fn split(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(SEPARATOR));
     let bytes = text.as_bytes();
     let cuts = FINDER.find_iter(bytes).filter(|&at| at > 0 && matches!(bytes[at - 1], b'\n' | b'\r'));

@@ -50,6 +50,11 @@ pub struct NodeId(pub(super) u32);
 
 impl NodeId {
     pub const ROOT: Self = Self(0);
+
+    /// Its position in [`Tree::nodes`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -113,10 +118,10 @@ pub struct Alias {
 pub struct Tree {
     id: DocId,
     file: Arc<Path>,
-    source: Box<str>,
+    source: Arc<str>,
     pub(super) content: Content,
     notes: Option<Box<Notes>>,
-    /// Set in a tree that was put together from others, and has no text of its own.
+    /// Set in a tree that was put together from others, or read from what a template made of them.
     pub(super) origins: Option<Box<Origins>>,
     tables: OnceLock<Box<Tables>>,
 }
@@ -137,19 +142,28 @@ impl Tree {
         Self::with_id(DocId::reserve(1)(0), file, source, parsed)
     }
 
-    pub(super) fn with_id(id: DocId, file: Arc<Path>, source: &str, Parsed { mut content, mut notes }: Parsed) -> Self {
+    /// Another reading of the same text, which the two then share.
+    pub(super) fn with_same_text(&self, parsed: Parsed) -> Self {
+        Self::assemble(DocId::reserve(1)(0), self.file.clone(), self.source.clone(), parsed)
+    }
+
+    pub(super) fn with_id(id: DocId, file: Arc<Path>, source: &str, parsed: Parsed) -> Self {
+        Self::assemble(id, file, source.into(), parsed)
+    }
+
+    fn assemble(id: DocId, file: Arc<Path>, source: Arc<str>, Parsed { mut content, mut notes }: Parsed) -> Self {
         if content.slots.is_empty() {
             content.slots.push(Slot::new(Span::at(0), Kind::Null, Style::Plain));
         }
         content.shrink_to_fit();
         notes.comments.shrink_to_fit();
-        notes.newline = match source.as_bytes()[lines::end(source, 0)..] {
+        notes.newline = match source.as_bytes()[lines::end(&source, 0)..] {
             [b'\r', b'\n', ..] => Some("\r\n"),
             [b'\r', ..] => Some("\r"),
             _ => None,
         };
         let notes = (notes != *Notes::NONE).then(|| Box::new(notes));
-        Self { id, file, source: source.into(), content, notes, origins: None, tables: OnceLock::new() }
+        Self { id, file, source, content, notes, origins: None, tables: OnceLock::new() }
     }
 
     #[inline]

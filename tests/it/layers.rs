@@ -10,6 +10,7 @@ const LAYERS: &[&[&str]] = &[
     &["schema"],
     &["kube"],
     &["phrase"],
+    &["template"],
     &["model"],
     &["render", "describe"],
     &["project", "log"],

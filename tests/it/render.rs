@@ -155,22 +155,16 @@ replacements:
 }
 
 #[test]
-fn what_cannot_be_followed_is_marked_and_a_chart_is_refused() {
-    let project = Project::new(&[
-        ("app/kustomization.yaml", "configMapGenerator: [{name: a}]\ncomponents: ['https://example.com/part']"),
-        ("chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0"),
-        ("chart/templates/a.yaml", &MAP.replace(": a", ": {{ .Release.Name }}")),
-    ]);
+fn what_cannot_be_followed_is_marked() {
+    let project = Project::new(&[(
+        "app/kustomization.yaml",
+        "configMapGenerator: [{name: a}]\ncomponents: ['https://example.com/part']",
+    )]);
     let run = project.run("render app");
     assert_eq!(run.status, 0);
     assert_has(&run.stdout, "# <unknown>: app/kustomization.yaml:2 is not followed");
     assert_has(&run.stdout, "name: a-<unknown>");
     assert_has(&run.stderr, "warning: app/kustomization.yaml:2");
-    for path in ["chart", "chart/Chart.yaml", "chart/templates/a.yaml", "."] {
-        let run = project.run(&format!("render {path}"));
-        assert_eq!((run.status, &*run.stdout), (2, ""), "{path}");
-        assert_has(&run.stderr, "a Helm chart cannot be rendered");
-    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Judges a file by the units that it has a part in. A mistake that several of them have is reported once.
 
 mod blame;
+mod charts;
 mod obstacles;
 mod problems;
 
@@ -36,7 +37,9 @@ struct Shared {
 pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc<Diagnostic>> {
     let units = workspace.units_of(file);
     let is_rendered = units.iter().any(|unit| unit.is_rendered());
-    let mut found = syntax::check(file, is_rendered);
+    let unrendered = workspace.unrendered(file);
+    let mut found = syntax::check(file, is_rendered && unrendered.is_none());
+    charts::keep_unrendered(&mut found, file, unrendered.as_deref());
     found.extend(workspace.problems_of(file).iter().map(problems::diagnostic));
     let mut found = graded(found, &file.settings);
     if !is_rendered {
@@ -52,6 +55,11 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
             let (warning, error) = (found.remove(at), Arc::make_mut(error));
             (error.related, error.fixes) = (warning.related.clone(), warning.fixes.clone());
         }
+    }
+    if unrendered.is_some() || file.objects().any(|it| it.is_values()) {
+        let mut literal = of_members(outcomes, workspace, file, file.own_unit());
+        charts::keep_unrendered(&mut literal, file, unrendered.as_deref());
+        charts::add_literal(&mut shared, literal, unrendered.is_some());
     }
     found.extend(shared.into_iter().chain(own));
     found
@@ -127,7 +135,9 @@ impl Shared {
         let unit = units[self.alike[0]];
         let is_patched = unit.has_patch(diagnostic.place.doc)
             && diagnostic.related.iter().any(|it| it.0.doc != diagnostic.place.doc);
-        if self.alike.len() < peers || is_patched {
+        if units.iter().all(|it| it.is_chart()) {
+            diagnostic.message += &charts::values_note(&self.alike, units);
+        } else if self.alike.len() < peers || is_patched {
             let named = |units: &[usize]| phrase::list(units.iter().map(|at| code(&names[*at])), "and");
             let (count, total) = (self.alike.len() + self.others.len(), peers);
             let kind = unit.deployer.as_ref().map_or("overlay", |it| it.kind());
@@ -170,6 +180,7 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
         blame::stray_containers(&mut diagnostics, member);
         blame::spoiling_affixes(&mut diagnostics, member);
         blame::gaps(&mut diagnostics, member);
+        charts::blame(&mut diagnostics, member, scope);
         blame::pulled_places(&mut diagnostics, member, scope.unit);
     }
     diagnostics

@@ -18,6 +18,7 @@ pub fn obstacles(workspace: &Workspace, file: &File, output: &Output) -> Vec<(Ar
     let mut found = Vec::new();
     for input in &output.files {
         let mut diagnostics = errors(syntax::check(input, file.recipe().is_some()));
+        diagnostics.retain(|_| !workspace.is_chart_template(input.path()));
         diagnostics.extend(errors(problems::in_recipe(workspace, input)));
         diagnostics.extend(by_file.remove(input.path()).unwrap_or_default());
         let findings = placed(workspace, input, diagnostics);

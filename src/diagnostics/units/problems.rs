@@ -2,8 +2,9 @@
 
 use crate::diagnostics::context::Context;
 use crate::diagnostics::rules::duplicate_object;
-use crate::diagnostics::validation::{gitops, kustomization, schema, syntax};
+use crate::diagnostics::validation::{gitops, helm, kustomization, schema, syntax};
 use crate::diagnostics::{Diagnostic, Fix, Rule, Severity};
+use crate::model::helm::CHART_FILE;
 use crate::model::{File, Problem, ProblemKind, Scope, Workspace};
 
 pub fn diagnostic(problem: &Problem) -> Diagnostic {
@@ -20,6 +21,17 @@ pub fn diagnostic(problem: &Problem) -> Diagnostic {
 
 fn rule_for(kind: ProblemKind) -> &'static Rule {
     match kind {
+        ProblemKind::TemplateSyntax => &helm::TEMPLATE_SYNTAX,
+        ProblemKind::UnknownFunction => &helm::UNKNOWN_FUNCTION,
+        ProblemKind::UnknownTemplate => &helm::UNKNOWN_TEMPLATE,
+        ProblemKind::NilPointer => &helm::NIL_POINTER,
+        ProblemKind::WrongDot => &helm::WRONG_DOT,
+        ProblemKind::TemplateFails => &helm::TEMPLATE_FAILS,
+        ProblemKind::InvalidValues => &helm::INVALID_VALUES,
+        ProblemKind::ValuesSchema => &helm::VALUES_SCHEMA,
+        ProblemKind::InvalidChart => &helm::INVALID_CHART,
+        ProblemKind::MissingDependency => &helm::MISSING_DEPENDENCY,
+        ProblemKind::InvalidOutput | ProblemKind::NoObject => &helm::INVALID_OUTPUT,
         ProblemKind::MissingFile => &kustomization::MISSING_FILE,
         ProblemKind::Cycle => &kustomization::CYCLE,
         ProblemKind::LimitExceeded => &syntax::LIMIT_EXCEEDED,
@@ -45,6 +57,9 @@ fn rule_for(kind: ProblemKind) -> &'static Rule {
 pub fn in_recipe(workspace: &Workspace, file: &File) -> Vec<Diagnostic> {
     let Some(own) = file.recipe().map(|recipe| recipe.object()) else { return Vec::new() };
     let scope = Scope::new(workspace, file.own_unit(), own);
+    if file.path().ends_with(CHART_FILE) {
+        return Vec::new();
+    }
     let mut cx = Context::new(&scope, &[]);
     cx.gravest = Severity::Error;
     schema::check_fields(&mut cx);

@@ -4,6 +4,7 @@ pub mod constraints;
 mod cross_field;
 mod downward_api;
 pub mod gitops;
+pub mod helm;
 mod invalid_quantity;
 pub mod kustomization;
 mod limit_range_bounds;

@@ -67,7 +67,8 @@ fn outcomes(text: &str, rule: &Rule) -> Vec<(String, Vec<Value>)> {
 #[test]
 fn a_fix_does_the_same_in_every_form_and_nothing_else() {
     let mut compared = 0;
-    for rule in rules() {
+    // A chart is several files, and a template has no other form.
+    for rule in rules().filter(|rule| !rule.example.bad.starts_with("#- Chart.yaml")) {
         let block = rule.example.whole(rule.example.bad);
         let expected = outcomes(&block, rule);
         for form in forms(&block).iter().filter(|_| !expected.is_empty()) {

@@ -105,5 +105,5 @@ fn members(resources: Vec<Resource>, fragments: Vec<Resource>) -> Vec<Member> {
 pub(super) fn history(resource: &Resource) -> History {
     let affixes = resource.notes().odd_affixes.iter().map(Draft::origin);
     let odd_affixes = affixes.map(|it| (it.text().to_owned(), it.mark(), it.path_from(it.tree().root()))).collect();
-    History { patches: resource.notes().patches.clone(), odd_affixes }
+    History { patches: resource.notes().patches.clone(), odd_affixes, chart: None }
 }

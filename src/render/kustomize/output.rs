@@ -39,7 +39,7 @@ pub fn of(workspace: &Workspace, own: &Kustomization, settings: &Settings) -> Ou
     skipped.retain(|place| seen.insert(place.clone()));
     evaluation.problems.retain(|it| it.fault.stops_the_build() || it.fault == Fault::OutsideFolder);
     let problems = wording::problems(evaluation.problems, settings, &[]);
-    Output { objects, sorts_keys: true, files, problems, skipped, secret_origins }
+    Output { objects, sorts_keys: true, files, problems, skipped, secret_origins, ..Output::default() }
 }
 
 /// The last steps before objects are printed.

@@ -22,15 +22,24 @@ use self::syntax::Cause;
 pub use self::syntax::SyntaxError;
 use self::unknown::Hole;
 use crate::text::{Span, lines};
-use crate::yaml::Duplicate;
 use crate::yaml::content::{Content, Parsed};
 use crate::yaml::limits::{Limit, Usage};
 use crate::yaml::slot::flag;
 use crate::yaml::stream::SEPARATOR;
+use crate::yaml::{Duplicate, Gap};
 
 const MAX_ERRORS: usize = 100;
 
 pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
+    read(source, None, spent)
+}
+
+/// For a template's output, in which `{{ }}` is text like any other and only the `gaps` are not known.
+pub fn generated(source: &str, gaps: &[Gap], spent: Usage) -> Result<Parsed, Limit> {
+    read(source, Some(gaps), spent)
+}
+
+fn read(source: &str, gaps: Option<&[Gap]>, spent: Usage) -> Result<Parsed, Limit> {
     let mut errors = Vec::new();
     let (start, comment) = separator(source, &mut errors);
     let json = source[start..].trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
@@ -39,7 +48,11 @@ pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
     let mut attempt = repair::attempt(input, &text, &[])?;
 
     let (mut actions, mut structural, mut holes, mut conditionals) = Default::default();
-    if let Some(masked) = attempt.failure.and_then(|_| template::mask(&text, start)) {
+    let masked = match gaps {
+        Some(gaps) => template::mask_gaps(&text, start, gaps),
+        None => attempt.failure.and_then(|_| template::mask(&text, start)),
+    };
+    if let Some(masked) = masked {
         (text, actions, structural, holes) = (masked.text.into(), masked.actions, masked.structural, masked.holes);
         conditionals = masked.conditionals;
         input.actions = &actions;

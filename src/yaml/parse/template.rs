@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::line::Line;
 use super::unknown::Hole;
 use crate::text::{Span, lines};
+use crate::yaml::Gap;
 
 pub struct Masked {
     /// As long as the source, so offsets carry over.
@@ -28,7 +29,15 @@ enum ActionKind {
 
 /// `None` if the text holds no action.
 pub fn mask(text: &str, start: usize) -> Option<Masked> {
-    let actions = find(text, start);
+    mask_actions(text, start, find(text, start), &[])
+}
+
+/// `None` if there are no gaps.
+pub fn mask_gaps(text: &str, start: usize, gaps: &[Gap]) -> Option<Masked> {
+    mask_actions(text, start, gaps.iter().map(|gap| gap.span).collect(), gaps)
+}
+
+fn mask_actions(text: &str, start: usize, actions: Vec<Span>, gaps: &[Gap]) -> Option<Masked> {
     if actions.is_empty() {
         return None;
     }
@@ -38,7 +47,7 @@ pub fn mask(text: &str, start: usize) -> Option<Masked> {
         bytes[action.range()].fill(MARK);
     }
     let marked = String::from_utf8(bytes).ok()?;
-    let mut masker = Masker { text, bytes: marked.clone().into_bytes(), ..Masker::default() };
+    let mut masker = Masker { text, gaps, bytes: marked.clone().into_bytes(), ..Masker::default() };
     let mut pending = actions.as_slice();
     for line in lines::forward(&marked, start) {
         let here;
@@ -70,6 +79,7 @@ struct Control {
 #[derive(Default)]
 struct Masker<'a> {
     text: &'a str,
+    gaps: &'a [Gap],
     bytes: Vec<u8>,
     structural: Vec<Span>,
     holes: Vec<Hole>,
@@ -136,7 +146,10 @@ impl Masker<'_> {
         if !in_text {
             self.structural.push(action);
         }
-        let level = printed_indent(written, indent);
+        let level = match self.gaps.binary_search_by_key(&action, |gap| gap.span) {
+            Ok(at) => (!self.gaps[at].is_at_any_depth).then_some(indent),
+            Err(_) => printed_indent(written, indent),
+        };
         if matches!(kind_of_action, ActionKind::Prints) && (!in_text || level.is_some()) {
             let columns = level.map_or(0..=usize::MAX, |level| level..=level);
             self.holes.push(Hole::Lines { at: action.start as usize, columns });

@@ -14,7 +14,7 @@ macro_rules! example_crd {
     };
 }
 
-mod api;
+pub mod api;
 mod crd_constraint;
 mod crd_rule;
 #[cfg(test)]
@@ -29,7 +29,7 @@ mod stateful_set;
 mod tests;
 mod unknown_field;
 mod walk;
-mod wrong_type;
+pub mod wrong_type;
 
 use rustc_hash::FxHashSet;
 

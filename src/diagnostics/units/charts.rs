@@ -1,0 +1,156 @@
+//! Findings in what a chart renders: whether the template or a value is to blame, and what else has a part.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostics::rule::Trait;
+use crate::diagnostics::validation::schema::{api, missing_field, wrong_type};
+use crate::diagnostics::validation::syntax;
+use crate::diagnostics::{Diagnostic, Fix, Severity, redact};
+use crate::model::helm::{CHART_FILE, DEFAULTS_FILE};
+use crate::model::{File, Member, Scope, Unit};
+use crate::phrase::{self, code};
+use crate::schema::Type;
+use crate::text::Span;
+use crate::yaml::{Change, Kind, Node, Place};
+
+const MOST_NAMED: usize = 3;
+const MOST_RELATED: usize = 8;
+
+/// Keeps what was found in the text of a template only where no rendering speaks for that text.
+pub fn keep_unrendered(found: &mut Vec<impl Borrow<Diagnostic>>, file: &File, unrendered: Option<&[Span]>) {
+    let Some(unrendered) = unrendered else { return };
+    let is_yaml = file.path().extension().is_some_and(|it| it == "yaml" || it == "yml");
+    found.retain(|it| {
+        let (rule, span) = (it.borrow().rule.id, file.stream.span_of(&it.borrow().place).unwrap_or_default());
+        let is_unrendered = unrendered.iter().any(|it| it.start <= span.start && span.start < it.end);
+        [syntax::UNKNOWN_IGNORE.id, syntax::LIMIT_EXCEEDED.id].contains(&rule)
+            || (is_yaml && is_unrendered && rule != api::REMOVED_API.id)
+    });
+}
+
+/// Adds what the text of a template or of values shows by itself, where rendering has found nothing.
+pub fn add_literal(found: &mut Vec<Arc<Diagnostic>>, mut literal: Vec<Arc<Diagnostic>>, is_template: bool) {
+    let says_the_same = |own: &Diagnostic, other: &Diagnostic| {
+        let is_there = other.place == own.place || (!is_template && other.related.iter().any(|it| it.0 == own.place));
+        is_there && (other.rule.id == own.rule.id || other.severity >= own.severity)
+    };
+    literal.retain(|own| !found.iter().any(|other| says_the_same(own, other)));
+    found.extend(literal);
+}
+
+/// Says which values bring a finding about, unless the defaults do or all.
+pub fn values_note(having: &[usize], units: &[&Unit]) -> String {
+    let names: Option<Vec<&str>> = having.iter().map(|at| units[*at].id.variant.as_deref()).collect();
+    let Some(names) = names.filter(|_| having.len() < units.len()) else { return String::new() };
+    let more = names.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("{more} more"));
+    format!(" (With {}.)", phrase::list(names.iter().take(MOST_NAMED).map(|it| code(it)).chain(more), "and"))
+}
+
+pub fn blame(diagnostics: &mut Vec<Arc<Diagnostic>>, member: &Member, scope: &Scope) {
+    let Some(provenance) = &member.history().chart else { return };
+    let (root, workspace) = (member.object.root(), scope.workspace);
+    let mut nodes = FxHashMap::<Place, Vec<Node>>::default();
+    root.tree().nodes().for_each(|node| nodes.entry(node.mark()).or_default().push(node));
+    let is_in_template = |node: &Node| !node.tree().is_own_text() || workspace.is_chart_template(node.tree().file());
+    diagnostics.retain_mut(|diagnostic| {
+        let diagnostic = Arc::make_mut(diagnostic);
+        let candidates = nodes.get(&diagnostic.place).map_or(&[][..], Vec::as_slice);
+        let exact = candidates.iter().find(|it| it.value().path_from(root) == diagnostic.field);
+        if let Some(&node) = exact.or(candidates.first()) {
+            if !provenance.has_whole_values && diagnostic.severity > Severity::Info && awaits_a_value(diagnostic, node)
+            {
+                return false;
+            }
+            if let Some(printer) = node.printer() {
+                blame_lost_quotes(diagnostic, node, printer, scope);
+            }
+            // What a container lacks is not the fault of the value that gives it its name.
+            if let Some(action) = node
+                .origins()
+                .find(is_in_template)
+                .filter(|_| diagnostic.rule.has(Trait::FromAbsence) && node.name() == "name")
+            {
+                diagnostic.place = action.mark();
+            }
+            let causes = node.origins().chain(node.value().origins());
+            for cause in causes.filter(|it| !(it.is_map() && it.is_empty() && it.name() != node.name())) {
+                let (place, note) = match () {
+                    () if is_in_template(&cause) => (cause.mark(), "rendered here"),
+                    () if cause.tree().file().ends_with(CHART_FILE) && diagnostic.severity == Severity::Info => {
+                        continue;
+                    }
+                    () => (cause.mark(), "the value comes from here"),
+                };
+                let is_new = place != diagnostic.place && diagnostic.related.iter().all(|it| it.0 != place);
+                if is_new
+                    && diagnostic.related.len() < MOST_RELATED
+                    && (cause.is_key() || !node.is_key() || is_in_template(&cause))
+                {
+                    diagnostic.related.push((place, note.to_owned()));
+                }
+            }
+            if member.object.kind() == "Secret"
+                && ["data", "stringData"].iter().any(|it| diagnostic.field.starts_with(it))
+                && !node.is_key()
+            {
+                redact::withhold(diagnostic, node.text());
+            }
+        }
+        if provenance.is_foreign(workspace, &diagnostic.place.file) {
+            // Nobody here can change what it says, so only what fails is worth a word.
+            if diagnostic.severity < Severity::Error {
+                return false;
+            }
+            provenance.bring_home(workspace, &mut diagnostic.place, &mut diagnostic.related);
+            diagnostic.message = format!("In {}: {}", code(&member.object.label()), diagnostic.message);
+        }
+        diagnostic.fixes.retain(|fix| fix.changes.iter().all(|it| !provenance.is_foreign(workspace, &it.place.file)));
+        // A value may be printed in several places, and a definition included in several.
+        let is_shared = |change: &Change| change.place.file != *root.tree().file();
+        if !diagnostic.rule.has(Trait::FindsUnitSlip) && diagnostic.rule.id != "invalid-quantity" {
+            diagnostic.fixes.iter_mut().for_each(|fix| fix.safe &= !fix.changes.iter().any(is_shared));
+        }
+        true
+    });
+}
+
+/// Whether a finding only follows from a default that is left empty for the chart's user to fill.
+fn awaits_a_value(diagnostic: &Diagnostic, node: Node) -> bool {
+    let is_empty_default = |origin: Node| {
+        let is_blank = origin.is_absent() || origin.str() == Some("");
+        (is_blank || (origin.is_seq() && origin.is_empty())) && origin.tree().file().ends_with(DEFAULTS_FILE)
+    };
+    let awaits = |node: Node| !node.is_map() && node.origins().any(is_empty_default);
+    let is_gap = diagnostic.rule.id == missing_field::RULE.id || diagnostic.rule.has(Trait::FromAbsence);
+    let holder = if node.name() == "name" && is_gap { node.parent().unwrap_or(node) } else { node.value() };
+    (!node.is_key() && awaits(node)) || (is_gap && holder.entries().any(|(_, it)| it.text().is_empty() && awaits(it)))
+}
+
+/// An action that prints a value bare drops its quotes, so it is the action that needs them.
+fn blame_lost_quotes(diagnostic: &mut Diagnostic, node: Node, printer: Node, scope: &Scope) {
+    diagnostic.fixes.retain(|fix| !fix.title.contains("quot"));
+    let wants_string = scope.schema_at(node).is_some_and(|it| it.ty() == Type::String);
+    if diagnostic.rule.id != wrong_type::RULE.id
+        || !wants_string
+        || !matches!(node.kind(), Kind::Bool | Kind::Int | Kind::Float)
+    {
+        return;
+    }
+    diagnostic.place = printer.mark();
+    let action = &printer.tree().source()[printer.span().range()];
+    let inside = action.strip_suffix("}}").map(|it| it.trim_end_matches('-').trim_end());
+    let is_pipeline = |it: &&str| !it.trim_start_matches(['{', '-', ' ']).starts_with("template");
+    let quoted = inside.filter(is_pipeline).map(|inside| Change {
+        place: printer.tree().place(Span::at(printer.span().start + inside.len() as u32)),
+        text: " | quote".to_owned(),
+    });
+    diagnostic.fixes = Vec::from_iter(Fix::new("Add `| quote`", quoted).map(|it| it.safe_if(true)));
+    let given = if node.kind() == Kind::Bool { "a boolean" } else { "a number" };
+    diagnostic.message = format!(
+        "This prints {} with no quotes, which YAML reads as {given}, but the field takes a string. Add `| quote`.",
+        code(node.text())
+    );
+}

@@ -1,0 +1,194 @@
+//! The rules about a chart itself. Rendering it finds what breaks them.
+
+use crate::diagnostics::prelude::*;
+
+/// A chart with these values, and a ConfigMap with this text under `data`.
+macro_rules! chart {
+    ($values:literal, $data:literal) => {
+        concat!(
+            "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n#- values.yaml\n",
+            $values,
+            "\n#- templates/theme.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: theme}\ndata:\n  ",
+            $data
+        )
+    };
+}
+
+pub static ALL: &[&Rule] = &[
+    &TEMPLATE_SYNTAX,
+    &UNKNOWN_FUNCTION,
+    &UNKNOWN_TEMPLATE,
+    &NIL_POINTER,
+    &WRONG_DOT,
+    &TEMPLATE_FAILS,
+    &INVALID_OUTPUT,
+    &INVALID_VALUES,
+    &VALUES_SCHEMA,
+    &INVALID_CHART,
+    &MISSING_DEPENDENCY,
+];
+
+pub static TEMPLATE_SYNTAX: Rule = Rule {
+    id: "helm-template-syntax",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A chart's template that Go cannot parse.",
+    why: "Helm renders nothing, even if the broken part would not run. podsight reads on after the broken action.",
+    example: Example::file(
+        chart!("color: blue", "color: {{ .Values.color }"),
+        chart!("color: blue", "color: {{ .Values.color }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static UNKNOWN_FUNCTION: Rule = Rule {
+    id: "helm-unknown-function",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A template calls a function that Helm does not have.",
+    why: "Helm renders nothing, even if the call would not run.",
+    example: Example::file(
+        chart!("color: blue", "color: {{ .Values.color | quotes }}"),
+        chart!("color: blue", "color: {{ .Values.color | quote }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static UNKNOWN_TEMPLATE: Rule = Rule {
+    id: "helm-unknown-template",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "An `include` or `template` of a name that nothing defines.",
+    why: "Helm stops when it gets there. Nothing is reported while a dependency, which may define it, is missing.",
+    example: Example::file(
+        chart!("color: blue", "color: {{ define \"color\" }}blue{{ end }}{{ include \"colour\" . }}"),
+        chart!("color: blue", "color: {{ define \"color\" }}blue{{ end }}{{ include \"color\" . }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static NIL_POINTER: Rule = Rule {
+    id: "helm-nil-pointer",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A template reads a field of a value that is not set.",
+    why: "A missing key prints as nothing, but a field of a missing key stops Helm. `(.Values.a).b` does not.",
+    example: Example::file(
+        chart!("theme: {color: blue}", "color: {{ .Values.them.color }}"),
+        chart!("theme: {color: blue}", "color: {{ .Values.theme.color }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static WRONG_DOT: Rule = Rule {
+    id: "helm-wrong-dot",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "`.Values` or the like, where the dot is no longer the root.",
+    why: "Inside `range` and `with` the dot is the item in hand, and inside a `define` it is what the caller passed. \
+          `$` is the root.",
+    example: Example::file(
+        chart!("color: blue", "color: {{ with .Values.color }}{{ .Release.Name }}{{ end }}"),
+        chart!("color: blue", "color: {{ with .Values.color }}{{ $.Release.Name }}{{ end }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static TEMPLATE_FAILS: Rule = Rule {
+    id: "helm-template-fails",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A function refuses its arguments, or `required` or `fail` stops the render.",
+    why: "Helm renders nothing. `required` and `fail` count only where the values are known to be whole, since many \
+          charts need their user to supply something.",
+    example: Example::file(
+        chart!("color: 5", "color: {{ upper .Values.color }}"),
+        chart!("color: blue", "color: {{ upper .Values.color }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static INVALID_OUTPUT: Rule = Rule {
+    id: "helm-invalid-output",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A template renders to text that is not YAML, or is no Kubernetes object.",
+    why: "Helm reads each rendered document before it installs any. The usual cause is an `indent` of the wrong \
+          width.",
+    example: Example::file(
+        chart!("theme: {color: blue, size: large}", "{{ toYaml .Values.theme | indent 2 }}"),
+        chart!("theme: {color: blue, size: large}", "{{- toYaml .Values.theme | nindent 2 }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static INVALID_VALUES: Rule = Rule {
+    id: "helm-invalid-values",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "Values that Helm cannot read.",
+    why: "A values file is a map, and so are the values of each subchart. It is no template: text for `tpl` goes in \
+          quotes.",
+    example: Example::file(
+        chart!("color: {{ .Release.Name }}", "color: {{ tpl .Values.color . }}"),
+        chart!("color: '{{ .Release.Name }}'", "color: {{ tpl .Values.color . }}"),
+    ),
+    check: Check::Shared,
+};
+
+pub static VALUES_SCHEMA: Rule = Rule {
+    id: "helm-values-schema",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A value that the chart's `values.schema.json` refuses.",
+    why: "Helm checks the values before it renders. A missing or empty value counts only where the values are known \
+          to be whole.",
+    example: Example::file(
+        chart!(
+            "color: bleu",
+            "color: {{ .Values.color }}\n#- values.schema.json\n{\"properties\": {\"color\": {\"enum\": [\"blue\", \"green\"]}}}"
+        ),
+        chart!(
+            "color: blue",
+            "color: {{ .Values.color }}\n#- values.schema.json\n{\"properties\": {\"color\": {\"enum\": [\"blue\", \"green\"]}}}"
+        ),
+    ),
+    check: Check::Shared,
+};
+
+pub static INVALID_CHART: Rule = Rule {
+    id: "helm-invalid-chart",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[],
+    summary: "A `Chart.yaml`, or a subchart, that Helm refuses to load.",
+    why: "Helm renders nothing. It also refuses a chart whose `kubeVersion` leaves out the cluster's.",
+    example: Example::file(
+        "#- Chart.yaml\napiVersion: v2\nname: web\nversion: latest",
+        "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0",
+    ),
+    check: Check::Shared,
+};
+
+pub static MISSING_DEPENDENCY: Rule = Rule {
+    id: "helm-missing-dependency",
+    severity: Severity::Info,
+    enabled: true,
+    traits: &[],
+    summary: "A chart's dependency is not at hand, so what comes from it is not checked.",
+    why: "Its objects, values and definitions are unknown until `helm dependency build` has put it in `charts/`.",
+    example: Example::file(
+        "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\ndependencies: [{name: cache, version: 1.0.0}]",
+        "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\ndependencies: [{name: cache, version: 1.0.0}]\n#- charts/cache/Chart.yaml\napiVersion: v2\nname: cache\nversion: 1.0.0",
+    ),
+    check: Check::Shared,
+};

@@ -1,0 +1,145 @@
+//! A chart with its subcharts, as Helm loads it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Helm;
+use super::metadata::{self, Dependency};
+use super::package::{MAX_CHART_DEPTH, Part, Parts};
+use crate::model::helm::{CHART_FILE, DEFAULTS_FILE};
+use crate::model::{File, Workspace};
+use crate::vfs::Entry;
+use crate::yaml::{Node, Tree};
+
+/// How many charts one may consist of.
+pub const MAX_CHARTS: usize = 500;
+
+pub struct Chart {
+    /// Its `Chart.yaml`.
+    pub file: Arc<File>,
+    /// Where an older chart lists its dependencies.
+    pub requirements: Option<Arc<File>>,
+    pub defaults: Option<Arc<File>>,
+    pub schema: Option<Arc<Part>>,
+    /// By their paths from the chart's folder, in order.
+    pub templates: Vec<(String, Arc<File>)>,
+    /// What `.Files` holds.
+    pub files: Vec<(String, Arc<Part>)>,
+    pub subcharts: Vec<Chart>,
+    /// A sentence about each of its parts that cannot be read.
+    pub flaws: Vec<String>,
+}
+
+struct Loading<'a> {
+    workspace: &'a Workspace,
+    count: usize,
+}
+
+impl Chart {
+    /// The chart in a folder or an archive. `None` if there is none, and `Err` goes on from its name.
+    pub fn load(workspace: &Workspace, path: &Arc<Path>) -> Option<Result<Self, String>> {
+        let helm = workspace.renderer::<Helm>();
+        let parts = match workspace.entry(path) {
+            Entry::File(revision) => helm.parts.get(workspace, path, Some(revision)).unpacked().clone(),
+            _ if workspace.is_chart(path) || workspace.entry(&path.join(CHART_FILE)).is_file() => {
+                helm.parts_in(workspace, path)
+            }
+            _ => return None,
+        };
+        Some(parts.and_then(|parts| Loading { workspace, count: 0 }.chart(parts, 0)))
+    }
+
+    pub fn tree(&self) -> &Arc<Tree> {
+        first_tree(&self.file)
+    }
+
+    pub fn metadata(&self) -> Node<'_> {
+        self.tree().root()
+    }
+
+    pub fn name(&self) -> &str {
+        self.metadata().get("name").text()
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file.path().parent().unwrap_or(self.file.path())
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.metadata().get("type").text() == "library"
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = Dependency<'_>> {
+        metadata::dependencies(self.requirements.as_ref().unwrap_or(&self.file))
+    }
+
+    /// It and all the charts below it.
+    pub fn all(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.subcharts.iter().flat_map(Self::all)).collect()
+    }
+}
+
+/// The first document that is not empty, which is the one that Helm reads.
+pub fn first_tree(file: &File) -> &Arc<Tree> {
+    let documents = file.stream.documents();
+    &documents.iter().find(|it| it.tree.root().is_set()).unwrap_or(&documents[0]).tree
+}
+
+impl Loading<'_> {
+    fn chart(&mut self, parts: Parts, depth: usize) -> Result<Chart, String> {
+        self.count += 1;
+        if depth > MAX_CHART_DEPTH || self.count > MAX_CHARTS {
+            return Err(format!("lies past the limit of {MAX_CHARTS} subcharts, {MAX_CHART_DEPTH} deep"));
+        }
+        let yaml = |name: &str| parts.get(name).and_then(|it| it.yaml()).cloned();
+        let file = yaml(CHART_FILE).ok_or("has no `Chart.yaml` that can be read")?;
+        let (requirements, defaults) = (yaml("requirements.yaml"), yaml(DEFAULTS_FILE));
+        let (schema, templates, files, subcharts, flaws) = Default::default();
+        let mut chart = Chart { file, requirements, defaults, schema, templates, files, subcharts, flaws };
+        let mut inner = Vec::<(String, Result<Parts, String>)>::new();
+        for (name, part) in parts {
+            match name.split_once('/') {
+                Some(("templates", _)) => chart.templates.extend(part.text().cloned().map(|file| (name, file))),
+                Some(("charts", rest)) if rest.starts_with(['_', '.']) => {}
+                Some(("charts", rest)) => match (rest.split_once('/'), inner.last_mut()) {
+                    (Some((folder, rest)), Some((last, Ok(parts)))) if last == folder => {
+                        _ = parts.insert(rest.to_owned(), part)
+                    }
+                    (Some((folder, rest)), _) => {
+                        inner.push((folder.to_owned(), Ok(Parts::from([(rest.to_owned(), part)]))))
+                    }
+                    (None, _) if rest.ends_with(".tgz") => inner.push((rest.to_owned(), part.unpacked().clone())),
+                    (None, _) => {}
+                },
+                None if name == "values.schema.json" => chart.schema = Some(part),
+                None if [CHART_FILE, "Chart.lock", DEFAULTS_FILE].contains(&&*name) => {}
+                _ => chart.files.push((name, part)),
+            }
+        }
+        for (name, parts) in inner {
+            match parts.and_then(|parts| self.chart(parts, depth + 1)) {
+                Ok(subchart) => chart.subcharts.push(subchart),
+                Err(reason) => {
+                    chart.flaws.push(format!("{} {reason}.", crate::phrase::code(&format!("charts/{name}"))))
+                }
+            }
+        }
+        self.add_from_elsewhere(&mut chart, depth);
+        Ok(chart)
+    }
+
+    /// Adds each dependency that `charts/` lacks but the workspace has, as `helm dependency build` would.
+    fn add_from_elsewhere(&mut self, chart: &mut Chart, depth: usize) {
+        let (workspace, mut found) = (self.workspace, Vec::<Chart>::new());
+        for dependency in chart.dependencies() {
+            if chart.subcharts.iter().chain(&found).any(|it| it.name() == dependency.name()) {
+                continue;
+            }
+            if let Some(folder) = dependency.local_folder(chart.folder()).filter(|it| workspace.is_chart(it)) {
+                let parts = workspace.renderer::<Helm>().parts_in(workspace, &folder);
+                found.extend(parts.and_then(|parts| self.chart(parts, depth + 1)));
+            }
+        }
+        chart.subcharts.extend(found);
+    }
+}

@@ -1,0 +1,58 @@
+//! From what stopped a template to problems, each at the place that a person would change.
+
+use super::trace::Sources;
+use super::values::Layer;
+use crate::model::{Problem, ProblemKind};
+use crate::template::{Fault, FaultKind, Mend, Site};
+use crate::text::Span;
+use crate::yaml::Change;
+
+const MOST_CALLERS: usize = 6;
+
+/// What Go refuses to parse in any of the templates.
+pub fn of_syntax(sources: Sources) -> impl Iterator<Item = Problem> {
+    (0..).zip(sources.templates).flat_map(move |(template, file)| {
+        file.template().errors.iter().map(move |error| {
+            let kind =
+                if error.is_unknown_function { ProblemKind::UnknownFunction } else { ProblemKind::TemplateSyntax };
+            let problem = Problem::new(kind, sources.place(Site { template, span: error.span }), error.message.clone());
+            mended(problem, sources, template, error.mend.as_ref())
+        })
+    })
+}
+
+pub fn of_fault(sources: Sources, fault: &Fault) -> Problem {
+    let kind = match fault.kind {
+        FaultKind::Syntax => ProblemKind::TemplateSyntax,
+        FaultKind::UnknownFunction => ProblemKind::UnknownFunction,
+        FaultKind::UnknownTemplate => ProblemKind::UnknownTemplate,
+        FaultKind::NilPointer => ProblemKind::NilPointer,
+        FaultKind::WrongDot => ProblemKind::WrongDot,
+        FaultKind::WrongUse | FaultKind::Required => ProblemKind::TemplateFails,
+        FaultKind::Limit => ProblemKind::LimitExceeded,
+    };
+    let mut problem = Problem::new(kind, sources.place(fault.site), fault.message.clone());
+    match sources.trees.node(fault.value) {
+        // The chart works with its defaults, so whoever changed one has the mistake.
+        Some((value, layer)) if fault.is_in_value || layer == Layer::Override => {
+            let site = std::mem::replace(&mut problem.place, value.mark());
+            problem.field = value.value().path_from(value.tree().root());
+            problem.related.push((site, "the template stops here".to_owned()));
+        }
+        value => {
+            problem.related.extend(value.map(|it| (it.0.mark(), "the value comes from here".to_owned())));
+            problem = mended(problem, sources, fault.site.template, fault.mend.as_ref());
+        }
+    }
+    let callers =
+        fault.callers.iter().take(MOST_CALLERS - 1).chain(fault.callers.get(MOST_CALLERS - 1..).and_then(<[_]>::last));
+    problem.related.extend(callers.map(|it| (sources.place(*it), "called from here".to_owned())));
+    problem
+}
+
+fn mended(problem: Problem, sources: Sources, template: u32, mend: Option<&Mend>) -> Problem {
+    let Some(mend) = mend else { return problem };
+    let mut place = sources.place(Site { template, span: mend.span });
+    place.span = Span::new(place.span.start, place.span.start + mend.span.range().len() as u32);
+    problem.with_fix(mend.title.clone(), vec![Change { place, text: mend.text.clone() }])
+}

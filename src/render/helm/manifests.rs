@@ -1,0 +1,162 @@
+//! From a template's output to documents, and what is wrong with it as YAML.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::trace::{Output, Sources};
+use crate::kube::Object;
+use crate::model::{Problem, ProblemKind};
+use crate::phrase::code;
+use crate::template::{Doubt, Mark, Site, Source, Value};
+use crate::text::{Span, lines};
+use crate::yaml::{Gap, Kind, Node, Place, Tree, UNKNOWN};
+
+const MOST_RELATED: usize = 8;
+
+/// The documents in the output of a template, but for empty ones.
+pub fn read(sources: Sources, template: u32, text: &Value, problems: &mut Vec<Problem>) -> Vec<Arc<Tree>> {
+    let (file, mut trees) = (sources.templates[template as usize].path(), Vec::new());
+    for range in split(text.str()) {
+        let output = Output { text, offset: range.start as u32, template };
+        let source = format!("{}\n", &text.str()[range.clone()]);
+        let is_gap = |it: &Mark| it.origin.doubt >= Doubt::Opaque && source.get(it.span.range()) == Some(UNKNOWN);
+        let gaps = output.marks((0..range.len()).into()).filter(is_gap);
+        let gaps: Vec<Gap> =
+            gaps.map(|it| Gap { span: it.span, is_at_any_depth: it.origin.doubt == Doubt::Branch }).collect();
+        let mut tree = match Tree::generated(file.clone(), &source, &gaps) {
+            Ok(tree) => tree,
+            Err(limit) => {
+                problems.push(Problem::new(
+                    ProblemKind::LimitExceeded,
+                    sources.place(Site { template, span: Span::at(0) }),
+                    limit,
+                ));
+                continue;
+            }
+        };
+        problems.extend(tree.errors().first().map(|it| not_yaml(sources, output, &source, it.span, &it.message)));
+        if tree.root().is_set() || !gaps.is_empty() {
+            sources.trace(&mut tree, output);
+            let tree = trees.push_mut(Arc::new(tree));
+            if tree.errors().is_empty() && !tree.is_templated() {
+                problems.extend(not_an_object(tree));
+                repeated_keys(sources, output, tree, problems);
+            }
+        }
+    }
+    trees
+}
+
+/// Helm cuts at each `---` that starts a line, whatever follows it, and trims the pieces.
+fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let is_blank = |it: char| it.is_whitespace() || it == '\u{feff}';
+    let first = text.len() - text.trim_start_matches(is_blank).len();
+    let cuts =
+        text.match_indices("---").map(|(at, _)| at).filter(move |at| *at == first || text[..*at].ends_with('\n'));
+    let mut start = 0;
+    let pieces = cuts.chain([text.len()]).map(move |end| std::mem::replace(&mut start, end + 3).min(end)..end);
+    let trimmed = pieces.map(move |it| {
+        it.end - text[it.clone()].trim_start_matches(is_blank).len()..it.start + text[it].trim_end().len()
+    });
+    trimmed.filter(|it| it.start < it.end)
+}
+
+/// The places that made a stretch of output: the actions from the last to the first, then the text or value itself.
+fn makers(sources: Sources, output: Output, span: Span) -> (Vec<Place>, Vec<Place>) {
+    let (mut actions, mut written) = (Vec::new(), Vec::new());
+    for mark in output.marks(span) {
+        actions.extend(sources.routes.of(mark.origin.via).map(|it| sources.place(it)));
+        match mark.origin.source {
+            _ if mark.span.is_empty() => {}
+            Source::Text(site) => written.push(sources.place(site)),
+            other => written.extend(sources.trees.node(other).map(|it| it.0.mark())),
+        }
+    }
+    (actions, written)
+}
+
+fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reason: &str) -> Problem {
+    let line = lines::around(source, span.start as usize);
+    let content = |line: Range<usize>| Span::from(line.end - source[line.clone()].trim_start().len()..line.end);
+    let has_code = |line: &Range<usize>| !matches!(source[line.clone()].trim_start().chars().next(), None | Some('#'));
+    let earlier = std::iter::successors(Some(line.clone()), |it| {
+        Some(lines::around(source, source.floor_char_boundary(it.start.checked_sub(1)?)))
+            .filter(|up| up.start < it.start)
+    });
+    let before = earlier.skip(1).find(has_code);
+    let after = lines::forward(source, lines::next(source, line.end)).find(has_code);
+    let [own, before, after] =
+        [Some(line), before, after].map(|it| it.map(|it| makers(sources, output, content(it))).unwrap_or_default());
+    // An action that prints whole lines is likelier to be wrong than the literal line after it.
+    let is_indenting = |place: &&Place| sources.text_of(place).contains("indent");
+    let suspect = own.0.first().or(before.0.first().filter(is_indenting)).or(own.1.first()).or(before.1.last());
+    let start = sources.place(Site { template: output.template, span: Span::at(0) });
+    let message = format!("What this renders to is not YAML, so Helm stops. {reason}");
+    let mut problem = Problem::new(ProblemKind::InvalidOutput, suspect.cloned().unwrap_or(start), message);
+    let notes = [
+        (own, "this has a part in the broken line"),
+        (before, "this makes the line before"),
+        (after, "this makes the line after"),
+    ];
+    for ((actions, written), note) in notes {
+        for place in actions.into_iter().take(3).chain(written.into_iter().take(2)) {
+            let is_known = |it: &Place| it.doc == place.doc && sources.line_of(it) == sources.line_of(&place);
+            if problem.related.len() < MOST_RELATED
+                && !is_known(&problem.place)
+                && !problem.related.iter().any(|it| is_known(&it.0))
+            {
+                problem.related.push((place, note.to_owned()));
+            }
+        }
+    }
+    problem
+}
+
+fn about(kind: ProblemKind, node: Node, message: String) -> Problem {
+    let mut problem = Problem::at(kind, node, message);
+    problem.related = node.origins().skip(1).map(|it| (it.mark(), "this has a part in it".to_owned())).collect();
+    problem
+}
+
+/// Helm reads the head of each document before it prints it, and the API server needs a kind.
+fn not_an_object(tree: &Arc<Tree>) -> Option<Problem> {
+    let (root, metadata) = (tree.root(), tree.root().get("metadata"));
+    let maps = [root, metadata, metadata.get("annotations")];
+    if let Some(node) = maps.into_iter().find(|it| it.is_set() && !it.is_map() && !it.is_unknown()) {
+        let subject = if node == root { "A document".to_owned() } else { code(node.name()) };
+        let given = if node.is_seq() { "a list" } else { "a single value" };
+        return Some(about(
+            ProblemKind::InvalidOutput,
+            node,
+            format!("{subject} must be a map, but this renders to {given}, so Helm stops."),
+        ));
+    }
+    let strings = [root.get("apiVersion"), root.get("kind"), metadata.get("name")];
+    let mut strings = strings.into_iter().chain(maps[2].entries().map(|it| it.1));
+    if let Some(node) = strings.find(|it| it.is_map() || it.is_seq()) {
+        let given = if node.is_seq() { "a list" } else { "a map" };
+        return Some(about(
+            ProblemKind::InvalidOutput,
+            node,
+            format!("{} must be a string, but this renders to {given}, so Helm stops.", code(node.name())),
+        ));
+    }
+    let lacking = ["apiVersion", "kind"].into_iter().find(|key| root.get(key).kind() == Kind::Absent)?;
+    let message = format!("This renders to a document with no `{lacking}`, which Helm cannot install.");
+    (!root.is_empty() && Object::all_in(tree).is_empty()).then(|| about(ProblemKind::NoObject, root, message))
+}
+
+fn repeated_keys(sources: Sources, output: Output, tree: &Tree, problems: &mut Vec<Problem>) {
+    let value = |key: Span| tree.nodes().find(|it| it.is_key() && it.span() == key).map(Node::value);
+    for duplicate in tree.duplicates().iter().take(MOST_RELATED) {
+        let (Some(kept), Some(lost)) = (value(duplicate.kept), value(duplicate.lost)) else { continue };
+        // Nothing is lost, and a value that replaces a chart's own line may be the only way to change that.
+        let is_override = output.marks(duplicate.kept).any(|it| sources.trees.get(it.origin.source).is_some());
+        if !kept.same_value(lost) && !lost.is_absent() && !is_override {
+            let message =
+                format!("{} is rendered twice. This one is kept and the first is discarded.", code(&duplicate.key));
+            let problem = problems.push_mut(about(ProblemKind::DuplicateKey, kept.key(), message));
+            problem.related.insert(0, (lost.key().mark(), "this value is discarded".to_owned()));
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The files of a chart, from a folder or an archive. Each is read and parsed when first needed, and then kept.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
+
+use super::archive::{self, Allowance, MAX_FILES};
+use super::helmignore::Helmignore;
+use super::values_schema::ValuesSchema;
+use crate::model::{File, Workspace};
+use crate::template::Blob;
+use crate::vfs::{self, Entry, FileSystem, Revision};
+use crate::yaml::{MAX_FILE_BYTES, Stream};
+
+/// How deep charts may lie inside each other.
+pub const MAX_CHART_DEPTH: usize = 12;
+
+/// By their paths from the chart's folder. An archive in `charts/` stands there as a folder too.
+pub type Parts = BTreeMap<String, Arc<Part>>;
+
+/// One file of a chart.
+pub struct Part {
+    pub path: Arc<Path>,
+    content: Content,
+    bytes: OnceLock<Option<Vec<u8>>>,
+    file: OnceLock<Option<Arc<File>>>,
+    unpacked: OnceLock<Result<Parts, String>>,
+    schema: OnceLock<Result<Option<ValuesSchema>, String>>,
+}
+
+enum Content {
+    Loaded(Arc<File>),
+    Disk(Arc<dyn FileSystem>, Revision),
+    /// In an archive, or behind a link that leads out of the chart.
+    Given,
+}
+
+/// What was read for charts so far. All snapshots share it, since a part is kept only while its file is the same.
+#[derive(Default)]
+pub struct PartCache(DashMap<Arc<Path>, Arc<Part>, FxBuildHasher>);
+
+/// What each chart's folder holds. It is dropped whenever a file appears or goes.
+#[derive(Default)]
+pub struct Listings(DashMap<Arc<Path>, Arc<Listing>, FxBuildHasher>);
+
+#[derive(Default)]
+struct Listing {
+    /// Without a revision where the file must not be read.
+    files: Vec<(String, Arc<Path>, Option<Revision>)>,
+    ignore: Helmignore,
+    visited: usize,
+}
+
+impl Blob for Part {
+    fn bytes(&self) -> Option<&[u8]> {
+        let read = || match &self.content {
+            Content::Loaded(file) => file.stream.refusal().is_none().then(|| file.stream.text().into_bytes()),
+            Content::Disk(fs, _) => {
+                fs.read(&self.path, MAX_FILE_BYTES).ok().filter(|it| it.is_whole).map(|it| it.bytes)
+            }
+            Content::Given => None,
+        };
+        let bytes = self.bytes.get_or_init(read).as_deref()?;
+        Some(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+    }
+}
+
+impl Part {
+    fn new(path: Arc<Path>, content: Content) -> Self {
+        let (bytes, file, unpacked, schema) = Default::default();
+        Self { path, content, bytes, file, unpacked, schema }
+    }
+
+    fn read(&self, parse: fn(Arc<Path>, &str) -> Stream) -> Option<&Arc<File>> {
+        if let Content::Loaded(file) = &self.content {
+            return Some(file);
+        }
+        let read = || {
+            let stream = parse(self.path.clone(), &vfs::text(self.bytes()?).ok()?);
+            Some(Arc::new(crate::render::file(stream, Arc::default())))
+        };
+        self.file.get_or_init(read).as_ref()
+    }
+
+    pub fn yaml(&self) -> Option<&Arc<File>> {
+        self.read(Stream::parse_serially)
+    }
+
+    /// For a template, of which only the text is needed.
+    pub fn text(&self) -> Option<&Arc<File>> {
+        self.read(Stream::unparsed)
+    }
+
+    pub fn schema(&self) -> &Result<Option<ValuesSchema>, String> {
+        self.schema.get_or_init(|| self.bytes().map_or(Ok(None), ValuesSchema::compile))
+    }
+
+    /// The files of this archive. `Err` goes on from its name.
+    pub fn unpacked(&self) -> &Result<Parts, String> {
+        self.unpack(&mut Allowance::default(), 0)
+    }
+
+    fn unpack(&self, allowance: &mut Allowance, depth: usize) -> &Result<Parts, String> {
+        self.unpacked.get_or_init(|| {
+            if depth > MAX_CHART_DEPTH {
+                return Err(format!("nests archives deeper than the limit of {MAX_CHART_DEPTH}"));
+            }
+            let packed = self
+                .bytes()
+                .ok_or_else(|| format!("cannot be read, or is past the limit of {} MiB", MAX_FILE_BYTES >> 20))?;
+            let mut parts = Parts::new();
+            for (name, bytes) in archive::unpack(packed, allowance)? {
+                let part =
+                    Part { bytes: Some(bytes).into(), ..Part::new(self.path.join(&name).into(), Content::Given) };
+                if name.starts_with("charts/") && name.ends_with(".tgz") {
+                    part.unpack(allowance, depth + 1).as_ref().map_err(String::clone)?;
+                }
+                parts.insert(name, Arc::new(part));
+            }
+            Ok(parts)
+        })
+    }
+}
+
+impl Listings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl PartCache {
+    pub fn get(&self, workspace: &Workspace, path: &Arc<Path>, revision: Option<Revision>) -> Arc<Part> {
+        let content = match (workspace.file(path), revision) {
+            (Some(file), _) => Content::Loaded(file.clone()),
+            (None, Some(revision)) => Content::Disk(workspace.file_system().clone(), revision),
+            (None, None) => Content::Given,
+        };
+        let is_same = |part: &Arc<Part>| match (&part.content, &content) {
+            (Content::Loaded(old), Content::Loaded(new)) => Arc::ptr_eq(old, new),
+            (Content::Disk(_, old), Content::Disk(_, new)) => old == new,
+            _ => false,
+        };
+        self.0.get(path).map(|it| it.clone()).filter(is_same).unwrap_or_else(|| {
+            let part = Arc::new(Part::new(path.clone(), content));
+            self.0.insert(path.clone(), part.clone());
+            part
+        })
+    }
+
+    pub fn forget(&self, path: &Path) {
+        self.0.remove(path);
+    }
+}
+
+/// The files of the chart in `folder`, with `unsaved` ones that only an editor has. `Err` goes on from its name.
+pub fn in_folder<'a>(
+    workspace: &Workspace,
+    (listings, cache): (&Listings, &PartCache),
+    folder: &Path,
+    unsaved: impl Iterator<Item = &'a Arc<Path>>,
+) -> Result<Parts, String> {
+    let listing = listings.0.get(folder).map(|it| it.clone()).unwrap_or_else(|| {
+        let listing = Arc::new(Listing::of(workspace, folder));
+        listings.0.insert(folder.into(), listing.clone());
+        listing
+    });
+    if listing.visited > MAX_FILES {
+        return Err(format!(
+            "has more than the limit of {MAX_FILES} files. List what is no part of it in `.helmignore`"
+        ));
+    }
+    let part = |(name, path, revision): &(String, _, _)| (name.clone(), cache.get(workspace, path, *revision));
+    let mut parts: Parts = listing.files.iter().map(part).collect();
+    for path in unsaved {
+        let name = relative(folder, path);
+        let is_in_ignored_folder = || name.match_indices('/').any(|(at, _)| listing.ignore.ignores(&name[..at], true));
+        if !parts.contains_key(&name) && !listing.ignore.ignores(&name, false) && !is_in_ignored_folder() {
+            parts.insert(name, cache.get(workspace, path, None));
+        }
+    }
+    Ok(parts)
+}
+
+/// `path` from `folder` on, with `/`.
+pub fn relative(folder: &Path, path: &Path) -> String {
+    path.strip_prefix(folder).unwrap_or(path).to_string_lossy().replace('\\', "/")
+}
+
+impl Listing {
+    fn of(workspace: &Workspace, folder: &Path) -> Self {
+        let fs = workspace.file_system();
+        let rules = workspace.read(&folder.join(".helmignore")).unwrap_or_default();
+        let mut listing = Self { ignore: Helmignore::parse(&String::from_utf8_lossy(&rules)), ..Self::default() };
+        let home = fs.real_path(folder).unwrap_or_else(|| folder.to_owned());
+        let mut pending = vec![(Arc::<Path>::from(folder), String::new())];
+        while let Some((parent, prefix)) = pending.pop().filter(|_| listing.visited <= MAX_FILES) {
+            for child in fs.children(&parent) {
+                let own = child.path.file_name().unwrap_or_default().to_string_lossy();
+                let name = format!("{prefix}{own}");
+                if own == ".git" || listing.ignore.ignores(&name, child.entry == Entry::Folder) {
+                    continue;
+                }
+                listing.visited += 1;
+                let target = child.is_link.then(|| fs.real_path(&child.path)).flatten();
+                // A link is followed out of the chart only to another chart of the workspace.
+                let may_follow = target.is_none_or(|target| {
+                    let is_cycle = fs.real_path(&parent).is_some_and(|it| it.starts_with(&target));
+                    !is_cycle && (target.starts_with(&home) || workspace.is_chart(&target))
+                });
+                match child.entry {
+                    Entry::Folder if may_follow => pending.push((child.path, name + "/")),
+                    Entry::File(revision) => listing.files.push((name, child.path, may_follow.then_some(revision))),
+                    _ => {}
+                }
+            }
+        }
+        listing
+    }
+}

@@ -1,0 +1,333 @@
+//! Which files belong to which chart, and the sets of values that each chart is rendered with.
+
+use std::ops::Bound;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use super::metadata;
+use super::package::{self, Listings, PartCache, Parts};
+use super::release::{Release, Rendered, Values};
+use super::set::Typing;
+use crate::model::helm::{CHART_FILE, DEFAULTS_FILE, ReleaseSettings, may_be_in_chart, may_hold_values};
+use crate::model::{
+    Change, File, Files, History, Member, Need, Output, Problem, ProblemKind, Renderer, SharedMap, Unit, UnitId,
+    Workspace,
+};
+use crate::template::syntax::{Node, each_node};
+use crate::text::Span;
+use crate::yaml::{Extent, NodeId};
+
+#[derive(Clone, Default)]
+pub struct Helm {
+    /// By folder. A change empties the cells of the charts that it affects, in that snapshot alone.
+    charts: SharedMap<Arc<Path>, State>,
+    /// The workspace's files that may be templates or values.
+    known: imbl::OrdSet<Arc<Path>>,
+    /// For each path outside a chart that it reads, such as a values file in the settings, the chart's folder.
+    readers: SharedMap<Arc<Path>, Arc<Vec<Arc<Path>>>>,
+    listings: Arc<Listings>,
+    pub(super) parts: Arc<PartCache>,
+}
+
+#[derive(Clone)]
+struct State {
+    file: Arc<File>,
+    variants: Arc<OnceLock<Vec<Variant>>>,
+}
+
+/// One way to render a chart.
+pub(super) struct Variant {
+    id: UnitId,
+    pub release: Release,
+    /// Renderings are made when first asked for, and whoever asks meanwhile waits.
+    build: OnceLock<(Unit, Rendered)>,
+}
+
+impl State {
+    fn folder(&self) -> &Path {
+        self.file.path().parent().unwrap_or(self.file.path())
+    }
+
+    /// The releases that settings or flags give it.
+    fn configured(&self) -> impl Iterator<Item = &ReleaseSettings> {
+        let (settings, flags) = (&self.file.settings, &self.file.settings.release);
+        let listed = settings.charts.iter().filter(|it| !flags.has_values() && it.path == self.folder());
+        listed.chain(flags.has_values().then_some(flags))
+    }
+
+    /// The values files and the local dependencies that it names.
+    fn named_paths(&self) -> Vec<Arc<Path>> {
+        let folders = metadata::dependencies(&self.file).filter_map(|it| it.local_folder(self.folder()));
+        self.configured().flat_map(|it| it.values.clone()).chain(folders).map(Arc::from).collect()
+    }
+
+    fn release(&self, workspace: &Workspace, given: &ReleaseSettings) -> Release {
+        let (settings, flags) = (&self.file.settings, &self.file.settings.release);
+        let mut release = Release::new(self.folder().into(), settings.kubernetes_version);
+        release.name = flags.release_name.clone().or(given.release_name.clone()).unwrap_or(release.name);
+        release.namespace = flags.namespace.clone().or(given.namespace.clone()).unwrap_or(release.namespace);
+        let files = given.values.iter().filter_map(|path| workspace.file(path).cloned()).map(Values::File);
+        release.values = files.collect();
+        release.is_whole = release.values.len() == given.values.len();
+        release.values.extend(given.set.iter().map(|it| Values::Set(it.clone(), Typing::Guessed, None)));
+        release
+    }
+
+    /// The first is the one that the chart is shown with.
+    fn variants(&self, workspace: &Workspace, helm: &Helm) -> &[Variant] {
+        self.variants.get_or_init(|| {
+            let mut all = Vec::<Variant>::new();
+            let mut add = |name: Option<String>, release: Release| {
+                let is_taken = all.iter().any(|it| it.id.variant.as_deref() == name.as_deref());
+                let name = name.map(|it| if is_taken { format!("{it} ({})", all.len()) } else { it });
+                let id = UnitId { file: self.file.path().clone(), variant: name.map(Arc::from) };
+                all.push(Variant { id, release, build: OnceLock::new() });
+            };
+            let flags = &self.file.settings.release;
+            if flags.has_values() {
+                add(None, self.release(workspace, flags));
+                return all;
+            }
+            let defaults = Release { is_whole: false, ..self.release(workspace, &ReleaseSettings::default()) };
+            add(None, defaults.clone());
+            for given in self.configured() {
+                let last = given.values.last().map(|it| self.name_of(it));
+                add(
+                    given.release_name.clone().or(last).or(Some("podsight.toml".to_owned())),
+                    self.release(workspace, given),
+                );
+            }
+            let is_configured = |path: &Path| self.configured().any(|it| it.values.iter().any(|named| named == path));
+            let files =
+                helm.known_in(self.folder()).filter(|it| !is_configured(it)).filter_map(|it| workspace.file(it));
+            for file in files.filter(|it| helm.is_override(self.folder(), it)) {
+                add(
+                    Some(self.name_of(file.path())),
+                    Release { values: vec![Values::File(file.clone())], ..defaults.clone() },
+                );
+            }
+            all
+        })
+    }
+
+    fn name_of(&self, values: &Path) -> String {
+        let base = self.folder().ancestors().find(|it| values.starts_with(it)).unwrap_or(self.folder());
+        package::relative(base, values)
+    }
+}
+
+impl Variant {
+    fn has(&self, path: &Path) -> bool {
+        self.release.values.iter().any(|it| matches!(it, Values::File(file) if **file.path() == *path))
+    }
+
+    pub fn build(&self, workspace: &Workspace) -> &(Unit, Rendered) {
+        self.build.get_or_init(|| {
+            let mut rendered = self.release.render(workspace).unwrap_or_default();
+            let namespace = Arc::from(&*self.release.namespace);
+            let mut members = Vec::new();
+            // The workspace has the other CRDs already.
+            for file in rendered.crds.iter().filter(|it| workspace.file(&it.path).is_none()).filter_map(|it| it.yaml())
+            {
+                members.extend(file.objects().map(|it| Member::new(it.clone(), false, History::default())));
+            }
+            for manifest in &rendered.manifests {
+                members.extend(
+                    manifest.objects(&namespace).map(|it| Member::new(Arc::new(it), false, manifest.history())),
+                );
+            }
+            let inputs =
+                rendered.files.iter().map(|it| it.path().clone()).filter(|it| workspace.file(it).is_some()).collect();
+            let settings = workspace.file(&self.id.file).map(|it| it.settings.clone()).unwrap_or_default();
+            let mut unit =
+                Unit::rendered(self.id.clone(), settings, inputs, members, std::mem::take(&mut rendered.problems));
+            unit.is_complete = rendered.is_complete;
+            (unit, rendered)
+        })
+    }
+}
+
+impl Helm {
+    fn known_in<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Arc<Path>> {
+        let later = self.known.range::<_, Path>((Bound::Included(folder), Bound::Unbounded));
+        later.take_while(move |it| it.starts_with(folder))
+    }
+
+    pub(super) fn parts_in(&self, workspace: &Workspace, folder: &Path) -> Result<Parts, String> {
+        package::in_folder(workspace, (&self.listings, &self.parts), folder, self.known_in(folder))
+    }
+
+    fn nearest(&self, path: &Path) -> Option<&State> {
+        path.ancestors().skip(1).find_map(|folder| self.charts.get(folder))
+    }
+
+    /// The chart that has this one in its `charts/`, or in that of a subchart, or else this one itself.
+    fn outermost<'a>(&'a self, chart: &'a State) -> &'a State {
+        let parent =
+            chart.folder().parent().filter(|it| it.ends_with("charts")).and_then(|it| self.charts.get(it.parent()?));
+        parent.map_or(chart, |parent| self.outermost(parent))
+    }
+
+    /// Whether a file holds values to lay over the defaults of the chart in `folder`.
+    fn is_override(&self, folder: &Path, file: &File) -> bool {
+        let inside = file.path().strip_prefix(folder).unwrap_or(file.path());
+        may_hold_values(inside)
+            && inside != Path::new(DEFAULTS_FILE)
+            && !["templates", "charts", "crds", "files"].iter().any(|it| inside.starts_with(it))
+            && self.nearest(file.path()).is_some_and(|it| it.folder() == folder)
+            && !file.is_manifest()
+    }
+
+    /// The ways of rendering a chart that `file` has a part in.
+    pub(super) fn variants_of<'a>(&'a self, workspace: &Workspace, file: &File) -> Vec<&'a Variant> {
+        if self.charts.is_empty() {
+            return Vec::new();
+        }
+        let (path, own) = (file.path(), self.nearest(file.path()));
+        let is_part = |chart: &&State| {
+            let inside = path.strip_prefix(chart.folder()).unwrap_or(path);
+            inside.starts_with("templates")
+                || [CHART_FILE, DEFAULTS_FILE, "requirements.yaml"].iter().any(|it| inside == Path::new(it))
+        };
+        if let Some(chart) = own.filter(is_part) {
+            return self.outermost(chart).variants(workspace, self).iter().collect();
+        }
+        let readers = self.readers.get(path).into_iter().flat_map(|it| it.iter()).filter_map(|it| self.charts.get(it));
+        let mut charts: Vec<&State> = readers.filter(|it| std::ptr::eq(*it, self.outermost(it))).chain(own).collect();
+        charts.sort_by_key(|it| it.folder());
+        charts.dedup_by_key(|it| it.folder());
+        charts.into_iter().flat_map(|it| it.variants(workspace, self)).filter(|it| it.has(path)).collect()
+    }
+
+    fn invalidate(&mut self, path: &Path, depth: usize) {
+        for folder in path.ancestors() {
+            if let Some(chart) = self.charts.contains_key(folder).then(|| self.charts.get_mut(folder)).flatten() {
+                chart.variants = Arc::default();
+            }
+            let readers = self.readers.get(folder).filter(|_| depth < 4).cloned().unwrap_or_default();
+            readers.iter().filter(|it| !path.starts_with(it)).for_each(|it| self.invalidate(it, depth + 1));
+        }
+    }
+
+    fn set_chart(&mut self, folder: &Path, file: Option<&Arc<File>>) {
+        let (folder, new) =
+            (Arc::<Path>::from(folder), file.map(|it| State { file: it.clone(), variants: Arc::default() }));
+        for path in self.charts.remove(&folder).iter().flat_map(State::named_paths) {
+            let readers = Arc::make_mut(self.readers.entry(path.clone()).or_default());
+            readers.retain(|it| *it != folder);
+            if readers.is_empty() {
+                self.readers.remove(&path);
+            }
+        }
+        if let Some(new) = new {
+            new.named_paths()
+                .into_iter()
+                .for_each(|it| Arc::make_mut(self.readers.entry(it).or_default()).push(folder.clone()));
+            self.charts.insert(folder, new);
+        }
+    }
+}
+
+impl Renderer for Helm {
+    fn boxed_clone(&self) -> Box<dyn Renderer> {
+        Box::new(self.clone())
+    }
+
+    fn update(&mut self, files: &Files, path: &Path, change: Change) {
+        let file = files.get(path);
+        if change == Change::Listed && may_be_in_chart(path) {
+            match file {
+                Some(file) => _ = self.known.insert(file.path().clone()),
+                None => _ = self.known.remove(path),
+            }
+        }
+        if let Some(folder) = path.parent().filter(|_| path.ends_with(CHART_FILE)) {
+            self.set_chart(folder, file.filter(|it| it.recipe().is_some()));
+        }
+        if change != Change::Edited || path.ends_with(".helmignore") {
+            self.parts.forget(path);
+            if Arc::get_mut(&mut self.listings).is_none_or(|it| !it.is_empty()) {
+                self.listings = Arc::default();
+            }
+        }
+        if !self.charts.is_empty() {
+            self.invalidate(path, 0);
+        }
+    }
+
+    fn update_definitions(&mut self) {
+        let is_in_use = |it: &State| it.variants.get().is_some() || Arc::strong_count(&it.variants) > 1;
+        let folders: Vec<_> = self.charts.iter().filter(|(_, it)| is_in_use(it)).map(|it| it.0.clone()).collect();
+        folders.iter().for_each(|it| self.invalidate(it, 0));
+    }
+
+    fn wanted_paths(&self) -> Box<dyn Iterator<Item = (&Arc<Path>, Need)> + '_> {
+        Box::new(self.readers.keys().map(|path| (path, Need::Yaml)))
+    }
+
+    fn claims(&self, workspace: &Workspace, file: &File) -> bool {
+        !self.variants_of(workspace, file).is_empty()
+    }
+
+    fn units_of<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> Vec<&'a Unit> {
+        self.variants_of(workspace, file).into_iter().map(|it| &it.build(workspace).0).collect()
+    }
+
+    fn nearest_unit<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
+        let mut units = self.variants_of(workspace, file).into_iter().map(|it| &it.build(workspace).0).peekable();
+        let first = units.peek().copied().unwrap_or(file.own_unit());
+        units.find(|it| it.members_from(file.path()).next().is_some()).unwrap_or(first)
+    }
+
+    fn unit_of_recipe<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
+        self.nearest(file.path()).map_or(file.own_unit(), |it| &it.variants(workspace, self)[0].build(workspace).0)
+    }
+
+    fn as_written<'a>(&'a self, _: &'a Workspace, file: &'a File) -> &'a Unit {
+        file.own_unit()
+    }
+
+    fn output(&self, workspace: &Workspace, file: &Arc<File>) -> Output {
+        let release = match self.nearest(file.path()).filter(|_| file.recipe().is_some()) {
+            Some(chart) => {
+                Some(chart.release(workspace, chart.configured().next().unwrap_or(&ReleaseSettings::default())))
+            }
+            None => self.variants_of(workspace, file).first().map(|it| it.release.clone()),
+        };
+        let rendered = release.and_then(|it| Release { is_whole: true, ..it }.render(workspace));
+        let Rendered { mut manifests, mut problems, files, skipped, .. } = rendered.unwrap_or_default();
+        problems.retain(|it| it.kind.stops_helm());
+        if let Some(recipe) = file.recipe().filter(|it| !it.stands_alone()) {
+            let message = "A library chart has nothing to render by itself.".to_owned();
+            problems.push(Problem::at(ProblemKind::InvalidChart, recipe.object().root().get("type"), message));
+        }
+        let is_template = workspace.is_chart_template(file.path());
+        manifests.retain(|it| !is_template || it.tree.sources().chain([&*it.tree]).any(|it| it.file() == file.path()));
+        let sources = manifests.iter().map(|it| it.source.clone()).collect();
+        let objects = manifests.into_iter().map(|it| (it.tree, NodeId::ROOT, Extent::Whole)).collect();
+        Output { objects, sources, files, problems, skipped, ..Output::default() }
+    }
+
+    fn unrendered(&self, workspace: &Workspace, file: &File) -> Option<Vec<Span>> {
+        let variants = self.variants_of(workspace, file);
+        if variants.is_empty() || !workspace.is_chart_template(file.path()) {
+            return None;
+        }
+        let all = variants.iter().flat_map(|it| &it.build(workspace).1.reached);
+        let runs: Vec<_> = all.filter(|it| it.0 == *file.path()).map(|it| &it.1).collect();
+        let (template, is_taken) = (file.template(), |head: Span| runs.iter().any(|it| it.taken.contains(&head)));
+        if runs.is_empty() {
+            return Some(vec![Span::new(0, file.stream.len())]);
+        }
+        let unused = template.definitions.iter().filter(|it| !is_taken(it.name.span));
+        let mut spans: Vec<Span> = unused.map(|it| it.extent).collect();
+        for body in template.bodies() {
+            each_node(body, &mut |node| {
+                if let Node::Control(control) = node {
+                    spans.extend(control.branches.iter().filter(|it| !is_taken(it.head.span)).map(|it| it.extent));
+                }
+            });
+        }
+        Some(spans)
+    }
+}

@@ -1,0 +1,577 @@
+//! Runs templates. An action that fails is noted and has an unknown value, so that the rest still renders.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::fault::{Budget, Limit, MAX_CALLS, MAX_NESTING, MAX_STEPS, MAX_TEXT_BYTES};
+use super::functions::Patterns;
+use super::syntax::*;
+use super::{Data, Doubt, Fault, FaultKind, Map, Mark, Mend, Origin, Site, Source, Value, Writer, format};
+use crate::phrase::{self, code};
+use crate::text::{Span, lines};
+
+/// What Go prints for a null. Helm removes it from the output, but not from what `include` gives.
+const NO_VALUE: &str = "<no value>";
+const MAX_FAULTS: usize = 200;
+/// Only what is used of it is ever backed by memory.
+const STACK_BYTES: usize = 256 << 20;
+const MOST_WATCHED: usize = 50;
+
+pub struct Engine<'a> {
+    templates: Vec<&'a Template>,
+    /// Each with the place of its name.
+    named: FxHashMap<&'a str, (Site, &'a [Node])>,
+    /// The strings that `tpl` has run.
+    parsed: FxHashMap<SmolStr, Rc<Template>>,
+    /// Those that it is running and that have definitions, outermost first.
+    running: Vec<(Rc<Template>, Value)>,
+    pub routes: Routes,
+    pub(super) patterns: Patterns,
+    pub(super) budget: Budget,
+    /// What a template gets after another has used up the budget.
+    allowance: usize,
+    callers: Vec<Site>,
+    nesting: usize,
+    /// The command in hand.
+    pub(super) site: Site,
+    /// The maps that were given a collection, and so may hold themselves.
+    pub(super) altered: Vec<Rc<Map>>,
+    /// The last key that was looked up and found empty, with the source of its map.
+    pub(super) last_empty: Option<(Source, SmolStr)>,
+    seen_faults: FxHashSet<Site>,
+    pub faults: Vec<Fault>,
+    /// Whether the values are all there is. If not, `required` and `fail` give unknown values.
+    pub has_whole_values: bool,
+    /// Whether a definition that is not at hand may exist all the same.
+    pub lacks_templates: bool,
+    /// The keys that `required` or `fail` seem to have asked the user for.
+    pub demanded: Vec<(Source, SmolStr)>,
+    /// The keys that are unknown where they are empty, since the user is to give them.
+    pub assumed: FxHashSet<(Source, SmolStr)>,
+    /// The heads of the branches that were taken, and the names of the definitions that were run.
+    pub taken: FxHashSet<Site>,
+    /// The heads of the branches of which it is not known whether they are taken.
+    pub undecided: FxHashSet<Site>,
+    pub watch: Option<Watch>,
+    /// Is called now and then, and may unwind.
+    pub pulse: &'a dyn Fn(),
+}
+
+/// The ways that texts took. Each step is an action, and the number of the step before it.
+#[derive(Default)]
+pub struct Routes(Vec<(Site, u32)>);
+
+impl Routes {
+    /// The actions that passed a text on, from the last to the first.
+    pub fn of(&self, mut via: u32) -> impl Iterator<Item = Site> {
+        std::iter::from_fn(move || {
+            let (site, before) = *self.0.get(via as usize).filter(|_| via > 0)?;
+            via = before;
+            Some(site)
+        })
+    }
+}
+
+/// Does `work` on a thread whose stack has room for the deepest nesting that the limits allow.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Runs one template on plain data. `Err` is a sentence about its first mistake, with its span in `text`.
+pub fn evaluate(text: &str, data: &serde_json::Value) -> Result<String, (Span, String)> {
+    let template = Template::parse(text);
+    if let Some(error) = template.errors.first() {
+        return Err((error.span, error.message.clone()));
+    }
+    with_deep_stack(|| {
+        let mut engine = Engine::new([("", &template)].into_iter());
+        let root = Value::of_json(data, |it| Data::Float(it as f64), Origin::default());
+        let output = engine.render(0, &root).unwrap_or_default();
+        engine.faults.first().map_or_else(|| Ok(output.str().to_owned()), |it| Err((it.site.span, it.message.clone())))
+    })
+}
+
+/// Collects the values that one action has.
+pub struct Watch {
+    pub site: Site,
+    pub values: Vec<Value>,
+}
+
+/// One run of a template or a definition.
+pub(super) struct Frame<'t> {
+    pub source: &'t str,
+    pub text: Text<'t>,
+    pub variables: SmallVec<[(&'t str, Value); 4]>,
+}
+
+/// Where the text of a frame lies.
+#[derive(Clone, Copy)]
+pub(super) enum Text<'t> {
+    Template(u32),
+    /// In a string that `tpl` runs at this site.
+    Inside(&'t Value, Site),
+}
+
+#[derive(PartialEq)]
+enum Flow {
+    Next,
+    Break,
+    Continue,
+}
+
+pub(super) type Run<T> = Result<T, Limit>;
+
+impl Frame<'_> {
+    pub fn site(&self, span: Span) -> Site {
+        match self.text {
+            Text::Template(template) => Site { template, span },
+            Text::Inside(_, site) => site,
+        }
+    }
+
+    pub fn origin(&self, span: Span) -> Origin {
+        match self.text {
+            Text::Template(template) => Origin::of(Source::Text(Site { template, span })),
+            Text::Inside(string, _) => string.marks_within(span).next().map(|it| it.origin).unwrap_or_default(),
+        }
+    }
+}
+
+impl<'a> Engine<'a> {
+    /// Takes the templates with their names. Of two definitions with one name, the later counts.
+    pub fn new(templates: impl Iterator<Item = (&'a str, &'a Template)>) -> Self {
+        let (mut all, mut named) = (Vec::new(), FxHashMap::default());
+        for (number, (name, template)) in (0..).zip(templates) {
+            all.push(template);
+            named.insert(name, (Site { template: number, span: Span::default() }, &template.body[..]));
+            for definition in &template.definitions {
+                if !definition.is_blank(&template.source) || !named.contains_key(definition.name.text.as_str()) {
+                    let site = Site { template: number, span: definition.name.span };
+                    named.insert(&definition.name.text, (site, &definition.body[..]));
+                }
+            }
+        }
+        let site = Site { template: 0, span: Span::default() };
+        Self {
+            templates: all,
+            named,
+            parsed: FxHashMap::default(),
+            running: Vec::new(),
+            routes: Routes(vec![(site, 0)]),
+            patterns: Patterns::default(),
+            budget: Budget::default(),
+            allowance: MAX_STEPS / 4,
+            callers: Vec::new(),
+            nesting: 0,
+            site,
+            altered: Vec::new(),
+            last_empty: None,
+            seen_faults: FxHashSet::default(),
+            faults: Vec::new(),
+            has_whole_values: true,
+            lacks_templates: false,
+            demanded: Vec::new(),
+            assumed: FxHashSet::default(),
+            taken: FxHashSet::default(),
+            undecided: FxHashSet::default(),
+            watch: None,
+            pulse: &|| {},
+        }
+    }
+
+    /// The output of a template, or `None` if it passes a limit. It needs [`with_deep_stack`].
+    pub fn render(&mut self, template: u32, root: &Value) -> Option<Value> {
+        let own = self.templates[template as usize];
+        let mut out = Writer::default();
+        self.last_empty = None;
+        if let Err(limit) = self.run(&own.source, Text::Template(template), &own.body, root.clone(), &mut out) {
+            if self.allowance > 0 {
+                self.fault(FaultKind::Limit, self.site, limit.message());
+            }
+            (self.callers, self.running, self.nesting) = Default::default();
+            (self.budget.0, self.allowance) = (self.allowance, self.allowance / 4);
+            return None;
+        }
+        Some(without_no_value(out.finish()))
+    }
+
+    /// Notes that the text of these marks has passed through `site`.
+    pub(super) fn pass(&mut self, marks: &mut [Mark], site: Site) -> Run<()> {
+        let mut last = (u32::MAX, 0);
+        for Mark { origin, .. } in marks.iter_mut() {
+            if origin.via != last.0 {
+                self.routes.0.push((site, origin.via));
+                last = (origin.via, self.routes.0.len() as u32 - 1);
+            }
+            origin.via = last.1;
+        }
+        self.budget.spend(marks.len() / 4)
+    }
+
+    /// Notes a fault, unless its site has one, and gives it to be filled in.
+    pub(super) fn fault(&mut self, kind: FaultKind, site: Site, message: String) -> Option<&mut Fault> {
+        if self.faults.len() >= MAX_FAULTS || !self.seen_faults.insert(site) {
+            return None;
+        }
+        let mut callers: Vec<Site> = self.callers.iter().rev().copied().filter(|it| *it != site).collect();
+        callers.dedup();
+        let (value, mend) = Default::default();
+        Some(self.faults.push_mut(Fault { kind, site, message, value, is_in_value: false, callers, mend }))
+    }
+
+    /// A fault at `span` of a frame, about a value from `about`. Gives the value that the failed command has.
+    pub(super) fn fail(&mut self, frame: &Frame, kind: FaultKind, span: Span, (message, about, mend): Blame) -> Value {
+        if let Some(fault) = self.fault(kind, frame.site(span), message) {
+            match frame.text {
+                Text::Template(_) => (fault.value, fault.mend) = (about, mend),
+                Text::Inside(..) => (fault.value, fault.is_in_value) = (frame.origin(span).source, true),
+            }
+        }
+        Value::unknown()
+    }
+
+    pub(super) fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Run<T>) -> Run<T> {
+        self.nesting += 1;
+        if self.nesting > MAX_NESTING || self.callers.len() > MAX_CALLS {
+            return Err(Limit::Calls);
+        }
+        let result = work(self)?;
+        self.nesting -= 1;
+        Ok(result)
+    }
+
+    fn run(&mut self, source: &str, text: Text, body: &[Node], dot: Value, out: &mut Writer) -> Run<()> {
+        let dot = if dot.is_nil() { Value { data: Data::Nothing, ..dot } } else { dot };
+        let mut frame = Frame { source, text, variables: smallvec::smallvec![("$", dot.clone())] };
+        self.nodes(&mut frame, body, &dot, out).map(drop)
+    }
+
+    /// Writes what the definition called `name` gives. False if there is none.
+    pub(super) fn call(&mut self, name: &str, argument: Value, out: &mut Writer) -> Run<bool> {
+        (self.pulse)();
+        let site = self.site;
+        let defines = |template: &Template| template.definitions.iter().rposition(|it| it.name.text == name);
+        let local = self.running.iter().rev().find_map(|it| Some((it.clone(), defines(&it.0)?)));
+        self.callers.push(site);
+        match (local, self.named.get(name).copied()) {
+            (Some(((template, string), at)), _) => {
+                self.run(&template.source, Text::Inside(&string, site), &template.definitions[at].body, argument, out)?
+            }
+            (None, Some((name @ Site { template: number, .. }, body))) => {
+                self.taken.insert(name);
+                self.run(&self.templates[number as usize].source, Text::Template(number), body, argument, out)?
+            }
+            (None, None) => return Ok((self.callers.pop(), false).1),
+        }
+        self.callers.pop();
+        self.site = site;
+        Ok(true)
+    }
+
+    /// Reports that no definition is called `name`, which is the value of what is written at `span`.
+    pub(super) fn unknown_template(&mut self, frame: &Frame, name: &str, span: Span) -> Value {
+        if self.lacks_templates {
+            return Value::unknown();
+        }
+        let mut names: Vec<&str> = self.named.keys().copied().collect();
+        names.sort_unstable();
+        let meant = phrase::nearest(name, names);
+        let advice = meant.map_or_else(String::new, |meant| format!(" Did you mean {}?", code(meant)));
+        let is_constant = frame.source[span.range()].starts_with('"');
+        let mend = meant.filter(|_| is_constant).map(|it| Mend {
+            title: format!("Change to {it}"),
+            span,
+            text: format!("{it:?}"),
+        });
+        let message = format!("No template is defined as {}.{advice}", code(name));
+        self.fail(frame, FaultKind::UnknownTemplate, span, (message, Source::None, mend))
+    }
+
+    /// Runs a string as a template.
+    pub(super) fn tpl(&mut self, string: &Value, dot: &Value) -> Run<Value> {
+        let Data::Str(text, _) = &string.data else { return Ok(Value::unknown()) };
+        if !text.contains("{{") {
+            return Ok(without_no_value(string.clone()));
+        }
+        if !self.parsed.contains_key(text) {
+            self.budget.spend(text.len() / 8)?;
+        }
+        let template = self.parsed.entry(text.clone()).or_insert_with(|| Rc::new(Template::parse(text))).clone();
+        let (site, mut out) = (self.site, Writer::default());
+        let frame = Frame { source: text, text: Text::Inside(string, site), variables: SmallVec::new() };
+        if let Some(error) = template.errors.first() {
+            let kind = if error.is_unknown_function { FaultKind::UnknownFunction } else { FaultKind::Syntax };
+            return Ok(self.fail(&frame, kind, error.span, (error.message.clone(), Source::None, None)));
+        }
+        let outer = self.running.len();
+        self.running.extend((!template.definitions.is_empty()).then(|| (template.clone(), string.clone())));
+        self.callers.push(site);
+        self.run(text, frame.text, &template.body, dot.clone(), &mut out)?;
+        self.callers.pop();
+        self.running.truncate(outer);
+        self.site = site;
+        Ok(without_no_value(out.finish()))
+    }
+
+    fn nodes<'t>(&mut self, frame: &mut Frame<'t>, body: &'t [Node], dot: &Value, out: &mut Writer) -> Run<Flow> {
+        self.deeper(|engine| {
+            for node in body {
+                let flow = engine.node(frame, node, dot, out)?;
+                if out.text.len() > MAX_TEXT_BYTES {
+                    return Err(Limit::Text);
+                } else if flow != Flow::Next {
+                    return Ok(flow);
+                }
+            }
+            Ok(Flow::Next)
+        })
+    }
+
+    fn node<'t>(&mut self, frame: &mut Frame<'t>, node: &'t Node, dot: &Value, out: &mut Writer) -> Run<Flow> {
+        self.budget.spend(1)?;
+        match node {
+            Node::Text(span) => {
+                self.budget.spend_text(span.range().len())?;
+                match frame.text {
+                    Text::Template(_) => out.push_from(&frame.source[span.range()], frame.origin(*span)),
+                    Text::Inside(string, _) => out.push_part(string, span.range()),
+                }
+            }
+            Node::Action(action) => {
+                let value = self.action(frame, action, dot)?;
+                if action.pipeline.variables.is_empty() && !action.pipeline.commands.is_empty() {
+                    self.print(frame, action, &value, out)?;
+                }
+            }
+            Node::Call(name, action) => {
+                let (argument, mut inner) = (self.pipeline(frame, &action.pipeline, dot)?, Writer::default());
+                self.site = frame.site(action.span);
+                let value = match self.call(&name.text, argument, &mut inner)? {
+                    true => inner.finish(),
+                    false => self.unknown_template(frame, &name.text, name.span),
+                };
+                self.observe(frame, action, &value);
+                self.print(frame, action, &value, out)?;
+            }
+            Node::Control(control) => {
+                let scope = frame.variables.len();
+                let flow = self.control(frame, control, dot, out)?;
+                frame.variables.truncate(scope);
+                return Ok(flow);
+            }
+            Node::Break => return Ok(Flow::Break),
+            Node::Continue => return Ok(Flow::Continue),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn action<'t>(&mut self, frame: &mut Frame<'t>, action: &'t Action, dot: &Value) -> Run<Value> {
+        let faults = self.faults.len();
+        let value = self.pipeline(frame, &action.pipeline, dot)?;
+        if self.faults.len() > faults && !self.has_whole_values && action.pipeline.calls("required") {
+            // The user is to give the map that holds the value too.
+            self.faults.extract_if(faults.., |it| it.kind == FaultKind::NilPointer).for_each(drop);
+        }
+        self.observe(frame, action, &value);
+        Ok(value)
+    }
+
+    fn observe(&mut self, frame: &Frame, action: &Action, value: &Value) {
+        if let (Some(watch), Text::Template(_)) = (&mut self.watch, frame.text)
+            && watch.site == frame.site(action.span)
+            && watch.values.len() < MOST_WATCHED
+        {
+            watch.values.push(value.clone());
+        }
+    }
+
+    fn print(&mut self, frame: &Frame, action: &Action, value: &Value, out: &mut Writer) -> Run<()> {
+        let (first, start) = (out.marks.len(), out.text.len());
+        match value.data {
+            Data::Null | Data::Nothing => out.push_from(NO_VALUE, value.origin),
+            // An action that failed before its `nindent` still has lines of its own.
+            Data::Unknown { .. } if stands_alone(frame.source, action.span) && !out.text.is_empty() => {
+                out.push_unknown(Origin { doubt: Doubt::Branch, ..value.origin })
+            }
+            _ => format::display(&mut self.budget, value, out)?,
+        }
+        self.budget.spend_text(out.text.len() - start)?;
+        if out.marks.len() == first {
+            out.mark_since(start, value.origin);
+        }
+        if let Text::Inside(..) = frame.text {
+            // The string that holds the action is what a person would change.
+            let own = frame.origin(action.span).source;
+            out.marks[first..]
+                .iter_mut()
+                .filter(|it| it.origin.source == Source::None)
+                .for_each(|it| it.origin.source = own);
+        }
+        self.pass(&mut out.marks[first..], frame.site(action.span))
+    }
+
+    fn control<'t>(&mut self, frame: &mut Frame<'t>, control: &'t Control, dot: &Value, out: &mut Writer) -> Run<Flow> {
+        for (at, branch) in control.branches.iter().enumerate() {
+            let value = self.action(frame, &branch.head, dot)?;
+            let is_range = branch.keyword == Keyword::Range;
+            let turns = if is_range { self.turns(frame, branch, &value)? } else { None };
+            let holds = match branch.keyword {
+                Keyword::Else => Some(true),
+                Keyword::Range => turns.as_ref().map(|turns| !turns.is_empty()),
+                Keyword::If | Keyword::With => value.truth(),
+            };
+            let site = frame.site(branch.head.span);
+            match holds {
+                None => return self.pass_over(frame, control, at, out),
+                Some(true) => _ = self.taken.insert(site),
+                Some(false) if control.indent.is_some() => {
+                    out.push_from("", value.main_origin());
+                    let last = out.marks.len() - 1;
+                    self.pass(&mut out.marks[last..], site)?;
+                    continue;
+                }
+                Some(false) => continue,
+            }
+            let Some(turns) = turns else {
+                return self.nodes(
+                    frame,
+                    &branch.body,
+                    if branch.keyword == Keyword::With { &value } else { dot },
+                    out,
+                );
+            };
+            let scope = frame.variables.len();
+            for (key, item) in turns {
+                (self.pulse)();
+                self.budget.spend(1)?;
+                for (name, value) in branch.head.pipeline.variables.iter().rev().zip([item.clone(), key]) {
+                    frame.assign(&name.text, value);
+                }
+                let flow = self.nodes(frame, &branch.body, &item, out)?;
+                frame.variables.truncate(scope);
+                if flow == Flow::Break {
+                    break;
+                }
+            }
+            break;
+        }
+        Ok(Flow::Next)
+    }
+
+    /// The keys and items that a `range` goes through. `None` if they are not known.
+    fn turns(&mut self, frame: &Frame, branch: &Branch, value: &Value) -> Run<Option<Vec<(Value, Value)>>> {
+        let number = |at: i64| Value::new(Data::Int(at));
+        Ok(Some(match (&value.data, value.as_map()) {
+            (Data::Null | Data::Nothing, _) => Vec::new(),
+            (Data::List(list), _) => (0..).map(number).zip(list.items.iter().cloned()).collect(),
+            (_, Some(map)) => map.entries().iter().map(|it| (it.key_value(), it.value.clone())).collect(),
+            (Data::Int(count) | Data::Int64(count), _) if branch.head.pipeline.variables.len() < 2 => {
+                self.budget.spend(((*count).max(0) as usize).saturating_mul(2))?;
+                (0..*count).map(|at| (number(at), number(at))).collect()
+            }
+            _ if value.is_opaque() => return Ok(None),
+            _ => {
+                let span = branch.head.pipeline.commands.last().map_or(branch.head.span, Command::span);
+                let message = format!(
+                    "`range` takes a list or a map, but {} is {}.",
+                    code(&frame.source[span.range()]),
+                    value.noun()
+                );
+                self.fail(frame, FaultKind::WrongUse, span, (message, value.main_origin().source, None));
+                return Ok(None);
+            }
+        }))
+        .and_then(|turns| self.budget.spend(turns.as_ref().map_or(0, Vec::len)).map(|()| turns))
+    }
+
+    /// Stands in for the branches from `first` on, when it is not known which of them runs.
+    fn pass_over<'t>(
+        &mut self,
+        frame: &mut Frame<'t>,
+        control: &'t Control,
+        first: usize,
+        out: &mut Writer,
+    ) -> Run<Flow> {
+        let mut prints = false;
+        for branch in &control.branches[first..] {
+            self.undecided.insert(frame.site(branch.head.span));
+            each_node(&branch.body, &mut |node| match node {
+                Node::Action(Action { pipeline, .. }) if !pipeline.variables.is_empty() => {
+                    for name in pipeline.variables.iter().filter(|_| pipeline.assigns) {
+                        frame.assign(&name.text, Value::unknown());
+                    }
+                }
+                Node::Control(inner) => self.undecided.extend(inner.branches.iter().map(|it| frame.site(it.head.span))),
+                Node::Text(span) => prints |= !frame.source[span.range()].trim().is_empty(),
+                Node::Action(_) | Node::Call(..) => prints = true,
+                Node::Break | Node::Continue => {}
+            });
+        }
+        let (head, origin) = (control.branches[first].head.span, Origin::default());
+        self.budget.spend(control.branches.iter().map(|it| it.extent.range().len() / 64).sum())?;
+        match control.indent {
+            _ if !prints => return Ok(Flow::Next),
+            Some(indent) => {
+                let line = &out.text[out.text.trim_end_matches(' ').len()..];
+                let margin = out.text[..out.text.len() - line.len()].ends_with('\n').then_some(line.len());
+                let margin = margin.or(out.text.is_empty().then_some(0));
+                out.push("\n");
+                out.pad(indent);
+                out.push_unknown(origin);
+                // What follows may count on starting a line.
+                if let Some(margin) = margin {
+                    out.push("\n");
+                    out.pad(margin);
+                }
+            }
+            None if stands_alone(frame.source, head) => out.push_unknown(Origin { doubt: Doubt::Branch, ..origin }),
+            None => out.push_unknown(origin),
+        }
+        let last = out.marks.len() - 1;
+        self.pass(&mut out.marks[last..], frame.site(head)).map(|()| Flow::Next)
+    }
+}
+
+/// A fault's message, the source of the value that it is about, and its fix.
+pub(super) type Blame = (String, Source, Option<Mend>);
+
+impl Frame<'_> {
+    /// False if there is no such variable.
+    pub fn assign(&mut self, name: &str, value: Value) -> bool {
+        self.variables.iter_mut().rev().find(|(known, _)| *known == name).map(|(_, old)| *old = value).is_some()
+    }
+}
+
+impl Drop for Engine<'_> {
+    fn drop(&mut self) {
+        self.altered.iter().for_each(|map| map.clear());
+    }
+}
+
+/// Whether an action is the first thing on its line.
+fn stands_alone(source: &str, action: Span) -> bool {
+    let start = action.start as usize;
+    start > 0 && source[lines::start(source, start)..start].trim().is_empty()
+}
+
+fn without_no_value(text: Value) -> Value {
+    if !text.str().contains(NO_VALUE) {
+        return text;
+    }
+    let (mut out, mut start) = (Writer::default(), 0);
+    for (at, _) in text.str().match_indices(NO_VALUE) {
+        out.push_part(&text, start..at);
+        start = at + NO_VALUE.len();
+        if let Some(mark) = text.marks_within((at..start).into()).find(|mark| !mark.span.is_empty()) {
+            out.push_from("", mark.origin);
+        }
+    }
+    out.push_part(&text, start..text.str().len());
+    out.finish()
+}

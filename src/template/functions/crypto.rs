@@ -1,0 +1,82 @@
+//! Hashes, and stand-ins for what is random. No key or certificate is ever made.
+
+use sha2::Digest;
+
+use super::{Function as F, Outcome, Shape};
+use crate::template::fault::refuse;
+use crate::template::{Data, Engine, Form, MapKind, Origin, Value, format};
+
+pub const ALL: &[F] = &[
+    F::new("sha1sum", "s", "TEXT: The SHA-1 of the text.", |e, a| digest::<sha1::Sha1>(e, &a[0])),
+    F::new("sha256sum", "s", "TEXT: The SHA-256 of the text.", |e, a| digest::<sha2::Sha256>(e, &a[0])),
+    F::new("sha512sum", "s", "TEXT: The SHA-512 of the text.", |e, a| digest::<sha2::Sha512>(e, &a[0])),
+    F::new("adler32sum", "s", "TEXT: The Adler-32 checksum of the text.", |e, a| {
+        hash(e, &a[0], &adler2::adler32_slice(a[0].bytes()).to_string())
+    }),
+    F::new("randAlphaNum", "i", "LENGTH: Random letters and digits.", |e, a| random(e, a[0].to_int(), "x")),
+    F::new("randAlpha", "i", "LENGTH: Random letters.", |e, a| random(e, a[0].to_int(), "x")),
+    F::new("randAscii", "i", "LENGTH: Random printable characters.", |e, a| random(e, a[0].to_int(), "x")),
+    F::new("randNumeric", "i", "LENGTH: Random digits.", |e, a| random(e, a[0].to_int(), "7")),
+    F::new("randBytes", "i", "LENGTH: Random bytes, in base64.", |e, a| {
+        random(e, a[0].to_int().saturating_add(2) / 3, "eHh4")
+    }),
+    F::new("randInt", "ii", "LEAST BOUND: A random number below the bound.", |_, a| {
+        match a[0].to_int() < a[1].to_int() {
+            true => Ok(Value::new(Data::Int(a[0].to_int())).random()),
+            false => refuse("needs a bound above its least number"),
+        }
+    }),
+    F::new("shuffle", "s", "TEXT: The characters in a random order.", |_, a| stand_in(a[0].str())),
+    F::new("uuidv4", "", ": A random UUID.", |_, _| stand_in("abababab-abab-4bab-abab-abababababab")),
+    F::new("bcrypt", "s", "PASSWORD: A salted hash.", |_, _| stand_in("hash")),
+    F::new("htpasswd", "ss", "USER PASSWORD: A line for basic authentication.", |_, _| stand_in("user:hash")),
+    F::new("derivePassword", "lssss", "COUNTER TYPE PASSWORD USER SITE: A derived password.", |_, _| {
+        stand_in("password")
+    }),
+    F::new("encryptAES", "ss", "KEY TEXT: The text, encrypted and in base64.", |_, _| stand_in("eHh4eHh4")),
+    F::new("decryptAES", "ss", "KEY TEXT: What `encryptAES` was given.", |_, _| stand_in("text")),
+    F::new("genPrivateKey", "s", "TYPE: A new private key.", |_, _| stand_in("key\n")),
+    F::new("genCA", "si", "NAME DAYS: A new authority, with `.Cert` and `.Key`.", certificate).taking_unknowns(),
+    F::new("genCAWithKey", "sis", "NAME DAYS KEY: A new authority with this key.", certificate).taking_unknowns(),
+    F::new("genSelfSignedCert", "sLLi", "NAME IPS HOSTS DAYS: A new certificate.", certificate).taking_unknowns(),
+    F::new("genSelfSignedCertWithKey", "sLLis", "NAME IPS HOSTS DAYS KEY: A new certificate.", certificate)
+        .taking_unknowns(),
+    F::new("genSignedCert", "sLLia", "NAME IPS HOSTS DAYS CA: A new, signed certificate.", certificate)
+        .taking_unknowns(),
+    F::new("genSignedCertWithKey", "sLLias", "NAME IPS HOSTS DAYS CA KEY: A new, signed certificate.", certificate)
+        .taking_unknowns(),
+    F::new("buildCustomCert", "ss", "CERT KEY: A certificate from its parts in base64.", |_, a| {
+        let decoded = |part: &Value| match data_encoding::BASE64_MIME.decode(part.bytes()) {
+            Ok(bytes) => Ok(Value::of_bytes(&bytes).with(Origin { form: Form::Derived, ..part.main_origin() })),
+            Err(_) => refuse("takes base64"),
+        };
+        Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", decoded(&a[0])?), ("Key", decoded(&a[1])?)]))
+    }),
+];
+
+static CERTIFICATE: Shape =
+    Shape { name: "sprig.certificate", fields: &[("Cert", "Cert"), ("Key", "Key")], methods: &[], text: None };
+
+fn digest<D: Digest>(engine: &mut Engine, string: &Value) -> Outcome {
+    hash(engine, string, &format::hex(&D::digest(string.bytes())))
+}
+
+/// A hash gives nothing of its text away, so it does not have that text's origins.
+fn hash(engine: &mut Engine, string: &Value, sum: &str) -> Outcome {
+    engine.budget.spend_text(string.bytes().len())?;
+    Ok(Value::string(sum).with(Origin { form: Form::Derived, doubt: string.origin.doubt, ..Origin::default() }))
+}
+
+fn stand_in(text: &str) -> Outcome {
+    Ok(Value::string(text).random())
+}
+
+fn random(engine: &mut Engine, count: i64, piece: &str) -> Outcome {
+    let count = usize::try_from(count).unwrap_or(0);
+    engine.budget.allow_text(count.saturating_mul(piece.len()))?;
+    stand_in(&piece.repeat(count))
+}
+
+fn certificate(_: &mut Engine, _: &[Value]) -> Outcome {
+    Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", stand_in("certificate\n")?), ("Key", stand_in("key\n")?)]))
+}

@@ -1,0 +1,29 @@
+//! Go templates and Helm's functions. Each value and each stretch of output knows where it came from.
+//!
+//! Nothing here knows of Kubernetes or of files, and nothing reads the environment, a clock or a network.
+
+mod convert;
+mod encode;
+mod evaluate;
+mod fault;
+mod format;
+mod functions;
+mod lex;
+mod origin;
+mod parse;
+mod select;
+pub mod syntax;
+mod value;
+mod version;
+mod writer;
+
+pub use convert::is_bare_action;
+pub use encode::yaml::to_yaml;
+pub use evaluate::{Engine, Routes, Watch, evaluate, with_deep_stack};
+pub use fault::{Fault, FaultKind, Mend};
+pub use functions::{Function, Shape, all_functions, files, function};
+pub use origin::{Doubt, Form, Mark, Origin, Site, Source};
+pub use syntax::Template;
+pub use value::{Blob, Data, Entry, ListKind, Map, MapKind, Value};
+pub use version::{Range as VersionRange, Version};
+pub use writer::Writer;

@@ -1,0 +1,173 @@
+//! A parsed template. Spans count from the start of its text.
+
+use smol_str::SmolStr;
+
+use super::{Function, Mend};
+use crate::text::Span;
+
+pub struct Template {
+    pub source: Box<str>,
+    pub body: Vec<Node>,
+    pub definitions: Vec<Definition>,
+    /// What Go refuses to parse. The rest of the template is there all the same.
+    pub errors: Vec<SyntaxError>,
+    /// Every action and comment with its braces, in order.
+    pub actions: Vec<Span>,
+}
+
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+    pub is_unknown_function: bool,
+    pub mend: Option<Mend>,
+}
+
+/// A `define` or a `block`.
+pub struct Definition {
+    pub name: Name,
+    /// From its opening action to its `end`.
+    pub extent: Span,
+    pub body: Vec<Node>,
+}
+
+#[derive(Clone)]
+pub struct Name {
+    pub text: SmolStr,
+    pub span: Span,
+}
+
+pub enum Node {
+    Text(Span),
+    Action(Action),
+    Control(Control),
+    /// `template "name" argument`.
+    Call(Name, Action),
+    Break,
+    Continue,
+}
+
+pub struct Action {
+    pub span: Span,
+    pub pipeline: Pipeline,
+}
+
+/// An `if`, `with` or `range` with its `else` branches.
+pub struct Control {
+    pub branches: Vec<Branch>,
+    /// The least indentation of the lines that are written in it, if there are any.
+    pub indent: Option<usize>,
+}
+
+pub struct Branch {
+    pub keyword: Keyword,
+    /// For a plain `else`, its pipeline is empty.
+    pub head: Action,
+    pub body: Vec<Node>,
+    /// The text between its head and the next action of its control.
+    pub extent: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keyword {
+    If,
+    With,
+    Range,
+    Else,
+}
+
+#[derive(Default)]
+pub struct Pipeline {
+    pub variables: Vec<Name>,
+    /// Whether the variables are given with `=` and not `:=`.
+    pub assigns: bool,
+    pub commands: Vec<Command>,
+}
+
+/// A function or method and its arguments, or a lone value. It is never empty.
+pub struct Command {
+    pub operands: Vec<Operand>,
+}
+
+pub struct Operand {
+    /// Of the term and all its fields.
+    pub span: Span,
+    pub term: Term,
+    /// Each span leaves out the dot.
+    pub fields: Vec<Name>,
+}
+
+pub enum Term {
+    Dot,
+    /// With its dollar sign.
+    Variable(SmolStr),
+    Function(&'static Function),
+    Group(Box<Pipeline>),
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(SmolStr),
+    /// What could not be read. Its value is unknown.
+    Broken,
+}
+
+impl Command {
+    /// The first name of the function that it calls.
+    pub fn function(&self) -> Option<&'static str> {
+        if let Term::Function(function) = self.operands[0].term { function.names.split(' ').next() } else { None }
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.operands[0].span.start, self.operands[self.operands.len() - 1].span.end)
+    }
+}
+
+impl Operand {
+    pub fn as_str(&self) -> Option<&SmolStr> {
+        if let Term::Str(text) = &self.term { Some(text) } else { None }
+    }
+}
+
+impl Pipeline {
+    pub fn calls(&self, name: &str) -> bool {
+        let mut found = false;
+        self.each_command(&mut |command| found |= command.function() == Some(name));
+        found
+    }
+
+    /// Visits its commands and those inside their parentheses.
+    pub fn each_command<'a>(&'a self, visit: &mut impl FnMut(&'a Command)) {
+        for command in &self.commands {
+            visit(command);
+            for operand in &command.operands {
+                if let Term::Group(inner) = &operand.term {
+                    inner.each_command(visit);
+                }
+            }
+        }
+    }
+}
+
+/// Visits the nodes of `body` and of its branches, in the order they are written.
+pub fn each_node<'a>(body: &'a [Node], visit: &mut impl FnMut(&'a Node)) {
+    for node in body {
+        visit(node);
+        if let Node::Control(control) = node {
+            control.branches.iter().for_each(|branch| each_node(&branch.body, visit));
+        }
+    }
+}
+
+impl Template {
+    /// Its own body, and then those of its definitions.
+    pub fn bodies(&self) -> impl Iterator<Item = &[Node]> {
+        std::iter::once(&self.body[..]).chain(self.definitions.iter().map(|it| &it.body[..]))
+    }
+
+    /// The action or comment that has `offset` between its braces.
+    pub fn action_at(&self, offset: u32) -> Option<Span> {
+        let action = *self.actions[..self.actions.partition_point(|it| it.start + 2 <= offset)].last()?;
+        let closer = if self.source[action.range()].ends_with("}}") { 2 } else { 0 };
+        (offset + closer <= action.end).then_some(action)
+    }
+}
