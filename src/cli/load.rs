@@ -74,7 +74,8 @@ impl Loaded {
         let first = self.targets.len();
         let files = own.into_iter().filter_map(|path| workspace.file(path).cloned());
         self.targets.extend(files.map(|file| Target { file, workspace: self.workspaces.len() }));
-        let crds: BTreeSet<&PathBuf> = self.targets[first..].iter().flat_map(|it| &it.file.settings.crds).collect();
+        let crds: BTreeSet<&PathBuf> =
+            self.targets[first..].iter().flat_map(|it| it.file.settings.definition_paths()).collect();
         let matters = |it: &Failure| is_in_paths(&it.path) || crds.iter().any(|crds| it.path.starts_with(crds));
         self.failures.extend(loader.take_failures().into_iter().filter(matters));
         self.workspaces.push(workspace);
@@ -194,7 +195,7 @@ fn isolate(loaded: &mut Loaded, loader: &Loader) {
     let mut with_crds = BTreeMap::new();
     loaded.workspaces.clear();
     for (at, target) in loaded.targets.iter_mut().enumerate() {
-        let plan = Plan { crds: target.file.settings.crds.clone(), ..Plan::default() };
+        let plan = Plan { crds: target.file.settings.definition_paths().cloned().collect(), ..Plan::default() };
         let start = with_crds.entry(plan.crds.clone()).or_insert_with(|| {
             let (mut loader, mut workspace) = (loader.clone(), loader.workspace());
             loader.follow(plan.clone(), &mut workspace, &());

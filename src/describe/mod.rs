@@ -4,6 +4,9 @@ pub mod autoscaler;
 pub mod budget;
 pub mod downward;
 pub mod markdown;
+pub mod network;
+pub mod permissions;
+pub mod pod_security;
 pub mod probe;
 pub mod qos;
 mod quota;
@@ -11,7 +14,9 @@ pub mod runtime;
 pub mod scheduling;
 mod selection;
 pub mod sizing;
+mod traffic;
 
+use crate::kube::route;
 use crate::model::Scope;
 use crate::yaml::Node;
 
@@ -29,7 +34,10 @@ pub fn insights<'a>(scope: &Scope<'a>) -> Vec<Insight<'a>> {
         "HorizontalPodAutoscaler" => autoscaler::of_hpa(scope),
         "ResourceQuota" => Vec::from_iter(quota::insight(scope)),
         "PodDisruptionBudget" => budget::insight(scope).into_iter().chain(selection::insight(scope)).collect(),
-        "Service" => Vec::from_iter(selection::insight(scope)),
+        "Service" => selection::insight(scope).into_iter().chain(traffic::of_service(scope)).collect(),
+        _ if route::is_ingress(scope.object) || route::is_gateway_route(scope.object) => {
+            Vec::from_iter(traffic::of_route(scope))
+        }
         _ => Vec::from_iter(autoscaler::of_workload(scope)),
     }
 }

@@ -1,5 +1,6 @@
 //! Findings and their fixes: `validation` is what the API server refuses, `rules` what it accepts but will hurt.
 
+mod admission;
 mod autofix;
 mod checker;
 mod consequences;

@@ -82,9 +82,20 @@ impl Example {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    use super::rules::{permissions, traffic};
     use super::validation::{ALL, constraints, helm, schema};
-    static RULES: LazyLock<Vec<&Rule>> =
-        LazyLock::new(|| [ALL, helm::ALL, schema::RULES, constraints::rules::ALL, super::rules::ALL].concat());
+    static RULES: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
+        [
+            ALL,
+helm::ALL, schema::RULES,
+            constraints::rules::ALL,
+            super::admission::ALL,
+            super::rules::ALL,
+            traffic::ALL,
+            permissions::ALL,
+        ]
+        .concat()
+    });
     RULES.iter().copied()
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Each figure is computed once, here, and carries its reasons. Nothing here words a message or touches a file.
 
+pub mod admission_policy;
+pub mod admitted;
 mod autoscaler;
 mod command;
 mod cpu;
@@ -10,16 +12,22 @@ pub mod custom_kinds;
 mod disruption;
 pub mod downward;
 mod host;
+pub mod image;
 pub mod jvm;
 mod limit_range;
+pub mod network;
 mod object;
 mod pod;
+pub mod pod_security;
+pub mod ports;
 mod probe;
 mod qos;
 mod quantity;
 mod quota;
+pub mod rbac;
 pub mod reference;
 mod resources;
+pub mod route;
 pub mod runtime;
 pub mod scheduling;
 mod selector;
@@ -43,7 +51,7 @@ pub use quota::{Allowance, Quota, Tenant, Usage};
 pub use reference::{NameKind, Reference, Referent, references};
 pub use resources::{Amount, AmountSource, Amounts, CPU, MEMORY, Resources, Side};
 pub use scheduling::{Machine, NodePool};
-pub use selector::Selector;
+pub use selector::{Selector, is_added_to_pods};
 pub use shape::pods_by_shape;
 pub use site::{Dimension, Purpose, Site, sites};
 pub use value::Value;

@@ -1,6 +1,15 @@
 //! Label selectors.
 
+use super::Value;
 use crate::yaml::Node;
+
+/// How the labels start that controllers add to pods, which no template shows.
+const ADDED_TO_PODS: &[&str] =
+    &["statefulset.kubernetes.io/", "apps.kubernetes.io/", "batch.kubernetes.io/", "job-name", "pod-template-hash"];
+
+pub fn is_added_to_pods(label: &str) -> bool {
+    ADDED_TO_PODS.iter().any(|prefix| label.starts_with(prefix))
+}
 
 /// The `matchLabels` and `matchExpressions` of a selector, all of which must hold.
 #[derive(Clone, Copy)]
@@ -36,6 +45,32 @@ impl<'a> Selector<'a> {
     /// Whether it certainly matches these labels. Placeholders match when they are spelt the same.
     pub fn matches(&self, labels: Node) -> bool {
         self.matches_by(|key| Some(labels.get(key)).filter(|value| value.is_written()).map(Node::text))
+    }
+
+    /// Whether it matches, or `None` where that hangs on something unknown.
+    pub fn decide<'l>(&self, label: impl Fn(&str) -> Value<&'l str>) -> Option<bool> {
+        let known = |key: &str| label(key).map(Some).or(None);
+        let pairs = self.pairs.entries().map(|(key, value)| Some(known(key)? == Some(value.str()?)));
+        let expressions = self.expressions.iter().flat_map(|list| list.items());
+        let expressions =
+            expressions.map(|it| Some(holds(it, known(it.get("key").str()?)?)).filter(|_| it.is_certain()));
+        let mut verdict = self.node.is_certain().then_some(true);
+        for part in pairs.chain(expressions) {
+            match part {
+                Some(false) => return part,
+                Some(true) => {}
+                None => verdict = None,
+            }
+        }
+        verdict
+    }
+
+    /// Whether it matches the pods that are made from `template`.
+    pub fn decide_for_pods(&self, template: Node) -> Option<bool> {
+        self.decide(|key| match Value::read(template.at("metadata.labels").get(key), Node::str) {
+            Value::Absent if is_added_to_pods(key) => Value::Unknown,
+            label => label,
+        })
     }
 
     pub fn matches_by<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {

@@ -3,6 +3,11 @@
 use super::index::hash;
 use crate::kube::{GroupKind, Object, custom_kinds};
 
+/// Stands for any namespace, in a question about workloads or about one of [`ACROSS_NAMESPACES`].
+pub const EVERY_NAMESPACE: &str = "*";
+
+const ACROSS_NAMESPACES: [&str; 6] = ["HTTPRoute", "Ingress", "NetworkPolicy", "Role", "RoleBinding", "ServiceAccount"];
+
 /// What tells an object from all others in a cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ObjectKey<'a> {
@@ -70,6 +75,9 @@ impl Query {
         let key = ObjectKey { kind, namespace, name: object.name() };
         let mut queries = Vec::with_capacity(8);
         queries.extend([Self::named(key), Self::of_kind(kind, namespace)]);
+        if ACROSS_NAMESPACES.contains(&kind.name) {
+            queries.push(Self::of_kind(kind, EVERY_NAMESPACE));
+        }
         if object.is_custom() {
             // Only its CRD, which may be read later, says whether it has a namespace.
             queries.extend([Self::named(ObjectKey { namespace: "", ..key }), Self::of_kind(kind, "")]);
@@ -78,7 +86,7 @@ impl Query {
             queries.push(Self::making_secret(namespace, secret.text()));
         }
         if let Some(template) = object.pod_template() {
-            queries.push(Self::workloads(namespace));
+            queries.extend([Self::workloads(namespace), Self::workloads(EVERY_NAMESPACE)]);
             let labels = template.at("metadata.labels").entries();
             queries.extend(labels.map(|(key, value)| Self::labelled(namespace, (key, value.text()))));
         } else if let Some(selector) = object.pod_selector() {

@@ -1,5 +1,6 @@
 //! What is deployed: files, the units that renderers make of them, and how an object finds those beside it.
 
+mod admission;
 pub mod cache;
 mod cancellation;
 mod cluster;
@@ -11,7 +12,9 @@ mod index;
 mod key;
 pub mod library;
 mod links;
+mod namespaces;
 mod patch_schema;
+mod permissions;
 mod policies;
 mod problem;
 mod reads;
@@ -21,13 +24,16 @@ mod scope;
 pub mod secrets;
 mod selection;
 pub mod settings;
+mod traffic;
 mod unit;
 mod workspace;
 
+pub use admission::BoundPolicy;
 pub use cache::Remote;
 pub use cancellation::{Cancellation, Cancelled, cancellable};
 pub use file::{File, Files};
 pub use index::{SharedMap, hash};
+pub use key::EVERY_NAMESPACE;
 pub use patch_schema::{OPERATIONS, PatchSchema, pointer};
 pub use problem::{Problem, ProblemKind};
 pub use reads::Reads;

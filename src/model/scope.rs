@@ -82,7 +82,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The namespace of an object of `kind` that states this one. Whether it has any comes from the kind's schema.
-    fn namespace_for<'n>(&self, kind: GroupKind, stated: &'n str) -> &'n str {
+    pub(super) fn namespace_for<'n>(&self, kind: GroupKind, stated: &'n str) -> &'n str {
         let by_definition = || {
             self.definitions(kind.group, kind.name).first().is_none_or(|it| it.spec().get("scope").text() != "Cluster")
         };

@@ -10,17 +10,19 @@ use serde_json::{Map, Value};
 
 use super::cache::Cache;
 use super::helm::ReleaseSettings;
-use crate::kube::{Features, Gate, GateSettings, NodePool, Version};
+use crate::kube::{Features, Gate, GateSettings, NodePool, Version, pod_security};
 use crate::vfs::Disk;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 12] = [
+pub const KEYS: [&str; 14] = [
     "kubernetes-version",
     "feature-gates",
     "exclude",
     "rules",
     "crds",
     "charts",
+    "policies",
+    "pod-security",
     "scopes",
     "node-pools",
     "kustomize-load-restrictor",
@@ -41,6 +43,10 @@ pub struct Settings {
     pub charts: Vec<ReleaseSettings>,
     /// What the flags say of every chart.
     pub release: ReleaseSettings,
+    /// Files and folders that are read only for admission policies, their bindings and their parameters.
+    pub policies: Vec<PathBuf>,
+    /// The level that is enforced in namespaces that are not in view.
+    pub pod_security: Option<pod_security::Level>,
     pub load_restrictor: LoadRestrictor,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
@@ -75,6 +81,11 @@ impl Settings {
         Features { version: self.kubernetes_version, gates: self.feature_gates }
     }
 
+    /// The files and folders that are read for what they define, and not checked.
+    pub fn definition_paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.crds.iter().chain(&self.policies)
+    }
+
     pub fn scope_of(&self, file: &Path) -> Option<&DeclaredScope> {
         self.scopes.iter().find(|scope| scope.paths.iter().any(|path| file.starts_with(path)))
     }
@@ -98,6 +109,8 @@ pub struct Overrides {
     pub crds: Option<Vec<PathBuf>>,
     pub charts: Option<Vec<ReleaseSettings>>,
     pub release: Option<ReleaseSettings>,
+    pub policies: Option<Vec<PathBuf>>,
+    pub pod_security: Option<pod_security::Level>,
     pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
     pub node_pools: Option<Vec<NodePool>>,
@@ -141,6 +154,8 @@ impl Overrides {
                 "schemas" => typed(value).map(|it| overrides.schemas = Some(it)),
                 "cache" => typed(value).map(|it| overrides.cache = Some(it)),
                 "repository-urls" => typed(value).map(|it| overrides.repository_urls = Some(it)),
+                "policies" => typed(value).map(|it| overrides.policies = Some(it)),
+                "pod-security" => typed(value).map(|it| overrides.pod_security = Some(it)),
                 "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
                 "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
@@ -168,6 +183,8 @@ impl Overrides {
             charts: self.charts.as_ref().or(weaker.charts.as_ref()).cloned(),
             release: self.release.as_ref().or(weaker.release.as_ref()).cloned(),
             crds: self.crds.as_ref().or(weaker.crds.as_ref()).cloned(),
+            policies: self.policies.as_ref().or(weaker.policies.as_ref()).cloned(),
+            pod_security: self.pod_security.or(weaker.pod_security),
             load_restrictor: self.load_restrictor.or(weaker.load_restrictor),
             schemas: self.schemas.as_ref().or(weaker.schemas.as_ref()).cloned(),
             cache: self.cache.as_ref().or(weaker.cache.as_ref()).cloned(),
@@ -185,6 +202,8 @@ impl Overrides {
             charts: self.charts.clone().unwrap_or_default(),
             release: self.release.clone().unwrap_or_default(),
             crds: self.crds.clone().unwrap_or_default(),
+            policies: self.policies.clone().unwrap_or_default(),
+            pod_security: self.pod_security,
             load_restrictor: self.load_restrictor.unwrap_or_default(),
             schemas: self.schemas.clone().unwrap_or_default(),
             cache: Cache::choose(self.cache.as_deref()),
@@ -234,6 +253,7 @@ pub fn canonical_key(key: &str) -> &str {
         "kustomizeLoadRestrictor" => "kustomize-load-restrictor",
         "featureGates" => "feature-gates",
         "repositoryUrls" => "repository-urls",
+        "podSecurity" => "pod-security",
         "nodePools" => "node-pools",
         _ => key,
     }

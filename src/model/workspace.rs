@@ -15,10 +15,10 @@ use crate::text::Span;
 use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
 use crate::yaml::{Document, MAX_FILE_BYTES, Place};
 
-/// Why a file is read for its CustomResourceDefinitions alone.
+/// Why a file is read only for what it defines: CustomResourceDefinitions, or admission policies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DefinitionSource {
-    /// `--crds` or the `crds` setting names it. Its CRDs come before the workspace's.
+    /// `--crds`, or the setting `crds` or `policies`, names it. Its CRDs come before the workspace's.
     Setting,
     /// `exclude` covers it. Its CRDs come after the workspace's.
     ExcludedFile,
@@ -123,9 +123,12 @@ impl Workspace {
         self.files.values()
     }
 
-    /// Adds, replaces or removes a file that is read only for its CustomResourceDefinitions.
+    /// Adds, replaces or removes a file that is read only for what it defines.
     pub fn set_definitions(&mut self, path: Arc<Path>, source: DefinitionSource, file: Option<Arc<File>>) {
-        let is_definition = |object: &&Arc<Object>| object.built_in_kind() == "CustomResourceDefinition";
+        // A policy's parameters may be of any kind.
+        let is_definition = |object: &&Arc<Object>| {
+            source == DefinitionSource::Setting || object.built_in_kind() == "CustomResourceDefinition"
+        };
         if file.is_some() || self.definition_files.contains_key(&(path.clone(), source)) {
             self.renderers.iter_mut().for_each(|renderer| renderer.update_definitions());
         }

@@ -136,7 +136,7 @@ impl Loader {
         let mut updates: Vec<_> =
             known.extract_if(|path, _| !paths.contains(path)).map(|it| update(it.0, None)).collect();
         paths.retain(|path| known.get(path).is_none_or(|revision| self.fs.entry(path) != Entry::File(*revision)));
-        let read = |path: Arc<Path>| (source::read(&*self.fs, &path, Interest::Definitions, &Arc::default()), path);
+        let read = |path: Arc<Path>| (source::read(&*self.fs, &path, Interest::Manifests, &Arc::default()), path);
         for ((revision, outcome), path) in paths.into_par_iter().map(read).collect::<Vec<_>>() {
             let outcome = outcome.and_then(|file| match file.as_ref().and_then(|it| it.stream.refusal()) {
                 Some(reason) => Err(Failure::new(&path, reason)),

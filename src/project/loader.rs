@@ -223,7 +223,7 @@ impl Loader {
         }
         self.load_inputs(&changed, store);
         let settings = self.files.values().map(|seen| &seen.resolved.settings);
-        let crds = settings.flat_map(|it| &it.crds).chain(&self.plan.crds).collect::<FxHashSet<_>>();
+        let crds = settings.flat_map(|it| it.definition_paths()).chain(&self.plan.crds).collect::<FxHashSet<_>>();
         self.load_crds(crds.into_iter().cloned().collect(), &changed, store, observer);
     }
 

@@ -1,5 +1,7 @@
 //! The `x-kubernetes-validations` of a CRD. Whatever cannot be evaluated for certain, and within bounds, is skipped.
 
+mod request;
+
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -13,6 +15,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+pub use self::request::{Evaluator, Verdict};
 use super::custom::literal;
 use super::{Constraint, Custom, Type, pattern};
 use crate::yaml::Node;
@@ -78,17 +81,29 @@ impl CelRule {
     }
 
     fn program(&self) -> Option<&IdedExpr> {
-        let compile = || {
-            let operators =
-                self.source.matches(|it| "+-*/%.[<>=?!".contains(it)).count() + self.source.matches(" in ").count();
-            if self.source.len() > MOST_BYTES || operators > MOST_OPERATORS {
-                return None;
-            }
-            let parser = Parser::new().max_recursion_depth(MOST_BRACKETS).enable_optional_syntax(true);
-            let mut program = catch_unwind(AssertUnwindSafe(|| parser.parse(&self.source).ok())).ok()??;
-            meter(&mut program, 0).map(|_| program)
-        };
-        self.program.get_or_init(compile).as_ref()
+        self.program.get_or_init(|| compile(&self.source)).as_ref()
+    }
+}
+
+fn compile(source: &str) -> Option<IdedExpr> {
+    let operators = source.matches(|it| "+-*/%.[<>=?!".contains(it)).count() + source.matches(" in ").count();
+    if source.len() > MOST_BYTES || operators > MOST_OPERATORS {
+        return None;
+    }
+    let parser = Parser::new().max_recursion_depth(MOST_BRACKETS).enable_optional_syntax(true);
+    let mut program = catch_unwind(AssertUnwindSafe(|| parser.parse(source).ok())).ok()??;
+    meter(&mut program, 0).map(|_| program)
+}
+
+impl Breach {
+    /// `None` for an error that the server need not share.
+    fn of(error: ExecutionError) -> Option<Self> {
+        match error {
+            ExecutionError::NoSuchKey(name) => Some(Self::Missing(name.to_string())),
+            ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => Some(Self::DividesByZero),
+            ExecutionError::IndexOutOfBounds(_) => Some(Self::PastTheEnd),
+            _ => None,
+        }
     }
 }
 
@@ -114,12 +129,7 @@ impl Custom {
                     Ok(value) => (value == cel::Value::Bool(false)).then_some(Breach::False),
                     // The server fills in some of an object's metadata before it runs the rules.
                     Err(_) if rule.source.contains("metadata") || !fails_alike(program, true) => None,
-                    Err(ExecutionError::NoSuchKey(name)) => Some(Breach::Missing(name.to_string())),
-                    Err(ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_)) => {
-                        Some(Breach::DividesByZero)
-                    }
-                    Err(ExecutionError::IndexOutOfBounds(_)) => Some(Breach::PastTheEnd),
-                    Err(_) => None,
+                    Err(error) => Breach::of(error),
                 }
             };
             self.rules.iter().filter_map(|rule| Some((rule, breach(rule)?))).collect()

@@ -8,6 +8,8 @@ pub enum Fault<'a> {
     /// It stops making sense at this token, which is empty at the end.
     Syntax(&'a str),
     Undeclared(&'a str),
+    /// What is called, and the function that was meant.
+    Function(&'a str, &'static str),
     /// It is one literal, of another type than the one that is needed.
     Literal,
 }
@@ -42,6 +44,9 @@ pub fn fault<'a>(source: &'a str, variables: &[&str], outcome: Outcome) -> Optio
     if let Some(name) = undeclared(&tokens, variables) {
         return Some(Fault::Undeclared(name));
     }
+    if let Some(fault) = misspelt_function(&tokens) {
+        return Some(fault);
+    }
     let is_other_literal = match (&tokens[..], outcome) {
         ([only], Outcome::Bool) => !is_name(only),
         ([only], Outcome::String) => {
@@ -61,6 +66,44 @@ pub fn fields_of<'a>(variable: &str, source: &'a str) -> Vec<&'a str> {
         _ => None,
     };
     (0..tokens.len()).filter_map(field).collect()
+}
+
+/// Whether it has one of these names, or runs of names such as `a.b`, as a field or as a quoted key.
+pub fn mentions(source: &str, paths: &[&str]) -> bool {
+    let is_there = |path: &&str| {
+        path.split('.').all(|name| source.contains(name)) && {
+            let names: Vec<&str> = source.split(|it| !is_word(it)).filter(|name| !name.is_empty()).collect();
+            names.windows(path.split('.').count()).any(|run| run.iter().copied().eq(path.split('.')))
+        }
+    };
+    paths.iter().any(is_there)
+}
+
+/// The runs of fields that follow `variable`, such as `spec.replicas`.
+pub fn paths_from<'a>(variable: &str, source: &'a str) -> Vec<Vec<&'a str>> {
+    let mut tokens = tokens(source).unwrap_or_default();
+    tokens.retain(|token| *token != "?");
+    let path = |at: usize| {
+        let (mut rest, mut names) = (&tokens[at + 1..], Vec::new());
+        while let [".", name, after @ ..] | ["[", name, "]", after @ ..] = rest {
+            names.push(name.trim_matches(['\'', '"']));
+            rest = after;
+        }
+        names
+    };
+    (0..tokens.len()).filter(|at| tokens[*at] == variable).map(path).collect()
+}
+
+/// A called name that differs from a function's only by a slip. Each release adds functions, so no other is refused.
+fn misspelt_function<'a>(tokens: &[&'a str]) -> Option<Fault<'a>> {
+    const FUNCTIONS: &str = "all contains endsWith exists existsOne exists_one filter hasValue indexOf isSorted lowerAscii matches orValue \
+                             quantity replace size split startsWith substring upperAscii";
+    let called = tokens.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]);
+    called.filter(|name| !FUNCTIONS.split(' ').any(|it| it == *name)).find_map(|name| {
+        let is_near =
+            |it: &&str| it.eq_ignore_ascii_case(name) || (it.len() > 4 && strsim::osa_distance(it, name) == 1);
+        Some(Fault::Function(name, FUNCTIONS.split(' ').find(is_near)?))
+    })
 }
 
 fn is_word(character: char) -> bool {

@@ -32,8 +32,12 @@ impl BuiltInKind {
     }
 
     pub fn resource(&self) -> String {
-        let name = self.name().to_ascii_lowercase();
-        match name.strip_suffix('y') {
+        Self::plural(self.name())
+    }
+
+    pub fn plural(kind: &str) -> String {
+        let name = kind.to_ascii_lowercase();
+        match name.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e', 'o'])) {
             Some(stem) => format!("{stem}ies"),
             None if name == "endpoints" => name,
             None if name.ends_with('s') => name + "es",

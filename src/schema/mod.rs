@@ -19,7 +19,7 @@ mod removed;
 mod tests;
 mod version;
 
-pub use cel::{Breach, Budget};
+pub use cel::{Breach, Budget, Evaluator, Verdict};
 pub use constraints::{Constraint, Measure, Relation};
 pub use cursor::{Field, Schema, Type};
 pub use custom::{Custom, Definition};

@@ -304,7 +304,8 @@ impl State {
         let outside = self.documents.keys().filter(is_outside).filter_map(|path| path.parent());
         // A file outside any project may well lie in $HOME or /tmp, whose subfolders are no business of ours.
         roots.extend(outside.map(|folder| Root::around(&Disk, folder, Depth::OwnFiles)));
-        let crds: BTreeSet<&PathBuf> = self.documents.values().flat_map(|it| &it.buffer.file.settings.crds).collect();
+        let crds: BTreeSet<&PathBuf> =
+            self.documents.values().flat_map(|it| it.buffer.file.settings.definition_paths()).collect();
         let plan = Plan { roots: Vec::from_iter(roots), named: Vec::new(), crds: crds.into_iter().cloned().collect() };
         if self.plan.as_ref() != Some(&plan) {
             self.plan = Some(plan.clone());

@@ -3,6 +3,7 @@
 mod anchors;
 mod basic;
 pub mod command;
+pub mod pod_security;
 pub mod probes;
 pub mod resources;
 pub mod units;

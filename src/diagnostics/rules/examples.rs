@@ -1,6 +1,8 @@
 //! Objects that the examples of several rules stand beside.
 
-pub const DEPLOYMENT: &str = "
+macro_rules! web_deployment {
+    () => {
+        "
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
@@ -13,7 +15,25 @@ spec:
       - name: web
         image: web:1
         ports: [{name: http, containerPort: 8080}]
-        resources: {requests: {cpu: 500m}}";
+        resources: {requests: {cpu: 500m}}"
+    };
+}
+
+macro_rules! web_service {
+    () => {
+        "
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  selector: {app: web}
+  ports: [{port: 80, targetPort: 8080}]"
+    };
+}
+
+pub const DEPLOYMENT: &str = web_deployment!();
+pub const SERVICE: &str = web_service!();
+pub const DEPLOYMENT_AND_SERVICE: &str = concat!(web_deployment!(), "\n---", web_service!());
 
 pub const AUTOSCALER: &str = "
 apiVersion: autoscaling/v2

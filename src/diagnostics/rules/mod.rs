@@ -3,7 +3,9 @@
 mod anti_affinity_too_strict;
 mod budget_blocks_drain;
 mod budget_overlap;
+mod claim_volume_mismatch;
 pub mod cpu_byte_suffix;
+mod credential_in_env;
 mod decimal_memory_unit;
 mod downward_cpu_rounded;
 pub(super) mod duplicate_object;
@@ -13,6 +15,7 @@ mod exec_single_string;
 pub mod fractional_bytes;
 mod gomaxprocs_above_limit;
 mod heap_above_limit;
+mod host_access;
 mod hpa_duplicate;
 mod hpa_fixed_replicas;
 mod hpa_missing_request;
@@ -20,6 +23,7 @@ mod hpa_unknown_container;
 mod hpa_unscalable_target;
 mod hpa_vpa_conflict;
 mod init_inflates_request;
+mod invalid_image;
 mod jvm_default_heap;
 mod jvm_will_not_start;
 mod liveness_checks_dependencies;
@@ -29,12 +33,17 @@ mod low_cpu_limit;
 pub mod memory_too_small;
 mod missing_key;
 mod missing_reference;
+mod missing_sub_path;
 mod mixed_memory_units;
 mod no_memory_limit;
 pub mod no_node_fits;
 mod no_readiness_probe;
 mod no_requests;
 mod no_spread;
+mod non_root_as_root;
+pub(super) mod permissions;
+mod port_conflict;
+mod pre_stop_outlasts_grace;
 mod probe_service_port;
 mod probe_timeout_above_period;
 mod probe_unknown_port;
@@ -43,8 +52,13 @@ mod runtime_size_spelling;
 mod selector_matches_nothing;
 mod service_unknown_port;
 mod shell_syntax_without_shell;
+mod single_node_claim;
+#[cfg(test)]
+mod startup_tests;
 #[cfg(test)]
 mod tests;
+pub(super) mod traffic;
+mod unpinned_image;
 
 use super::Rule;
 
@@ -93,4 +107,16 @@ pub static ALL: &[&Rule] = &[
     &missing_key::RULE,
     &missing_reference::MISSPELT,
     &missing_reference::MISSING,
+    &invalid_image::RULE,
+    &non_root_as_root::RULE,
+    &missing_sub_path::RULE,
+    &port_conflict::RULE,
+    &pre_stop_outlasts_grace::RULE,
+    &single_node_claim::RULE,
+    &claim_volume_mismatch::RULE,
+    &unpinned_image::RULE,
+    &credential_in_env::RULE,
+    &host_access::PRIVILEGED,
+    &host_access::NAMESPACE,
+    &host_access::MOUNT,
 ];

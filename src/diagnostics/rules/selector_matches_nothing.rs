@@ -17,17 +17,13 @@ pub static RULE: Rule = Rule {
     check: Check::Object(check),
 };
 
-/// Labels that controllers add to pods, which no template shows.
-const ADDED: &[&str] =
-    &["statefulset.kubernetes.io/", "apps.kubernetes.io/", "batch.kubernetes.io/", "job-name", "pod-template-hash"];
-
 fn check<'a>(cx: &mut Context<'a>) {
     let Some(selector) =
         cx.object.pod_selector().filter(|it| it.node.is_certain() && cx.object.kind() != "NetworkPolicy")
     else {
         return;
     };
-    let is_added = selector.pairs().any(|(key, _)| ADDED.iter().any(|prefix| key.starts_with(prefix)));
+    let is_added = selector.pairs().any(|(key, _)| kube::is_added_to_pods(key));
     if is_added || !cx.scope.selected_by(&selector).is_absent() {
         return;
     }

@@ -6,6 +6,7 @@ mod ignore;
 mod keys;
 mod kinds;
 mod names;
+mod permissions;
 mod quantities;
 mod snippet;
 mod spot;
@@ -83,6 +84,7 @@ const PROVIDERS: &[Provider] = &[
     kinds::api_versions,
     names::declared,
     names::labels,
+    permissions::rule_words,
     downward::paths,
     quantities::resource_names,
     quantities::amounts,

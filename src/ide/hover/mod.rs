@@ -1,5 +1,6 @@
 //! Hover: a chain of providers, each of which may add a section.
 
+mod access;
 mod field;
 mod figures;
 mod meaning;
@@ -29,6 +30,9 @@ const PROVIDERS: &[Provider] = &[
     meaning::hover,
     figures::insight,
     figures::scheduling,
+    access::pod_security,
+    access::reachability,
+    access::permissions,
 ];
 
 impl Analysis<'_> {

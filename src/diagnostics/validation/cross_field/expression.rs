@@ -17,6 +17,10 @@ pub fn compiles(cx: &mut Context, node: Node, variables: &[&str], outcome: Outco
             let given = phrase::list(variables.iter().map(|it| code(it)), "and");
             format!("{} is not declared. This CEL expression is given {given}, and text needs quotes.", code(name))
         }
+        Some(Fault::Function(name, near)) => {
+            meant = Some(near);
+            format!("CEL has no function {}.", code(name))
+        }
         Some(Fault::Literal) if outcome == Outcome::Bool => "This CEL expression must be true or false.".to_owned(),
         Some(Fault::Literal) => "This CEL expression must give a string.".to_owned(),
     };

@@ -1,0 +1,11 @@
+//! What a cluster's own admission settings refuse, though the object itself is valid.
+
+mod pod_security;
+mod policy;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use super::Rule;
+
+pub static ALL: &[&Rule] = &[&pod_security::RULE, &pod_security::LABEL, &policy::RULE];

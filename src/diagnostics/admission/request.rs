@@ -1,0 +1,144 @@
+//! The inputs that the server gives to a policy's expressions.
+
+use serde_json::{Value as Json, json};
+
+use crate::kube::admission_policy::Request;
+use crate::kube::admitted::{complete_pod, decoded, filled_in};
+use crate::kube::network::{NAMESPACE_LABEL, Namespace};
+use crate::kube::{Object, Value};
+use crate::model::Scope;
+use crate::schema::{BuiltInKind, Evaluator};
+
+/// What only the cluster knows of any request.
+const LIVE: [&str; 10] = [
+    "authorizer",
+    "userInfo",
+    "dryRun",
+    "request.options",
+    "uid",
+    "creationTimestamp",
+    "managedFields",
+    "generation",
+    "resourceVersion",
+    "object.status",
+];
+
+/// The name of the object's kind in a URL. Without its CRD, it is taken to be the usual plural.
+pub fn resource_name(scope: &Scope) -> String {
+    let object = scope.object;
+    let defined =
+        || Some(scope.definitions(object.group(), object.kind()).first()?.spec().at("names.plural").str()?.to_owned());
+    object
+        .known_kind()
+        .map(BuiltInKind::resource)
+        .or_else(defined)
+        .unwrap_or_else(|| BuiltInKind::plural(object.kind()))
+}
+
+/// The request that creates the object and, for a workload, the one that creates a Pod.
+pub fn requests<'a>(scope: &Scope<'a>, resource: &'a str) -> Vec<Request<'a>> {
+    let object = scope.object;
+    let namespace = match object.built_in_kind() {
+        "Namespace" => Some(Namespace { name: object.name(), labels: Some(object.root().at("metadata.labels")) }),
+        _ => (!scope.key().namespace.is_empty()).then(|| scope.labelled_namespace()),
+    };
+    let version = object.api_version().rsplit('/').next().unwrap_or_default();
+    let own = Request {
+        group: object.group(),
+        version,
+        kind: object.kind(),
+        resource,
+        name: Some(object.name()),
+        namespace,
+        root: object.root(),
+    };
+    let template =
+        object.pod_template().filter(|_| !object.is_custom() && !matches!(object.kind(), "Pod" | "PodTemplate"));
+    let pod = template.map(|root| Request {
+        group: "",
+        version: "v1",
+        kind: "Pod",
+        resource: "pods",
+        name: None,
+        namespace,
+        root,
+    });
+    [own].into_iter().chain(pod).collect()
+}
+
+/// An object as the server holds it, unless a part of it is unknown.
+pub fn stored(scope: &Scope, object: &Object) -> Option<Json> {
+    let (root, mut scope) = (object.root(), scope.clone());
+    scope.object = object;
+    let mut json = match scope.schema() {
+        _ if !root.is_certain() => return None,
+        Some(schema) => schema.custom().map_or_else(|| decoded(root, schema), |custom| custom.completed(root)),
+        None => root.to_json(),
+    };
+    if object.built_in_kind() == "Namespace" {
+        let labels = json.get_mut("metadata")?.as_object_mut()?.entry("labels").or_insert(json!({}));
+        labels.as_object_mut()?.insert(NAMESPACE_LABEL.to_owned(), object.name().into());
+    }
+    Some(json)
+}
+
+pub fn evaluator(scope: &Scope, request: &Request) -> Option<Evaluator> {
+    let mut evaluator = Evaluator::default();
+    let mut object = match request.name {
+        Some(_) => stored(scope, scope.object)?,
+        None => {
+            evaluator.leave_unknown([
+                "metadata.name",
+                "request.name",
+                "generateName",
+                "ownerReferences",
+                "pod.template.hash",
+                "statefulset.kubernetes.io",
+                "job.name",
+            ]);
+            let mut pod = decoded(Some(request.root).filter(|it| it.is_certain())?, scope.schema_at(request.root)?);
+            pod.as_object_mut()?.extend([("apiVersion".to_owned(), json!("v1")), ("kind".to_owned(), json!("Pod"))]);
+            pod
+        }
+    };
+    evaluator.leave_unknown(LIVE);
+    // What is written is kept, so only a field that is written nowhere is left to the server.
+    let is_written = |name: &str| {
+        request.kind != "Secret"
+            && request.root.at("spec").get(name).is_set()
+            && !matches!(name, "tolerations" | "limits" | "behavior")
+    };
+    let filled = if scope.object.is_custom() { &[] } else { filled_in(request.kind) };
+    let has_only_data = request.kind == "Secret" && request.root.get("stringData").is_absent();
+    evaluator.leave_unknown(filled.iter().copied().filter(|name| !is_written(name) && !has_only_data));
+    if request.resource == "pods" && request.group.is_empty() {
+        complete_pod(&mut object);
+        if !scope.policies("LimitRange").is_empty() {
+            evaluator.leave_unknown(["resources"]);
+        }
+    }
+    let namespace = request.namespace.map_or("", |it| it.name);
+    match (request.namespace.filter(|_| request.resource != "namespaces"), scope.object.namespace()) {
+        (None, _) => evaluator.bind("namespaceObject", &Json::Null),
+        (Some(_), None) => evaluator.leave_unknown(["namespaceObject", "metadata.namespace", "request.namespace"]),
+        (Some(_), Some(name)) => {
+            object.get_mut("metadata")?.as_object_mut()?.insert("namespace".to_owned(), name.into());
+            match scope.namespace_named(name).map(|it| stored(scope, it)) {
+                Value::Known(Some(it)) => evaluator.bind("namespaceObject", &it),
+                _ => evaluator.leave_unknown(["namespaceObject"]),
+            }
+        }
+    }
+    let kind = json!({"group": request.group, "version": request.version, "kind": request.kind});
+    let resource = json!({"group": request.group, "version": request.version, "resource": request.resource});
+    let mut about = json!({
+        "operation": "CREATE", "name": request.name, "kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource,
+    });
+    if !namespace.is_empty() {
+        about["namespace"] = namespace.into();
+    }
+    evaluator.bind("request", &about);
+    evaluator.bind("object", &object);
+    evaluator.bind("oldObject", &Json::Null);
+    Some(evaluator)
+}

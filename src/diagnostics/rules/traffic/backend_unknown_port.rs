@@ -1,0 +1,51 @@
+use super::super::examples::{SERVICE, object};
+use crate::diagnostics::prelude::*;
+use crate::kube::{ports, route};
+
+pub static RULE: Rule = Rule {
+    id: "backend-unknown-port",
+    severity: Severity::Warning,
+    enabled: true,
+    traits: &[],
+    summary: "An Ingress or a Gateway API route that names a port number which its Service does not have.",
+    why: "A backend names the Service's `port`, not the container's. A few controllers fall back on the `targetPort`, \
+          but neither API promises that.",
+    example: Example::file(
+        object!("networking.k8s.io/v1", "Ingress", "  defaultBackend: {service: {name: web, port: {number: 443}}}"),
+        object!("networking.k8s.io/v1", "Ingress", "  defaultBackend: {service: {name: web, port: {number: 80}}}"),
+    )
+    .beside(SERVICE),
+    check: Check::Object(check),
+};
+
+fn check(cx: &mut Context) {
+    for backend in route::backends(cx.object) {
+        let (Some(number), Some(service)) = (backend.port.int(), cx.scope.service_of(&backend)) else { continue };
+        let (service, list) = (service.object, service.object.spec().get("ports"));
+        let is_alias = service.spec().get("type").text() == "ExternalName";
+        if is_alias
+            || list.is_empty()
+            || !service.spec().is_certain()
+            || route::service_port(service, backend.port).is_some()
+        {
+            continue;
+        }
+        let behind = list.items().find(|port| ports::target(*port).int() == Some(number)).map(|port| port.get("port"));
+        let offered: Vec<Node> =
+            behind.map_or_else(|| list.items().map(|port| port.get("port")).collect(), |port| vec![port]);
+        let numbers = phrase::list(offered.iter().filter_map(|port| Some(port.int()?.to_string())), "and");
+        let advice = if behind.is_some() {
+            format!("That is the pod's port, behind the Service's {numbers}")
+        } else {
+            format!("It has {numbers}")
+        };
+        let message =
+            format!("{} has no port {number}, so this backend does not resolve. {advice}.", code(&service.label()));
+        let change = |port: &Node| {
+            Fix::new(format!("Change to {}", port.int()?), edit::replace(backend.port, Literal::of(*port)))
+        };
+        cx.report(&RULE, backend.port, message)
+            .related(list, "the Service's ports")
+            .offer(offered.iter().take(5).filter_map(change));
+    }
+}

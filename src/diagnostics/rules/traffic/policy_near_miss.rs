@@ -1,0 +1,96 @@
+use super::super::examples::{DEPLOYMENT, object};
+use crate::diagnostics::prelude::*;
+use crate::kube::Selector;
+use crate::kube::network::Flow;
+use crate::model::{EVERY_NAMESPACE, Scope};
+
+pub static RULE: Rule = Rule {
+    id: "network-policy-near-miss",
+    severity: Severity::Warning,
+    enabled: true,
+    traits: &[],
+    summary: "A NetworkPolicy's selector that matches no workload, and is one slip away from one that does.",
+    why: "The policy protects nobody, or its rule allows nobody. A label that is right but for its key, such as `app` \
+          for `app.kubernetes.io/name`, is advice.",
+    example: Example::file(
+        object!("networking.k8s.io/v1", "NetworkPolicy", "  podSelector: {matchLabels: {app: wbe}}"),
+        object!("networking.k8s.io/v1", "NetworkPolicy", "  podSelector: {matchLabels: {app: web}}"),
+    )
+    .beside(DEPLOYMENT),
+    check: Check::Object(check),
+};
+
+/// Names that differ in a digit or in a last part, such as `db-1` and `db-b`, differ on purpose.
+fn is_slip(written: &str, meant: &str) -> bool {
+    let stem = |name: &str| match name.rsplit_once(['-', '_', '.']) {
+        Some((stem, last)) if last.len() == 1 => stem.to_owned(),
+        _ => name.replace(|it: char| it.is_ascii_digit(), ""),
+    };
+    let is_swap = || written.len() != meant.len() || strsim::hamming(written, meant) == Ok(2) || written.len() > 4;
+    written.eq_ignore_ascii_case(meant)
+        || (written.len().min(meant.len()) > 2
+            && strsim::osa_distance(written, meant) == 1
+            && is_swap()
+            && stem(written) != stem(meant))
+}
+
+/// The one key or value of the selector that keeps it from matching, what the pods have in its place, and how sure that is.
+fn near_miss<'a>(selector: &Selector<'a>, labels: Node<'a>) -> Option<(Node<'a>, Node<'a>, Severity)> {
+    let mut wrong = selector.pairs().filter(|(key, value)| labels.get(key).str() != Some(value));
+    let (key, value) = wrong.next().filter(|_| wrong.next().is_none())?;
+    if let Some(theirs) = labels.get(key).str() {
+        return is_slip(value, theirs).then_some((selector.pair(key), labels.get(key), Severity::Warning));
+    }
+    let alike = labels.entries().filter(|(other, theirs)| theirs.text() == value && selector.pair(other).is_absent());
+    let (other, theirs) = alike.max_by_key(|(other, _)| is_slip(key, other))?;
+    Some((selector.pair(key).key(), theirs.key(), if is_slip(key, other) { Severity::Warning } else { Severity::Info }))
+}
+
+fn check_selector<'a>(cx: &mut Context<'a>, node: Node<'a>, workloads: &[Scope<'a>], outcome: &str) {
+    let Some(selector) = Selector::full(node) else { return };
+    let templates = || workloads.iter().filter_map(|it| Some((it.object, it.object.pod_template()?)));
+    if templates().any(|(_, it)| selector.decide_for_pods(it) != Some(false))
+        || !cx.scope.selected_by(&selector).is_absent()
+    {
+        return;
+    }
+    let misses =
+        templates().filter_map(|(workload, it)| Some((workload, near_miss(&selector, it.at("metadata.labels"))?)));
+    let Some((workload, (written, meant, severity))) = misses.min_by_key(|(_, miss)| std::cmp::Reverse(miss.2)) else {
+        return;
+    };
+    let message = format!(
+        "No workload here has this label, so {outcome}. The pods of {} have {} in place of {}.",
+        code(&workload.label()),
+        code(meant.text()),
+        code(written.text())
+    );
+    cx.report(&RULE, written, message)
+        .related(meant, "their label")
+        .offer(fixes::change_to(written, meant.text()))
+        .severity = severity;
+}
+
+fn check(cx: &mut Context) {
+    if !super::is_known_policy(cx.object) {
+        return;
+    }
+    let at_home = cx.scope.deployed_workloads(cx.object.effective_namespace());
+    check_selector(cx, cx.object.spec().get("podSelector"), &at_home, "the policy applies to none");
+    for flow in Flow::BOTH {
+        for peer in flow.rules(cx.object).items().flat_map(|rule| flow.peers(rule).items()) {
+            let namespaces = peer.get("namespaceSelector");
+            let mut elsewhere = Vec::new();
+            if namespaces.is_set() {
+                elsewhere = cx.scope.deployed_workloads(EVERY_NAMESPACE);
+                elsewhere.retain(|it| it.labelled_namespace().is_selected_by(namespaces) == Some(true));
+            }
+            check_selector(
+                cx,
+                peer.get("podSelector"),
+                if namespaces.is_set() { &elsewhere } else { &at_home },
+                "this allows none",
+            );
+        }
+    }
+}

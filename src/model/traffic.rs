@@ -1,0 +1,77 @@
+//! The objects that a request passes: Services, the workloads behind them, and the NetworkPolicies of both ends.
+
+use super::Scope;
+use super::index::Distance;
+use super::key::{EVERY_NAMESPACE, Query};
+use super::scope::sorted;
+use crate::kube::network::{Endpoint, Flow, Isolation, Namespace};
+use crate::kube::route::Backend;
+use crate::kube::{GroupKind, Object};
+
+/// Kinds of policy that can allow what NetworkPolicies do not.
+const OTHER_POLICIES: [(&str, &str); 9] = [
+    ("cilium.io", "CiliumNetworkPolicy"),
+    ("cilium.io", "CiliumClusterwideNetworkPolicy"),
+    ("projectcalico.org", "NetworkPolicy"),
+    ("projectcalico.org", "GlobalNetworkPolicy"),
+    ("crd.projectcalico.org", "NetworkPolicy"),
+    ("crd.projectcalico.org", "GlobalNetworkPolicy"),
+    ("crd.antrea.io", "ClusterNetworkPolicy"),
+    ("policy.networking.k8s.io", "AdminNetworkPolicy"),
+    ("policy.networking.k8s.io", "ClusterNetworkPolicy"),
+];
+
+impl<'a> Scope<'a> {
+    /// The answer to `query` in this folder or rendered unit, in a fixed order.
+    fn in_unit(&self, query: Query) -> Vec<Self> {
+        sorted(self.within(self.read(query), Distance::SameFolder))
+    }
+
+    /// The objects of `kind` in this folder or rendered unit. `namespace` may be [`EVERY_NAMESPACE`].
+    pub fn deployed(&self, kind: GroupKind, namespace: &str) -> Vec<Self> {
+        self.in_unit(Query::of_kind(kind, namespace))
+    }
+
+    /// The workloads in this folder or rendered unit. `namespace` may be [`EVERY_NAMESPACE`].
+    pub fn deployed_workloads(&self, namespace: &str) -> Vec<Self> {
+        self.in_unit(Query::workloads(namespace))
+    }
+
+    /// The Service that a backend of this route names.
+    pub fn service_of(&self, backend: &Backend) -> Option<Self> {
+        self.resolve(GroupKind::built_in("Service"), backend.namespace.str(), backend.service.text()).known()
+    }
+
+    /// The workloads that this object's selector picks.
+    pub fn selected(&self) -> Vec<Self> {
+        self.object.pod_selector().and_then(|it| self.selected_by(&it).known()).unwrap_or_default()
+    }
+
+    pub fn labelled_namespace(&self) -> Namespace<'a> {
+        Namespace { name: self.namespace(), labels: self.own_namespace().map(|it| it.root().at("metadata.labels")) }
+    }
+
+    pub fn endpoint(&self) -> Option<Endpoint<'a>> {
+        let template = self.object.pod_template()?;
+        Some(Endpoint { workload: self.object, template, namespace: self.labelled_namespace() })
+    }
+
+    /// What limits this workload's traffic in one direction.
+    pub fn isolation(&self, flow: Flow) -> Option<Isolation<'a>> {
+        let policies = self.deployed(GroupKind::built_in("NetworkPolicy"), self.namespace());
+        let policies: Vec<&Object> = policies.iter().map(|it| it.object).collect();
+        Some(Isolation::new(self.endpoint()?, flow, &policies))
+    }
+
+    /// Whether the unit's NetworkPolicies may be only a part of what it allows.
+    pub fn has_other_network_policies(&self) -> bool {
+        let is_there = |&(group, name)| !self.deployed(GroupKind { group, name }, "").is_empty();
+        self.is_open() || OTHER_POLICIES.iter().any(is_there)
+    }
+
+    /// Whether any NetworkPolicy is deployed with it.
+    pub fn has_network_policies(&self) -> bool {
+        let answer = self.read(Query::of_kind(GroupKind::built_in("NetworkPolicy"), EVERY_NAMESPACE));
+        self.within(answer, Distance::SameFolder).next().is_some()
+    }
+}
