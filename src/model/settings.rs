@@ -219,7 +219,8 @@ impl Overrides {
             chart.values.iter_mut().chain([&mut chart.path]).for_each(|path| *path = Disk::absolute(base, path));
         }
         let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
-        let named = self.crds.iter_mut().chain(&mut self.schemas).flatten().chain(&mut self.cache);
+        let named =
+            self.crds.iter_mut().chain(&mut self.policies).chain(&mut self.schemas).flatten().chain(&mut self.cache);
         named.chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));
         self
     }

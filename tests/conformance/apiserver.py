@@ -23,7 +23,7 @@ from typing import Any
 Json = dict[str, Any]
 
 # These consult objects that only a particular cluster has.
-CLUSTER_SPECIFIC_ADMISSION = "NamespaceLifecycle,ServiceAccount,Priority,RuntimeClass,PodSecurity"
+CLUSTER_SPECIFIC_ADMISSION = "NamespaceLifecycle,ServiceAccount,Priority,RuntimeClass"
 START_SECONDS = 120
 
 
@@ -100,7 +100,7 @@ def running(*flags: str, programs: tuple[str, str] = ("etcd", "kube-apiserver"))
             "--endpoint-reconciler-type=none",
             f"--cert-dir={home}",
             f"--token-auth-file={home}/tokens",
-            "--authorization-mode=AlwaysAllow",
+            "--authorization-mode=RBAC",
             "--service-account-issuer=https://localhost",
             f"--service-account-key-file={home}/key",
             f"--service-account-signing-key-file={home}/key",

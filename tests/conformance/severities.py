@@ -26,9 +26,12 @@ SETTINGS = {
     "# in a pod spec\n": (POD, 2),
 }
 # Stored, so that admission and the schema apply to what follows them. None of them makes the server call out.
-GOVERNING = {"LimitRange", "ResourceQuota", "CustomResourceDefinition"}
+SLOW_TO_LOAD = {"CustomResourceDefinition", "ValidatingAdmissionPolicyBinding"}
+GOVERNING = {"LimitRange", "ResourceQuota", "Namespace", "ValidatingAdmissionPolicy", *SLOW_TO_LOAD}
 
 NOT_JUDGED = {
+    "route-not-admitted": "the server has no CRDs for Gateway API",
+    "missing-reference-grant": "the server has no CRDs for Gateway API",
     "hpa-vpa-conflict": "the server has no CRD for a VerticalPodAutoscaler",
     "missing-schema": "it is about what podsight was given, not about the object",
     "limit-exceeded": "the limits are podsight's own",
@@ -139,7 +142,7 @@ class Cluster:
             path = f"/api/v1/namespaces/{metadata['namespace']}/resourcequotas/{metadata['name']}/status"
             self._server.request("PUT", path, json.dumps(stored))
         # The server learns of what it has stored through a watch.
-        time.sleep(2.5 if stored["kind"] == "CustomResourceDefinition" else 0.3)
+        time.sleep(2.5 if stored["kind"] in SLOW_TO_LOAD else 0.3)
 
 
 def main(binary: str) -> int:

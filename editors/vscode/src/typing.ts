@@ -6,7 +6,10 @@ import type { Middleware } from "vscode-languageclient/node";
 /** A list item that starts with a key, up to the colon. */
 const ITEM_KEY = String.raw`^\s*- (?:[\w./-]+|"[^"]*"|'[^']*'):`;
 
-/** After `- name: web`, Enter goes under `name`. VS Code would go under the dash, where only another item can start. */
+/**
+ * After `- name: web`, Enter goes under `name`. VS Code would go under the dash, where only another item can start.
+ * After a key with no value it goes one level in, where VS Code would stay level with the key.
+ */
 export function keepCursorInItem(): vscode.Disposable {
   const opensBlock = new RegExp(String.raw`${ITEM_KEY}\s*(?:[|>][-+\d]*|&\S+)?\s*(?:#.*)?$`);
   const hasValue = new RegExp(String.raw`${ITEM_KEY}\s`);
@@ -14,6 +17,7 @@ export function keepCursorInItem(): vscode.Disposable {
     onEnterRules: [
       { beforeText: opensBlock, action: { indentAction: vscode.IndentAction.Indent, appendText: "  " } },
       { beforeText: hasValue, action: { indentAction: vscode.IndentAction.None, appendText: "  " } },
+      { beforeText: /^\s*[\w./-]+:\s*(?:[|>][-+\d]*)?$/, action: { indentAction: vscode.IndentAction.Indent } },
     ],
   });
 }

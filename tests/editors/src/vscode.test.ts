@@ -167,10 +167,10 @@ describe("VS Code, from the .vsix", () => {
 
   test("the Problems panel has the files that are not open", async () => {
     await code.command("View: Focus Problems");
-    await code.shows(PANEL, "'gone.yaml'");
+    await code.shows(PANEL, "There is no such file");
     await code.picture("problems");
     sandbox.write("shop/dev/gone.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: dev}}\n");
-    await code.hides(PANEL, "gone.yaml");
+    await code.hides(PANEL, "There is no such file");
     await code.command("View: Toggle Panel Visibility");
   });
 
@@ -217,6 +217,9 @@ describe("VS Code, from the .vsix", () => {
     await code.page.keyboard.press("Enter");
     await code.page.getByRole("button", { name: "OK" }).click();
     await code.shows(".tabs-container", "backend.yaml");
+    // The explorer takes the focus back once the file has moved, which would close the command palette.
+    await code.shows(".explorer-folders-view .focused", "backend.yaml");
+    await code.page.waitForTimeout(1500);
     await code.command("File: Save All");
     await sandbox.holds("shop/base/kustomization.yaml", "resources: [backend.yaml]\n");
     await code.command("View: Close Primary Side Bar");

@@ -136,10 +136,8 @@ fn check(cx: &mut Context) {
     let theirs = rivals.iter().flat_map(|it| {
         claims(it.object).into_iter().filter(|claim| !claim.host.is_empty()).map(|claim| (it.object, claim))
     });
-    let mut first = FxHashMap::default();
-    for (owner, Claim { requests, host, node, backend }) in
-        theirs.chain(own.into_iter().map(|claim| (cx.object, claim)))
-    {
+    let (mut first, this) = (FxHashMap::default(), cx.object);
+    for (owner, Claim { requests, host, node, backend }) in theirs.chain(own.into_iter().map(|claim| (this, claim))) {
         let (rival, earlier, other_backend) = first.entry(requests).or_insert_with(|| (owner, node, backend.clone()));
         if owner.id() == cx.object.id() && *other_backend != backend {
             let whose = if rival.id() == owner.id() { "An earlier rule".to_owned() } else { code(&rival.label()) };
