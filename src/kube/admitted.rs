@@ -12,33 +12,54 @@ const DROPPED_AT_ZERO: &str = "failureThreshold globalDefault hostIPC hostNetwor
                                nodePort paused periodSeconds publishNotReadyAddresses readOnly stdin stdinOnce successThreshold \
                                timeoutSeconds tty unschedulable";
 
-/// Fields that the server fills in from its own state, or by rules that are not followed here.
-pub fn filled_in(kind: &str) -> &'static [&'static str] {
-    match kind {
-        "Pod" => &["tolerations", "priority", "priorityClassName", "preemptionPolicy", "overhead", "imagePullSecrets"],
-        "Service" => &[
-            "clusterIP",
-            "clusterIPs",
-            "ipFamilies",
-            "ipFamilyPolicy",
-            "nodePort",
-            "healthCheckNodePort",
-            "externalTrafficPolicy",
-            "internalTrafficPolicy",
-            "allocateLoadBalancerNodePorts",
-            "sessionAffinityConfig",
-        ],
-        "Job" => &["selector", "completions", "backoffLimit", "podReplacementPolicy", "manualSelector"],
-        "PersistentVolumeClaim" => &["storageClassName", "finalizers", "dataSource", "dataSourceRef"],
-        "PersistentVolume" | "Namespace" => &["finalizers"],
-        "Ingress" => &["ingressClassName"],
-        "HorizontalPodAutoscaler" => &["metrics", "behavior"],
-        "ReplicationController" => &["selector", "labels"],
-        "LimitRange" => &["limits"],
-        "Secret" => &["data", "stringData"],
-        "CustomResourceDefinition" => &["conversion", "listKind", "singular"],
-        _ => &[],
-    }
+/// By kind, the fields that the server fills in from its own state, or by rules that are not followed here. A path
+/// counts only where it is not written, and a lone name always.
+const FILLED_IN: [(&str, &str); 16] = [
+    ("CertificateSigningRequest", "groups username extra"),
+    ("CustomResourceDefinition", "spec.conversion spec.names.listKind spec.names.singular"),
+    ("DaemonSet", "metadata.annotations"),
+    ("EndpointSlice", "conditions"),
+    ("HorizontalPodAutoscaler", "spec.metrics behavior"),
+    ("Ingress", "spec.ingressClassName"),
+    (
+        "Job",
+        "spec.selector spec.completions spec.backoffLimit spec.podReplacementPolicy spec.manualSelector metadata.labels",
+    ),
+    ("LimitRange", "limits"),
+    ("Namespace", "finalizers"),
+    ("PersistentVolume", "finalizers"),
+    ("PersistentVolumeClaim", "spec.storageClassName finalizers dataSource dataSourceRef"),
+    (
+        "Pod",
+        "tolerations spec.priority spec.priorityClassName spec.preemptionPolicy spec.overhead spec.imagePullSecrets",
+    ),
+    ("ReplicationController", "spec.selector metadata.labels"),
+    (
+        "Service",
+        "spec.clusterIP spec.clusterIPs spec.ipFamilies spec.ipFamilyPolicy nodePort spec.healthCheckNodePort \
+                 spec.externalTrafficPolicy spec.internalTrafficPolicy spec.allocateLoadBalancerNodePorts sessionAffinityConfig",
+    ),
+    ("StatefulSet", "status"),
+    ("VolumeAttributesClass", "finalizers"),
+];
+
+/// By kind, how a key starts from which the server derives another field, and that field.
+const DERIVED: [(&str, &str, &str); 4] = [
+    ("Pod", "container.apparmor.security.beta.kubernetes.io/", "securityContext"),
+    ("Pod", "matchLabelKeys", "matchExpressions"),
+    ("Pod", "mismatchLabelKeys", "matchExpressions"),
+    ("Secret", "stringData", "data"),
+];
+
+/// The names of the fields whose stored values do not follow from what is written in `root`.
+pub fn filled_in(kind: &str, root: Node) -> Vec<&'static str> {
+    let paths = FILLED_IN.iter().filter(|it| it.0 == kind).flat_map(|it| it.1.split(' '));
+    let names =
+        paths.filter(|path| !path.contains('.') || !root.at(path).is_set()).filter_map(|path| path.rsplit('.').next());
+    let derived =
+        DERIVED.iter().filter(|it| it.0 == kind && root.descendants().any(|node| node.name().starts_with(it.1)));
+    let is_unlabelled_job = kind == "Job" && root.at("spec.template.metadata.labels").is_empty();
+    names.chain(derived.map(|it| it.2)).chain(is_unlabelled_job.then_some("template.metadata")).collect()
 }
 
 /// `node` must be certain.
@@ -116,6 +137,26 @@ fn add_derived_defaults(object: &mut Json, type_name: &str) {
             json!({"serviceAccountName": account, "serviceAccount": account})
         }
         "Volume" if object.as_object().is_some_and(|it| it.len() == 1) => json!({"emptyDir": {}}),
+        "AzureDiskVolumeSource" => json!({"readOnly": false}),
+        "CSIDriverSpec" => {
+            json!({"podInfoOnMount": false, "requiresRepublish": false, "seLinuxMount": false, "storageCapacity": false})
+        }
+        "EndpointPort" => json!({"protocol": "TCP"}),
+        "ExactDeviceRequest" | "DeviceSubRequest" if object["allocationMode"] != "All" => {
+            json!({"allocationMode": "ExactCount", "count": 1})
+        }
+        "GRPCAction" => json!({"service": ""}),
+        "Job" if object["spec"].is_object() => return set_default(&mut object["spec"], "suspend", json!(false)),
+        "CronJobSpec" => json!({"suspend": false}),
+        "MutatingWebhook" | "ValidatingWebhook" => json!({
+            "failurePolicy": "Fail", "matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}, "timeoutSeconds": 10,
+        }),
+        "ObjectFieldSelector" => json!({"apiVersion": "v1"}),
+        "PersistentVolumeClaim" => json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim"}),
+        "PersistentVolumeSpec" => json!({"volumeMode": "Filesystem", "persistentVolumeReclaimPolicy": "Retain"}),
+        "RollingUpdateStatefulSetStrategy" => json!({"partition": 0}),
+        "StatefulSetPersistentVolumeClaimRetentionPolicy" => json!({"whenDeleted": "Retain", "whenScaled": "Retain"}),
+        "StatefulSetSpec" => json!({"serviceName": ""}),
         "ServicePort" => json!({"targetPort": object["port"]}),
         "Subject" => json!({"apiGroup": (object["kind"] != "ServiceAccount").then_some("rbac.authorization.k8s.io")}),
         "RoleRef" => json!({"apiGroup": "rbac.authorization.k8s.io"}),

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use kube_cel::KubeCelExt;
 use kube_cel::cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use kube_cel::cel::extractors::This;
+use kube_cel::cel::objects::OptionalValue;
 use kube_cel::cel::parser::Parser;
 use kube_cel::cel::{self, Context, ExecutionError, IdedExpr};
 use regex::Regex;
@@ -31,6 +32,7 @@ const STEPS_PER_PATTERN: i64 = 2_000;
 /// Names that no rule can spell.
 const CHARGE: &str = "@charge";
 const ITERATE: &str = "@iterate";
+const LOOK_UP: &str = "@optional";
 
 pub struct CelRule {
     pub source: Box<str>,
@@ -154,7 +156,7 @@ fn fails_alike(node: &IdedExpr, must_hold: bool) -> bool {
         Expr::Call(call) => match call.func_name.as_str() {
             operators::LOGICAL_AND | operators::LOGICAL_OR => call.args.iter().all(|it| fails_alike(it, must_hold)),
             operators::CONDITIONAL => call.args.iter().enumerate().all(|(at, it)| fails_alike(it, must_hold && at > 0)),
-            operators::OPT_SELECT | operators::OPT_INDEX => false,
+            LOOK_UP => false,
             name if name.starts_with(char::is_alphabetic) && !FUNCTIONS.contains(&name) => false,
             _ => call.target.as_deref().into_iter().chain(&call.args).all(is_plain),
         },
@@ -177,6 +179,7 @@ fn functions() -> Context<'static> {
     let mut context = Context::default().with_all();
     context.add_function(CHARGE, |value: cel::Value, weight: i64| spend(size(&value) * weight).map(|()| value));
     context.add_function(ITERATE, |go_on: bool, steps: i64| spend(steps + STEPS_PER_PASS.get()).map(|()| go_on));
+    context.add_function(LOOK_UP, look_up);
     context.add_function("matches", |This(text): This<Arc<String>>, source: Arc<String>| {
         spend(text.len() as i64)?;
         PATTERNS.with_borrow_mut(|patterns| {
@@ -188,6 +191,38 @@ fn functions() -> Context<'static> {
         })
     });
     context
+}
+
+/// `holder.?key` and `holder[?key]`. The crate's own fails where the key is missing.
+fn look_up(holder: cel::Value, key: cel::Value) -> Result<cel::Value, ExecutionError> {
+    let inner = <&OptionalValue>::try_from(&holder).map_or(Some(&holder), OptionalValue::value);
+    let found = match (inner, key) {
+        (None, _) => None,
+        (Some(cel::Value::Map(entries)), cel::Value::String(key)) => entries.map.get(&key.into()),
+        (Some(cel::Value::List(items)), cel::Value::Int(index)) => {
+            usize::try_from(index).ok().and_then(|it| items.get(it))
+        }
+        _ => return Err(ExecutionError::NoSuchOverload),
+    };
+    Ok(cel::Value::Opaque(Arc::new(found.cloned().map_or_else(OptionalValue::none, OptionalValue::of))))
+}
+
+/// Makes a call of [`look_up`] from an optional step, and from each plain step that follows one.
+fn mend_optional(node: &mut IdedExpr) {
+    let is_optional = |it: &IdedExpr| matches!(&it.expr, Expr::Call(call) if call.func_name == LOOK_UP);
+    match &mut node.expr {
+        Expr::Call(call) => match call.func_name.as_str() {
+            operators::OPT_SELECT | operators::OPT_INDEX => call.func_name = LOOK_UP.to_owned(),
+            operators::INDEX if call.args.first().is_some_and(is_optional) => call.func_name = LOOK_UP.to_owned(),
+            _ => {}
+        },
+        Expr::Select(select) if !select.test && is_optional(&select.operand) => {
+            let key = IdedExpr { id: node.id, expr: Expr::Literal(LiteralValue::String(select.field.clone().into())) };
+            let args = vec![std::mem::take(&mut *select.operand), key];
+            node.expr = Expr::Call(CallExpr { func_name: LOOK_UP.to_owned(), target: None, args });
+        }
+        _ => {}
+    }
 }
 
 fn spend(steps: i64) -> Result<(), ExecutionError> {
@@ -240,6 +275,7 @@ fn meter(node: &mut IdedExpr, depth: usize) -> Option<i64> {
         }
         Expr::Struct(_) | Expr::Unspecified => return None,
     };
+    mend_optional(node);
     if builds {
         wrap(node, CHARGE, 1);
     }

@@ -58,7 +58,7 @@ fn each_editor_gets_a_whole_session() {
 #[test]
 fn columns_follow_the_negotiated_encoding() {
     let before = "{apiVersion: v1, kind: Pod, metadata: {name: a, annotations: {a: é😀}}, \
-                  spec: {containers: [{name: a, image: a, resources: {limits: {memory: ";
+                  spec: {containers: [{name: a, image: a:1, resources: {limits: {memory: ";
     let columns =
         [("utf-8", before.len()), ("utf-16", before.encode_utf16().count()), ("utf-32", before.chars().count())];
     for (encoding, column) in columns {

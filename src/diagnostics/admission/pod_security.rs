@@ -26,7 +26,7 @@ pub static LABEL: Rule = Rule {
     enabled: true,
     traits: &[Trait::HoldsInFragments],
     summary: "A Pod Security label with a level or a version that does not exist, or with a misspelt key.",
-    why: "The server refuses the Namespace.",
+    why: "The server refuses the Namespace. A misspelt key is a warning: it is accepted, and nothing is enforced.",
     example: Example::file(
         "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: bank\n  labels: {pod-security.kubernetes.io/enforce: strict}",
         "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: bank\n  labels: {pod-security.kubernetes.io/enforce: restricted}",
@@ -103,13 +103,12 @@ fn check_labels(cx: &mut Context) {
     for (label, node) in cx.object.root().at("metadata.labels").entries() {
         let (Some(key), Some(value)) = (label.strip_prefix(LABEL_PREFIX), node.str()) else { continue };
         if !KEYS.contains(&key) {
-            let meant = phrase::nearest(key, KEYS).map(|meant| format!("{LABEL_PREFIX}{meant}"));
-            let message = format!(
-                "{} is no Pod Security label. They end in {}.",
-                code(label),
-                phrase::list(KEYS.map(code), "or")
-            );
-            cx.report(&LABEL, node.key(), message).offer(meant.and_then(|it| fixes::change_to(node.key(), &it)));
+            let Some(meant) = phrase::nearest(key, KEYS).map(|meant| format!("{LABEL_PREFIX}{meant}")) else {
+                continue;
+            };
+            let message = format!("Pod Security does not read this label. Did you mean {}?", code(&meant));
+            cx.report(&LABEL, node.key(), message).offer(fixes::change_to(node.key(), &meant)).severity =
+                Severity::Warning;
         } else if key.ends_with("-version") && pinned_version(value, cx.version).is_none() {
             let message = format!(
                 "{} is no version of the standards. Write `latest`, or one such as `v{}`.",

@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
+use crate::kube::Object;
 use crate::kube::admission_policy::Request;
 use crate::kube::admitted::{complete_pod, decoded, filled_in};
 use crate::kube::network::{NAMESPACE_LABEL, Namespace};
-use crate::kube::{Object, Value};
 use crate::model::Scope;
 use crate::schema::{BuiltInKind, Evaluator};
 
@@ -102,15 +102,9 @@ pub fn evaluator(scope: &Scope, request: &Request) -> Option<Evaluator> {
         }
     };
     evaluator.leave_unknown(LIVE);
-    // What is written is kept, so only a field that is written nowhere is left to the server.
-    let is_written = |name: &str| {
-        request.kind != "Secret"
-            && request.root.at("spec").get(name).is_set()
-            && !matches!(name, "tolerations" | "limits" | "behavior")
-    };
-    let filled = if scope.object.is_custom() { &[] } else { filled_in(request.kind) };
-    let has_only_data = request.kind == "Secret" && request.root.get("stringData").is_absent();
-    evaluator.leave_unknown(filled.iter().copied().filter(|name| !is_written(name) && !has_only_data));
+    if !scope.object.is_custom() {
+        evaluator.leave_unknown(filled_in(request.kind, request.root));
+    }
     if request.resource == "pods" && request.group.is_empty() {
         complete_pod(&mut object);
         if !scope.policies("LimitRange").is_empty() {
@@ -118,15 +112,16 @@ pub fn evaluator(scope: &Scope, request: &Request) -> Option<Evaluator> {
         }
     }
     let namespace = request.namespace.map_or("", |it| it.name);
-    match (request.namespace.filter(|_| request.resource != "namespaces"), scope.object.namespace()) {
-        (None, _) => evaluator.bind("namespaceObject", &Json::Null),
-        (Some(_), None) => evaluator.leave_unknown(["namespaceObject", "metadata.namespace", "request.namespace"]),
-        (Some(_), Some(name)) => {
-            object.get_mut("metadata")?.as_object_mut()?.insert("namespace".to_owned(), name.into());
-            match scope.namespace_named(name).map(|it| stored(scope, it)) {
-                Value::Known(Some(it)) => evaluator.bind("namespaceObject", &it),
-                _ => evaluator.leave_unknown(["namespaceObject"]),
-            }
+    if namespace.is_empty() || request.resource == "namespaces" {
+        evaluator.bind("namespaceObject", &Json::Null);
+    } else {
+        object.get_mut("metadata")?.as_object_mut()?.insert("namespace".to_owned(), namespace.into());
+        match scope.own_namespace().and_then(|it| stored(scope, it)) {
+            Some(it) => evaluator.bind("namespaceObject", &it),
+            None => evaluator.leave_unknown(["namespaceObject"]),
+        }
+        if scope.object.namespace().is_none() {
+            evaluator.leave_unknown(["metadata.namespace", "request.namespace"]);
         }
     }
     let kind = json!({"group": request.group, "version": request.version, "kind": request.kind});

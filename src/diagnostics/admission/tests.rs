@@ -177,6 +177,14 @@ fn a_policy_sees_the_servers_defaults_and_skips_what_only_the_cluster_knows() {
 }
 
 #[test]
+fn an_optional_chain_goes_on_past_a_missing_key() {
+    let spec = r#"validations: [{expression: "object.metadata.?labels.team.orValue('') != '' || object.?a[?'b'].hasValue()"}]"#;
+    let account =
+        "---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: db}\n#<^^^^^^ admission-policy: it requires\n";
+    check_file(&(policy("serviceaccounts", spec, "validationActions: [Deny]") + account));
+}
+
+#[test]
 fn a_policys_message_never_holds_a_secret() {
     let spec = r#"validations: [{expression: "false", messageExpression: object.data.key, message: Not here}]"#;
     let secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: db}\n#<^^^^^^ admission-policy: this: Not here.\ndata: {key: aHVudGVy}\n";

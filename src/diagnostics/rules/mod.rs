@@ -42,7 +42,6 @@ mod no_requests;
 mod no_spread;
 mod non_root_as_root;
 pub(super) mod permissions;
-mod port_conflict;
 mod pre_stop_outlasts_grace;
 mod probe_service_port;
 mod probe_timeout_above_period;
@@ -110,7 +109,6 @@ pub static ALL: &[&Rule] = &[
     &invalid_image::RULE,
     &non_root_as_root::RULE,
     &missing_sub_path::RULE,
-    &port_conflict::RULE,
     &pre_stop_outlasts_grace::RULE,
     &single_node_claim::RULE,
     &claim_volume_mismatch::RULE,

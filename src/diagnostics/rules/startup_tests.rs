@@ -53,6 +53,8 @@ initContainers: [{name: a, image: a:1, ports: [{containerPort: 53}]}]
 containers:
 - {name: b, image: a:1, ports: [{containerPort: 53}]}
 - {name: c, image: a:1, ports: [{containerPort: 53, protocol: UDP}]}
+- {name: d, image: a:1, ports: [{containerPort: 53}]}
+#                                               ^^ shadowed-entry: only one of its containers
 ",
     );
 }

@@ -43,8 +43,8 @@ def objects_in(folder: Path) -> list[Json]:
 
 def owned_name(obj: Json) -> str:
     """The analyzer names a pod after its owner."""
-    owners = obj["metadata"].get("ownerReferences") if obj["kind"] == "Pod" else None
-    named = owners[0] if owners else {"name": obj["metadata"]["name"], "kind": obj["kind"]}
+    owners = [it for it in obj["metadata"].get("ownerReferences") or [] if obj["kind"] == "Pod" and it.get("controller")]
+    named = {"kind": "", **owners[0]} if owners else {"name": obj["metadata"]["name"], "kind": obj["kind"]}
     return f"{obj['metadata'].get('namespace', 'default')}/{named['name']}[{named['kind']}]"
 
 

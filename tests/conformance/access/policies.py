@@ -21,6 +21,7 @@ EXPRESSIONS = [
     "has(object.metadata.labels.team)",
     "object.metadata.labels.team == 'shop'",
     "object.metadata.?labels.?team.orValue('') in ['shop', 'bank']",
+    "object.metadata.?labels['team'].hasValue() || object.metadata.?labels.app.orValue('') == 'a'",
     "object.metadata.name.matches('^web-[a-c]$')",
     "object.kind != 'Deployment' || object.spec.replicas <= 2",
     "variables.pod.containers.all(c, c.image.startsWith('acme/'))",
@@ -142,7 +143,8 @@ def facts(path: str, written: Any, stored: Any) -> Iterator[str]:
                 if key in stored:
                     yield f"'{key}' in {path}"
                     yield from facts(f"{path}['{key}']", written.get(key), stored[key])
-                else:
+                # Any other value is dropped by a closed feature gate, which has a finding of its own.
+                elif not written[key]:
                     yield f"!('{key}' in {path})"
     elif isinstance(stored, list):
         for index, item in enumerate(stored):

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "A rule of a role in which no combination of group, resource and verb grants anything.",
     why: "The server stores any words, and requests are then forbidden. It is advice where the rule may be meant for \
           another cluster: for an API that has been removed, a resource that is like no known one, or one that another \
-          rule of the role grants.",
+          rule, or a ClusterRole beside it, grants.",
     example: Example::file(
         role!("{apiGroups: [''], resources: [deployments], verbs: [get]}"),
         role!("{apiGroups: [apps], resources: [deployments], verbs: [get]}"),
@@ -52,6 +52,19 @@ fn fault<'a>(cx: &Context, group: Node<'a>, resource: Node<'a>, verbs: Node<'a>)
     let members = || Resource::built_in().iter().chain(&defined).filter(|it| it.group == name);
     if let Some(found) = members().find(|it| it.plural == plural) {
         return misuse(cx, found, resource, verbs, is_custom);
+    }
+    let is_cluster_wide = |it: &Resource| !verbs.items().any(|verb| it.is_in_reach_of_role(verb.text()));
+    if plural == "*"
+        && cx.object.kind() == "Role"
+        && !is_custom
+        && members().next().is_some()
+        && members().all(is_cluster_wide)
+    {
+        let reason = format!(
+            "Nothing in {} has a namespace, so it needs a ClusterRole and a ClusterRoleBinding.",
+            group_name(name)
+        );
+        return Some(Fault::new(resource, reason, None));
     }
     if name == "*" || (plural == "*" && (is_custom || members().next().is_some())) {
         return unknown_verbs(verbs).filter(|_| !is_custom);
@@ -142,7 +155,8 @@ fn verdict<'a>(cx: &Context, rule: Node<'a>) -> Option<Fault<'a>> {
 }
 
 fn check(cx: &mut Context) {
-    if !rbac::is_role(cx.object) {
+    // A template may choose between the two kinds of role.
+    if !rbac::is_role(cx.object) || cx.object.is_template() {
         return;
     }
     let rules: Vec<_> = cx.object.root().get("rules").items().map(|rule| (rule, verdict(cx, rule))).collect();

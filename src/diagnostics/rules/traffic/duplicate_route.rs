@@ -125,13 +125,18 @@ fn check(cx: &mut Context) {
             other.spec().get("rules").items().map(|rule| rule.get("host")).chain(other.spec().get("hostnames").items());
         hosts.filter_map(Node::str).any(|host| own.iter().any(|claim| claim.host == host))
     };
-    let is_rival = |it: &Scope| {
-        has_same_host(it.object)
-            && it.key() != cx.scope.key()
-            && cx.scope.position(it.object) < cx.scope.position(cx.object)
+    let all = cx.scope.deployed(cx.object.group_kind(), EVERY_NAMESPACE);
+    let in_file_of = |object: &Object| {
+        let file = object.tree().file().clone();
+        all.iter().filter(move |it| *it.object.tree().file() == file)
     };
-    let rivals: Vec<Scope> =
-        cx.scope.deployed(cx.object.group_kind(), EVERY_NAMESPACE).into_iter().filter(is_rival).collect();
+    // Two files that both declare one object are alternatives.
+    let is_alternative = |other: &Object| {
+        in_file_of(other).any(|theirs| in_file_of(cx.object).any(|ours| !ours.is(theirs) && ours.key() == theirs.key()))
+    };
+    let is_earlier =
+        |it: &&Scope| has_same_host(it.object) && cx.scope.position(it.object) < cx.scope.position(cx.object);
+    let rivals: Vec<&Scope> = all.iter().filter(is_earlier).filter(|it| !is_alternative(it.object)).collect();
     // Without a host, each Ingress may have a load balancer of its own.
     let theirs = rivals.iter().flat_map(|it| {
         claims(it.object).into_iter().filter(|claim| !claim.host.is_empty()).map(|claim| (it.object, claim))

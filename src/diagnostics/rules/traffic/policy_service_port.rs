@@ -55,7 +55,7 @@ fn check(cx: &mut Context) {
 fn check_port<'a>(cx: &mut Context<'a>, rule: Node<'a>, entry: Node<'a>, destinations: &[Scope<'a>]) -> Option<()> {
     let node = entry.get("port");
     let opened = Protocol::of(entry).zip(node.int()).filter(|_| entry.get("endPort").is_absent())?;
-    let mut mistaken = None;
+    let (mut mistaken, mut severity) = (None, Severity::Warning);
     for workload in destinations {
         let template = workload.object.pod_template().filter(|it| it.is_certain())?;
         if ports::declared(template).any(|it| it.get("containerPort").same_value(node)) {
@@ -63,7 +63,12 @@ fn check_port<'a>(cx: &mut Context<'a>, rule: Node<'a>, entry: Node<'a>, destina
         }
         for service in workload.selectors("Service").iter().map(|it| it.object) {
             for port in service.spec().get("ports").items() {
-                let target = ports::target_in(template, port).filter(|target| *target != opened)?;
+                let target = ports::target_in(template, port)?;
+                if target == opened {
+                    // Another Service leads there, though the pod declares only other ports.
+                    ports::declared(template).next()?;
+                    severity = Severity::Info;
+                }
                 let is_open = opened_ports(rule, Some(template)).contains(target.0, target.1);
                 if target.0 == opened.0 && port.get("port").same_value(node) && !is_open {
                     mistaken.get_or_insert((service, port, target.1));
@@ -79,6 +84,7 @@ fn check_port<'a>(cx: &mut Context<'a>, rule: Node<'a>, entry: Node<'a>, destina
     );
     cx.report(&RULE, node, message)
         .related(port.get("port"), "the Service's port")
-        .fix(format!("Change to {target}"), edit::replace(node, Literal::int(target)));
+        .fix(format!("Change to {target}"), edit::replace(node, Literal::int(target)))
+        .severity = severity;
     Some(())
 }

@@ -120,8 +120,12 @@ fn host_ports<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         address(port, port.get("containerPort"))
             .map(|(key, node)| ((key, port.get("hostPort").int().unwrap_or(0)), node))
     };
-    for (first, again) in repeats(ports().filter_map(with_host)) {
-        cx.report(&rules::SHADOWED, again, format!("Port {} is declared twice in this pod.", again.text()))
+    let sidecars = spec.get("initContainers").items().filter(|it| it.get("restartPolicy").text() == "Always");
+    let running = sidecars.flat_map(|it| it.get("ports").items()).chain(ports());
+    for (first, again) in repeats(running.filter_map(with_host)) {
+        let is_shared = first.ancestors().nth(1) != again.ancestors().nth(1);
+        let outcome = if is_shared { ", and only one of its containers can listen there" } else { "" };
+        cx.report(&rules::SHADOWED, again, format!("Port {} is declared twice in this pod{outcome}.", again.text()))
             .related(first, "first declared here");
     }
 }
