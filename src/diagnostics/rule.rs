@@ -87,7 +87,8 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     static RULES: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
         [
             ALL,
-helm::ALL, schema::RULES,
+            helm::ALL,
+            schema::RULES,
             constraints::rules::ALL,
             super::admission::ALL,
             super::rules::ALL,

@@ -14,6 +14,7 @@ mod harm;
 mod kustomize;
 mod layers;
 mod loading;
+mod policies;
 mod project;
 mod protocol;
 mod pull;

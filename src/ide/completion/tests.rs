@@ -364,3 +364,12 @@ fn any_cursor_in_any_beginning_has_a_range_on_its_line() {
         }
     }
 }
+
+#[test]
+fn a_roles_rule_is_offered_groups_resources_and_verbs() {
+    let role = |rule: &str| format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nrules:\n- {rule}\n");
+    assert_eq!(labels(&role("{resources: [cronjobs], apiGroups: [$0]}"))[0], "batch");
+    assert_eq!(labels(&role("{apiGroups: [batch], resources: [jobs, $0]}")), ["cronjobs", "jobs/status"]);
+    assert!(labels(&role("resources: [roles]\n  verbs:\n  - $0")).contains(&"escalate".to_owned()));
+    assert_eq!(accept(&role("apiGroups: [$0]"), "\"\""), role("apiGroups: [\"\"]"));
+}

@@ -99,3 +99,67 @@ fn custom_resources_are_read_by_shape() {
     check_lenses(lone, &["restarts 20–31 s after it stops answering"]);
     check_hints(lone, &[]);
 }
+
+#[test]
+fn a_pod_names_its_security_level_and_what_stands_before_the_next() {
+    let fixture = container("securityC$0ontext: {allowPrivilegeEscalation: false, runAsUser: 0}");
+    check_hover(
+        &fixture,
+        &["**Pod Security: baseline.**", "`web` must do without `runAsUser: 0`", "must set `runAsNonRoot: true`"],
+    );
+}
+
+#[test]
+fn a_pod_says_who_may_reach_it_and_by_which_policy() {
+    let policy =
+        "spec: {podSelector: {}, ingress: [{from: [{podSelector: {matchLabels: {app: web}}}], ports: [{port: sql}]}]}";
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: db}, spec: {containers: [{po$0rts: [{name: sql, containerPort: 5432}]}]}}";
+    check_hover(
+        &beside_web("NetworkPolicy", &format!("{policy}\n---\n{pod}")),
+        &[
+            "port `sql` from pods with `app=web` in its namespace, by `web`",
+            "from `Deployment/web` in `default`: TCP 5432, by `web`",
+            "no policy limits its egress",
+        ],
+    );
+}
+
+#[test]
+fn a_lens_follows_a_request_to_the_container() {
+    let backend = |port| format!("{{path: /{port}, backend: {{service: {{name: web, port: {{number: {port}}}}}}}}}");
+    let ingress = format!(
+        "{{apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {{rules: [{{host: a.example, http: {{paths: [{}, {}]}}}}]}}}}",
+        backend(80),
+        backend(81)
+    );
+    check_lenses(
+        &beside_web(
+            "Service",
+            &format!("spec: {{selector: {{app: web}}, ports: [{{port: 80, targetPort: 8080}}]}}\n---\n{ingress}"),
+        ),
+        &[
+            "selects Deployment/web",
+            "80 → Deployment/web:8080",
+            "a.example/80 → Service/web:80 → Deployment/web:8080 · a.example/81 → Service/web:81 → no such port",
+        ],
+    );
+}
+
+#[test]
+fn a_service_account_says_what_it_can_do() {
+    let fixture = "
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: w$0eb, namespace: shop}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader},
+ rules: [{apiGroups: [apps], resources: [deployments], verbs: [get, list]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: audit, namespace: bank},
+ roleRef: {kind: ClusterRole, name: reader}, subjects: [{kind: Group, name: 'system:serviceaccounts:shop'}]}
+";
+    check_hover(
+        fixture,
+        &[
+            "**In namespace `bank`**, through `RoleBinding/audit` and `ClusterRole/reader`:\n- `get` and `list` on `deployments` in `apps`",
+        ],
+    );
+}

@@ -127,7 +127,10 @@ fn misuse<'a>(
             "{} are in no namespace, so they need a ClusterRole and a ClusterRoleBinding.",
             code(&found.plural)
         );
-        return Some(Fault::new(resource, reason, None));
+        let roles = cx.scope.deployed(kube::GroupKind::built_in("ClusterRole"), "");
+        let rules = roles.iter().flat_map(|it| it.object.root().get("rules").items());
+        let is_spare = rules.flat_map(|it| it.get("resources").items()).any(|it| it.same_value(resource));
+        return Some(if is_spare { Fault::doubtful(resource, reason) } else { Fault::new(resource, reason, None) });
     }
     // An operator may ask about verbs of its own on its resources.
     unknown_verbs(verbs).filter(|_| !is_custom && !found.kind.is_empty())

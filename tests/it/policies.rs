@@ -1,0 +1,22 @@
+//! The settings `policies` and `pod-security`, on the examples of their page.
+
+use crate::project::Project;
+
+#[test]
+fn the_documented_policies_hold_from_a_folder_that_the_setting_names() {
+    let page = include_str!("../../docs/policies.md");
+    let policies: Vec<&str> = page.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap()).collect();
+    let web =
+        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
+        template: {metadata: {labels: {app: web}}, spec: {hostPID: true, containers: [{name: web, image: web:1}]}}}}";
+    let project = Project::new(&[
+        ("cluster/policies.yaml", &policies.join("---\n")),
+        ("podsight.toml", "policies = ['cluster']\npod-security = 'baseline'\n"),
+        ("apps/web.yaml", web),
+    ]);
+    let output = project.run(&["check", "--isolated", "apps"]).stdout;
+    for words in ["Name the owner in a team label", "Not from registry.example.com/: web:1", "forbids `hostPID: true`"]
+    {
+        assert!(output.contains(words), "{words:?} is not in:\n{output}");
+    }
+}
