@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use kube_cel::KubeCelExt;
 use kube_cel::cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use kube_cel::cel::extractors::This;
-use kube_cel::cel::objects::OptionalValue;
+use kube_cel::cel::objects::{Key, OptionalValue};
 use kube_cel::cel::parser::Parser;
 use kube_cel::cel::{self, Context, ExecutionError, IdedExpr};
 use regex::Regex;
@@ -198,7 +198,7 @@ fn look_up(holder: cel::Value, key: cel::Value) -> Result<cel::Value, ExecutionE
     let inner = <&OptionalValue>::try_from(&holder).map_or(Some(&holder), OptionalValue::value);
     let found = match (inner, key) {
         (None, _) => None,
-        (Some(cel::Value::Map(entries)), cel::Value::String(key)) => entries.map.get(&key.into()),
+        (Some(cel::Value::Map(entries)), cel::Value::String(key)) => entries.map.get(&Key::String(key)),
         (Some(cel::Value::List(items)), cel::Value::Int(index)) => {
             usize::try_from(index).ok().and_then(|it| items.get(it))
         }

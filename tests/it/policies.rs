@@ -14,7 +14,7 @@ fn the_documented_policies_hold_from_a_folder_that_the_setting_names() {
         ("podsight.toml", "policies = ['cluster']\npod-security = 'baseline'\n"),
         ("apps/web.yaml", web),
     ]);
-    let output = project.run(&["check", "--isolated", "apps"]).stdout;
+    let output = project.run("check --isolated apps").stdout;
     for words in ["Name the owner in a team label", "Not from registry.example.com/: web:1", "forbids `hostPID: true`"]
     {
         assert!(output.contains(words), "{words:?} is not in:\n{output}");
