@@ -3,6 +3,7 @@
 //! The crate is a program, not a library: its interfaces are the command line and the Language Server Protocol.
 
 mod cli;
+mod compare;
 mod describe;
 mod diagnostics;
 #[cfg(any(test, fuzzing))]

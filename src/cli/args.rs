@@ -23,6 +23,9 @@ pub enum Command {
     /// Report what the cluster will refuse, and what will not do what it says
     #[command(after_help = "Exit status: 0 clean, 1 findings, 2 could not run.")]
     Check(CheckArgs),
+    /// Say what a change will do: what is refused, lost and restarted
+    #[command(after_help = "Exit status: 0 nothing refused and no new findings, 1 some, 2 could not run.")]
+    Diff(DiffArgs),
     /// Show what the cluster will do with each workload
     Explain(ExplainArgs),
     /// Print the objects that would be applied
@@ -49,7 +52,7 @@ pub enum Command {
     },
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Inputs {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
@@ -105,6 +108,51 @@ pub struct CheckArgs {
     /// Print what --fix would change, and write nothing
     #[arg(long)]
     pub diff: bool,
+    /// Report only the findings that this git revision does not have
+    #[arg(long, value_name = "REV", conflicts_with_all = ["isolated", "fix", "diff"])]
+    pub since: Option<String>,
+    /// Report only the findings that this file does not list
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["since", "fix", "diff"])]
+    pub baseline: Option<PathBuf>,
+    /// Write today's findings to the --baseline file [default: podsight-baseline.json]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, conflicts_with_all = ["since", "fix", "diff"])]
+    pub write_baseline: Option<Option<PathBuf>>,
+    /// Count the findings by rule, and do not list them
+    #[arg(long, conflicts_with = "format")]
+    pub statistics: bool,
+}
+
+#[derive(clap::Args)]
+pub struct DiffArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The git revision to compare with [default: where HEAD left the default branch]
+    #[arg(long, value_name = "REV", conflicts_with = "isolated")]
+    pub since: Option<String>,
+    /// A folder to compare PATH with, instead of a revision
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["since", "isolated"])]
+    pub from: Option<PathBuf>,
+    /// How to print the changes
+    #[arg(long, default_value = "text")]
+    pub format: DiffFormat,
+    /// The lowest severity that makes the exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
+    fail_on: Threshold,
+}
+
+impl DiffArgs {
+    pub fn fail_on(&self) -> Severity {
+        self.fail_on.into()
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DiffFormat {
+    Text,
+    Json,
+    Markdown,
+    Github,
+    Sarif,
 }
 
 impl CheckArgs {

@@ -1,6 +1,6 @@
 //! `podsight check`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -8,14 +8,17 @@ use rayon::prelude::*;
 use super::args::{CheckArgs, CheckFormat};
 use super::consequences::Responsibility;
 use super::coverage::Coverage;
+use super::earlier::Earlier;
 use super::fix::{self, Destination};
+use super::known::{self, Identity};
 use super::load::{self, Loaded, Target};
 use super::terminal::{Output, count};
-use super::{Fatal, Status, ci, json, text};
+use super::{Fatal, Status, ci, diff, json, text};
 use crate::diagnostics::MISSING_SCHEMA;
 use crate::diagnostics::{Checker, Finding, Severity};
 use crate::kube::Object;
 use crate::model::{File, guard};
+use crate::vfs::Disk;
 
 /// The outcome for one file.
 struct Checked {
@@ -72,16 +75,24 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
             }
         }
     }
-    let checked = check(args, loaded);
+    let mut checked = check(args, loaded);
+    if let Some(file) = &args.write_baseline {
+        let path = file.as_deref().or(args.baseline.as_deref()).unwrap_or(Path::new(known::DEFAULT_BASELINE));
+        return write_baseline(&Disk::absolute(&loaded.names.working_directory, path), &checked, loaded);
+    }
+    let known = drop_known(args, loaded, &mut checked)?;
     let (names, workspaces) = (&loaded.names, &loaded.workspaces);
     let coverage = Coverage::total(checked.iter().map(|it| &it.coverage));
     match args.format {
         CheckFormat::Text => {
-            let palette = output.palette();
-            let render = |it: &Checked| text::findings(&workspaces[it.workspace], &it.file, &it.shown, names, palette);
-            output.write(&checked.par_iter().map(render).collect::<String>())?;
+            let files: Vec<_> =
+                checked.iter().map(|it| (&workspaces[it.workspace], &*it.file, &it.shown[..])).collect();
+            output.write(&match args.statistics {
+                true => text::statistics(checked.iter().flat_map(|it| &it.shown)),
+                false => text::folded(&files, names, output.palette()),
+            })?;
             // "No findings" must not hide that a part was not checked.
-            let mut parts = [summary(&checked, fixed_files), coverage.text()];
+            let mut parts = [summary(&checked, fixed_files, known), coverage.text()];
             parts.rotate_left(usize::from(!coverage.is_whole()));
             output.write(&parts.concat())?;
         }
@@ -104,12 +115,51 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     Ok(status(args, &checked))
 }
 
+/// Files are named as seen from the baseline, so that it serves in any working directory.
+fn write_baseline(path: &Path, checked: &[Checked], loaded: &Loaded) -> Result<Status, Fatal> {
+    let folder = path.parent().unwrap_or(path);
+    let all: Vec<_> =
+        checked.iter().flat_map(|it| it.shown.iter().map(|finding| Identity::of(folder, &it.file, finding))).collect();
+    let said = format!("Wrote {} to {}.\n", count(all.len(), "finding"), crate::text::visible(&loaded.names.of(path)));
+    known::write_baseline(path, all)?;
+    Output::Stdout.write(&said).map(|()| Status::Clean)
+}
+
+/// Takes out the findings that `--since` or `--baseline` knows, and returns how many they are.
+fn drop_known(args: &CheckArgs, loaded: &mut Loaded, checked: &mut [Checked]) -> Result<usize, Fatal> {
+    let (roots, before): (Vec<PathBuf>, Vec<(Identity, String)>) = if let Some(revision) = &args.since {
+        let earlier = Earlier::at(Some(revision), &args.inputs, loaded)?;
+        (earlier.iter().map(|it| it.root.clone()).collect(), earlier.iter().flat_map(diff::earlier_findings).collect())
+    } else if let Some(path) = &args.baseline {
+        let folder =
+            Disk::absolute(&loaded.names.working_directory, path).parent().map(Path::to_owned).unwrap_or_default();
+        (
+            vec![folder; loaded.workspaces.len()],
+            known::read_baseline(path)?.into_iter().map(|it| (it, String::new())).collect(),
+        )
+    } else {
+        return Ok(0);
+    };
+    let before: Vec<_> = before.iter().map(|(identity, message)| (identity.clone(), message.as_str())).collect();
+    let mut now = Vec::new();
+    for it in checked.iter() {
+        for finding in &it.shown {
+            // A baseline keeps no messages.
+            let message = if args.since.is_some() { &*finding.diagnostic.message } else { "" };
+            now.push((Identity::of(&roots[it.workspace], &it.file, finding), message));
+        }
+    }
+    let [_, are_known] = known::shared([&before, &now]);
+    let mut each = are_known.iter();
+    checked.iter_mut().for_each(|it| it.shown.retain(|_| each.next() == Some(&false)));
+    Ok(are_known.iter().filter(|it| **it).count())
+}
+
 fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
     let file =
         |it: &'a Checked| ci::FileReport::new(&loaded.workspaces[it.workspace], &it.file, &it.shown, &loaded.names);
     let files = checked.par_iter().filter(|it| it.is_reported).map(file).collect();
-    let failures = loaded.failures.iter().map(|it| (loaded.names.of(&it.path), it.reason.as_str())).collect();
-    ci::Report { files, failures }
+    ci::Report { files, failures: ci::failures(loaded) }
 }
 
 fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
@@ -162,8 +212,11 @@ fn status(args: &CheckArgs, checked: &[Checked]) -> Status {
     if fails { Status::Findings } else { Status::Clean }
 }
 
-fn summary(checked: &[Checked], fixed_files: usize) -> String {
+fn summary(checked: &[Checked], fixed_files: usize, known: usize) -> String {
     let mut summary = totals(checked);
+    if known > 0 {
+        summary += &format!("{} not shown.\n", count(known, "earlier finding"));
+    }
     if fixed_files > 0 {
         summary += &format!("Fixed {}.\n", count(fixed_files, "file"));
     }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::diff;
 use super::load::Loaded;
 use super::names::line_and_column;
 use super::secrets::MaskedText;
 use super::terminal::{self, Palette};
+use super::unified_diff;
 use crate::diagnostics::{self, Checker, Fixed, Severity};
 use crate::model::File;
 use crate::vfs::{Disk, Failure};
@@ -66,8 +66,10 @@ pub fn preview(loaded: &Loaded, min_severity: Severity, palette: Palette) -> Vec
     for (before, Fixed { workspace: after, changed, .. }) in loaded.workspaces.iter().zip(fixed(loaded, min_severity)) {
         for (old, new) in changed {
             let (old_text, new_text) = (MaskedText::of(before, &old), MaskedText::of(&after, &new));
-            diffs
-                .push((old.path().clone(), diff::unified(&loaded.names.of(old.path()), &old_text, &new_text, palette)));
+            diffs.push((
+                old.path().clone(),
+                unified_diff::unified(&loaded.names.of(old.path()), &old_text, &new_text, palette),
+            ));
         }
     }
     diffs.sort();

@@ -23,6 +23,8 @@ use crate::yaml::MAX_FILE_BYTES;
 pub struct Loaded {
     pub names: Names,
     pub workspaces: Vec<Workspace>,
+    /// The one that filled each workspace, unless files are isolated.
+    pub loaders: Vec<Loader>,
     /// The files in the PATHs, in order.
     pub targets: Vec<Target>,
     pub failures: Vec<Failure>,
@@ -79,6 +81,7 @@ impl Loaded {
         let matters = |it: &Failure| is_in_paths(&it.path) || crds.iter().any(|crds| it.path.starts_with(crds));
         self.failures.extend(loader.take_failures().into_iter().filter(matters));
         self.workspaces.push(workspace);
+        self.loaders.push(loader);
         Ok(())
     }
 }
@@ -89,6 +92,25 @@ pub fn reads_stdin(inputs: &Inputs) -> bool {
 
 /// `rules` are levels that win over those of any settings file.
 pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, Fatal> {
+    load_as(inputs, rules, |paths| plans(paths, inputs.isolated))
+}
+
+/// Takes `folder` for the root of a workspace, whatever lies around it.
+pub fn load_folder(inputs: &Inputs, folder: &Path) -> Result<Loaded, Fatal> {
+    if Disk.entry(folder) != Entry::Folder {
+        return Err(format!("{} is not a folder", folder.display()).into());
+    }
+    let plan = |root: &Arc<Path>| Plan { roots: vec![Root::tree(root.clone())], ..Plan::default() };
+    load_as(&Inputs { paths: vec![folder.to_owned()], ..inputs.clone() }, BTreeMap::new(), |paths| {
+        paths.iter().map(plan).collect()
+    })
+}
+
+fn load_as(
+    inputs: &Inputs,
+    rules: BTreeMap<String, Level>,
+    plans: impl Fn(&FxHashSet<Arc<Path>>) -> Vec<Plan>,
+) -> Result<Loaded, Fatal> {
     // This thread would otherwise only wait for the others. On one core there then are none.
     let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     let working_directory = env::current_dir().map_err(|error| format!("no working directory: {error}"))?;
@@ -112,9 +134,15 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     let resolver = Arc::new(SettingsResolver::new(Arc::new(Disk), rule_ids, flags, Overrides::default(), folders));
     let paths: FxHashSet<Arc<Path>> = inputs.paths.iter().map(|path| absolute(path).into()).collect();
 
-    let (workspaces, targets, failures) = Default::default();
-    let mut loaded =
-        Loaded { names: Names { working_directory }, workspaces, targets, failures, resolver: resolver.clone() };
+    let (workspaces, loaders, targets, failures) = Default::default();
+    let mut loaded = Loaded {
+        names: Names { working_directory },
+        workspaces,
+        loaders,
+        targets,
+        failures,
+        resolver: resolver.clone(),
+    };
     if reads_stdin(inputs) {
         if inputs.paths.len() > 1 {
             return Err("`-` reads standard input and cannot be combined with other paths".to_owned().into());
@@ -126,7 +154,7 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
         return Ok(loaded);
     }
     let loader = Loader::new(Arc::new(Disk), resolver);
-    for plan in plans(&paths, inputs.isolated) {
+    for plan in plans(&paths) {
         loaded.add(loader.clone(), plan, &paths)?;
     }
     // Comparing paths by their parts takes several times as long as comparing these bytes, which sort the same.

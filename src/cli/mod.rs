@@ -7,11 +7,13 @@ mod completions;
 mod consequences;
 mod coverage;
 mod diff;
+mod earlier;
 mod excerpt;
 mod explain;
 mod fix;
 mod format;
 mod json;
+mod known;
 mod load;
 mod names;
 mod pull;
@@ -20,6 +22,7 @@ mod rule;
 mod secrets;
 mod terminal;
 mod text;
+mod unified_diff;
 
 use std::process::ExitCode;
 
@@ -50,6 +53,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Lsp { stdio: _ } => return serve(),
         Command::Check(args) => check::run(&args),
         Command::Completions { shell } => completions::run(shell),
+        Command::Diff(args) => diff::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Format(args) => format::run(&args),
         Command::Pull(args) => pull::run(&args),

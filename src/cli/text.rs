@@ -1,6 +1,9 @@
 //! Findings for people to read.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use rayon::prelude::*;
 
 use super::excerpt::Excerpt;
 use super::names::{Names, line_and_column};
@@ -8,20 +11,72 @@ use super::secrets::MaskedText;
 use super::terminal::Palette;
 use crate::diagnostics::Finding;
 use crate::model::{File, Workspace};
+use crate::phrase;
 use crate::text::visible;
 
+/// A message that comes more often than this is printed once, with a list of its other places.
+const MOST_REPEATS: usize = 3;
+const MOST_PLACES: usize = 8;
+
+/// The findings of several files, with repeats folded.
+pub fn folded(files: &[(&Workspace, &File, &[Finding])], names: &Names, palette: Palette) -> String {
+    let key = |it: &Finding| (it.diagnostic.rule.id, it.diagnostic.severity, it.diagnostic.message.clone());
+    let mut places = BTreeMap::<_, Vec<(&File, u32)>>::new();
+    for (_, file, found) in files {
+        found.iter().for_each(|it| places.entry(key(it)).or_default().push((file, it.span.start)));
+    }
+    places.retain(|_, all| all.len() > MOST_REPEATS);
+    let of_file = |(workspace, file, found): &(&Workspace, &File, &[Finding])| {
+        let is_first = |it: &&Finding| {
+            places.get(&key(it)).is_none_or(|all| std::ptr::eq(all[0].0, *file) && all[0].1 == it.span.start)
+        };
+        let also = |it: &Finding| {
+            let others = &places.get(&key(it))?[1..];
+            let more = (others.len() > MOST_PLACES).then(|| format!("{} more", others.len() - MOST_PLACES));
+            Some(phrase::list(
+                others.iter().take(MOST_PLACES).map(|(file, at)| location(file, *at, names)).chain(more),
+                "and",
+            ))
+        };
+        listed(workspace, file, &Vec::from_iter(found.iter().filter(is_first).map(|it| (it, also(it)))), names, palette)
+    };
+    files.par_iter().map(of_file).collect()
+}
+
+/// How many findings each rule has, most first.
+pub fn statistics<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    findings.for_each(|it| *counts.entry((it.diagnostic.rule.id, it.diagnostic.severity)).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts.iter().map(|((rule, severity), count)| format!("{count:>6}  {:<7}  {rule}\n", severity.name())).collect()
+}
+
+fn location(file: &File, offset: u32, names: &Names) -> String {
+    let (line, column) = line_and_column(&file.stream, offset);
+    format!("{}:{line}:{column}", visible(&names.of(file.path())))
+}
+
 pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names: &Names, palette: Palette) -> String {
+    listed(workspace, file, &Vec::from_iter(findings.iter().map(|it| (it, None))), names, palette)
+}
+
+/// Each finding comes with the other places that have it.
+fn listed(
+    workspace: &Workspace,
+    file: &File,
+    findings: &[(&Finding, Option<String>)],
+    names: &Names,
+    palette: Palette,
+) -> String {
     let mut out = String::new();
     if findings.is_empty() {
         return out;
     }
     let source = MaskedText::of(workspace, file);
-    let location = |file: &File, offset| {
-        let (line, column) = line_and_column(&file.stream, offset);
-        format!("{}:{line}:{column}", visible(&names.of(file.path())))
-    };
+    let location = |file: &File, offset| location(file, offset, names);
     let (strong, faint) = (palette.strong(), palette.faint());
-    for Finding { span, diagnostic } in findings {
+    for (Finding { span, diagnostic }, also) in findings {
         let colour = palette.severity(diagnostic.severity);
         let _ = writeln!(
             out,
@@ -51,6 +106,9 @@ pub fn findings(workspace: &Workspace, file: &File, findings: &[Finding], names:
         for fix in &diagnostic.fixes {
             let label = if fix.safe { "fix (--fix)" } else { "fix" };
             let _ = writeln!(out, "{faint}{margin} ={faint:#} {label}: {}", visible(&fix.title));
+        }
+        if let Some(places) = also {
+            let _ = writeln!(out, "{faint}{margin} ={faint:#} also at {places}");
         }
         out.push('\n');
     }

@@ -19,7 +19,7 @@ pub fn prose(raw: &str, most: usize) -> String {
     kept.trim().lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn escape(raw: &str) -> String {
+pub fn escape(raw: &str) -> String {
     let mut escaped = String::new();
     for character in raw.chars() {
         if "\\`*_[]<>&#|~!:@$(".contains(character) {

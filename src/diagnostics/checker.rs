@@ -8,6 +8,7 @@ use super::context::{Context, severity};
 use super::outcomes::Outcomes;
 use super::rule::{Check, Trait};
 use super::{Diagnostic, Finding, Fix, Severity, fixes, ignore, redact, rules, units, validation};
+use crate::compare::Change;
 use crate::kube;
 use crate::model::{File, Scope, Settings, Workspace};
 
@@ -30,6 +31,22 @@ impl Checker {
     pub fn forget(&self, path: &Path) {
         self.outcomes.forget(path);
     }
+}
+
+/// The findings in each file for the updates that the server refuses, after settings and ignore comments.
+pub fn refused_updates<'a>(workspace: &'a Workspace, changes: &[Change]) -> Vec<(&'a Arc<File>, Vec<Finding>)> {
+    let mut by_file = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for diagnostic in validation::immutable_field::diagnostics(changes) {
+        by_file.entry(diagnostic.place.file.clone()).or_default().push(diagnostic);
+    }
+    let in_file = |(path, found): (Arc<Path>, _)| {
+        let file = workspace.file(&path)?;
+        let mut found = findings(workspace, file, found);
+        // Whether an ignore comment is needed is for a whole check to say.
+        found.retain(|it| it.diagnostic.rule.has(Trait::NeedsHistory));
+        Some((file, found))
+    };
+    by_file.into_iter().filter_map(in_file).collect()
 }
 
 /// [`Checker::check`], with nothing kept.

@@ -19,9 +19,9 @@ mod units;
 mod validation;
 
 pub use autofix::{Fixed, apply_safe_fixes};
-pub use checker::Checker;
 #[cfg(any(test, fuzzing))]
 pub use checker::check;
+pub use checker::{Checker, refused_updates};
 pub use finding::{Diagnostic, Finding, Fix, Severity};
 pub use ignore::ignore_edit;
 #[cfg(test)]

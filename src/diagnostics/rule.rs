@@ -32,6 +32,8 @@ pub enum Trait {
     FindsUnitSlip,
     /// It takes an amount at its word, so a slip of the unit at the same place explains its finding.
     FromAmount,
+    /// It compares with an earlier state, and so has nothing to say of one state alone.
+    NeedsHistory,
 }
 
 /// What a rule looks at. The checker finds each of these once, for all rules.
@@ -165,7 +167,7 @@ mod tests {
 
     #[test]
     fn each_rule_tells_its_two_examples_apart() {
-        for rule in rules() {
+        for rule in rules().filter(|rule| !rule.has(Trait::NeedsHistory)) {
             let (bad, good) = (rule.example.whole(rule.example.bad), rule.example.whole(rule.example.good));
             let ids = |text: &str| -> Vec<_> {
                 let found = findings_of(text, rule).into_iter().map(|finding| finding.diagnostic);

@@ -30,6 +30,8 @@ pub enum Topic {
     Scheduling,
     /// A schema or a chart that has not been pulled.
     Lacking,
+    /// An edit that replaces a workload's pods.
+    Restart,
     /// The title of a lens, for an editor that shows no lenses.
     Lens,
 }

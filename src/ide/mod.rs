@@ -1,6 +1,7 @@
 //! What an editor shows: offsets in, plain structs out.
 
 mod actions;
+mod changes;
 mod chart_values;
 mod completion;
 pub mod deployment;

@@ -50,3 +50,21 @@ pub fn must_surge(object: &Object, replicas: i64) -> bool {
     // When both come to zero, one pod is allowed to be unavailable.
     replicas > 0 && unavailable == Some(0) && surge.is_some_and(|surge| surge > 0)
 }
+
+/// The most pods that a rollout takes down at a time. `None` where that depends on a number that is not known.
+pub fn most_unavailable(object: &Object, replicas: Option<i64>) -> Option<i64> {
+    let strategy = object.spec().get(if object.kind() == "Deployment" { "strategy" } else { "updateStrategy" });
+    let (surge, unavailable) = (strategy.at("rollingUpdate.maxSurge"), strategy.at("rollingUpdate.maxUnavailable"));
+    match object.built_in_kind() {
+        _ if !strategy.is_certain() => None,
+        "Deployment" if strategy.get("type").text() == "Recreate" => replicas,
+        "Deployment" => {
+            let replicas = replicas?;
+            let is_still = share(surge, replicas, true).known() == Some(0);
+            Some(share(unavailable, replicas, false).or(replicas / 4)?.max(is_still.into()))
+        }
+        "DaemonSet" => count(unavailable).or(1),
+        "StatefulSet" => share(unavailable, replicas?, true).or(1),
+        _ => None,
+    }
+}

@@ -39,7 +39,7 @@ mod value;
 pub use autoscaler::{Climb, Direction, Goal, Hpa, Metric, Replicas, Vpa};
 pub use command::Command;
 pub use cpu::CpuQuota;
-pub use disruption::{Budget, must_surge};
+pub use disruption::{Budget, most_unavailable, must_surge};
 pub use host::Address;
 pub use limit_range::{Bound, Breach, LimitRanges};
 pub use object::{GroupKind, Object, ObjectId, group_of, is_manifest};

@@ -5,12 +5,14 @@
 
 use std::cmp::Ordering;
 
+use super::cache::Cache;
 use super::index::{Answer, Distance, Locality};
 use super::key::{ObjectKey, Query};
 use super::reads::{Asked, Log};
 use super::unit::Surroundings;
 use super::{DefinitionSource, Settings, Unit, Workspace};
 use crate::kube::{GroupKind, LimitRanges, Object, Pod, Value, Version, custom_kinds, pods_by_shape};
+use crate::yaml::Place;
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
@@ -173,6 +175,12 @@ impl<'a> Scope<'a> {
         let mut found = sources.into_iter().map(find).find(|found| !found.is_empty()).unwrap_or_default();
         found.sort_by_cached_key(|it| self.position(it));
         found
+    }
+
+    /// Where the object is written. What a pulled chart makes is found at the object that deploys it.
+    pub fn home(&self) -> Place {
+        let is_pulled = Cache::around(self.object.tree().file()).is_some();
+        self.unit.deployer.as_deref().filter(|_| is_pulled).unwrap_or(self.object).root().place()
     }
 
     pub fn is(&self, other: &Self) -> bool {

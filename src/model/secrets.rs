@@ -30,6 +30,18 @@ impl Workspace {
         self.secrets_in(file, &document.tree).iter().any(|span| span.touches(offset - document.offset))
     }
 
+    /// Whether a part of a value, which may be a rendered one, is written where a Secret's values are.
+    pub fn holds_secret(&self, value: Node) -> bool {
+        let mut by_document = rustc_hash::FxHashMap::default();
+        let mut written = value.descendants().filter(|it| it.is_written()).flat_map(Node::origins);
+        written.any(|node| {
+            let hidden =
+                || self.file(node.tree().file()).map(|file| self.secrets_in(file, node.tree())).unwrap_or_default();
+            let hidden: &Vec<Span> = by_document.entry(node.tree().id()).or_insert_with(hidden);
+            !node.is_map() && !node.is_seq() && hidden.iter().any(|span| span.overlaps(node.span()))
+        })
+    }
+
     /// [`Self::secret_spans`] for one document, relative to its start.
     pub fn secrets_in(&self, file: &File, tree: &Tree) -> Vec<Span> {
         let mut hidden = Vec::new();

@@ -14,7 +14,7 @@ use crate::kube::{Features, Gate, GateSettings, NodePool, Version, pod_security}
 use crate::vfs::Disk;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 14] = [
+pub const KEYS: [&str; 15] = [
     "kubernetes-version",
     "feature-gates",
     "exclude",
@@ -29,6 +29,7 @@ pub const KEYS: [&str; 14] = [
     "schemas",
     "cache",
     "repository-urls",
+"overrides",
 ];
 
 /// The settings in force for one file.
@@ -113,6 +114,8 @@ pub struct Overrides {
     pub pod_security: Option<pod_security::Level>,
     pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
+    /// Rule levels for some of the files. Later ones win.
+    pub by_path: Vec<(Exclude, BTreeMap<String, Level>)>,
     pub node_pools: Option<Vec<NodePool>>,
     pub schemas: Option<Vec<PathBuf>>,
     pub cache: Option<PathBuf>,
@@ -156,6 +159,7 @@ impl Overrides {
                 "repository-urls" => typed(value).map(|it| overrides.repository_urls = Some(it)),
                 "policies" => typed(value).map(|it| overrides.policies = Some(it)),
                 "pod-security" => typed(value).map(|it| overrides.pod_security = Some(it)),
+                "overrides" => parse_by_path(value, vocabulary.rule_ids).map(|it| overrides.by_path = it),
                 "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
                 "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
@@ -189,6 +193,7 @@ impl Overrides {
             schemas: self.schemas.as_ref().or(weaker.schemas.as_ref()).cloned(),
             cache: self.cache.as_ref().or(weaker.cache.as_ref()).cloned(),
             repository_urls: self.repository_urls.as_ref().or(weaker.repository_urls.as_ref()).cloned(),
+            by_path: [&weaker.by_path[..], &self.by_path[..]].concat(),
             scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
             node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
         }
@@ -320,6 +325,18 @@ fn parse_gates(key: &str, value: &Value, mistakes: &mut Vec<Mistake>) -> Result<
             .push(Mistake { keys: vec![key.to_owned(), name.clone()], message: format!("`{key}.{name}`: {reason}") });
     }
     Ok(gates)
+}
+
+fn parse_by_path(value: &Value, ids: &[&str]) -> Result<Vec<(Exclude, BTreeMap<String, Level>)>, String> {
+    const EXPECTED: &str = "expected tables with `paths` and `rules`, each under `[[overrides]]`";
+    let entry = |entry: &Value| {
+        let is_sound = entry.as_object().is_some_and(|it| it.keys().all(|key| key == "paths" || key == "rules"));
+        let (paths, rules) = entry.get("paths").zip(entry.get("rules")).filter(|_| is_sound).ok_or(EXPECTED)?;
+        let mut mistakes = Vec::new();
+        let rules = parse_rules(rules, ids, &mut mistakes)?;
+        mistakes.pop().map_or(Ok((Exclude::parse(paths)?, rules)), |mistake| Err(mistake.message))
+    };
+    value.as_array().ok_or(EXPECTED)?.iter().map(entry).collect()
 }
 
 fn parse_rules(value: &Value, ids: &[&str], mistakes: &mut Vec<Mistake>) -> Result<BTreeMap<String, Level>, String> {

@@ -46,16 +46,24 @@ pub struct History {
     pub odd_affixes: Vec<(String, Place, String)>,
     /// Set if a chart made it.
     pub chart: Option<Arc<Provenance>>,
+    /// Whether a hash of its content is added to its name when it is deployed.
+    pub has_hash: bool,
+    /// The keys of its data whose values are whole files, and those files.
+    pub data_files: Vec<(String, Arc<Path>)>,
 }
 
 impl Member {
     pub fn new(object: Arc<Object>, is_fragment: bool, history: History) -> Self {
-        let is_eventful = !history.patches.is_empty() || !history.odd_affixes.is_empty() || history.chart.is_some();
+        let is_eventful = !history.patches.is_empty()
+            || !history.odd_affixes.is_empty()
+            || history.has_hash || history.chart.is_some()
+            || !history.data_files.is_empty();
         Self { object, is_fragment, history: is_eventful.then(|| Arc::new(history)) }
     }
 
     pub fn history(&self) -> &History {
-        static NONE: History = History { patches: Vec::new(), odd_affixes: Vec::new(), chart: None };
+        static NONE: History =
+            History { patches: Vec::new(), odd_affixes: Vec::new(), chart: None, has_hash: false, data_files: Vec::new() };
         self.history.as_deref().unwrap_or(&NONE)
     }
 

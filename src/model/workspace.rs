@@ -65,6 +65,11 @@ impl Workspace {
         Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations, library }
     }
 
+    /// Has later reads go to another file system. The caller must then reload each file that differs there.
+    pub fn set_file_system(&mut self, fs: Arc<dyn FileSystem>) {
+        self.fs = fs;
+    }
+
     /// Adds or replaces a file. Only the objects that changed are indexed again.
     pub fn insert(&mut self, file: Arc<File>) {
         let old = self.files.insert(file.path().clone(), file.clone());

@@ -3,6 +3,7 @@
 mod charts;
 mod inputs;
 mod loader;
+mod past;
 mod resolver;
 mod root;
 mod settings_file;

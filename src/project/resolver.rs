@@ -29,6 +29,8 @@ pub struct SettingsResolver {
 struct Applied {
     file: SettingsFile,
     settings: Arc<Settings>,
+    /// The settings of the files that `[[overrides]]` cover, by the positions of those that do.
+    overridden: DashMap<Vec<usize>, Arc<Settings>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -67,8 +69,23 @@ impl SettingsResolver {
         Resolved {
             is_excluded: nearest.as_ref().and_then(|it| it.file.excludes(path)).unwrap_or_else(by_editor)
                 || Cache::around(path).is_some(),
-            settings: nearest.map_or_else(|| self.without_file.clone(), |it| it.settings.clone()),
+            settings: nearest.map_or_else(|| self.without_file.clone(), |it| self.overridden(&it, path)),
         }
+    }
+
+    fn overridden(&self, applied: &Applied, path: &Path) -> Arc<Settings> {
+        let (all, folder) = (&applied.file.overrides.by_path, applied.file.path.parent().unwrap_or(path));
+        let covering: Vec<usize> = (0..all.len()).filter(|at| all[*at].0.covers(folder, path)).collect();
+        if covering.is_empty() {
+            return applied.settings.clone();
+        }
+        let make = || {
+            let mut settings = Settings::clone(&applied.settings);
+            let levels = covering.iter().flat_map(|at| &all[*at].1).chain(&self.flags.rules);
+            settings.rules.extend(levels.map(|(id, level)| (id.clone(), *level)));
+            Arc::new(settings)
+        };
+        applied.overridden.entry(covering.clone()).or_insert_with(make).clone()
     }
 
     /// What is wrong with the settings files of `paths`. Each line starts with the file, as `name` calls it.
@@ -108,7 +125,7 @@ impl SettingsResolver {
             Some(text) => {
                 let file = SettingsFile::new(folder.join(FILE_NAME), text, &self.rule_ids);
                 let settings = Arc::new(self.flags.over(&file.overrides.over(&self.editor)).settings());
-                Some(Arc::new(Applied { file, settings }))
+                Some(Arc::new(Applied { file, settings, overridden: DashMap::new() }))
             }
             None => folder.parent().and_then(|parent| self.nearest_in(parent)),
         };

@@ -70,9 +70,8 @@ thread_local! {
 }
 
 impl CelRule {
-    /// `None` for a transition rule, which needs the object in the cluster.
     pub(super) fn read(node: Node) -> Option<Self> {
-        let source = literal(node.get("rule")).filter(|source| !source.contains("oldSelf"))?;
+        let source = literal(node.get("rule")).filter(|_| node.get("optionalOldSelf").bool() != Some(true))?;
         let text = |key| node.get(key).text().trim().into();
         Some(Self {
             source: source.into(),
@@ -112,6 +111,23 @@ impl Breach {
 impl Custom {
     /// The rules here that `value`, a [`Custom::completed`] one, certainly breaks.
     pub fn broken_rules(&self, value: &Value, budget: &mut Budget) -> Vec<(&CelRule, Breach)> {
+        self.broken(&self.rules, None, value, budget)
+    }
+
+    /// The rules with `oldSelf` here that come out false when `old` becomes `new`.
+    pub fn broken_transitions(&self, old: &Value, new: &Value, budget: &mut Budget) -> Vec<&CelRule> {
+        let Some(old) = convert(old, Some(self)) else { return Vec::new() };
+        let broken = self.broken(&self.transition_rules, Some(old), new, budget);
+        broken.into_iter().filter(|(_, breach)| matches!(breach, Breach::False)).map(|(rule, _)| rule).collect()
+    }
+
+    fn broken<'r>(
+        &self,
+        rules: &'r [CelRule],
+        old: Option<cel::Value>,
+        value: &Value,
+        budget: &mut Budget,
+    ) -> Vec<(&'r CelRule, Breach)> {
         let Some(input) = (budget.0 > 0).then(|| convert(value, Some(self))).flatten() else { return Vec::new() };
         // The crate counts a string's bytes, and Kubernetes its characters.
         let is_sized_alike = is_ascii(value);
@@ -120,6 +136,7 @@ impl Custom {
         let broken = FUNCTIONS.with(|functions| {
             let mut scope = functions.new_inner_scope();
             scope.add_variable_from_value("self", input);
+            old.into_iter().for_each(|old| scope.add_variable_from_value("oldSelf", old));
             let breach = |rule: &CelRule| {
                 let program = rule.program()?;
                 if (!is_sized_alike && rule.source.contains("size")) || spend(rule.source.len() as i64 / 4).is_err() {
@@ -134,7 +151,7 @@ impl Custom {
                     Err(error) => Breach::of(error),
                 }
             };
-            self.rules.iter().filter_map(|rule| Some((rule, breach(rule)?))).collect()
+            rules.iter().filter_map(|rule| Some((rule, breach(rule)?))).collect()
         });
         budget.0 = STEPS_LEFT.get();
         broken

@@ -87,6 +87,8 @@ pub struct Custom {
     pub is_set: bool,
     pub constraints: Vec<Constraint>,
     pub rules: Vec<CelRule>,
+    /// The rules that compare with `oldSelf`, and so apply only to an update.
+    pub transition_rules: Vec<CelRule>,
     /// Whether the server drops this root's `status` from what is applied.
     pub has_status_subresource: bool,
     /// Where this root keeps the replica count of its `scale` subresource, such as `spec.replicas`.
@@ -116,7 +118,10 @@ impl Custom {
                 "x-kubernetes-preserve-unknown-fields" => custom.preserves_unknown |= is_on,
                 "x-kubernetes-embedded-resource" => custom.is_resource = is_on,
                 "x-kubernetes-list-type" => custom.is_set = value.text() == "set",
-                "x-kubernetes-validations" => custom.rules = value.items().filter_map(CelRule::read).collect(),
+                "x-kubernetes-validations" => {
+                    let rules = value.items().filter_map(CelRule::read);
+                    (custom.transition_rules, custom.rules) = rules.partition(|it| it.source.contains("oldSelf"));
+                }
                 _ => custom.constraints.extend(Constraint::read(node, key, value)),
             }
         }

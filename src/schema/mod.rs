@@ -6,6 +6,7 @@ mod built_in;
 mod cel;
 mod constraints;
 mod cursor;
+mod dropped;
 mod custom;
 pub mod expression;
 pub mod format;

@@ -2,15 +2,17 @@
 
 use serde_json::{Map, Value};
 
+use super::base::Choice;
 use crate::diagnostics;
 use crate::model::settings::{self, Overrides, Vocabulary};
 
 pub const SECTION: &str = "podsight";
 
+const DIFF_BASE: &str = "diffBase";
 const WORKSPACE_DIAGNOSTICS: &str = "workspaceDiagnostics";
 
 /// `path`, `server` and `trace` are for an editor's plug-in, which shares the section.
-const EDITOR_KEYS: [&str; 6] = ["hints", "lenses", WORKSPACE_DIAGNOSTICS, "path", "server", "trace"];
+const EDITOR_KEYS: [&str; 7] = [DIFF_BASE, "hints", "lenses", WORKSPACE_DIAGNOSTICS, "path", "server", "trace"];
 
 #[derive(Default, Clone)]
 pub struct EditorSettings {
@@ -18,6 +20,7 @@ pub struct EditorSettings {
     pub hints: Option<bool>,
     pub lenses: Option<bool>,
     pub workspace_diagnostics: Option<bool>,
+    pub diff_base: Option<Choice>,
     pub problems: Vec<String>,
 }
 
@@ -35,6 +38,15 @@ impl EditorSettings {
             parsed.hints = switch(table, "hints", &mut parsed.problems);
             parsed.lenses = switch(table, "lenses", &mut parsed.problems);
             parsed.workspace_diagnostics = switch(table, WORKSPACE_DIAGNOSTICS, &mut parsed.problems);
+            parsed.diff_base = match table.get(DIFF_BASE).filter(|value| !settings::is_unset(value)) {
+                None => None,
+                Some(off) if *off == "off" || *off == false => Some(Choice::Off),
+                Some(Value::String(revision)) => Some(Choice::Revision(revision.clone())),
+                Some(_) => {
+                    parsed.problems.push(format!("`{DIFF_BASE}`: expected a git revision, or \"off\""));
+                    None
+                }
+            };
         } else if !settings::is_unset(section) {
             parsed.problems.push(format!("`{SECTION}`: expected an object"));
         }
@@ -44,7 +56,7 @@ impl EditorSettings {
     /// Whether a `didChangeConfiguration` carries our settings, rather than nothing or another server's.
     pub fn are_in(value: &Value) -> bool {
         let is_ours = |key: &str| {
-            [SECTION, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key)
+            [SECTION, DIFF_BASE, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key)
                 || settings::KEYS.contains(&settings::canonical_key(key))
         };
         value.as_object().is_some_and(|table| table.keys().any(|key| is_ours(key)))
@@ -56,6 +68,7 @@ impl EditorSettings {
             hints: self.hints.or(weaker.hints),
             lenses: self.lenses.or(weaker.lenses),
             workspace_diagnostics: self.workspace_diagnostics.or(weaker.workspace_diagnostics),
+            diff_base: self.diff_base.as_ref().or(weaker.diff_base.as_ref()).cloned(),
             problems: [&weaker.problems[..], &self.problems[..]].concat(),
         }
     }

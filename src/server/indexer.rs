@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::base::{self, Choice};
 use super::progress::Progress;
 use super::session::Session;
 use super::state::State;
@@ -23,6 +24,8 @@ pub enum Job {
     /// The settings have changed.
     Resolve(Box<SettingsResolver>),
     Disk(Event),
+    /// The commit to compare these folders with may be another now.
+    Compare(Choice, Vec<Arc<Path>>),
     /// The editor's text no longer counts.
     Closed(Arc<Path>),
     /// An open document waits to hear which recipes use it, or is a recipe that names something new.
@@ -103,6 +106,7 @@ impl Indexer {
                 }
                 Job::Disk(Event::Lost) => on_disk.extend(self.loader.paths_of_interest().map(Path::to_owned)),
                 Job::Disk(Event::Changed(paths)) => on_disk.extend(paths),
+                Job::Compare(choice, folders) => self.load_bases(&choice, &folders),
                 Job::Closed(path) => changed.push(path.to_path_buf()),
                 Job::Settle(path) => waiting.push(path),
             }
@@ -139,6 +143,15 @@ impl Indexer {
         tracing::debug!(took = ?started.elapsed(), "loaded");
         self.session.update(|state| state.settle(&waiting, has_followed_plan));
         *self.onlooker.progress() = None;
+    }
+
+    fn load_bases(&self, choice: &Choice, folders: &[Arc<Path>]) {
+        let (now, open) = {
+            let state = self.session.state();
+            (state.surroundings(), state.open_paths())
+        };
+        let bases = base::load(choice, folders, &now.bases, &self.loader, &now.workspace, &open);
+        self.session.reconfigure(|state| state.set_bases(bases));
     }
 
     /// Notes which open documents at or below these paths have lost their file, or have it back.

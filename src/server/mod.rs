@@ -4,6 +4,7 @@
 //! time on a snapshot, so a slow or failing answer holds up nothing else.
 
 mod backend;
+mod base;
 mod buffer;
 mod capabilities;
 mod closed_files;

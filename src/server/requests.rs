@@ -27,7 +27,8 @@ pub fn diagnostics_from(snapshot: &Snapshot, least: Severity) -> Vec<lsp::Diagno
     if snapshot.document.excluded {
         return Vec::new();
     }
-    let findings = snapshot.checker.check(&snapshot.workspace, &snapshot.file);
+    let mut findings = snapshot.checker.check(&snapshot.workspace, &snapshot.file);
+    findings.extend(snapshot.base().into_iter().flat_map(|base| snapshot.analysis().refused_updates(base)));
     findings.iter().filter(|it| it.diagnostic.severity >= least).map(|it| to_proto::diagnostic(snapshot, it)).collect()
 }
 
@@ -62,6 +63,10 @@ pub fn formatting(snapshot: &Snapshot, range: Option<lsp::Range>) -> Option<Vec<
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
     let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let mut hints = if snapshot.show_hints { snapshot.analysis().hints(span) } else { Vec::new() };
+    if let Some(base) = snapshot.base().filter(|_| snapshot.show_hints) {
+        hints.extend(snapshot.analysis().restart_hints(base, span));
+        hints.sort_by_key(|hint| hint.offset);
+    }
     if snapshot.show_lenses && !snapshot.abilities.lenses {
         let lenses =
             snapshot.analysis().lenses().into_iter().filter(|it| (span.start..=span.end).contains(&it.hint_offset));

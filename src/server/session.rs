@@ -193,6 +193,7 @@ impl Session {
             }
             self.reconfigure(State::reload_settings_files);
             self.reconfigure(State::reload_pulled);
+            self.state().follow_history();
         }
     }
 }

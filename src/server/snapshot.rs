@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tower_lsp::lsp_types::{Position, Url};
 
+use super::base::Base;
 use super::capabilities::Abilities;
 use super::from_proto;
 use super::pages::Pages;
@@ -18,6 +19,7 @@ use crate::model::{File, Workspace, guard};
 #[derive(Clone)]
 pub struct Surroundings {
     pub workspace: Workspace,
+    pub bases: Arc<[Base]>,
     pub documents: Documents,
     pub checker: Arc<Checker>,
     pub pages: Arc<Pages>,
@@ -44,6 +46,15 @@ impl Deref for Snapshot {
 impl Snapshot {
     pub fn analysis(&self) -> Analysis<'_> {
         Analysis { workspace: &self.workspace, file: &self.file, checker: &self.checker }
+    }
+
+    /// The workspace as it was at the commit that is compared with.
+    pub fn base(&self) -> Option<&Workspace> {
+        let covering = self.bases.iter().filter(|it| self.file.path().starts_with(&it.root));
+        covering
+            .max_by_key(|it| &it.root)
+            .map(|it| &it.workspace)
+            .filter(|_| !self.workspace.is_pending(self.file.path()))
     }
 
     /// `None` if `work` panics.

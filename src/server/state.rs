@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tower_lsp::lsp_types::{self as lsp, Url};
 
+use super::base::{self, Base, Choice};
 use super::buffer::Buffer;
 use super::capabilities::Abilities;
 use super::editor_settings::EditorSettings;
@@ -69,6 +70,9 @@ pub struct State {
     told: BTreeSet<String>,
     indexer: Sender<Job>,
     plan: Option<Plan>,
+    bases: Arc<[Base]>,
+    /// What the bases were last loaded for.
+    base_inputs: Option<(Choice, Vec<Entry>)>,
     /// The stamp of each open document's cache, as it was last seen.
     stamps: FxHashMap<PathBuf, Entry>,
     /// Whether the indexer has yet to get through `plan`.
@@ -107,6 +111,8 @@ impl State {
             told: BTreeSet::new(),
             indexer,
             plan: None,
+            bases: Arc::default(),
+            base_inputs: None,
             stamps: FxHashMap::default(),
             is_indexing: true,
             revision: 0,
@@ -135,6 +141,7 @@ impl State {
     pub fn surroundings(&self) -> Surroundings {
         Surroundings {
             workspace: self.workspace.clone(),
+            bases: self.bases.clone(),
             documents: self.documents.clone(),
             checker: self.checker.clone(),
             pages: self.pages.clone(),
@@ -207,6 +214,7 @@ impl State {
                 self.check_first(path.clone());
             }
         }
+        self.follow_history();
     }
 
     pub fn change(&mut self, params: lsp::DidChangeTextDocumentParams) {
@@ -378,6 +386,21 @@ impl State {
             self.recheck_others();
         }
         has_changed
+    }
+
+    /// Has the indexer load the bases again, if the setting or the repository's history has changed.
+    pub fn follow_history(&mut self) {
+        let choice = self.editor_settings.diff_base.clone().unwrap_or_default();
+        let inputs = Some((choice.clone(), base::signs_of_change(&self.folders)));
+        if !self.is_indexing && self.base_inputs != inputs {
+            self.base_inputs = inputs;
+            self.tell_indexer(Job::Compare(choice, self.folders.clone()));
+        }
+    }
+
+    pub fn set_bases(&mut self, bases: Vec<Base>) -> bool {
+        let were_none = std::mem::replace(&mut self.bases, bases.into()).is_empty();
+        !(were_none && self.bases.is_empty()) && self.recheck_others()
     }
 
     pub fn change_folders(&mut self, event: &lsp::WorkspaceFoldersChangeEvent) -> bool {

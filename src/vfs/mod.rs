@@ -2,8 +2,10 @@
 
 mod buffers;
 mod disk;
+mod git;
 #[cfg(any(test, fuzzing))]
 mod memory;
+mod past;
 mod store;
 mod watcher;
 
@@ -14,8 +16,10 @@ use std::sync::Arc;
 pub use buffers::Buffers;
 pub use disk::{Disk, ScratchFolder};
 use encoding_rs::{Encoding, UTF_8};
+pub use git::Repository;
 #[cfg(any(test, fuzzing))]
 pub use memory::Memory;
+pub use past::Past;
 pub use store::Staging;
 pub use watcher::{Event, Watcher};
 

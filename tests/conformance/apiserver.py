@@ -44,7 +44,8 @@ class ApiServer:
 
     def request(self, method: str, path: str, body: str | None = None) -> Reply:
         """`body` is YAML or JSON."""
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/yaml"}
+        kind = "application/apply-patch+yaml" if method == "PATCH" else "application/yaml"
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind}
         try:
             self._connection.request(method, path, body.encode() if body else None, headers)
             reply = self._connection.getresponse()

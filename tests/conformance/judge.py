@@ -33,7 +33,7 @@ class Judge:
         reply = self._server.request(method, path, body)
         return reply.status, reply.body, reply.warnings
 
-    def _collection(self, obj: Json) -> str | None:
+    def collection(self, obj: Json) -> str | None:
         version = obj["apiVersion"]
         if not re.fullmatch(r"([a-z0-9.-]+/)?v[a-z0-9]+", version):
             return None
@@ -57,12 +57,12 @@ class Judge:
             raise ValueError(f"refusing to store a {obj['kind']}")
         obj = copy.deepcopy(obj)
         obj.get("spec", {}).pop("conversion", None)
-        status, body, _ = self.request("POST", self._collection(obj), json.dumps(obj, default=str))
+        status, body, _ = self.request("POST", self.collection(obj), json.dumps(obj, default=str))
         if status == 201 and obj["kind"] == "ResourceQuota":
             # A quota counts only once its controller, which does not run here, has filled in its status.
             hard = obj["spec"]["hard"]
             active = json.loads(body) | {"status": {"hard": hard, "used": dict.fromkeys(hard, "0")}}
-            self.request("PUT", f"{self._collection(obj)}/{obj['metadata']['name']}/status", json.dumps(active))
+            self.request("PUT", f"{self.collection(obj)}/{obj['metadata']['name']}/status", json.dumps(active))
         self._resources.clear()
         return status == 201
 
@@ -70,7 +70,7 @@ class Judge:
         """`verdict` is accepted, rejected, pods-rejected (the workload is stored but
         can create no Pod) or unknown (kind not served, or it depends on the cluster)."""
         obj = json.loads(text) if text.startswith('{"') else yaml.load(text, LOADER)
-        collection = self._collection(obj)
+        collection = self.collection(obj)
         if collection is None:
             return {"verdict": "unknown"}
         try:

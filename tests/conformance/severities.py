@@ -37,6 +37,7 @@ NOT_JUDGED = {
     "limit-exceeded": "the limits are podsight's own",
     "kustomize-missing-file": "it is Kustomize that refuses",
     "kustomize-invalid-entry": "it is Kustomize that refuses",
+    "immutable-field": "tests/conformance/updates.py judges updates",
     "deployed-path-missing": "it is Flux that refuses",
     "deployer-reference": "the server has no CRDs for Flux",
     "dependency-cycle": "the server has no CRDs for Flux",

@@ -90,6 +90,6 @@ fn no_format_lets_a_name_steer_the_display() {
 
 #[test]
 fn an_unknown_setting_with_no_near_match_lists_the_valid_ones() {
-    let run = Project::new(&[("podsight.toml", "[[overrides]]\n"), ("web.yaml", &pod("1Gi"))]).run("check");
-    assert_has(&run.stderr, "`overrides`: unknown key; the valid ones are `kubernetes-version`, ");
+    let run = Project::new(&[("podsight.toml", "[[exceptions]]\n"), ("web.yaml", &pod("1Gi"))]).run("check");
+    assert_has(&run.stderr, "`exceptions`: unknown key; the valid ones are `kubernetes-version`, ");
 }

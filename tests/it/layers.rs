@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["template"],
     &["model"],
     &["render", "describe"],
-    &["project", "log"],
+    &["project", "compare", "log"],
     &["diagnostics", "pull"],
     &["ide"],
     &["server", "cli", "fuzzing"],

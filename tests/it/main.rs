@@ -1,5 +1,6 @@
 //! Tests of the real binary. They are one program because linking is slow.
 
+mod adoption;
 mod ci;
 mod cli;
 mod client;
@@ -7,6 +8,7 @@ mod closed_files;
 mod completion;
 mod completions;
 mod crds;
+mod diff;
 mod fix;
 mod format;
 mod gitops;

@@ -7,6 +7,8 @@ pub mod sarif;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
+use super::known::Identity;
+use super::load::Loaded;
 use super::names::{Names, line_and_column};
 use crate::diagnostics::{Finding, Rule, Severity};
 use crate::model::{File, Workspace};
@@ -27,6 +29,7 @@ pub struct FileReport<'a> {
 
 struct Entry<'a> {
     rule: &'static Rule,
+    identity: Identity,
     severity: Severity,
     location: Location,
     message: &'a str,
@@ -44,6 +47,10 @@ struct Location {
     end_column: u32,
 }
 
+pub fn failures(loaded: &Loaded) -> BTreeMap<String, &str> {
+    loaded.failures.iter().map(|it| (loaded.names.of(&it.path), it.reason.as_str())).collect()
+}
+
 impl<'a> Report<'a> {
     fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
         self.files.iter().flat_map(|file| &file.entries)
@@ -52,7 +59,8 @@ impl<'a> Report<'a> {
 
 impl<'a> FileReport<'a> {
     pub fn new(workspace: &Workspace, file: &'a File, findings: &'a [Finding], names: &Names) -> Self {
-        let entry = |Finding { span, diagnostic }: &'a Finding| Entry {
+        let entry = |finding @ Finding { span, diagnostic }: &'a Finding| Entry {
+            identity: Identity::of(&names.working_directory, file, finding),
             rule: diagnostic.rule,
             severity: diagnostic.severity,
             location: Location::new(file, *span, names),

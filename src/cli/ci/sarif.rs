@@ -18,6 +18,13 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 pub fn log(report: &Report) -> Value {
     let rules: BTreeMap<_, _> = report.entries().map(|entry| (entry.rule.id, entry.rule)).collect();
     let index = |entry: &Entry| rules.range(..entry.rule.id).count();
+    let mut occurrences = BTreeMap::new();
+    let mut fingerprinted = |entry: &Entry| {
+        let occurrence = occurrences.entry(entry.identity.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let mut result = result(entry, index(entry));
+        result["partialFingerprints"] = json!({"podsight/v1": entry.identity.fingerprint(*occurrence)});
+        result
+    };
     let notification = |(file, reason): (&String, &&str)| {
         let location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}}});
         json!({"level": "error", "message": message(reason), "locations": [location]})
@@ -36,7 +43,7 @@ pub fn log(report: &Report) -> Value {
                 "toolExecutionNotifications": report.failures.iter().map(notification).collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
-            "results": report.entries().map(|entry| result(entry, index(entry))).collect::<Value>(),
+            "results": report.entries().map(&mut fingerprinted).collect::<Value>(),
         }],
     })
 }

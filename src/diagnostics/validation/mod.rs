@@ -5,6 +5,7 @@ mod cross_field;
 mod downward_api;
 pub mod gitops;
 pub mod helm;
+pub mod immutable_field;
 mod invalid_quantity;
 pub mod kustomization;
 mod limit_range_bounds;
@@ -36,6 +37,7 @@ pub static ALL: &[&Rule] = &[
     &kustomization::UNUSED_IMAGE,
     &kustomization::GENERATOR_NAMESPACE,
     &kustomization::UNLISTED_FILE,
+    &immutable_field::RULE,
     &gitops::MISSING_PATH,
     &gitops::BROKEN_REFERENCE,
     &gitops::DEPENDENCY_CYCLE,

@@ -13,7 +13,6 @@ use crate::describe::qos;
 use crate::kube::{
     AmountSource, Amounts, CPU, Container, ContainerRole, MEMORY, Pod, QosClass, Quantity, Replicas, Side, Value,
 };
-use crate::model::cache::Cache;
 use crate::model::{File, Scope, Unit, UnitId, Workspace};
 use crate::text::Encoding;
 
@@ -108,9 +107,7 @@ fn of_members(
 }
 
 fn of_object(workspace: &Workspace, scope: &Scope, name: &dyn Fn(&Path) -> String) -> Report {
-    // What a pulled chart makes is found at the object that deploys it.
-    let is_pulled = Cache::around(scope.object.tree().file()).is_some();
-    let place = scope.unit.deployer.as_deref().filter(|_| is_pulled).unwrap_or(scope.object).root().place();
+    let place = scope.home();
     let label = scope.unit.is_rendered().then(|| scope.unit.id.label(name));
     let line = || {
         let stream = &workspace.file(&place.file)?.stream;

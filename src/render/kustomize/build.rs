@@ -105,5 +105,18 @@ fn members(resources: Vec<Resource>, fragments: Vec<Resource>) -> Vec<Member> {
 pub(super) fn history(resource: &Resource) -> History {
     let affixes = resource.notes().odd_affixes.iter().map(Draft::origin);
     let odd_affixes = affixes.map(|it| (it.text().to_owned(), it.mark(), it.path_from(it.tree().root()))).collect();
-    History { patches: resource.notes().patches.clone(), odd_affixes, chart: None }
+    let notes = resource.notes();
+    let data = notes.generator.iter().flat_map(|_| resource.draft().get("data").entries());
+    let data_file = |(key, value): (Draft, Draft)| {
+        let source = Some(value.origin()).filter(|it| it.parent().is_some_and(|list| list.name() == "files"))?;
+        let path = source.text().split_once('=').map_or(source.text(), |(_, path)| path);
+        Some((key.text().to_owned(), super::joined(source.tree().file().parent()?, path).into()))
+    };
+    History {
+        patches: notes.patches.clone(),
+        odd_affixes,
+chart: None,
+        has_hash: notes.needs_hash,
+        data_files: data.filter_map(data_file).collect(),
+    }
 }

@@ -23,7 +23,7 @@ fn class_annotation<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
             .filter(|_| spec.get("storageClassName").is_absent())
             .map(|(set, remove)| [set, vec![remove]].concat());
         cx.report(&rules::OUTDATED, annotation.key(), "This annotation is deprecated. Use `spec.storageClassName`.")
-            .fix("Move it to storageClassName", moved.unwrap_or_default());
+            .safe_fix("Move it to storageClassName", moved.unwrap_or_default());
     }
 }
 

@@ -21,101 +21,6 @@ pub static RULE: Rule = Rule {
     check: Check::Shared,
 };
 
-/// The fields that are dropped while a gate is off.
-const FIELDS: &[(Gate, &[&str])] = &[
-    (
-        AtomicWriteVolumeUserFields,
-        &[
-            "ClusterTrustBundleProjection.user",
-            "ConfigMapVolumeSource.defaultUser",
-            "DownwardAPIVolumeFile.user",
-            "DownwardAPIVolumeSource.defaultUser",
-            "KeyToPath.user",
-            "PodCertificateProjection.user",
-            "ProjectedVolumeSource.defaultUser",
-            "SecretVolumeSource.defaultUser",
-            "ServiceAccountTokenProjection.user",
-        ],
-    ),
-    (CSIServiceAccountTokenSecrets, &["CSIDriverSpec.serviceAccountTokenInSecrets"]),
-    (ClusterTrustBundleProjection, &["VolumeProjection.clusterTrustBundle"]),
-    (ContainerRestartRules, &["Container.restartPolicyRules"]),
-    (ContainerStopSignals, &["Lifecycle.stopSignal"]),
-    (CoordinatedLeaderElection, &["LeaseSpec.strategy", "LeaseSpec.preferredHolder"]),
-    (CustomResourceFieldSelectors, &["CustomResourceDefinitionVersion.selectableFields"]),
-    (DRAAdminAccess, &["DeviceRequest.adminAccess", "ExactDeviceRequest.adminAccess"]),
-    (
-        DRAConsumableCapacity,
-        &[
-            "BasicDevice.allowMultipleAllocations",
-            "Device.allowMultipleAllocations",
-            "DeviceCapacity.requestPolicy",
-            "DeviceSubRequest.capacity",
-            "ExactDeviceRequest.capacity",
-        ],
-    ),
-    (DRADerivedAttributes, &["DeviceSubRequest.derivedAttributes", "ExactDeviceRequest.derivedAttributes"]),
-    (
-        DRADeviceBindingConditions,
-        &["Device.bindingConditions", "Device.bindingFailureConditions", "Device.bindsToNode"],
-    ),
-    (DRADeviceCompatibilityGroups, &["DeviceCounterConsumption.compatibilityGroups"]),
-    // The server keeps and validates a claim's tolerations even while this is off.
-    (DRADeviceTaints, &["BasicDevice.taints", "Device.taints"]),
-    (DRAExtendedResource, &["DeviceClassSpec.extendedResourceName"]),
-    (
-        DRAListTypeAttributes,
-        &["DeviceAttribute.bools", "DeviceAttribute.ints", "DeviceAttribute.strings", "DeviceAttribute.versions"],
-    ),
-    (DRANodeAllocatableResources, &["Device.nodeAllocatableResourceMappings", "Device.nodeAllocatableResources"]),
-    (DRAOptionalNodeOperations, &["ResourceSliceSpec.skipNodeOperations"]),
-    (
-        DRAPartitionableDevices,
-        &[
-            "Device.allNodes",
-            "Device.consumesCounters",
-            "Device.nodeName",
-            "Device.nodeSelector",
-            "ResourceSliceSpec.perDeviceNodeSelection",
-            "ResourceSliceSpec.sharedCounters",
-        ],
-    ),
-    (DRAPartitionableDevicesType, &["ResourceSliceSpec.partitionTypeAttribute"]),
-    (DRAPrioritizedList, &["DeviceRequest.firstAvailable"]),
-    (DynamicResourceAllocation, &["PodSpec.resourceClaims", "ResourceRequirements.claims"]),
-    (EmptyDirVolumeMode, &["EmptyDirVolumeSource.mode"]),
-    (EnvFiles, &["EnvVarSource.fileKeyRef"]),
-    (EvictionRequestAPI, &["PodSpec.evictionResponders"]),
-    (GRPCContainerProbeTLS, &["GRPCAction.mode"]),
-    (GenericWorkload, &["PodSpec.schedulingGroup", "PodSpec.workloadRef"]),
-    (H2CContainerProbe, &["HTTPGetAction.protocol"]),
-    (HPAConfigurableTolerance, &["HPAScalingRules.tolerance"]),
-    (HostnameOverride, &["PodSpec.hostnameOverride"]),
-    (ImageVolume, &["Volume.image"]),
-    (InPlacePodVerticalScaling, &["Container.resizePolicy"]),
-    (InPlacePodVerticalScalingSchedulerPreemption, &["NodeSpec.podPreemptionPolicy"]),
-    (JobManagedBy, &["JobSpec.managedBy"]),
-    (JobSuccessPolicy, &["JobSpec.successPolicy"]),
-    (MatchLabelKeysInPodAffinity, &["PodAffinityTerm.matchLabelKeys", "PodAffinityTerm.mismatchLabelKeys"]),
-    (MaxUnavailableStatefulSet, &["RollingUpdateStatefulSetStrategy.maxUnavailable"]),
-    (MutableCSINodeAllocatableCount, &["CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds"]),
-    (PodCertificateRequest, &["VolumeProjection.podCertificate"]),
-    (PodLevelResources, &["PodSpec.resources"]),
-    (PreferSameTrafficDistribution, &["EndpointHints.forNodes"]),
-    (ProcMountType, &["SecurityContext.procMount"]),
-    (RecursiveReadOnlyMounts, &["VolumeMount.recursiveReadOnly"]),
-    (SELinuxChangePolicy, &["PodSecurityContext.seLinuxChangePolicy"]),
-    (ServiceTrafficDistribution, &["ServiceSpec.trafficDistribution"]),
-    (SupplementalGroupsPolicy, &["PodSecurityContext.supplementalGroupsPolicy"]),
-    (UserNamespacesSupport, &["PodSpec.hostUsers"]),
-    (
-        VolumeAttributesClass,
-        &["PersistentVolumeClaimSpec.volumeAttributesClassName", "PersistentVolumeSpec.volumeAttributesClassName"],
-    ),
-    (VolumeBindMountOptions, &["VolumeMount.bindMountOptions"]),
-    (VolumeLimitScaling, &["CSIDriverSpec.preventPodSchedulingIfMissing"]),
-    (WorkloadWithJob, &["JobSpec.scheduling"]),
-];
 
 /// The values that are refused while a gate is off.
 const VALUES: &[(&str, (&str, Gate))] = &[
@@ -124,20 +29,12 @@ const VALUES: &[(&str, (&str, Gate))] = &[
     ("StatefulSetUpdateStrategy.type", ("Recreate", StatefulSetRecreateStrategy)),
 ];
 
-static GATE_OF_FIELD: LazyLock<FieldIndex<Gate>> =
-    LazyLock::new(|| FieldIndex::new(FIELDS.iter().flat_map(|(gate, fields)| fields.iter().map(|it| (*it, *gate)))));
 static GATE_OF_VALUE: LazyLock<FieldIndex<(&str, Gate)>> = LazyLock::new(|| FieldIndex::new(VALUES.iter().copied()));
 
 /// The closed gate that makes the server drop the field with this schema.
 #[inline]
 pub fn dropping(cx: &Context, schema: Schema) -> Option<Gate> {
-    let gate = *GATE_OF_FIELD.get(schema).first()?;
-    // A CronJob keeps and validates these in its template, whatever its Jobs then lose.
-    if matches!(gate, JobManagedBy | JobSuccessPolicy) && cx.object.kind() == "CronJob" {
-        return None;
-    }
-    // Before a gate existed, nothing dropped its field. A manifest's alpha API may be that old.
-    (!cx.has(gate) && cx.version >= gate.introduced()).then_some(gate)
+    schema.dropped_by(cx.scope.settings.features(), cx.object.kind())
 }
 
 /// The gate that `text` needs as a value of the field with this schema, if the chosen version has that gate.

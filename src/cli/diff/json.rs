@@ -1,0 +1,86 @@
+//! A diff for programs. Fields may be added, but never renamed or removed.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Diff, Found};
+use crate::cli::json::Diagnostic;
+use crate::compare::{self, Action};
+use crate::model::secrets::MASK;
+
+#[derive(Serialize)]
+pub struct Document<'a> {
+    changes: Vec<Change<'a>>,
+    diagnostics: Vec<Diagnostic<'a>>,
+    /// The findings that are gone, where they were.
+    resolved: Vec<Diagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Change<'a> {
+    file: String,
+    line: u32,
+    scope: Option<String>,
+    api_version: &'a str,
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+    action: &'a str,
+    refused: bool,
+    restarts: bool,
+    fields: Vec<Field<'a>>,
+    /// Sentences for people, on what follows from it.
+    notes: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Field<'a> {
+    field: &'a str,
+    before: Option<Value>,
+    after: Option<Value>,
+}
+
+pub fn of<'a>(diff: &'a Diff) -> Document<'a> {
+    let diagnostic = |it: &'a Found| Diagnostic::new(it.workspace, it.file, &it.finding, diff.names);
+    Document {
+        changes: diff.comparisons.iter().flat_map(|it| &it.changes).map(|it| change(diff, it)).collect(),
+        diagnostics: diff.diagnostics().map(diagnostic).collect(),
+        resolved: diff.gone.iter().map(diagnostic).collect(),
+    }
+}
+
+fn change<'a>(diff: &Diff, change: &'a compare::Change) -> Change<'a> {
+    let (object, unit) = (change.scope.object, change.scope.unit);
+    let (file, line) = diff.locate(change.workspace, &change.place());
+    let field = |it: &'a compare::Field| {
+        let [before, after] =
+            [&it.before, &it.after].map(|value| if it.is_secret { Some(MASK.into()) } else { value.clone() });
+        Field { field: &it.path, before, after }
+    };
+    Change {
+        file,
+        line,
+        scope: unit.is_rendered().then(|| unit.id.label(&|path| diff.names.of(path))),
+        api_version: object.api_version(),
+        kind: object.kind(),
+        namespace: object.namespace(),
+        name: object.name(),
+        action: match change.action {
+            Action::Create => "create",
+            Action::Update => "update",
+            Action::Delete => "delete",
+        },
+        refused: !change.refusals.is_empty(),
+        restarts: change.restart.is_some(),
+        fields: change.fields.iter().map(field).collect(),
+        notes: change
+            .loss
+            .iter()
+            .chain(&change.restart)
+            .chain(&change.stale)
+            .chain(&change.figures)
+            .map(String::as_str)
+            .collect(),
+    }
+}

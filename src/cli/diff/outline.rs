@@ -1,0 +1,137 @@
+//! A diff for people, worst first, as sections that text and Markdown both print. Users' text is always in backticks.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Diff, Found};
+use crate::compare::{Action, Change, Field};
+use crate::model::{Unit, short_names};
+use crate::phrase::{self, code, shorten};
+
+const MOST_FIELDS: usize = 6;
+const MOST_UNITS: usize = 3;
+const VALUE_WIDTH: usize = 70;
+
+pub struct Section {
+    pub title: &'static str,
+    /// Whether a reviewer must not miss it.
+    pub is_urgent: bool,
+    pub items: Vec<Item>,
+}
+
+pub struct Item {
+    pub heading: String,
+    /// As `file:line`, or empty.
+    pub place: String,
+    pub lines: Vec<String>,
+}
+
+pub fn of(diff: &Diff) -> Vec<Section> {
+    let mut changes: Vec<&Change> = diff.comparisons.iter().flat_map(|it| &it.changes).collect();
+    changes.sort_by_key(|it| !it.is_grave_loss());
+    let about = |lines: &dyn Fn(&Change) -> Option<Vec<String>>| objects(diff, &changes, lines);
+    let some = |lines: &[String]| (!lines.is_empty()).then(|| lines.to_vec());
+    let restart = |it: &Change| Some([it.restart.clone()?].into_iter().chain(fields(&it.fields)).collect());
+    let totals = diff.comparisons.iter().flat_map(|it| &it.totals).map(|(unit, figures)| {
+        let name = unit.map_or("plain manifests".to_owned(), |id| {
+            format!("`{}`", id.label(&|path| diff.names.of(path)).replace('`', "'"))
+        });
+        Item { heading: format!("Total of {name}"), place: String::new(), lines: figures.clone() }
+    });
+    let is_plain_update = |it: &Change| it.action == Action::Update && it.restart.is_none();
+    let sections = [
+        ("Refused", true, findings(diff, &diff.refused)),
+        ("Lost", true, about(&|it| Some(vec![it.loss.clone()?]))),
+        ("New findings", true, findings(diff, &diff.new)),
+        ("Restarts", false, about(&restart)),
+        ("Changed without a restart", true, about(&|it| some(&it.stale))),
+        ("Figures", false, about(&|it| some(&it.figures)).into_iter().chain(totals).collect()),
+        ("Updated", false, about(&|it| is_plain_update(it).then(|| fields(&it.fields)))),
+        ("Created", false, about(&|it| (it.action == Action::Create).then(Vec::new))),
+        ("Findings that are gone", false, findings(diff, &diff.gone)),
+    ];
+    let sections = sections.into_iter().filter(|(.., items)| !items.is_empty());
+    sections.map(|(title, is_urgent, items)| Section { title, is_urgent, items }).collect()
+}
+
+/// Such as "1 refused, 2 restarts".
+pub fn summary(sections: &[Section]) -> String {
+    let counted = sections.iter().filter(|it| it.title != "Figures");
+    let parts: Vec<String> = counted.map(|it| format!("{}: {}", it.title.to_lowercase(), it.items.len())).collect();
+    if parts.is_empty() {
+        "Nothing that is deployed changes.".to_owned()
+    } else {
+        format!("In all, {}.", parts.join(", "))
+    }
+}
+
+fn findings(diff: &Diff, found: &[Found]) -> Vec<Item> {
+    let item = |it: &Found| {
+        let diagnostic = &it.finding.diagnostic;
+        let (file, line) = diff.locate(it.workspace, &diagnostic.place);
+        let heading = format!("{}[{}]", diagnostic.severity.name(), diagnostic.rule.id);
+        Item { heading, place: format!("{file}:{line}"), lines: vec![diagnostic.message.clone()] }
+    };
+    found.iter().map(item).collect()
+}
+
+/// An object of which the same is said in several units is listed once.
+fn objects(diff: &Diff, changes: &[&Change], lines: &dyn Fn(&Change) -> Option<Vec<String>>) -> Vec<Item> {
+    let (mut groups, mut positions) = (Vec::<(Item, Vec<&Change>)>::new(), BTreeMap::new());
+    for change in changes {
+        let Some(lines) = lines(change) else { continue };
+        let (file, line) = diff.locate(change.workspace, &change.place());
+        let item = Item { heading: code(&change.scope.object.label()), place: format!("{file}:{line}"), lines };
+        let at =
+            *positions.entry((item.heading.clone(), item.place.clone(), item.lines.clone())).or_insert(groups.len());
+        groups.extend((at == groups.len()).then(|| (item, Vec::new())));
+        groups[at].1.push(change);
+    }
+    let headed = |(mut item, changes): (Item, Vec<&Change>)| {
+        let namespace = changes[0]
+            .scope
+            .object
+            .namespace()
+            .filter(|it| changes.iter().all(|other| other.scope.object.namespace() == Some(it)));
+        item.heading.extend(namespace.map(|it| format!(" in {}", code(it))));
+        let units: Vec<&Unit> = changes.iter().map(|it| it.scope.unit).filter(|it| it.is_rendered()).collect();
+        let more = (units.len() > MOST_UNITS).then(|| format!("{} more", units.len() - MOST_UNITS));
+        let names = phrase::list(short_names(&units).iter().take(MOST_UNITS).map(|it| code(it)).chain(more), "and");
+        item.heading.extend((!units.is_empty()).then(|| format!(", by {names}")));
+        item
+    };
+    groups.into_iter().map(headed).collect()
+}
+
+fn fields(fields: &[Field]) -> Vec<String> {
+    let more = (fields.len() > MOST_FIELDS + 1).then(|| format!("and {} more fields", fields.len() - MOST_FIELDS));
+    fields.iter().take(if more.is_some() { MOST_FIELDS } else { fields.len() }).map(field).chain(more).collect()
+}
+
+fn field(field: &Field) -> String {
+    let quoted = |text: &str, width| format!("`{}`", shorten(text, width).replace('`', "'"));
+    let path = quoted(field.path.strip_prefix("spec.template.spec.").unwrap_or(&field.path), 2 * VALUE_WIDTH);
+    let text =
+        |value: &Value| value.as_str().filter(|it| !it.is_empty()).map_or_else(|| value.to_string(), str::to_owned);
+    match (field.before.as_ref().map(text), field.after.as_ref().map(text)) {
+        (Some(before), Some(after)) => {
+            let [before, after] = from_first_difference(&before, &after).map(|it| quoted(&it, VALUE_WIDTH));
+            format!("{path}: {before} → {after}")
+        }
+        (None, Some(after)) => format!("{path}: added {}", quoted(&after, VALUE_WIDTH)),
+        (Some(before), None) => format!("{path}: removed {}", quoted(&before, VALUE_WIDTH)),
+        (None, None) => format!("{path} has changed"),
+    }
+}
+
+/// Leaves out the start that two long texts share, so that their difference is in what is shown.
+fn from_first_difference(before: &str, after: &str) -> [String; 2] {
+    const LEAD: usize = 20;
+    let shared = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
+    let is_long = [before, after].iter().any(|it| it.chars().count() > VALUE_WIDTH);
+    [before, after].map(|text| match is_long && shared > LEAD {
+        true => "…".chars().chain(text.chars().skip(shared - LEAD)).collect(),
+        false => text.to_owned(),
+    })
+}

@@ -1,0 +1,138 @@
+//! The fields in which two stored objects differ.
+
+use serde_json::Value;
+
+use crate::yaml::Node;
+
+/// The fields by which the items of a list are recognised when others come or go, best first.
+const ITEM_KEYS: [&str; 5] = ["name", "mountPath", "port", "containerPort", "key"];
+
+/// One side of a field: what the server stores, and where that is written.
+#[derive(Clone, Copy)]
+pub struct Held<'a, 's> {
+    pub stored: Option<&'s Value>,
+    pub node: Node<'a>,
+}
+
+pub struct Field<'a> {
+    /// Such as `spec.containers[0].image`.
+    pub path: String,
+    /// As they are written, or else as the server fills them in. `None` where there is no value, or it is secret.
+    pub before: Option<Value>,
+    pub after: Option<Value>,
+    pub is_secret: bool,
+    pub(super) old: Node<'a>,
+    /// Where the value is now or, if it was taken out, would be.
+    pub(super) new: Node<'a>,
+}
+
+impl Field<'_> {
+    /// Whether it is `path` or lies within that. A list's items count as the list.
+    pub(super) fn is_within(&self, path: &str) -> bool {
+        let is_index = |it: &&str| it.parse::<usize>().is_ok();
+        let mut steps = self.path.split(['.', '[', ']']).filter(|it| !it.is_empty() && !is_index(it));
+        path.split('.').all(|step| steps.next() == Some(step))
+    }
+
+    /// Whether neither side has a placeholder, or a gap that the value might lie in.
+    pub(super) fn is_certain(&self) -> bool {
+        self.old.is_certain() && self.new.is_certain()
+    }
+}
+
+pub fn between<'a>(old: Held<'a, '_>, new: Held<'a, '_>) -> Vec<Field<'a>> {
+    let mut found = Vec::new();
+    compare("", old, new, &mut found);
+    found
+}
+
+impl<'a, 's> Held<'a, 's> {
+    fn get(self, key: &str) -> Self {
+        let node = match self.node.get(key) {
+            // Two fields that are stored under another name.
+            node if !node.is_set() && key == "serviceAccountName" => self.node.get("serviceAccount"),
+            node if !node.is_set() && key == "data" && self.node.get("stringData").is_set() => {
+                self.node.get("stringData")
+            }
+            node => node,
+        };
+        Self { stored: self.stored.and_then(|it| it.get(key)), node }
+    }
+
+    fn item(self, at: usize) -> Self {
+        Self { stored: self.stored.and_then(|it| it.get(at)), node: self.node.item(at) }
+    }
+
+    fn shown(self) -> Option<Value> {
+        self.stored.map(
+            |stored| if self.node.is_set() && self.node.is_certain() { self.node.to_json() } else { stored.clone() },
+        )
+    }
+}
+
+fn compare<'a>(path: &str, old: Held<'a, '_>, new: Held<'a, '_>, found: &mut Vec<Field<'a>>) {
+    // What neither side states keeps the value that the server once gave it.
+    let is_stated = |node: Node| node.is_set() || node.is_unknown() || node.key().is_written();
+    if old.stored == new.stored || (!is_stated(old.node) && !is_stated(new.node) && !path.starts_with("data")) {
+        return;
+    }
+    match (old.stored, new.stored) {
+        (Some(Value::Object(before)), Some(Value::Object(after))) => {
+            for key in after.keys().chain(before.keys().filter(|key| !after.contains_key(*key))) {
+                compare(&joined(path, key), old.get(key), new.get(key), found);
+            }
+        }
+        (Some(Value::Array(before)), Some(Value::Array(after))) if let Some(pairs) = paired(before, after) => {
+            for (from, to) in pairs {
+                let path = format!("{path}[{}]", to.or(from).unwrap_or_default());
+                compare(&path, old.item(from.unwrap_or(before.len())), new.item(to.unwrap_or(after.len())), found);
+            }
+        }
+        _ => {
+            let (before, after) = (old.shown(), new.shown());
+            found.push(Field { path: path.to_owned(), before, after, is_secret: false, old: old.node, new: new.node });
+        }
+    }
+}
+
+pub fn joined(path: &str, key: &str) -> String {
+    match key.contains(['.', '[', ']', '"', ' ']) {
+        true => format!("{path}[{}]", Value::from(key)),
+        false if path.is_empty() => key.to_owned(),
+        false => format!("{path}.{key}"),
+    }
+}
+
+/// The positions of each item before and after. `None` where the items that stay have changed their order.
+fn paired(before: &[Value], after: &[Value]) -> Option<Vec<(Option<usize>, Option<usize>)>> {
+    const MOST_ITEMS: usize = 2000;
+    if before.len().max(after.len()) > MOST_ITEMS {
+        return None;
+    }
+    let tells_apart = |items: &[Value], key: &str| {
+        items
+            .iter()
+            .enumerate()
+            .all(|(at, it)| it.get(key).is_some() && items[..at].iter().all(|other| other[key] != it[key]))
+    };
+    let key = ITEM_KEYS.into_iter().find(|key| tells_apart(before, key) && tells_apart(after, key));
+    let is_same = |a: &Value, b: &Value| key.map_or(a == b, |key| a[key] == b[key]);
+    let is_reordered =
+        |(at, it): (usize, &Value)| !is_same(&before[at], it) && before.iter().any(|old| is_same(old, it));
+    if before.len() == after.len() && !after.iter().enumerate().any(is_reordered) {
+        return Some((0..after.len()).map(|at| (Some(at), Some(at))).collect());
+    }
+    let (mut pairs, mut next) = (Vec::new(), 0);
+    for (to, item) in after.iter().enumerate() {
+        match (next..before.len()).find(|from| is_same(&before[*from], item)) {
+            Some(from) => {
+                pairs.extend((next..from).map(|gone| (Some(gone), None)).chain([(Some(from), Some(to))]));
+                next = from + 1;
+            }
+            None if key.is_some() && before.iter().any(|old| is_same(old, item)) => return None,
+            None => pairs.push((None, Some(to))),
+        }
+    }
+    pairs.extend((next..before.len()).map(|gone| (Some(gone), None)));
+    Some(pairs)
+}

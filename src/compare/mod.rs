@@ -1,0 +1,15 @@
+//! What a change will do: two states of a workspace, paired object by object.
+
+mod change;
+mod defaults;
+mod fields;
+mod figures;
+mod immutable;
+mod loss;
+mod pairing;
+mod restarts;
+mod stored;
+
+pub use change::{Action, Change, Comparison, of_file};
+pub use fields::Field;
+pub use pairing::State;

@@ -1,0 +1,61 @@
+//! The state of each workspace folder at the commit that the editor compares with.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::model::Workspace;
+use crate::project::Loader;
+use crate::vfs::{Disk, Entry, FileSystem, Past, Repository};
+
+/// What the setting `diffBase` says.
+#[derive(Clone, Default, PartialEq)]
+pub enum Choice {
+    /// Where `HEAD` left the default branch.
+    #[default]
+    MergeBase,
+    Revision(String),
+    Off,
+}
+
+#[derive(Clone)]
+pub struct Base {
+    pub root: PathBuf,
+    commit: String,
+    pub workspace: Workspace,
+}
+
+/// Files of git's that a commit, a fetch or a change of branch writes. While they stay, so does the base.
+pub fn signs_of_change(folders: &[Arc<Path>]) -> Vec<Entry> {
+    let repositories = folders.iter().filter_map(|folder| Repository::around(folder).ok());
+    repositories.flat_map(|it| it.journals()).map(|path| Disk.entry(&path)).collect()
+}
+
+/// Keeps those of `known` that are still of the right commit. Where git has no answer there is no base, and no complaint.
+pub fn load(
+    choice: &Choice,
+    folders: &[Arc<Path>],
+    known: &[Base],
+    loader: &Loader,
+    now: &Workspace,
+    open: &[Arc<Path>],
+) -> Vec<Base> {
+    let revision = match choice {
+        Choice::Off => return Vec::new(),
+        Choice::MergeBase => None,
+        Choice::Revision(revision) => Some(revision.as_str()),
+    };
+    let of = |folder: &Arc<Path>| {
+        let repository = Repository::around(folder)?;
+        let commit = repository.base(revision)?;
+        if let Some(same) = known.iter().find(|it| it.root == repository.root && it.commit == commit) {
+            return Ok(same.clone());
+        }
+        let past = Past::new(&repository, &commit)?;
+        let (workspace, _) = loader.in_the_past(now, past, open.iter().map(|it| it.to_path_buf()).collect());
+        Ok::<_, String>(Base { root: repository.root, commit, workspace })
+    };
+    folders
+        .iter()
+        .filter_map(|it| of(it).inspect_err(|reason| tracing::debug!(reason, "nothing to compare with")).ok())
+        .collect()
+}

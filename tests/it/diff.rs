@@ -1,0 +1,284 @@
+//! `podsight diff`, and the same comparison in the editor.
+
+use serde_json::{Value, json};
+
+use crate::client::{Client, Editor, uri};
+use crate::gitops::{findings, kustomization};
+use crate::project::{Project, assert_has};
+use crate::workspace::{open, wait_for};
+
+const WEB: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 4
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web, tier: front}}
+    spec:
+      containers:
+      - name: web
+        image: web:1
+        envFrom: [{configMapRef: {name: settings}}]
+        resources: {limits: {cpu: 500m, memory: 1Gi}}
+";
+const SETTINGS: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {mode: plain}\n";
+const CLAIM: &str = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\n\
+                     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n";
+
+fn committed(files: &[(&str, &str)]) -> Project {
+    let project = Project::new(files);
+    project.commit();
+    project
+}
+
+/// Each change as `action name`, with its marks.
+fn changes(project: &Project) -> Vec<String> {
+    let line = |it: &Value| {
+        let marks = ["refused", "restarts"].into_iter().filter(|mark| it[mark] == true);
+        [it["action"].as_str().unwrap(), it["name"].as_str().unwrap()]
+            .into_iter()
+            .chain(marks)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    project.run("diff --format json").json()["changes"].as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn the_whole_text_says_the_worst_first() {
+    let project = committed(&[("web.yaml", WEB), ("claim.yaml", CLAIM)]);
+    project.write("web.yaml", WEB.replace("web:1", "web:2").replace("1Gi", "2Gi"));
+    project.git("rm --quiet claim.yaml");
+    let run = project.run("diff");
+    let expected = "\
+Lost
+  PersistentVolumeClaim/data  claim.yaml:1
+      `kubectl apply` leaves it in the cluster, unless it prunes. Its data goes with it, unless the volume is retained.
+
+Restarts
+  Deployment/web  web.yaml:1
+      4 pods are replaced, with at most 1 down at a time, for a change of `image` and `resources`.
+      `containers[0].image`: `web:1` → `web:2`
+      `containers[0].resources.limits.memory`: `1Gi` → `2Gi`
+
+Figures
+  Deployment/web  web.yaml:1
+      memory request: 1Gi → 2Gi
+      memory limit: 1Gi → 2Gi
+  Total of plain manifests
+      memory request: 4Gi → 8Gi
+      memory limit: 4Gi → 8Gi
+
+In all, lost: 1, restarts: 1.
+";
+    assert_eq!((run.status, &*run.stdout), (0, expected));
+}
+
+#[test]
+fn another_spelling_or_another_file_is_no_change() {
+    let project = committed(&[("web.yaml", WEB)]);
+    project.git("rm --quiet web.yaml");
+    let respelt = WEB.replace("500m", "0.5").replace("web:1", "web:1\n        imagePullPolicy: IfNotPresent");
+    project.write("k8s/front.yaml", format!("\u{feff}# The shop\n{respelt}").replace('\n', "\r\n"));
+    assert_eq!(project.run("diff").stdout, "Nothing that is deployed changes.\n");
+}
+
+#[test]
+fn a_refused_update_is_an_error_on_the_line_that_caused_it() {
+    let overlay = "resources: [../base]\n";
+    let project = committed(&[
+        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("base/web.yaml", WEB),
+        ("prod/kustomization.yaml", overlay),
+    ]);
+    project.write(
+        "prod/kustomization.yaml",
+        format!("{overlay}labels:\n- includeSelectors: true\n  pairs: {{stage: prod}}\n"),
+    );
+    assert_eq!(findings(&project, "diff"), ["prod/kustomization.yaml:4 immutable-field"]);
+    assert_eq!((project.run("diff").status, project.run("check").status), (1, 0));
+    assert_has(&project.run("diff --format github").stdout, "::error file=prod/kustomization.yaml,line=4");
+}
+
+#[test]
+fn what_its_tool_makes_anew_is_not_refused_and_pruning_is_named() {
+    let root = "clusters/prod/web.yaml";
+    let project = committed(&[
+        (root, &kustomization("web", "path: ./web\n  prune: true")),
+        ("web/web.yaml", WEB),
+        ("web/claim.yaml", CLAIM),
+    ]);
+    project.write("web/web.yaml", WEB.replace("{app: web}}", "{tier: front}}"));
+    project.git("rm --quiet web/claim.yaml");
+    assert_eq!(changes(&project), ["update web refused", "delete data"]);
+    assert_has(&project.run("diff").stdout, "Pruning is on, so Flux deletes it. Its data goes with it");
+    project.write(root, kustomization("web", "path: ./web\n  force: true"));
+    assert_eq!(findings(&project, "diff"), [""; 0]);
+}
+
+#[test]
+fn settings_restart_pods_only_through_a_hash() {
+    let project = committed(&[("web.yaml", WEB), ("settings.yaml", SETTINGS)]);
+    project.write("settings.yaml", SETTINGS.replace("plain", "fancy"));
+    assert_has(&project.run("diff").stdout, "`Deployment/web` does not restart: its pods keep the old values.");
+
+    for source in ["files", "envs"] {
+        let recipe = format!("resources: [web.yaml]\nconfigMapGenerator: [{{name: settings, {source}: [app.conf]}}]\n");
+        let project = committed(&[("kustomization.yaml", &recipe), ("web.yaml", WEB), ("app.conf", "mode=plain\n")]);
+        project.write("app.conf", "mode=fancy\n");
+        assert_eq!(changes(&project), ["update settings", "update web restarts"], "{source}");
+    }
+}
+
+#[test]
+fn a_file_that_does_not_parse_deletes_nothing_and_one_that_is_unlisted_does() {
+    let project = committed(&[
+        ("kustomization.yaml", "resources: [web.yaml, claim.yaml]\n"),
+        ("web.yaml", WEB),
+        ("claim.yaml", CLAIM),
+    ]);
+    project.write("kustomization.yaml", "resources: [web.yaml]\n");
+    assert_eq!(changes(&project), ["delete data"]);
+    project.write("kustomization.yaml", "resources: [web.yaml, claims.yaml]\n");
+    assert_eq!(changes(&project), [""; 0]);
+    assert_eq!(project.run("diff").status, 1);
+}
+
+#[test]
+fn a_secret_is_only_said_to_have_changed_and_users_text_stays_text() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: hunter2}\n";
+    let project = committed(&[("secret.yaml", secret), ("settings.yaml", SETTINGS)]);
+    project.write("secret.yaml", secret.replace("hunter2", "hunter3"));
+    project.write("settings.yaml", SETTINGS.replace("plain", "\"`</details> @all \\e[2J\""));
+    for format in ["text", "json", "markdown"] {
+        let output = project.run(&format!("diff --format {format}")).stdout;
+        assert!(
+            output.contains("login") && !["hunter", "aHVudGVy", "\x1b"].iter().any(|it| output.contains(it)),
+            "{output}"
+        );
+    }
+    assert_has(&project.run("diff --format markdown").stdout, "→ `'</details> @all ");
+}
+
+#[test]
+fn a_long_comment_stays_under_the_limit() {
+    let many = |mode: &str| {
+        (0..3000)
+            .map(|n| format!("---\n{}", SETTINGS.replace("settings", &format!("s{n}")).replace("plain", mode)))
+            .collect::<String>()
+    };
+    let project = committed(&[("all.yaml", &many("plain"))]);
+    project.write("all.yaml", many("fancy"));
+    let comment = project.run("diff --format markdown").stdout;
+    assert!(comment.len() < 65_536 && comment.contains("more; `podsight diff` lists them all"));
+}
+
+#[test]
+fn a_rule_of_a_crd_sees_the_old_value() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: pools.example.com}\nspec:\n  \
+        group: example.com\n  scope: Cluster\n  names: {kind: Pool, plural: pools}\n  versions:\n  - name: v1\n    served: true\n    \
+        storage: true\n    schema:\n      openAPIV3Schema:\n        type: object\n        properties:\n          \
+        size: {type: integer, x-kubernetes-validations: [{rule: self >= oldSelf, message: only grows}]}\n";
+    let pool = |size: u32| format!("apiVersion: example.com/v1\nkind: Pool\nmetadata: {{name: web}}\nsize: {size}\n");
+    let project = committed(&[("crd.yaml", crd), ("pool.yaml", &pool(3))]);
+    for (size, expected) in [(4, "update web"), (2, "update web refused")] {
+        project.write("pool.yaml", pool(size));
+        assert_eq!(changes(&project), [expected]);
+    }
+}
+
+#[test]
+fn the_default_base_is_where_the_branch_left_the_default_one() {
+    let project = committed(&[("web.yaml", WEB)]);
+    project.git("switch --create work");
+    project.write("settings.yaml", SETTINGS);
+    project.commit();
+    project.git("switch main");
+    project.write("claim.yaml", CLAIM);
+    project.commit();
+    project.git("switch work");
+    assert_eq!(changes(&project), ["create settings"]);
+}
+
+#[test]
+fn history_that_is_not_there_gets_a_clear_message() {
+    let complaint =
+        |project: &Project, args: &str| Some(project.run(args)).filter(|run| run.status == 2).unwrap().stderr;
+    let project = Project::new(&[("web.yaml", WEB)]);
+    assert_has(&complaint(&project, "diff"), "is not in a git repository");
+    project.commit();
+    assert_has(&complaint(&project, "diff --since v9"), "the repository has no revision `v9`\n");
+    project.write("settings.yaml", SETTINGS);
+    project.commit();
+    let clone = Project::new(&[]);
+    clone.git(&format!("clone --depth=1 file://{} .", project.root.display()));
+    assert_has(&complaint(&clone, "diff --since HEAD~1"), "this clone is shallow");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_that_the_repository_configures_is_run() {
+    let project = committed(&[("web.yaml", WEB), (".gitattributes", "*.yaml filter=mark diff=mark\n")]);
+    let config = "[core]\nfsmonitor = touch ran\n[filter \"mark\"]\nclean = touch ran\nsmudge = touch ran\n[diff \"mark\"]\ntextconv = touch ran\n";
+    project.write(".git/config", project.read(".git/config") + config);
+    project.write("web.yaml", WEB.replace("web:1", "web:2"));
+    assert_eq!(changes(&project), ["update web restarts"]);
+    assert!(!project.root.join("ran").exists());
+}
+
+#[test]
+fn the_editor_warns_of_a_refused_update_and_hints_at_a_restart() {
+    let project = committed(&[("web.yaml", WEB)]);
+    let (mut client, file) = (Client::start(Editor::Neovim, &project), uri(&project, "web.yaml"));
+    let advice = |published: &Value| -> Vec<Value> {
+        published["diagnostics"].as_array().unwrap().iter().map(|it| json!([it["code"], it["severity"]])).collect()
+    };
+    open(&mut client, &file, &WEB.replace("{app: web}}", "{tier: front}}"));
+    client.wait(|it| {
+        it["params"]["diagnostics"].is_array() && advice(&it["params"]).contains(&json!(["immutable-field", 2]))
+    });
+    let changed = json!({"textDocument": {"uri": file, "version": 2}, "contentChanges": [{"text": WEB.replace("web:1", "web:2")}]});
+    client.notify("textDocument/didChange", changed);
+    wait_for(&mut client, &file, &[]);
+    assert_has(&client.hint_labels(&file), "restarts the pods");
+    client.stop();
+}
+
+/// The verdicts that tests/conformance/updates.py recorded from a real API server.
+#[test]
+fn updates_are_judged_as_the_server_judged_them() {
+    let mut lines =
+        include_str!("../conformance/updates.jsonl").lines().map(|it| serde_json::from_str::<Value>(it).unwrap());
+    let (project, mut before, mut expected) = (Project::new(&[]), Value::Null, Vec::new());
+    for line in &mut lines {
+        if line["kind"].is_string() {
+            before = line;
+            continue;
+        }
+        let number = expected.len();
+        before["metadata"]["name"] = format!("case-{number}").into();
+        let mut after = before.clone();
+        for edit in line["edits"].as_array().unwrap() {
+            let (holder, key) = (
+                after.pointer_mut(edit[0].as_str().unwrap()).unwrap().as_object_mut().unwrap(),
+                edit[1].as_str().unwrap(),
+            );
+            match edit.get(2) {
+                Some(value) => holder.insert(key.to_owned(), value.clone()),
+                None => holder.remove(key),
+            };
+        }
+        project.write(&format!("before/{number}.json"), before.to_string());
+        project.write(&format!("after/{number}.json"), after.to_string());
+        expected.push(line);
+    }
+    let report = project.run("diff --from before after --kubernetes-version 1.34 --format json").json();
+    let differs = |(number, case): &(usize, &Value)| {
+        let ours = report["changes"].as_array().unwrap().iter().find(|it| it["name"] == format!("case-{number}"));
+        ["refused", "restarts"].iter().any(|mark| ours.is_some_and(|it| it[mark] == true) != (case[mark] == true))
+    };
+    assert!(expected.len() > 500);
+    assert_eq!(Vec::from_iter(expected.iter().enumerate().filter(differs)), []);
+}
