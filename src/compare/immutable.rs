@@ -59,10 +59,7 @@ const FROZEN: &[Frozen] = &[
             ],
         )
     },
-    Frozen {
-        but: &["spec.containers.image", "spec.initContainers.image"],
-        ..frozen(&["Pod"], &["spec"])
-    },
+    Frozen { but: &["spec.containers.image", "spec.initContainers.image"], ..frozen(&["Pod"], &["spec"]) },
     frozen(&["Service"], &["spec.clusterIP", "spec.clusterIPs", "spec.loadBalancerClass", "spec.healthCheckNodePort"]),
     Frozen {
         way_out: "It is marked immutable: give the new content a new name.",
@@ -177,17 +174,18 @@ fn is_let_through(old: &Object, new: &Object, field: &Field) -> bool {
         }
         "Pod" if field.is_within("spec.tolerations") => {
             let essence = |it: Node| ["key", "operator", "value", "effect"].map(|key| it.get(key).text().to_owned());
-            before
-                .get("tolerations")
-                .items()
-                .all(|it| after.get("tolerations").items().any(|now| essence(now) == essence(it)))
+            let [old, new] = [before, after].map(|it| Vec::from_iter(it.get("tolerations").items().map(essence)));
+            // Admission has added two, and does not add them again to a list that tolerates every taint.
+            let takes_all = |list: &[[String; 4]]| {
+                list.iter().any(|[key, _, _, effect]| key.is_empty() && ["", "NoExecute"].contains(&&**effect))
+            };
+            old.iter().all(|it| new.contains(it)) && (takes_all(&old) || !takes_all(&new))
         }
+        "Pod" if field.is_within("spec.schedulingGates") => is_removed,
         // Admission fills these in, so what is added may be what is there.
-        "Pod"
-            if is_added
-                && is_any(&["spec.serviceAccountName", "spec.priority", "spec.preemptionPolicy", "spec.nodeName"]) =>
-        {
-            field.new.text() == "default" || !field.is_within("spec.serviceAccountName")
+        "Pod" if is_added && field.is_within("spec.serviceAccountName") => field.new.text() == "default",
+        "Pod" if is_added && is_any(&["spec.priority", "spec.preemptionPolicy"]) => {
+            after.get("priorityClassName").is_set() || ["0", "PreemptLowerPriority"].contains(&field.new.text())
         }
         "Pod" => {
             !before.get("schedulingGates").is_empty() && is_any(&["spec.nodeSelector", "spec.affinity.nodeAffinity"])

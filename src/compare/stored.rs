@@ -57,7 +57,8 @@ fn map(scope: &Scope, node: Node, schema: Option<Schema>) -> Map<String, Value> 
         let child_schema = schema.and_then(|it| it.get(key));
         let child = value(scope, child, child_schema);
         let is_unset = |schema: Schema| {
-            defaults::means_unset(type_name, key, &child, schema) || schema.dropped_by(scope.settings.features(), scope.object.kind()).is_some()
+            defaults::means_unset(type_name, key, &child, schema)
+                || schema.dropped_by(scope.settings.features(), scope.object.kind()).is_some()
         };
         if !built_in.and(child_schema).is_some_and(is_unset) {
             stored.insert(key.to_owned(), child);

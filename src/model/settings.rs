@@ -29,7 +29,7 @@ pub const KEYS: [&str; 15] = [
     "schemas",
     "cache",
     "repository-urls",
-"overrides",
+    "overrides",
 ];
 
 /// The settings in force for one file.

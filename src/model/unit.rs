@@ -56,14 +56,20 @@ impl Member {
     pub fn new(object: Arc<Object>, is_fragment: bool, history: History) -> Self {
         let is_eventful = !history.patches.is_empty()
             || !history.odd_affixes.is_empty()
-            || history.has_hash || history.chart.is_some()
+            || history.has_hash
+            || history.chart.is_some()
             || !history.data_files.is_empty();
         Self { object, is_fragment, history: is_eventful.then(|| Arc::new(history)) }
     }
 
     pub fn history(&self) -> &History {
-        static NONE: History =
-            History { patches: Vec::new(), odd_affixes: Vec::new(), chart: None, has_hash: false, data_files: Vec::new() };
+        static NONE: History = History {
+            patches: Vec::new(),
+            odd_affixes: Vec::new(),
+            chart: None,
+            has_hash: false,
+            data_files: Vec::new(),
+        };
         self.history.as_deref().unwrap_or(&NONE)
     }
 

@@ -98,6 +98,7 @@ impl Workspace {
     pub fn forget_pulled(&mut self, stamp: &Path) {
         self.library = Arc::default();
         self.notify(stamp, Change::Listed);
+        self.renderers.iter_mut().for_each(|renderer| renderer.update_definitions());
     }
 
     fn notify(&mut self, path: &Path, change: Change) {

@@ -156,3 +156,48 @@ fn definition_leads_to_a_dependency_and_to_a_path() {
     }
     client.stop();
 }
+
+const CHART: [(&str, &str); 3] = [
+    ("charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+    ("charts/web/values.yaml", "image: web:1\nmemory: 1Gi\n"),
+    (
+        "charts/web/templates/pod.yaml",
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}\nspec:\n  containers:\n  - name: web\n    \
+         image: {{ .Values.image }}\n    resources:\n      limits:\n        memory: {{ .Values.memory }}\n",
+    ),
+];
+
+fn release(chart: &str, rest: &str) -> String {
+    format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: front, namespace: shop}}\nspec:\n  \
+         chart: {{spec: {chart}}}\n  {rest}\n"
+    )
+}
+
+#[test]
+fn a_release_renders_its_chart_with_its_values_and_post_renderers() {
+    let chart = "{chart: ./charts/web, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}";
+    let project = Project::new(&CHART);
+    project.write("clusters/prod/web.yaml", release(chart, "values: {memory: 128m}"));
+    assert_eq!(findings(&project, "check"), ["clusters/prod/web.yaml:6 fractional-bytes"]);
+
+    let patch =
+        "{target: {kind: Pod}, patch: '[{op: replace, path: /spec/containers/0/resources/limits/memory, value: 3Gi}]'}";
+    project.write(
+        "clusters/prod/web.yaml",
+        release(chart, &format!("postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]")),
+    );
+    assert!(workloads(&project).contains(&"shop/front 3Gi".to_owned()), "{:?}", workloads(&project));
+    assert_has(&project.run("render clusters/prod/web.yaml").stdout, "memory: 3Gi");
+}
+
+#[test]
+fn an_application_gives_its_chart_files_and_parameters() {
+    let project = Project::new(&CHART);
+    project.write(OWN_URL.0, OWN_URL.1);
+    project.write("stages/prod.yaml", "memory: 2Gi\n");
+    let helm = "helm: {valueFiles: [/stages/prod.yaml], parameters: [{name: image, value: 'web:a,b'}]}";
+    project.write("argo/web.yaml", application(&format!("path: charts/web\n    {helm}")));
+    assert!(workloads(&project).contains(&"shop/web 2Gi".to_owned()), "{:?}", workloads(&project));
+    assert_has(&project.run("render argo/web.yaml").stdout, "image: web:a,b");
+}

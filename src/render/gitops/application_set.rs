@@ -7,7 +7,6 @@ use globset::GlobBuilder;
 use serde_json::{Map, Value, json};
 
 use super::argo;
-use super::chart::go_template;
 use super::source::{Context, Tracking};
 use crate::kube::Object;
 use crate::yaml::{Draft, Extent, Kind, Node, Stream};
@@ -166,7 +165,7 @@ impl Generator<'_> {
 
     fn filled(&self, text: &str, parameters: &Parameters) -> Option<String> {
         if self.is_go {
-            return go_template(text, parameters);
+            return crate::template::evaluate(text, &parameters.clone().into()).ok();
         }
         let (mut done, mut rest) = (String::new(), text);
         while let Some((before, (tag, after))) = rest.split_once("{{").and_then(|(a, b)| Some((a, b.split_once("}}")?)))

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use globset::{Glob, GlobMatcher};
 
-use super::chart::{Assignment, Release, Values};
+use super::chart::{self, Release};
 use super::release::{known, pulled};
 use super::repository::{below, files};
 use super::source::{Context, Order, Source, Tracking};
 use crate::model::Remote;
+use crate::render::helm::{Typing, Values};
 use crate::render::kustomize::Amendments;
 use crate::vfs::Entry;
 use crate::yaml::{Draft, Node};
@@ -170,12 +171,12 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
     }
     for parameter in options.get("parameters").items().chain(options.get("fileParameters").items()) {
         let (value, is_string) = (parameter.get("value"), parameter.get("forceString").bool() == Some(true));
-        release.values.push(Values::Set(Assignment {
-            path: parameter.get("name").text().to_owned(),
-            value: known(value).filter(|_| !parameter.get("path").is_set()).map(str::to_owned),
-            is_string,
-            at: deployer.draft(if value.is_set() { value } else { parameter.get("name") }),
-        }));
+        let at = deployer.draft(if value.is_set() { value } else { parameter.get("name") });
+        let (text, typing) = (
+            known(value).filter(|_| !parameter.get("path").is_set()),
+            if is_string { Typing::Strings } else { Typing::Guessed },
+        );
+        release.values.push(chart::assignment(parameter.get("name").text(), text, typing, at));
     }
     Source::Chart(Box::new(release))
 }

@@ -3,20 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{File, Settings, Workspace};
-use crate::render::kustomize::{Amendments, Made, Precision};
-use crate::yaml::{Draft, Stream};
+use crate::kube::Object;
+use crate::model::{File, History, Settings, Workspace};
+use crate::render::helm::{self, Typing, Values};
+use crate::render::kustomize::{self, Amendments, Made, MadeObject, Precision, Start};
+use crate::yaml::{Draft, Extent, Stream};
 
-pub struct Assignment {
-    pub path: String,
-    pub value: Option<String>,
-    pub is_string: bool,
-    pub at: Draft,
-}
-
-pub enum Values {
-    Map(Draft),
-    Set(Assignment),
+/// One value at a path, as `--set` gives it. `value` is `None` where it is not known.
+pub fn assignment(path: &str, value: Option<&str>, typing: Typing, at: Draft) -> Values {
+    // Both tools pass a list in braces on as it is, and keep any other comma from starting another assignment.
+    let is_list = |text: &str| text.starts_with('{') && text.ends_with('}');
+    let text = value.map_or("unknown".to_owned(), |it| {
+        if is_list(it) { it.to_owned() } else { it.replace("\\,", ",").replace(',', "\\,") }
+    });
+    Values::Set(format!("{path}={text}"), if value.is_some() { typing } else { Typing::Unknown }, Some(at))
 }
 
 pub struct Release {
@@ -69,11 +69,40 @@ impl Release {
         Some(values)
     }
 
-    pub fn render(&self, _workspace: &Workspace, _settings: &Arc<Settings>, _precision: Precision) -> Made {
-        Made::unknown(self.at.origin().mark())
+    pub fn render(&self, workspace: &Workspace, settings: &Arc<Settings>, precision: Precision) -> Made {
+        let mut release = helm::Release::new(self.chart.clone(), settings.kubernetes_version);
+        (release.name, release.values, release.is_whole) =
+            (self.name.clone(), self.values.clone(), self.has_all_values);
+        (release.namespace, release.at) =
+            (self.namespace.clone().unwrap_or(release.namespace), Some(self.at.origin().mark()));
+        let Some(mut rendered) = release.render(workspace) else { return Made::unknown(self.at.origin().mark()) };
+        rendered.problems.iter_mut().for_each(|it| it.is_fatal = it.kind.stops_helm());
+        let mut made = Made {
+            problems: rendered.problems,
+            is_open: !rendered.is_complete,
+            skipped: rendered.skipped,
+            ..Made::default()
+        };
+        made.files = [&self.files[..], &rendered.files[..]].concat();
+        let whole = |object: Arc<Object>, history| {
+            let draft = Draft::thawed(object.tree(), object.root());
+            MadeObject { draft, extent: Extent::Whole, history, written: Some(object), is_fragment: false }
+        };
+        let namespace = Arc::from(&*release.namespace);
+        for manifest in &rendered.manifests {
+            made.objects.extend(manifest.objects(&namespace).map(|it| whole(Arc::new(it), manifest.history())));
+        }
+        let chart = rendered.manifests.first().map(|it| it.provenance.clone());
+        for amendments in &self.post_renderers {
+            let start = Start::Objects(std::mem::take(&mut made.objects));
+            made.append(kustomize::amended(workspace, start, &self.at, amendments, precision));
+            made.objects.iter_mut().for_each(|it| it.history.chart.clone_from(&chart));
+        }
+        // A patch may be meant for an object that is not in view.
+        made.targets.iter_mut().for_each(|(_, may_select)| *may_select |= !rendered.is_complete);
+        let crds = rendered.crds.iter().filter_map(|it| it.yaml()).flat_map(|file| file.objects());
+        let crds = crds.filter(|_| precision == Precision::Checked);
+        made.objects.extend(crds.map(|it| whole(it.clone(), History { chart: chart.clone(), ..History::default() })));
+        made
     }
-}
-
-pub fn go_template(_text: &str, _data: &serde_json::Map<String, serde_json::Value>) -> Option<String> {
-    None
 }

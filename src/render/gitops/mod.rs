@@ -4,7 +4,6 @@ mod application_set;
 mod argo;
 mod build;
 mod catalog;
-#[expect(dead_code, reason = "charts are not rendered yet, so a release is unknown")]
 mod chart;
 mod conflicts;
 mod deployer;

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::chart::{Assignment, Release, Values};
+use super::chart::{self, Release};
 use super::deployer::fingerprint;
 use super::flux;
 use super::repository::below;
@@ -12,6 +12,7 @@ use super::source::{Context, Order, Source, Tracking};
 use super::variables::Unset;
 use crate::kube::{GroupKind, Object};
 use crate::model::{Remote, hash};
+use crate::render::helm::{Typing, Values};
 use crate::render::kustomize::{Amendments, joined};
 use crate::yaml::{Draft, Node};
 
@@ -118,7 +119,7 @@ fn values_from(cx: &Context, entry: Node, release: &mut Release, order: &mut Ord
     if let Some(path) = entry.get("targetPath").str() {
         let value = value.filter(|it| it.is_scalar()).map(|it| it.text().to_owned());
         let at = cx.deployer.draft(entry.get("targetPath"));
-        return release.values.push(Values::Set(Assignment { path: path.to_owned(), value, is_string: false, at }));
+        return release.values.push(chart::assignment(path, value.as_deref(), Typing::Guessed, at));
     }
     match holder.zip(value).and_then(|(holder, value)| values_in(cx, holder, value, release, order)) {
         Some(values) => release.values.extend(values.into_iter().map(Values::Map)),

@@ -128,7 +128,7 @@ impl Loading<'_> {
         Ok(chart)
     }
 
-    /// Adds each dependency that `charts/` lacks but the workspace has, as `helm dependency build` would.
+    /// Adds each dependency that `charts/` lacks but the workspace or the cache has, as `helm dependency build` would.
     fn add_from_elsewhere(&mut self, chart: &mut Chart, depth: usize) {
         let (workspace, mut found) = (self.workspace, Vec::<Chart>::new());
         for dependency in chart.dependencies() {
@@ -137,6 +137,12 @@ impl Loading<'_> {
             }
             if let Some(folder) = dependency.local_folder(chart.folder()).filter(|it| workspace.is_chart(it)) {
                 let parts = workspace.renderer::<Helm>().parts_in(workspace, &folder);
+                found.extend(parts.and_then(|parts| self.chart(parts, depth + 1)));
+            }
+            let pulled = chart.file.settings.cache.as_ref().zip(dependency.remote()).map(|(cache, it)| cache.path(&it));
+            if let Some((path, Entry::File(revision))) = pulled.map(|path| (Arc::from(&*path), workspace.entry(&path)))
+            {
+                let parts = workspace.renderer::<Helm>().parts.get(workspace, &path, Some(revision)).unpacked().clone();
                 found.extend(parts.and_then(|parts| self.chart(parts, depth + 1)));
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::chart::{Chart, first_tree};
 use crate::kube::{self, Object};
 use crate::model::helm::CHART_FILE;
-use crate::model::{File, Link, Problem, ProblemKind, Recipe};
+use crate::model::{File, Link, Problem, ProblemKind, Recipe, Remote};
 use crate::phrase::{self, code};
 use crate::template::{Version, VersionRange};
 use crate::text::Span;
@@ -74,6 +74,13 @@ impl<'a> Dependency<'a> {
     pub fn local_folder(self, chart: &Path) -> Option<PathBuf> {
         let path = self.node.get("repository").text().strip_prefix("file://")?;
         Some(crate::vfs::Disk::absolute(chart, Path::new(path)))
+    }
+
+    /// Where `podsight pull` would get it from. The name of one of the user's repositories is no address.
+    pub fn remote(self) -> Option<Remote> {
+        let repository =
+            self.node.get("repository").str().filter(|it| it.contains("://") && !it.starts_with("file:"))?;
+        Some(Remote::chart(repository, self.name(), self.node.get("version").text()))
     }
 }
 

@@ -364,7 +364,7 @@ impl Assembly<'_> {
         if let Some(first) = instance.missing.first() {
             let names = phrase::list(instance.missing.iter().map(|it| code(it.name())), "and");
             let message = format!(
-                "`charts/` lacks {names}, so what comes from there is not checked. Run `helm dependency build`."
+                "`charts/` lacks {names}, so what comes from there is not checked. Run `podsight pull` or `helm dependency build`."
             );
             found.push(Problem::at(ProblemKind::MissingDependency, first.node.get("name"), message));
         }

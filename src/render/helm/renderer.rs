@@ -10,11 +10,12 @@ use super::release::{Release, Rendered, Values};
 use super::set::Typing;
 use crate::model::helm::{CHART_FILE, DEFAULTS_FILE, ReleaseSettings, may_be_in_chart, may_hold_values};
 use crate::model::{
-    Change, File, Files, History, Member, Need, Output, Problem, ProblemKind, Renderer, SharedMap, Unit, UnitId,
-    Workspace,
+    Change, File, Files, History, Member, Need, Output, Problem, ProblemKind, Remote, Renderer, SharedMap, Unit,
+    UnitId, Workspace,
 };
 use crate::template::syntax::{Node, each_node};
 use crate::text::Span;
+use crate::yaml::Place;
 use crate::yaml::{Extent, NodeId};
 
 #[derive(Clone, Default)]
@@ -259,6 +260,18 @@ impl Renderer for Helm {
         let is_in_use = |it: &State| it.variants.get().is_some() || Arc::strong_count(&it.variants) > 1;
         let folders: Vec<_> = self.charts.iter().filter(|(_, it)| is_in_use(it)).map(|it| it.0.clone()).collect();
         folders.iter().for_each(|it| self.invalidate(it, 0));
+    }
+
+    fn remotes(&self, workspace: &Workspace, file: &File) -> Vec<(Remote, Place)> {
+        let Some(folder) = file.path().parent().filter(|_| file.path().ends_with(CHART_FILE)) else {
+            return Vec::new();
+        };
+        let held = self.parts_in(workspace, &Arc::from(folder)).unwrap_or_default();
+        let is_held = |name: &str| {
+            held.iter().any(|(path, _)| path.strip_prefix("charts/").is_some_and(|it| it.starts_with(name)))
+        };
+        let lacking = metadata::dependencies(file).filter(|it| !is_held(it.name()));
+        lacking.filter_map(|it| Some((it.remote()?, it.node.get("name").mark()))).collect()
     }
 
     fn wanted_paths(&self) -> Box<dyn Iterator<Item = (&Arc<Path>, Need)> + '_> {

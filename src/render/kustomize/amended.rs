@@ -39,7 +39,6 @@ pub enum Start {
     /// A folder without a kustomization, and the manifests and kustomizations in it.
     Files(Arc<Path>, Vec<Arc<File>>),
     /// What another renderer made.
-    #[expect(dead_code, reason = "charts are not rendered yet, so nothing is post-rendered")]
     Objects(Vec<MadeObject>),
 }
 

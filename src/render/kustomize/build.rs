@@ -115,7 +115,7 @@ pub(super) fn history(resource: &Resource) -> History {
     History {
         patches: notes.patches.clone(),
         odd_affixes,
-chart: None,
+        chart: None,
         has_hash: notes.needs_hash,
         data_files: data.filter_map(data_file).collect(),
     }

@@ -21,7 +21,6 @@ pub static RULE: Rule = Rule {
     check: Check::Shared,
 };
 
-
 /// The values that are refused while a gate is off.
 const VALUES: &[(&str, (&str, Gate))] = &[
     ("core.Toleration.operator", ("Gt", TaintTolerationComparisonOperators)),
