@@ -27,7 +27,7 @@ pub struct Change<'a> {
     pub refusals: Vec<Refusal>,
     /// Why its pods are replaced, and at what pace.
     pub restart: Option<String>,
-    /// For a ConfigMap or a Secret, the workloads that go on with what it held before.
+    /// The pods that go on as before, though what they use has changed.
     pub stale: Vec<String>,
     pub figures: Vec<String>,
     /// For one that is deleted, what becomes of it.
@@ -135,6 +135,9 @@ fn changes_in<'a>(pairs: &[&Pair<'a>]) -> Vec<Change<'a>> {
     let describe = |(at, (pair, fields)): (usize, (&&Pair<'a>, Vec<Field<'a>>))| {
         let mut change = change(pair, fields, reloaded.remove(&at))?;
         change.stale = stale.remove(&at).unwrap_or_default();
+        let kept =
+            "Its pods keep their account, since the server holds a copy of the name. Set it to `default` instead.";
+        change.stale.extend(change.fields.iter().any(Field::is_undone).then(|| kept.to_owned()));
         Some(change)
     };
     let mut changes: Vec<Change> = pairs.iter().zip(changed).enumerate().filter_map(describe).collect();

@@ -34,9 +34,22 @@ impl Field<'_> {
         path.split('.').all(|step| steps.next() == Some(step))
     }
 
-    /// Whether neither side has a placeholder, or a gap that the value might lie in.
+    /// Whether the two sides differ whatever their placeholders and gaps stand for.
     pub(super) fn is_certain(&self) -> bool {
-        self.old.is_certain() && self.new.is_certain()
+        let has_gap = |node: Node| (node.is_unknown() && !node.is_written()) || node.descendants().any(Node::is_open);
+        // Kubernetes stores `$(NAME)` as it is.
+        let may_be_anything = |node: Node| node.descendants().any(|it| it.is_unknown() && !it.text().contains("$("));
+        let is_replaced = self.before.is_some() && self.after.is_some();
+        !has_gap(self.old)
+            && !has_gap(self.new)
+            && !(is_replaced && may_be_anything(self.old) != may_be_anything(self.new))
+    }
+
+    /// Taking out `serviceAccountName` does nothing, since the server holds a copy in `serviceAccount`.
+    pub(super) fn is_undone(&self) -> bool {
+        self.after.is_none()
+            && self.path.ends_with("spec.serviceAccountName")
+            && self.old.parent().is_some_and(|it| !it.get("serviceAccount").is_set())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::fields::Field;
+use super::fields::{Field, joined};
 use crate::kube::{Object, Quantity};
 use crate::model::Scope;
 use crate::phrase::{code, shorten};
@@ -113,7 +113,7 @@ pub fn refusals(old: &Object, new: &Scope, fields: &[Field]) -> Vec<Refusal> {
     if is_made_anew(new) {
         return found;
     }
-    let certain = || fields.iter().filter(|it| it.is_certain());
+    let certain = || fields.iter().filter(|it| it.is_certain() && !it.is_undone());
     for row in FROZEN.iter().filter(|row| row.kinds.contains(&kind)) {
         for path in row.paths {
             let is_refused = |it: &&Field| {
@@ -131,6 +131,7 @@ pub fn refusals(old: &Object, new: &Scope, fields: &[Field]) -> Vec<Refusal> {
         }
     }
     if kind == "PersistentVolumeClaim" {
+        found.extend(class_annotation(old, new.object));
         found.extend(certain().filter(|it| it.path == "spec.resources.requests.storage").filter_map(shrinking));
     }
     if let Some(custom) = new.schema().and_then(Schema::custom) {
@@ -141,6 +142,19 @@ pub fn refusals(old: &Object, new: &Scope, fields: &[Field]) -> Vec<Refusal> {
 
 fn refusal(field: &Field, message: String) -> Refusal {
     Refusal { place: field.new.mark(), field: field.path.clone(), message }
+}
+
+/// The annotation that came before `storageClassName` is as fixed as that, but its value may move there.
+fn class_annotation(old: &Object, new: &Object) -> Option<Refusal> {
+    const KEY: &str = "volume.beta.kubernetes.io/storage-class";
+    let [before, after] = [old, new].map(|it| it.root().at("metadata.annotations").get(KEY));
+    let has_moved = !after.is_set() && new.spec().get("storageClassName").text() == before.text();
+    let message = "The class of a live claim cannot change, so the update is refused. Make a claim with a new name, and copy the data.";
+    (before.is_certain() && after.is_certain() && before.text() != after.text() && !has_moved).then(|| Refusal {
+        place: after.mark(),
+        field: joined("metadata.annotations", KEY),
+        message: message.to_owned(),
+    })
 }
 
 fn shrinking(field: &Field) -> Option<Refusal> {

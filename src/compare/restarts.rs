@@ -15,7 +15,7 @@ pub fn rolls(object: &Object) -> bool {
 }
 
 pub fn changes_template(field: &Field) -> bool {
-    field.is_within("spec.template")
+    field.is_within("spec.template") && !field.is_undone()
 }
 
 /// Such as "4 pods are replaced, with at most 1 down at a time".

@@ -11,6 +11,7 @@ import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from apiserver import Json
 from judge import Judge
@@ -60,6 +61,15 @@ def are_maps(items: list[Json]) -> bool:
     return all(isinstance(item, dict) for item in items)
 
 
+def has_lost(written: Any, stored: Any) -> bool:
+    """Whether a closed feature gate has dropped a part of a value."""
+    if isinstance(written, dict) and isinstance(stored, dict):
+        return any(has_lost(value, stored.get(key)) for key, value in written.items())
+    if isinstance(written, list) and isinstance(stored, list):
+        return len(stored) < len(written) or any(map(has_lost, written, stored))
+    return bool(written) and stored is None
+
+
 def cases(judge: Judge, schemas: Schemas, before: Json, rng: random.Random, seen: set[str]) -> Iterator[Json]:
     status, held = apply(judge, before)
     sites = [site for site in schemas.sites(before) if site[1][0] != "metadata"] if status == 201 else []
@@ -72,12 +82,14 @@ def cases(judge: Judge, schemas: Schemas, before: Json, rng: random.Random, seen
         text = json.dumps(named(after, "new"))
         if after == before or DOES_NOT_ROLL.search(text) or judge.verdict(text)["verdict"] != "accepted":
             continue
+        created = apply(judge, named(after, "new"), "&dryRun=All")[1]
+        if has_lost(dig(before, steps), dig(held, steps)) or has_lost(dig(after, steps), dig(created, steps)):
+            continue
         status, reply = apply(judge, after, "&dryRun=All")
         case: Json = {"edits": list(edits(before, after))}
         if status == 422 and not UNCERTAIN.search(reply["message"]):
             case["refused"] = True
-        elif status != 200 or (dig(after, steps) and not dig(reply, steps)):
-            # The second is a field that a closed feature gate has dropped.
+        elif status != 200:
             continue
         elif before["kind"] in ROLLING and reply["spec"]["template"] != held["spec"]["template"]:
             case["restarts"] = True
