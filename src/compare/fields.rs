@@ -40,9 +40,8 @@ impl Field<'_> {
         // Kubernetes stores `$(NAME)` as it is.
         let may_be_anything = |node: Node| node.descendants().any(|it| it.is_unknown() && !it.text().contains("$("));
         let is_replaced = self.before.is_some() && self.after.is_some();
-        !has_gap(self.old)
-            && !has_gap(self.new)
-            && !(is_replaced && may_be_anything(self.old) != may_be_anything(self.new))
+        let is_guess = is_replaced && may_be_anything(self.old) != may_be_anything(self.new);
+        !(has_gap(self.old) || has_gap(self.new) || is_guess)
     }
 
     /// Taking out `serviceAccountName` does nothing, since the server holds a copy in `serviceAccount`.

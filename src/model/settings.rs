@@ -115,12 +115,15 @@ pub struct Overrides {
     pub load_restrictor: Option<LoadRestrictor>,
     pub scopes: Option<Vec<DeclaredScope>>,
     /// Rule levels for some of the files. Later ones win.
-    pub by_path: Vec<(Exclude, BTreeMap<String, Level>)>,
+    pub by_path: Vec<PathRules>,
     pub node_pools: Option<Vec<NodePool>>,
     pub schemas: Option<Vec<PathBuf>>,
     pub cache: Option<PathBuf>,
     pub repository_urls: Option<Vec<String>>,
 }
+
+/// Rule levels, and the files that they are for.
+pub type PathRules = (Exclude, BTreeMap<String, Level>);
 
 /// Patterns in the syntax of `.gitignore`.
 #[derive(Clone)]
@@ -327,7 +330,7 @@ fn parse_gates(key: &str, value: &Value, mistakes: &mut Vec<Mistake>) -> Result<
     Ok(gates)
 }
 
-fn parse_by_path(value: &Value, ids: &[&str]) -> Result<Vec<(Exclude, BTreeMap<String, Level>)>, String> {
+fn parse_by_path(value: &Value, ids: &[&str]) -> Result<Vec<PathRules>, String> {
     const EXPECTED: &str = "expected tables with `paths` and `rules`, each under `[[overrides]]`";
     let entry = |entry: &Value| {
         let is_sound = entry.as_object().is_some_and(|it| it.keys().all(|key| key == "paths" || key == "rules"));

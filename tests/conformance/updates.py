@@ -21,10 +21,8 @@ from servers import SERVERS
 HERE = Path(__file__).resolve().parent
 ROLLING = {"Deployment", "StatefulSet", "DaemonSet"}
 # No controller runs, so these do nothing once they are stored.
-KINDS = ROLLING | set(
-    "Job Pod Service ConfigMap Secret PersistentVolume PersistentVolumeClaim StorageClass RoleBinding PriorityClass "
-    "IngressClass RuntimeClass CSIDriver".split()
-)
+KINDS = ROLLING | {"Job", "Pod", "Service", "ConfigMap", "Secret", "PersistentVolume", "PersistentVolumeClaim"}
+KINDS |= {"StorageClass", "RoleBinding", "PriorityClass", "IngressClass", "RuntimeClass", "CSIDriver"}
 DOES_NOT_ROLL = re.compile(r'OnDelete|"paused": true')
 # Refusals that turn on the state of the cluster, or on fields that another manager owns.
 UNCERTAIN = re.compile("dynamically provisioned|bound|rollingUpdate|more than 1|already allocated")

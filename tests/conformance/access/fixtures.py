@@ -43,7 +43,9 @@ def objects_in(folder: Path) -> list[Json]:
 
 def owned_name(obj: Json) -> str:
     """The analyzer names a pod after its owner."""
-    owners = [it for it in obj["metadata"].get("ownerReferences") or [] if obj["kind"] == "Pod" and it.get("controller")]
+    owners = [
+        it for it in obj["metadata"].get("ownerReferences") or [] if obj["kind"] == "Pod" and it.get("controller")
+    ]
     named = {"kind": "Pod", **owners[0]} if owners else {"name": obj["metadata"]["name"], "kind": obj["kind"]}
     return f"{obj['metadata'].get('namespace', 'default')}/{named['name']}[{named['kind']}]"
 

@@ -139,5 +139,9 @@ def compare_labels(binary: str, api: Api, _: Random) -> Tally:
     cases = [[manifest("v1", "Namespace", "labelled", labels={PREFIX + key: it})] for key in keys for it in values]
     tally = Tally()
     for case, found in zip(cases, findings(binary, "pod-security-label", cases)):
-        tally.add(case, None if api.try_out(case[0]).status == 201 else "error", "error" if gravest(found) == "error" else None)
+        tally.add(
+            case,
+            None if api.try_out(case[0]).status == 201 else "error",
+            "error" if gravest(found) == "error" else None,
+        )
     return tally
