@@ -18,7 +18,6 @@ mod pull;
 mod render;
 mod schema;
 mod server;
-#[allow(dead_code, unused_imports, reason = "parts of it are there for the editor")]
 mod template;
 mod text;
 mod vfs;

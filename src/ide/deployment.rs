@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::render;
 use crate::model::{File, Unit, UnitId, Workspace, short_names};
 use crate::phrase::shorten;
+use crate::render::helm::Helm;
 use crate::yaml::{Place, UNKNOWN};
 
 pub struct Deployment {
@@ -24,18 +25,23 @@ pub fn of(workspace: &Workspace, file: &Arc<File>, is_chosen: impl Fn(&UnitId) -
     if units.iter().all(|unit| unit.id != nearest.id) {
         units.insert(if file.recipe().is_some() { 0 } else { units.len() }, nearest);
     }
-    let shown = units.iter().position(|unit| is_chosen(&unit.id)).unwrap_or_default();
+    let usual = || units.iter().position(|unit| unit.is_chart() && unit.id == nearest.id);
+    let shown = units.iter().position(|unit| is_chosen(&unit.id)).or_else(usual).unwrap_or_default();
     let names = short_names(&units);
     let recipe = workspace.file(&units[shown].id.file).unwrap_or(file);
-    let mut output = workspace.output(recipe);
+    let mut output = match units[shown].is_chart() {
+        true => workspace.renderer::<Helm>().output_of(workspace, file, &units[shown].id),
+        false => workspace.output(recipe),
+    };
     // A recipe has a part in all that it makes, and so has a file that leaves no value of its own in any object.
     let has_part = |tree: &crate::yaml::Tree| tree.sources().any(|source| source.file() == file.path());
-    if file.recipe().is_none() && output.objects.iter().any(|(tree, ..)| has_part(tree)) {
-        output.objects.retain(|(tree, ..)| has_part(tree));
+    if workspace.is_chart_template(file.path()) || (file.recipe().is_none() && output.objects.iter().any(|(tree, ..)| has_part(tree))) {
+        output.retain(has_part);
     }
     let rendering = render::with_sources(workspace, recipe, &output);
 
     let heading = match recipe.recipe() {
+        Some(_) if units[shown].is_chart() => format!("As Helm renders it with {}.", super::charts::values_name(&units[shown].id)),
         Some(_) => format!("As {} deploys it.", names[shown]),
         None => "As kubectl reads it.".to_owned(),
     };

@@ -3,6 +3,7 @@
 mod actions;
 mod changes;
 mod chart_values;
+pub mod charts;
 mod completion;
 pub mod deployment;
 pub mod explain;
@@ -109,7 +110,11 @@ impl<'a> View<'a> {
 
     /// The node in this file that `node` came from, or that was merged into it.
     fn own<'n>(&self, node: Node<'n>) -> Option<Node<'n>> {
-        node.origins().find(|it| it.is_written() && it.tree().file() == self.file.path() && it.tree().is_editable())
+        let is_here = |it: &Node| it.is_written() && it.tree().file() == self.file.path() && it.tree().is_editable();
+        // A template may write the key, and print the block that the values have under a key of their own.
+        let of_block = || node.value().origins().find(|it| it.is_map() && it.tree().is_own_text()).map(Node::key);
+        let is_charts_key = node.is_key() && self.scope.unit.is_chart();
+        node.origins().find(is_here).or_else(|| is_charts_key.then(of_block)?.filter(is_here))
     }
 
     /// The place for a hint about `node`: after a scalar, or after the colon of a block's key.

@@ -47,7 +47,8 @@ impl<'a> View<'a> {
 
 impl Analysis<'_> {
     pub fn definitions(&self, offset: u32) -> Vec<Place> {
-        let mut places = Vec::from_iter(self.anchor(offset).or_else(|| self.chart_value_definition(offset)));
+        let mut places = Vec::from_iter(self.anchor(offset));
+        places.extend(self.chart_definitions(offset));
         places.extend(self.patched_at(offset));
         places.extend(self.jumps_at(offset));
         self.each_view_in_every_unit(Span::at(offset), |view| {
@@ -58,7 +59,7 @@ impl Analysis<'_> {
     }
 
     pub fn references(&self, offset: u32, with_declaration: bool) -> Vec<Place> {
-        let mut places = Vec::new();
+        let mut places = self.chart_references(offset, with_declaration);
         self.each_view_in_every_unit(Span::at(offset), |view| {
             places.extend(view.selected_at(offset));
             places.extend(view.selecting_at(offset));

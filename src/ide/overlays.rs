@@ -76,6 +76,7 @@ impl Analysis<'_> {
                 }
             });
         }
+        let noun = if units.iter().all(|it| it.is_chart()) { "values file" } else { "overlay" };
         for hint in hints {
             let (Topic::Qos(own), Some(by_overlay)) = (hint.topic, classes.get(&hint.offset)) else { continue };
             let mut others: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -86,13 +87,13 @@ impl Analysis<'_> {
                 continue;
             }
             let group = |(class, names): (&String, &Vec<&str>)| match names.join(", ") {
-                listed if names.len() > 1 && listed.len() > 16 => format!(" · {} overlays: {class}", names.len()),
+                listed if names.len() > 1 && listed.len() > 16 => format!(" · {} {noun}s: {class}", names.len()),
                 listed => format!(" · {}: {class}", phrase::shorten(&listed, qos::HINT_WIDTH / 2)),
             };
             hint.label = format!("QoS: {own}{}", others.iter().map(group).collect::<String>());
             let lines = by_overlay.iter().map(|(name, class)| format!("{}: {class}", code(name)));
             hint.tooltip = Some(format!(
-                "{}\n\nBy overlay:\n\n{}",
+                "{}\n\nBy {noun}:\n\n{}",
                 hint.tooltip.take().unwrap_or_default(),
                 markdown::bullets(lines)
             ));

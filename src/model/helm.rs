@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{File, Workspace};
-use crate::yaml::{Place, Tree};
+use crate::yaml::{DocId, Place, Tree};
 
 pub const CHART_FILE: &str = "Chart.yaml";
 pub const DEFAULTS_FILE: &str = "values.yaml";
@@ -31,6 +31,15 @@ impl ReleaseSettings {
     pub fn has_values(&self) -> bool {
         !self.values.is_empty() || !self.set.is_empty()
     }
+}
+
+/// A map that holds values for a chart.
+pub struct ChartValues {
+    pub document: DocId,
+    /// The keys that lead to it from the top of the document, with `*` for an item of a list.
+    pub keys: Vec<&'static str>,
+    /// The chart's folder or archive.
+    pub chart: Arc<Path>,
 }
 
 /// How an object came out of a chart.

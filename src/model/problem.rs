@@ -85,11 +85,16 @@ pub enum ProblemKind {
     ValuesSchema,
     InvalidChart,
     MissingDependency,
+    UnreadValue,
+    MisspeltValue,
+    Exponent,
+    VersionInSelector,
 }
 
 impl ProblemKind {
     /// Whether `helm template` gives up at a problem of this kind in a chart.
     pub fn stops_helm(self) -> bool {
-        !matches!(self, Self::DuplicateKey | Self::NoObject | Self::MissingDependency)
+        use ProblemKind::*;
+        !matches!(self, DuplicateKey | NoObject | MissingDependency | UnreadValue | MisspeltValue | Exponent | VersionInSelector)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::helm::ChartValues;
 use super::{File, Files, PatchSchema, Problem, Remote, Unit, Workspace};
 use crate::kube::Object;
 use crate::schema::{Schema, Version};
@@ -57,6 +58,11 @@ pub trait Renderer: Any + Send + Sync {
 
     /// What the tool would print for a claimed file.
     fn output(&self, workspace: &Workspace, file: &Arc<File>) -> Output;
+
+    /// The maps in a file that are values for a chart, which the editor completes and explains from that chart.
+    fn chart_values_in(&self, _workspace: &Workspace, _file: &File) -> Vec<ChartValues> {
+        Vec::new()
+    }
 
     /// For a template, the stretches that none of its units runs.
     fn unrendered(&self, _workspace: &Workspace, _file: &File) -> Option<Vec<Span>> {
@@ -175,6 +181,13 @@ pub struct Output {
 }
 
 impl Output {
+    /// Keeps only the objects whose trees `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(&Tree) -> bool) {
+        let mut verdicts = self.objects.iter().map(|it| keep(&it.0));
+        self.sources.retain(|_| verdicts.next() == Some(true));
+        self.objects.retain(|it| keep(&it.0));
+    }
+
     /// The objects of a file as kubectl reads them, in the order they are written.
     pub fn of_file(file: &Arc<File>) -> Self {
         let objects = file.objects().filter(|object| !object.is_values());

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cache::Cache;
-use super::helm::{CHART_FILE, Provenance};
+use super::helm::{CHART_FILE, DEFAULTS_FILE, Provenance};
 use super::index::{Index, Locality};
 use super::{File, Problem, Settings};
 use crate::kube::{Object, ObjectId};
@@ -293,6 +293,8 @@ pub fn short_names(units: &[&Unit]) -> Vec<String> {
                 format!("{}/{}", variant.split('/').next().unwrap_or_default(), deployer.name())
             }
             (Some(_), Some(variant), _) => variant.to_string(),
+            (None, Some(variant), 1) if unit.is_chart() => variant.to_string(),
+            (None, None, 1) if unit.is_chart() => DEFAULTS_FILE.to_owned(),
             _ => tail(unit.folder()).to_string_lossy().replace('\\', "/"),
         };
         units.iter().map(name).collect()

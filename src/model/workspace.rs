@@ -240,6 +240,11 @@ impl Workspace {
         all.find_map(|renderer| renderer.downcast_ref()).expect("a renderer is only run by a workspace that has it")
     }
 
+    pub fn renderer_mut<R: Renderer>(&mut self) -> &mut R {
+        let mut all = self.renderers.iter_mut().map(|renderer| &mut **renderer as &mut dyn Any);
+        all.find_map(|renderer| renderer.downcast_mut()).expect("a workspace has every renderer")
+    }
+
     fn renderer_of(&self, file: &File) -> &dyn Renderer {
         self.renderers().find(|renderer| renderer.claims(self, file)).expect("the last renderer claims every file")
     }
@@ -273,6 +278,10 @@ impl Workspace {
     /// The objects of `file` with nothing done to them.
     pub fn as_written<'a>(&'a self, file: &'a File) -> &'a Unit {
         self.renderer_of(file).as_written(self, file)
+    }
+
+    pub fn chart_values_in(&self, file: &File) -> Vec<super::helm::ChartValues> {
+        self.renderers().flat_map(|renderer| renderer.chart_values_in(self, file)).collect()
     }
 
     /// For a template, the stretches that none of its units runs.

@@ -175,6 +175,10 @@ impl LanguageServer for Backend {
                 tokio::spawn(super::pull::run(self.session.clone(), path));
                 Ok(None)
             }
+            super::charts::CHOOSE_VALUES => {
+                tokio::spawn(super::charts::choose(self.session.clone(), from_proto::argument(params.arguments)?));
+                Ok(None)
+            }
             requests::APPLY_EDIT => {
                 let (client, edit) = (self.session.client.clone(), from_proto::argument(params.arguments)?);
                 tokio::spawn(async move { client.apply_edit(edit).await });

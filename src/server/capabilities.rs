@@ -112,7 +112,8 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 code_action_kinds: Some(vec![
                     CodeActionKind::QUICKFIX,
                     CodeActionKind::REFACTOR,
-                    CodeActionKind::SOURCE_FIX_ALL,
+                    CodeActionKind::SOURCE,
+CodeActionKind::SOURCE_FIX_ALL,
                 ]),
                 ..Default::default()
             }),
@@ -124,6 +125,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 requests::EXPLAIN_FILE,
                 requests::APPLY_EDIT,
                 super::pull::COMMAND,
+                super::charts::CHOOSE_VALUES,
                 views::DESCRIBE,
                 views::RENDER_FILE,
             ]

@@ -34,6 +34,7 @@ pub fn complete(
                 CompletionKind::Kind => CompletionItemKind::CLASS,
                 CompletionKind::Name => CompletionItemKind::REFERENCE,
                 CompletionKind::Quantity => CompletionItemKind::UNIT,
+                CompletionKind::Function => CompletionItemKind::FUNCTION,
                 CompletionKind::Template => CompletionItemKind::SNIPPET,
             }),
             label_details: all

@@ -7,6 +7,7 @@ mod backend;
 mod base;
 mod buffer;
 mod capabilities;
+mod charts;
 mod closed_files;
 mod completion;
 mod editor_process;

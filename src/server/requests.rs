@@ -20,7 +20,7 @@ pub fn explanation(snapshot: &Snapshot) -> Option<String> {
 }
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
-    diagnostics_from(snapshot, Severity::Info)
+    [diagnostics_from(snapshot, Severity::Info), super::charts::faded(snapshot)].concat()
 }
 
 pub fn diagnostics_from(snapshot: &Snapshot, least: Severity) -> Vec<lsp::Diagnostic> {
@@ -83,7 +83,8 @@ pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHin
 
 pub fn lenses(snapshot: &Snapshot) -> Option<Vec<lsp::CodeLens>> {
     let lenses = if snapshot.show_lenses { snapshot.analysis().lenses() } else { Vec::new() };
-    Some(lenses.into_iter().map(|lens| to_proto::lens(snapshot, lens)).collect())
+    let choice = snapshot.show_lenses.then(|| super::charts::lens(snapshot)).flatten();
+    Some(choice.into_iter().chain(lenses.into_iter().map(|lens| to_proto::lens(snapshot, lens))).collect())
 }
 
 pub fn lens_detail(snapshot: &Snapshot, position: lsp::Position) -> Option<String> {
@@ -113,5 +114,5 @@ pub fn actions(
     };
     let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let pull = wanted(ActionKind::QuickFix).then(|| super::pull::offer(snapshot, span)).flatten();
-    Some(actions.into_iter().filter_map(|it| to_proto::action(snapshot, it)).map(as_offered).chain(pull).collect())
+    Some(actions.into_iter().filter_map(|it| to_proto::action(snapshot, it)).map(as_offered).chain(pull).chain(super::charts::actions(snapshot, range, context)).collect())
 }

@@ -403,6 +403,12 @@ impl State {
         !(were_none && self.bases.is_empty()) && self.recheck_others()
     }
 
+    /// Has a chart's files shown as this unit has them.
+    pub fn choose_values(&mut self, unit: crate::model::UnitId) -> bool {
+        self.workspace.renderer_mut::<crate::render::helm::Helm>().choose(unit);
+        self.recheck_others()
+    }
+
     pub fn change_folders(&mut self, event: &lsp::WorkspaceFoldersChangeEvent) -> bool {
         self.folders.retain(|folder| event.removed.iter().all(|gone| from_proto::path(&gone.uri) != *folder));
         self.folders.extend(event.added.iter().map(|folder| from_proto::path(&folder.uri)));

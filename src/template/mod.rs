@@ -12,6 +12,7 @@ mod lex;
 mod origin;
 mod parse;
 mod select;
+pub mod survey;
 pub mod syntax;
 mod value;
 mod version;

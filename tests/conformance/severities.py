@@ -60,6 +60,10 @@ NOT_JUDGED = {
     "helm-values-schema": "it is Helm that reads a chart",
     "helm-invalid-chart": "it is Helm that reads a chart",
     "helm-missing-dependency": "it is Helm that reads a chart",
+    "helm-unread-value": "it is Helm that reads a chart",
+    "helm-misspelt-value": "it is Helm that reads a chart",
+    "helm-number-exponent": "it is Helm that reads a chart",
+    "helm-version-in-selector": "it is Helm that reads a chart",
     "patch-matches-nothing": "a kustomization never reaches the server",
     "patch-missing-path": "it is Kustomize that refuses",
 }

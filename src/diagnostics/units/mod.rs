@@ -14,7 +14,7 @@ use super::checker::{check_object, graded};
 use super::context::severity;
 use super::outcomes::Outcomes;
 use super::rule::Trait;
-use super::validation::{kustomization, schema, syntax};
+use super::validation::{helm, kustomization, schema, syntax};
 use super::{Diagnostic, Severity};
 use crate::model::{File, Member, Scope, Unit, Workspace, short_names};
 use crate::phrase::{self, code};
@@ -61,6 +61,9 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
         charts::keep_unrendered(&mut literal, file, unrendered.as_deref());
         charts::add_literal(&mut shared, literal, unrendered.is_some());
     }
+    // A misspelt key that stops the render has its error.
+    let has_error = |place: &Place| shared.iter().any(|it| it.rule.id == helm::NIL_POINTER.id && it.place.doc == place.doc && it.place.span.overlaps(place.span));
+    found.retain(|it| it.rule.id != helm::MISSPELT_VALUE.id || !has_error(&it.place));
     found.extend(shared.into_iter().chain(own));
     found
 }

@@ -1,5 +1,6 @@
 //! Completion: a chain of providers, each of which may add items. Their order is the order shown.
 
+mod charts;
 mod downward;
 mod finished;
 mod ignore;
@@ -63,6 +64,7 @@ pub enum CompletionKind {
     Name,
     Quantity,
     Template,
+    Function,
 }
 
 /// Why the editor asks.
@@ -74,7 +76,7 @@ pub enum Prompt {
     Trigger,
 }
 
-pub const TRIGGERS: [&str; 3] = [" ", "\"", "["];
+pub const TRIGGERS: [&str; 5] = [" ", "\"", "[", ".", "$"];
 
 type Provider = fn(&Spot) -> Option<Vec<Completion>>;
 
@@ -112,6 +114,14 @@ impl Analysis<'_> {
         if self.file.stream.refusal().is_some() {
             return None;
         }
+        if let Some(found) = self.action_completions(offset, prompt) {
+            return Some(found);
+        }
+        // These two start something only inside an action.
+        let typed = document.tree.source().get(..offset.saturating_sub(document.offset) as usize).unwrap_or_default();
+        if prompt == Prompt::Trigger && typed.ends_with(['.', '$']) {
+            return None;
+        }
         let Some(caret) = Caret::at(&document.tree, offset - document.offset) else {
             return ignore::rule_ids(document, offset);
         };
@@ -126,14 +136,19 @@ impl Analysis<'_> {
         }
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
         let scope = object.map(|object| self.scope_of(object));
-        let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
-
-        let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
-        let mut seen = FxHashSet::default();
-        items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
-        // Any key may finish a value, and the list must then close.
-        let is_incomplete = spot.value.is_some() && items.iter().all(|item| item.is_value);
-        finished::spare(&spot, &mut items);
+        let (mut items, is_incomplete) = match self.values_completions(document.tree.id(), &caret).filter(|it| !it.is_empty()) {
+            Some(items) => (items, false),
+            None => {
+                let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
+                let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
+                let mut seen = FxHashSet::default();
+                items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
+                // Any key may finish a value, and the list must then close.
+                let is_incomplete = spot.value.is_some() && items.iter().all(|item| item.is_value);
+                finished::spare(&spot, &mut items);
+                (items, is_incomplete)
+            }
+        };
         for item in &mut items {
             item.snippet.surround(if caret.lacks_space { " " } else { "" }, if caret.lacks_comma { "," } else { "" });
         }

@@ -49,8 +49,22 @@ impl Analysis<'_> {
         Some((Hover { span, markdown: lead.to_owned() }, lead.len() < rest.len()))
     }
 
+    /// What is said of the single value that the action at `span` prints, or else of the block that it prints.
+    fn about_output(&self, span: Span) -> Vec<String> {
+        let mut sections = Vec::new();
+        let is_printed = |node: &Node| node.origins().any(|it| self.file.stream.span_of(&it.place()) == Some(span));
+        self.each_view_in(self.workspace.nearest_unit(self.file), span, &mut |view| {
+            let first = view.scope.object.root().descendants().find(is_printed).filter(|_| sections.is_empty());
+            let node = first.map(|it| if it.is_scalar() { it } else { it.key() }).filter(|it| it.is_written());
+            if let Some(node) = node.filter(|_| view.scope.object.kind() != "Secret") {
+                sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
+            }
+        });
+        sections
+    }
+
     pub fn hover(&self, offset: u32) -> Option<Hover> {
-        if let Some(hover) = self.chart_value_hover(offset) {
+        if let Some(hover) = self.action_hover(offset, |span| self.about_output(span)) {
             return Some(hover);
         }
         let document = self.file.innermost_document_at(offset);
@@ -67,7 +81,7 @@ impl Analysis<'_> {
             let uses =
                 values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
             for node in
-                uses.filter(|node| node.origins().any(|it| it.span() == written.span() && it.place() == place)).take(8)
+                uses.filter(|node| node.origins().chain(view.own(*node)).any(|it| it.span() == written.span() && it.place() == place)).take(8)
             {
                 if sections.is_empty() {
                     sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
@@ -81,6 +95,7 @@ impl Analysis<'_> {
                 describe(view, &mut sections)
             });
         }
+        sections.extend(self.values_key_hover(offset));
         if written.is_key() || sections.is_empty() {
             sections.extend(field::hover(self, written, offset));
         }

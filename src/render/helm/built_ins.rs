@@ -178,3 +178,30 @@ fn string(tree: u32, node: Node) -> Value {
     };
     value.with(Origin::of(Source::Node(tree, node.id())))
 }
+
+/// The fields and methods of what `steps` lead to from a template's root, each with what is known of it.
+pub fn members(steps: &[&str]) -> Vec<(&'static str, &'static str)> {
+    let shape = match steps {
+        [] => {
+            return vec![
+                ("Values", "The defaults, with the user's values laid over them."),
+                ("Release", "The release that is installed."),
+                ("Chart", "What `Chart.yaml` says."),
+                ("Capabilities", "What the cluster serves."),
+                ("Files", "The chart's other files."),
+                ("Template", "The template that is being rendered."),
+                ("Subcharts", "The root of each subchart's templates, by its name."),
+            ];
+        }
+        ["Release"] => return ["Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"].map(|it| (it, "")).into(),
+        ["Template"] => return vec![("Name", ""), ("BasePath", "")],
+        ["Chart"] => &CHART,
+        ["Files"] => &files::FILES,
+        ["Capabilities"] => &CAPABILITIES,
+        ["Capabilities", "KubeVersion"] => &KUBE_VERSION,
+        ["Capabilities", "APIVersions"] => &API_VERSIONS,
+        ["Capabilities", "HelmVersion"] => &BUILD,
+        _ => return Vec::new(),
+    };
+    shape.fields.iter().map(|it| (it.0, "")).chain(shape.methods.iter().map(|it| (it.names, it.summary()))).collect()
+}

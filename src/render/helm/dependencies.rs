@@ -33,6 +33,13 @@ impl<'a> Instance<'a> {
         instance
     }
 
+    /// `chart` with every subchart, whatever its condition.
+    pub fn with_all(chart: &'a Chart, trees: &mut Trees) -> Self {
+        let mut instance = Self::new(chart, chart.name(), None, trees, &mut 0);
+        instance.import_values();
+        instance
+    }
+
     fn new(
         chart: &'a Chart,
         name: &'a str,
@@ -60,7 +67,7 @@ impl<'a> Instance<'a> {
         Self { chart, name, entry, defaults, subcharts, missing, disabled: Vec::new(), is_in_doubt }
     }
 
-    fn coalesced(&self, values: Value, nulls: Nulls) -> Value {
+    pub fn coalesced(&self, values: Value, nulls: Nulls) -> Value {
         values.as_map().into_iter().for_each(|map| values::coalesce(self, map, nulls, &mut Vec::new()));
         values
     }

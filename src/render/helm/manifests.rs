@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::pitfalls;
 use super::trace::{Output, Sources};
 use crate::kube::Object;
 use crate::model::{Problem, ProblemKind};
@@ -41,6 +42,8 @@ pub fn read(sources: Sources, template: u32, text: &Value, problems: &mut Vec<Pr
             if tree.errors().is_empty() && !tree.is_templated() {
                 problems.extend(not_an_object(tree));
                 repeated_keys(sources, output, tree, problems);
+                pitfalls::exponents(sources, output, tree, problems);
+                pitfalls::versions_in_selectors(tree, problems);
             }
         }
     }

@@ -10,13 +10,14 @@ use super::dependencies::Instance;
 use super::set::{self, Typing};
 use super::trace::Sources;
 use super::values::{self, Layer, Nulls, Trees};
-use super::{built_ins, faults, manifests, metadata};
+use super::outline::Outline;
+use super::{built_ins, faults, manifests, metadata, unread};
 use crate::kube::Object;
 use crate::model::helm::Provenance;
 use crate::model::{File, History, Problem, ProblemKind, Workspace};
 use crate::phrase::{self, code};
 use crate::schema::Version;
-use crate::template::{self, Engine, MapKind, Origin, Site, Source, Value, files};
+use crate::template::{self, Engine, MapKind, Origin, Site, Source, Value, Watch, files};
 use crate::text::Span;
 use crate::yaml::{Draft, Extent, NodeId, Place, Tree};
 
@@ -37,6 +38,8 @@ pub struct Release {
     pub is_whole: bool,
     /// The entry that asks for it. It answers for what is wrong in files that are not the user's.
     pub at: Option<Place>,
+    /// Whether to look for keys that no template reads, which printing has no use for.
+    pub finds_unread_keys: bool,
 }
 
 #[derive(Clone)]
@@ -113,7 +116,7 @@ pub(super) struct Prepared<'a> {
 impl Release {
     pub fn new(chart: Arc<Path>, version: Version) -> Self {
         let (name, namespace) = (DEFAULT_NAME.to_owned(), DEFAULT_NAMESPACE.to_owned());
-        Self { chart, name, namespace, version, values: Vec::new(), is_whole: false, at: None }
+        Self { chart, name, namespace, version, values: Vec::new(), is_whole: false, at: None, finds_unread_keys: true }
     }
 
     /// `None` if no chart is there. It starts no parallel work, so others may wait for it.
@@ -187,10 +190,43 @@ impl Release {
         Prepared { instance, trees, members, problems }
     }
 
+    /// The values that the action at `span` of a template has, each time that it runs. `show` words one, and is given
+    /// the written node that a source stands for.
+    pub fn watch(
+        &self,
+        workspace: &Workspace,
+        (template, span): (&Path, Span),
+        show: impl Fn(&Value, &dyn Fn(Source) -> Option<Place>) -> String + Sync,
+    ) -> Vec<String> {
+        let Some(Ok(chart)) = Chart::load(workspace, &self.chart) else { return Vec::new() };
+        template::with_deep_stack(|| {
+            let (prepared, pulse) = (self.prepare(workspace, &chart), || workspace.stop_if_cancelled());
+            let Some(number) = prepared.members.iter().rposition(|it| **it.file.path() == *template) else { return Vec::new() };
+            let mut engine = prepared.engine(self.is_whole, &pulse);
+            engine.watch = Some(Watch { site: Site { template: number as u32, span }, values: Vec::new() });
+            prepared.run(&mut engine);
+            let place = |source| prepared.trees.node(source).map(|it| it.0.place());
+            engine.watch.iter().flat_map(|it| &it.values).map(|value| show(value, &place)).collect()
+        })
+    }
+
     fn run(&self, workspace: &Workspace, chart: &Chart) -> Rendered {
         let (rendered, demanded) = self.attempt(workspace, chart, FxHashSet::default());
         // What the chart demands in one place is unknown in all, since its user will give it.
-        if demanded.is_empty() { rendered } else { self.attempt(workspace, chart, demanded).0 }
+        let mut rendered = if demanded.is_empty() { rendered } else { self.attempt(workspace, chart, demanded).0 };
+        let trees = |given: &Values| match given {
+            Values::File(file) => file.stream.documents().iter().map(|it| it.tree.clone()).collect(),
+            Values::Map(draft) => vec![Arc::new(draft.freeze(Extent::Whole))],
+            Values::Set(..) => Vec::new(),
+        };
+        let is_override = |tree: &Arc<Tree>| chart.defaults.as_ref().is_none_or(|it| it.path() != tree.file());
+        let given: Vec<Arc<Tree>> = self.values.iter().filter(|_| self.finds_unread_keys).flat_map(trees).filter(is_override).collect();
+        // A template that does not parse may read anything.
+        let is_parsed = !rendered.problems.iter().any(|it| it.kind == ProblemKind::TemplateSyntax);
+        if !given.is_empty() && is_parsed && !chart.is_library() {
+            rendered.problems.extend(unread::keys(workspace, &Outline::of(chart), &given, self.is_whole || self.at.is_some()));
+        }
+        rendered
     }
 
     fn attempt(&self, workspace: &Workspace, chart: &Chart, assumed: Keys) -> (Rendered, Keys) {

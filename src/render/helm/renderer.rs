@@ -5,18 +5,18 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::metadata;
+use super::outline::UsageCache;
 use super::package::{self, Listings, PartCache, Parts};
 use super::release::{Release, Rendered, Values};
 use super::set::Typing;
-use crate::model::helm::{CHART_FILE, DEFAULTS_FILE, ReleaseSettings, may_be_in_chart, may_hold_values};
+use crate::model::helm::{CHART_FILE, ChartValues, DEFAULTS_FILE, ReleaseSettings, may_be_in_chart, may_hold_values};
 use crate::model::{
     Change, File, Files, History, Member, Need, Output, Problem, ProblemKind, Remote, Renderer, SharedMap, Unit,
     UnitId, Workspace,
 };
 use crate::template::syntax::{Node, each_node};
 use crate::text::Span;
-use crate::yaml::Place;
-use crate::yaml::{Extent, NodeId};
+use crate::yaml::{Document, Extent, NodeId, Place};
 
 #[derive(Clone, Default)]
 pub struct Helm {
@@ -28,6 +28,9 @@ pub struct Helm {
     readers: SharedMap<Arc<Path>, Arc<Vec<Arc<Path>>>>,
     listings: Arc<Listings>,
     pub(super) parts: Arc<PartCache>,
+    pub(super) usages: Arc<UsageCache>,
+    /// For a `Chart.yaml`, the variant that the editor is to show.
+    chosen: SharedMap<Arc<Path>, UnitId>,
 }
 
 #[derive(Clone)]
@@ -143,6 +146,7 @@ impl Variant {
             let mut unit =
                 Unit::rendered(self.id.clone(), settings, inputs, members, std::mem::take(&mut rendered.problems));
             unit.is_complete = rendered.is_complete;
+            (rendered.manifests, rendered.files) = Default::default();
             (unit, rendered)
         })
     }
@@ -200,6 +204,59 @@ impl Helm {
         charts.into_iter().flat_map(|it| it.variants(workspace, self)).filter(|it| it.has(path)).collect()
     }
 
+    /// The variant that was chosen, or else the first in which `file` leaves a trace.
+    fn shown<'a>(&'a self, workspace: &Workspace, file: &File) -> Option<&'a Variant> {
+        let all = self.variants_of(workspace, file);
+        let is_chosen = |it: &&&Variant| self.chosen.get(&it.id.file) == Some(&it.id);
+        let has_part = |it: &&&Variant| it.build(workspace).0.members_from(file.path()).next().is_some();
+        all.iter().find(is_chosen).or_else(|| all.iter().find(has_part)).or(all.first()).copied()
+    }
+
+    /// The release that the editor shows `file` with.
+    pub fn shown_release<'a>(&'a self, workspace: &Workspace, file: &File) -> Option<&'a Release> {
+        self.shown(workspace, file).map(|it| &it.release)
+    }
+
+    /// The values files that the chart of `file` is rendered with.
+    pub fn overrides<'a>(&'a self, workspace: &Workspace, file: &File) -> Vec<&'a Arc<File>> {
+        let chart = self.variants_of(workspace, file).first().and_then(|it| self.charts.get(&it.release.chart));
+        let given = chart.into_iter().flat_map(|it| it.variants(workspace, self)).flat_map(|it| &it.release.values);
+        given.filter_map(|it| if let Values::File(file) = it { Some(file) } else { None }).collect()
+    }
+
+    pub fn choose(&mut self, unit: UnitId) {
+        self.chosen.insert(unit.file.clone(), unit);
+    }
+
+    /// The ids of a file's units, which takes no rendering.
+    pub fn choices(&self, workspace: &Workspace, file: &File) -> Vec<UnitId> {
+        self.variants_of(workspace, file).into_iter().map(|it| it.id.clone()).collect()
+    }
+
+    /// What one of a file's units prints. A value that the chart asks for is unknown, unless the values are whole.
+    pub fn output_of(&self, workspace: &Workspace, file: &File, unit: &UnitId) -> Output {
+        let variant = self.variants_of(workspace, file).into_iter().find(|it| it.id == *unit);
+        variant.map(|it| output(workspace, it.release.clone())).unwrap_or_default()
+    }
+
+    /// The outermost branches of a template that do not run with the values that it is shown with.
+    pub fn idle_branches(&self, workspace: &Workspace, file: &File) -> Vec<Span> {
+        let Some(variant) = self.shown(workspace, file) else { return Vec::new() };
+        let runs: Vec<_> = variant.build(workspace).1.reached.iter().filter(|it| it.0 == *file.path()).map(|it| &it.1).collect();
+        let may_run = |head: Span| runs.iter().any(|it| it.taken.contains(&head) || it.undecided.contains(&head));
+        let template = file.template();
+        let called = template.definitions.iter().filter(|it| may_run(it.name.span)).map(|it| &it.body[..]);
+        let mut pending: Vec<&[Node]> = called.chain((!runs.is_empty()).then_some(&template.body[..])).collect();
+        let mut idle = Vec::new();
+        while let Some(body) = pending.pop() {
+            for branch in body.iter().flat_map(|it| if let Node::Control(it) = it { &it.branches[..] } else { &[] }) {
+                if may_run(branch.head.span) { pending.push(&branch.body) } else { idle.push(branch.extent) }
+            }
+        }
+        idle.sort();
+        idle
+    }
+
     fn invalidate(&mut self, path: &Path, depth: usize) {
         for folder in path.ancestors() {
             if let Some(chart) = self.charts.contains_key(folder).then(|| self.charts.get_mut(folder)).flatten() {
@@ -227,6 +284,15 @@ impl Helm {
             self.charts.insert(folder, new);
         }
     }
+}
+
+fn output(workspace: &Workspace, release: Release) -> Output {
+    let rendered = Release { finds_unread_keys: false, ..release }.render(workspace);
+    let Rendered { manifests, mut problems, files, skipped, .. } = rendered.unwrap_or_default();
+    problems.retain(|it| it.kind.stops_helm());
+    let sources = manifests.iter().map(|it| it.source.clone()).collect();
+    let objects = manifests.into_iter().map(|it| (it.tree, NodeId::ROOT, Extent::Whole)).collect();
+    Output { objects, sources, files, problems, skipped, ..Output::default() }
 }
 
 impl Renderer for Helm {
@@ -287,9 +353,7 @@ impl Renderer for Helm {
     }
 
     fn nearest_unit<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
-        let mut units = self.variants_of(workspace, file).into_iter().map(|it| &it.build(workspace).0).peekable();
-        let first = units.peek().copied().unwrap_or(file.own_unit());
-        units.find(|it| it.members_from(file.path()).next().is_some()).unwrap_or(first)
+        self.shown(workspace, file).map_or(file.own_unit(), |it| &it.build(workspace).0)
     }
 
     fn unit_of_recipe<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {
@@ -307,18 +371,30 @@ impl Renderer for Helm {
             }
             None => self.variants_of(workspace, file).first().map(|it| it.release.clone()),
         };
-        let rendered = release.and_then(|it| Release { is_whole: true, ..it }.render(workspace));
-        let Rendered { mut manifests, mut problems, files, skipped, .. } = rendered.unwrap_or_default();
-        problems.retain(|it| it.kind.stops_helm());
+        let mut output = release.map(|it| output(workspace, Release { is_whole: true, ..it })).unwrap_or_default();
         if let Some(recipe) = file.recipe().filter(|it| !it.stands_alone()) {
             let message = "A library chart has nothing to render by itself.".to_owned();
-            problems.push(Problem::at(ProblemKind::InvalidChart, recipe.object().root().get("type"), message));
+            output.problems.push(Problem::at(ProblemKind::InvalidChart, recipe.object().root().get("type"), message));
         }
-        let is_template = workspace.is_chart_template(file.path());
-        manifests.retain(|it| !is_template || it.tree.sources().chain([&*it.tree]).any(|it| it.file() == file.path()));
-        let sources = manifests.iter().map(|it| it.source.clone()).collect();
-        let objects = manifests.into_iter().map(|it| (it.tree, NodeId::ROOT, Extent::Whole)).collect();
-        Output { objects, sources, files, problems, skipped, ..Output::default() }
+        if workspace.is_chart_template(file.path()) {
+            output.retain(|tree| tree.sources().chain([tree]).any(|it| it.file() == file.path()));
+        }
+        output
+    }
+
+    fn problems_of(&self, workspace: &Workspace, file: &File) -> Vec<Problem> {
+        let Some(defaults) = workspace.chart_values(file.path()) else { return Vec::new() };
+        let others = self.overrides(workspace, file);
+        // A library reads the values of the charts that use it.
+        let is_library = self.nearest(file.path()).and_then(|it| it.file.recipe()).is_none_or(|it| !it.stands_alone());
+        if is_library { Vec::new() } else { super::unread::near_misses(file, defaults, &others) }
+    }
+
+    fn chart_values_in(&self, workspace: &Workspace, file: &File) -> Vec<ChartValues> {
+        let is_values = file.recipe().is_none() && !workspace.is_chart_template(file.path()) && !file.path().ends_with("requirements.yaml");
+        let Some(variant) = self.variants_of(workspace, file).first().copied().filter(|_| is_values) else { return Vec::new() };
+        let of = |it: &Document| ChartValues { document: it.tree.id(), keys: Vec::new(), chart: variant.release.chart.clone() };
+        file.stream.documents().iter().map(of).collect()
     }
 
     fn unrendered(&self, workspace: &Workspace, file: &File) -> Option<Vec<Span>> {

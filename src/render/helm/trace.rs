@@ -10,8 +10,8 @@ use crate::template::{Doubt, Form, Mark, Routes, Site, Source, Value};
 use crate::text::{Span, lines};
 use crate::yaml::{Kind, Node, NodeId, Place, Style, Tree, UNKNOWN, Written};
 
-/// How many places besides its origin a node keeps.
-const MOST_ECHOES: usize = 8;
+/// How many of the actions that printed it a node keeps.
+const MOST_ACTIONS: usize = 12;
 
 /// What the origins in one rendering count in.
 #[derive(Clone, Copy)]
@@ -43,13 +43,8 @@ impl Output<'_> {
 }
 
 impl<'a> Sources<'a> {
-    /// The document that a site starts in, and the first line of the site there.
     fn locate(self, site: Site) -> (&'a Arc<Tree>, Span) {
-        let document = self.templates[site.template as usize].stream.document_at(site.span.start);
-        let source = document.tree.source();
-        let within = |offset: u32| source.floor_char_boundary((offset - document.offset) as usize);
-        let (start, end) = (within(site.span.start), within(site.span.end));
-        (&document.tree, (start..end.min(lines::end(source, start))).into())
+        locate(&self.templates[site.template as usize], site.span)
     }
 
     pub fn place(self, site: Site) -> Place {
@@ -162,13 +157,14 @@ impl<'a> Sources<'a> {
         let values =
             marks.iter().filter_map(|it| self.trees.get(it.origin.source)).map(|(tree, id, _)| Written::Node(tree, id));
         let routes = marks.iter().flat_map(|it| self.routes.of(it.origin.via)).map(|it| self.cause(it));
-        for echo in values.chain(routes) {
-            if echoes.len() == MOST_ECHOES {
-                break;
-            } else if !echo.is_same(origin) && !echoes.iter().any(|it| it.is_same(echo)) {
+        let mut add = |echo: Written<'a>| {
+            if !echo.is_same(origin) && !echoes.iter().rev().take(MOST_ACTIONS).any(|it| it.is_same(echo)) {
                 echoes.push(echo);
             }
-        }
+        };
+        // Every value is kept, since a Secret's data may be a whole file with a password at its end.
+        values.for_each(&mut add);
+        routes.take(MOST_ACTIONS).for_each(add);
         (origin, echoes)
     }
 
@@ -246,6 +242,20 @@ impl<'a> Sources<'a> {
             }
         }
     }
+}
+
+/// The document that `span` starts in, and the first line of the span there.
+fn locate(file: &File, span: Span) -> (&Arc<Tree>, Span) {
+    let document = file.stream.document_at(span.start);
+    let source = document.tree.source();
+    let within = |offset: u32| source.floor_char_boundary((offset - document.offset) as usize);
+    let (start, end) = (within(span.start), within(span.end));
+    (&document.tree, (start..end.min(lines::end(source, start))).into())
+}
+
+pub fn place_in(file: &File, span: Span) -> Place {
+    let (tree, span) = locate(file, span);
+    tree.place(span)
 }
 
 fn node_of(written: Written<'_>) -> Option<Node<'_>> {

@@ -106,10 +106,6 @@ pub fn overlay(lower: &Value, upper: &Value) {
 
 /// Fills what `upper` lacks from `lower`.
 pub fn fill(upper: &Map, lower: &Map, nulls: Nulls) {
-    if nulls == Nulls::Delete {
-        let unset: Vec<_> = upper.entries().iter().filter(|it| it.value.is_nil()).map(|it| it.key.clone()).collect();
-        unset.iter().filter(|key| !lower.has(key)).for_each(|key| upper.remove(key));
-    }
     fill_each(upper, lower, nulls, |_| nulls);
 }
 

@@ -1,0 +1,135 @@
+//! Hover in a chart: what an action renders to, and what a value, a function or a definition is.
+
+use smol_str::SmolStr;
+
+use super::values_name;
+use super::wording::{self, Secrets};
+use crate::describe::markdown;
+use crate::ide::{Analysis, Hover};
+use crate::phrase::{self, code};
+use crate::render::helm::Outline;
+use crate::template::syntax::{Action, Keyword, Node, Term, each_node};
+use crate::template::{Template, Value};
+use crate::text::Span;
+
+const MOST_RESULTS: usize = 3;
+const LONGEST_COMMENT: usize = 600;
+
+/// The action at `span`, and its keyword if it is the head of a branch.
+pub(super) fn action_at(template: &Template, span: Span) -> Option<(&Action, Option<Keyword>)> {
+    let mut found = None;
+    for body in template.bodies() {
+        each_node(body, &mut |node| match node {
+            Node::Action(action) | Node::Call(_, action) if action.span == span => found = Some((action, None)),
+            Node::Control(control) => {
+                found = control.branches.iter().find(|it| it.head.span == span).map(|it| (&it.head, Some(it.keyword))).or(found);
+            }
+            _ => {}
+        });
+    }
+    found
+}
+
+impl Analysis<'_> {
+    /// For an action in a template. `figures` gives what is said of the nodes that a stretch of text makes.
+    pub(in crate::ide) fn action_hover(&self, offset: u32, figures: impl Fn(Span) -> Vec<String>) -> Option<Hover> {
+        let span = self.workspace.is_chart_template(self.file.path()).then(|| self.file.template().action_at(offset))??;
+        let (outline, number) = self.template_outline()?;
+        let (action, keyword) = action_at(self.file.template(), span)?;
+        let mut sections = Vec::from_iter(self.result(action, keyword));
+        sections.extend(figures(span));
+        if let Some((path, _)) = Outline::read_at(&outline.usage(self.workspace), number, offset).first().filter(|it| !it.0.is_empty()) {
+            sections.push(self.about_value(&outline, path, true));
+        }
+        if let Some(name) = super::navigation::name_at(self.file.template(), offset) {
+            let own = outline.templates.iter().rev().find_map(|(file, _)| {
+                let found = file.template().definitions.iter().find(|it| it.name.text == name)?;
+                Some(wording::comment_before(&file.template().source, found.extent.start))
+            });
+            sections.extend(own.map(|it| markdown::prose(&it, LONGEST_COMMENT)));
+        }
+        action.pipeline.each_command(&mut |command| {
+            let operand = &command.operands[0];
+            if let (Term::Function(function), true) = (&operand.term, operand.span.touches(offset)) {
+                let name = &self.file.template().source[operand.span.range()];
+                sections.push(format!("`{}`: {}", function.usage(name), function.summary()));
+            }
+        });
+        sections.retain(|it| !it.is_empty());
+        (!sections.is_empty()).then(|| Hover { span, markdown: sections.join("\n\n---\n\n") })
+    }
+
+    fn result(&self, action: &Action, keyword: Option<Keyword>) -> Option<String> {
+        let release = self.helm().shown_release(self.workspace, self.file).filter(|_| !action.pipeline.commands.is_empty())?;
+        if self.prints_secret(action.span) {
+            return Some("What it renders to is not shown, since it goes into a Secret.".to_owned());
+        }
+        let secrets = Secrets::new(self.workspace);
+        let show = |value: &Value, place: &dyn Fn(_) -> _| match (keyword, value.truth()) {
+            (_, None) if value.is_unknown() => "Its value is not known.".to_owned(),
+            (Some(Keyword::If), Some(holds)) => format!("It is {holds}."),
+            (Some(_), Some(false)) => "It is empty, so the branch is left out.".to_owned(),
+            (None, _) if action.pipeline.variables.is_empty() => wording::after("Renders to", &secrets.show(value, place)),
+            _ => wording::after("Its value is", &secrets.show(value, place)),
+        };
+        let mut results = release.watch(self.workspace, (self.file.path(), action.span), show);
+        let mut seen = rustc_hash::FxHashSet::default();
+        results.retain(|it| seen.insert(it.clone()));
+        let values = markdown::text(values_name(&self.workspace.nearest_unit(self.file).id));
+        if results.is_empty() {
+            return Some(format!("It does not run with {values}."));
+        }
+        let more = results.len().checked_sub(MOST_RESULTS).filter(|it| *it > 0);
+        results.truncate(MOST_RESULTS);
+        results.extend(more.map(|it| format!("It has {}.", phrase::count(it, "other result"))));
+        results.extend(self.values_choices().map(|_| format!("With {values}.")));
+        Some(results.join("\n\n"))
+    }
+
+    /// Whether the action at `span` prints a part of a Secret's data.
+    fn prints_secret(&self, span: Span) -> bool {
+        let members = self.workspace.nearest_unit(self.file).members_from(self.file.path());
+        let secrets = members.filter(|it| it.object.kind() == "Secret");
+        let data = secrets.flat_map(|it| ["data", "stringData"].map(|key| it.object.root().get(key))).flat_map(|it| it.entries());
+        let mut origins = data.flat_map(|it| it.1.origins()).filter(|it| it.tree().file() == self.file.path());
+        origins.any(|it| self.file.stream.span_of(&it.place()).is_some_and(|it| span.start <= it.start && it.start < span.end))
+    }
+
+    /// For a key among the values for a chart.
+    pub(in crate::ide) fn values_key_hover(&self, offset: u32) -> Option<String> {
+        let (outline, path, _) = self.values_key_at(offset)?;
+        let is_own = outline.declaration(&path).is_some_and(|it| it.tree().file() == self.file.path());
+        let usage = outline.usage(self.workspace);
+        let mut readers: Vec<_> = usage.all_at(&path).iter().flat_map(|it| &it.sites).map(|it| outline.place(*it).file).collect();
+        readers.sort();
+        readers.dedup();
+        let names = readers.iter().map(|it| code(&it.file_name().unwrap_or_default().to_string_lossy()));
+        let read = (!readers.is_empty()).then(|| format!("Read in {}.", phrase::list(names, "and")));
+        let about = (!is_own).then(|| self.about_value(&outline, &path, false)).filter(|it| !it.is_empty());
+        Some(Vec::from_iter(about.into_iter().chain(read)).join("\n\n")).filter(|it| !it.is_empty())
+    }
+
+    /// Its description and its default. `notes_lack` has it say so if there is no default.
+    fn about_value(&self, outline: &Outline, path: &[SmolStr], notes_lack: bool) -> String {
+        let default = match outline.default(path).filter(|_| outline.declaration(path).is_some()) {
+            None if notes_lack && !path.iter().any(|it| it == "*") => "`values.yaml` has no default for this.".to_owned(),
+            None => String::new(),
+            Some(value) if value.is_nil() || (value.is_str() && value.str().is_empty()) => "Its default in `values.yaml` is empty.".to_owned(),
+            Some(value) => {
+                let text = Secrets::new(self.workspace).show(&value, &|source| outline.node_of(source).map(|it| it.place()));
+                match text == crate::model::secrets::MASK {
+                    true => "It has a default in `values.yaml`, which is not shown since it goes into a Secret.".to_owned(),
+                    false => wording::after("Its default in `values.yaml` is", &text),
+                }
+            }
+        };
+        let description = markdown::prose(&description(outline, path), LONGEST_COMMENT);
+        Vec::from_iter([description, default].into_iter().filter(|it| !it.is_empty())).join("\n\n")
+    }
+}
+
+/// What the chart's comments, or else its schema, say of a value.
+pub(in crate::ide) fn description(outline: &Outline, path: &[SmolStr]) -> String {
+    let comment = outline.declaration(path).map(wording::comment_above).filter(|it| !it.is_empty());
+    comment.or_else(|| Some(outline.schema_at(path)?["description"].as_str()?.to_owned())).unwrap_or_default()
+}

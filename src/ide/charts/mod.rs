@@ -1,0 +1,85 @@
+//! The editor in a chart: its templates, and the values that are given to it wherever those are written.
+
+mod hover;
+mod navigation;
+#[cfg(test)]
+mod tests;
+pub(super) mod wording;
+
+pub(super) use hover::description;
+
+use super::Analysis;
+use crate::model::UnitId;
+use crate::model::helm::DEFAULTS_FILE;
+use crate::render::helm::{Helm, KeyPath, Outline};
+use crate::template::survey::ANY;
+use crate::text::Span;
+use crate::yaml::{DocId, Node};
+
+/// The sets of values that a file can be shown with.
+pub struct Choices {
+    pub all: Vec<UnitId>,
+    pub shown: UnitId,
+}
+
+/// What the user calls the values of a chart's unit.
+pub fn values_name(unit: &UnitId) -> &str {
+    unit.variant.as_deref().unwrap_or("the default values")
+}
+
+impl Analysis<'_> {
+    fn helm(&self) -> &Helm {
+        self.workspace.renderer()
+    }
+
+    /// If this file is a template, its chart and its number there.
+    pub(super) fn template_outline(&self) -> Option<(Outline, u32)> {
+        let is_template = self.workspace.is_chart_template(self.file.path());
+        let release = is_template.then(|| self.helm().shown_release(self.workspace, self.file))??;
+        let outline = Outline::load(self.workspace, &release.chart)?;
+        outline.number_of(self.file.path()).map(|number| (outline, number))
+    }
+
+    /// If `node` lies among the values for a chart, that chart and the path of the node. It may be in a tree that
+    /// stands for `document` while that is being edited.
+    pub(super) fn values_outline(&self, document: DocId, node: Node) -> Option<(Outline, KeyPath)> {
+        let steps = std::iter::once(node.value()).chain(node.ancestors()).filter(|it| it.parent().is_some());
+        let mut path: KeyPath = steps.map(|it| if it.key().is_written() { it.name() } else { ANY }.into()).collect();
+        path.reverse();
+        let mut all = self.workspace.chart_values_in(self.file).into_iter();
+        let values = all.find(|it| it.document == document && it.keys.len() <= path.len() && it.keys.iter().zip(&path).all(|(a, b)| a == b))?;
+        let outline = Outline::load(self.workspace, &values.chart)?;
+        let folder = self.file.path().parent().filter(|_| self.file.path().ends_with(DEFAULTS_FILE));
+        let prefix = folder.map(|it| outline.prefix_of(it)).unwrap_or_default();
+        Some((outline, [&prefix[..], &path[values.keys.len()..]].concat()))
+    }
+
+    /// The key at `offset`, if that lies among the values for a chart.
+    fn values_key_at(&self, offset: u32) -> Option<(Outline, KeyPath, Span)> {
+        let document = self.file.stream.document_at(offset);
+        let key = document.tree.node_at(offset - document.offset).filter(|it| it.is_key())?;
+        let (outline, path) = self.values_outline(document.tree.id(), key).filter(|it| !it.1.is_empty())?;
+        Some((outline, path, key.span().shifted(document.offset)))
+    }
+
+    /// `None` unless there are several.
+    pub fn values_choices(&self) -> Option<Choices> {
+        let all = self.helm().choices(self.workspace, self.file);
+        (all.len() > 1).then(|| Choices { all, shown: self.workspace.nearest_unit(self.file).id.clone() })
+    }
+
+    /// The text of a template that does not render with the values that it is shown with, and a sentence to say so.
+    pub fn idle_branches(&self) -> Vec<(Span, String)> {
+        if !self.workspace.is_chart_template(self.file.path()) {
+            return Vec::new();
+        }
+        let (source, unit) = (&self.file.template().source, &self.workspace.nearest_unit(self.file).id);
+        let trimmed = |span: Span| {
+            let text = &source[span.range()];
+            let start = span.end as usize - text.trim_start().len();
+            (!text.trim().is_empty()).then(|| Span::from(start..start + text.trim().len()))
+        };
+        let idle = self.helm().idle_branches(self.workspace, self.file).into_iter().filter_map(trimmed);
+        idle.map(|span| (span, format!("Not rendered with {}.", values_name(unit)))).collect()
+    }
+}

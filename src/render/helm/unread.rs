@@ -1,0 +1,146 @@
+//! Keys that miss each other: one that is given but never read, and one that is read but declared under another spelling.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::outline::{KeyPath, Outline, Usage, add_words};
+use super::trace::place_in;
+use crate::model::{File, Problem, ProblemKind, Workspace};
+use crate::phrase::{self, code};
+use crate::template::survey::{self, ANY};
+use crate::template::{Blob, Data, Value};
+use crate::yaml::{Change, Node, Tree};
+
+const MOST_FINDINGS: usize = 100;
+
+struct Search<'a> {
+    outline: &'a Outline,
+    usage: &'a Usage,
+    given: &'a [Arc<Tree>],
+    /// The names in whatever `tpl` may run.
+    words: OnceCell<FxHashSet<SmolStr>>,
+    found: Vec<Problem>,
+}
+
+/// The keys in the `given` values that no template reads. `is_certain` says that they are meant for this chart.
+pub fn keys(workspace: &Workspace, outline: &Outline, given: &[Arc<Tree>], is_certain: bool) -> Vec<Problem> {
+    let usage = outline.usage(workspace);
+    let mut search = Search { outline, usage: &usage, given, words: OnceCell::new(), found: Vec::new() };
+    for root in given.iter().map(|it| it.root()) {
+        let first = search.found.len();
+        search.visit(root, &mut Vec::new(), &[&usage]);
+        // A file that has nothing in common with the chart is for some other one.
+        let strangers = search.found[first..].iter().filter(|it| !it.field.contains('.') && !it.message.contains("Did you"));
+        if !is_certain && strangers.count() == root.len() {
+            search.found.truncate(first);
+        }
+    }
+    search.found
+}
+
+impl Search<'_> {
+    fn visit(&mut self, holder: Node, path: &mut KeyPath, usages: &[&Usage]) {
+        if usages.iter().any(|it| it.is_consumed) {
+            return;
+        }
+        for (key, value) in holder.entries().chain(holder.items().map(|it| (ANY, it))) {
+            let inner: Vec<&Usage> = usages.iter().flat_map(|it| it.inner(key)).collect();
+            if !inner.is_empty() {
+                path.push(key.into());
+                self.visit(value, path, &inner);
+                path.pop();
+            } else if holder.is_map() && self.found.len() < MOST_FINDINGS && !self.is_excused(value) {
+                self.found.extend(self.report(value, path, usages));
+            }
+        }
+    }
+
+    fn is_excused(&self, value: Node) -> bool {
+        let written = value.origin();
+        let extent = crate::text::Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
+        let holds_anchor = written.tree().aliases().iter().any(|it| extent.touches(it.anchor.start));
+        value.is_absent() || holds_anchor || value.key().is_aliased() || value.key().is_unknown() || self.words().contains(value.name())
+    }
+
+    fn words(&self) -> &FxHashSet<SmolStr> {
+        self.words.get_or_init(|| {
+            let (mut words, mut pending) = (FxHashSet::default(), vec![self.outline.defaults.clone()]);
+            while let Some(value) = pending.pop() {
+                match &value.data {
+                    Data::List(list) => pending.extend(list.items.iter().cloned()),
+                    Data::Map(map) => pending.extend(map.entries().iter().map(|it| it.value.clone())),
+                    _ => add_words(Value::str(&value), &mut words),
+                }
+            }
+            self.given.iter().flat_map(|it| it.nodes()).for_each(|it| add_words(it.text(), &mut words));
+            let files = self.outline.charts.iter().flat_map(|it| &it.files).filter(|it| !it.path.ends_with("README.md"));
+            files.filter_map(|it| std::str::from_utf8(it.bytes()?).ok()).for_each(|it| add_words(it, &mut words));
+            words
+        })
+    }
+
+    fn report(&self, value: Node, path: &KeyPath, usages: &[&Usage]) -> Option<Problem> {
+        let (key, holder) = (value.name(), value.parent()?);
+        let mut read: Vec<&str> = usages.iter().flat_map(|it| it.below.keys()).map(SmolStr::as_str).collect();
+        read.sort_unstable();
+        let meant = phrase::nearest(key, read);
+        // Global values are often shared among charts that each read a part of them.
+        if meant.is_none() && path.first().map_or(key, SmolStr::as_str) == "global" {
+            return None;
+        }
+        let dotted = |path: &[SmolStr]| path.iter().map(|it| format!("{it}.")).collect::<String>().replace(".*.", "[].");
+        let advice = match meant.map(|it| dotted(path) + it).or_else(|| self.elsewhere(path, key).map(|it| dotted(&it) + key)) {
+            Some(other) => format!(" Did you mean {}?", code(&other)),
+            None => String::new(),
+        };
+        let message = format!("No template reads {}, so it has no effect.{advice}", code(&(dotted(path) + key)));
+        let problem = Problem::at(ProblemKind::UnreadValue, value.key(), message);
+        Some(meant.filter(|it| !holder.get(it).is_written()).into_iter().fold(problem, |it, meant| it.with_value(value.key(), meant)))
+    }
+
+    /// The one map, a level further up or down, in which a key of this name is read.
+    fn elsewhere(&self, path: &KeyPath, key: &str) -> Option<KeyPath> {
+        let names = self.usage.all_at(path).into_iter().flat_map(|it| it.below.keys()).filter(|it| *it != ANY);
+        let deeper = names.map(|name| [&path[..], std::slice::from_ref(name)].concat());
+        let nearby = deeper.chain(path.split_last().map(|it| it.1.to_vec()));
+        let mut having = nearby.filter(|it| self.usage.all_at(it).iter().any(|it| it.below.contains_key(key)));
+        having.next().filter(|_| having.next().is_none())
+    }
+}
+
+/// The paths in a template that `values` lack, but that differ by a slip from one that `defaults` declare.
+pub fn near_misses(template: &File, defaults: &File, others: &[&Arc<File>]) -> Vec<Problem> {
+    let (root, mut found) = (super::chart::first_tree(defaults).root(), Vec::new());
+    let reads = survey::survey(&[(template.template(), 0, true)], None).reads;
+    for (path, site) in &reads {
+        let [first, parents @ .., key] = &path.steps[..] else { continue };
+        let find = |root| parents.iter().fold(root, |holder: Node, it| holder.get(it));
+        let (holder, source) = (find(root), &template.template().source);
+        if first != "Values" || !holder.is_map() || holder.is_open() || holder.get(key).is_written() || source[site.span.range()] != **key {
+            continue;
+        }
+        let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)).filter(|_| key.len() > 2) else { continue };
+        // A key that is given or shown in a comment is meant, and so is one that is read beside the other.
+        let is_given = others.iter().any(|it| find(super::chart::first_tree(it).root()).get(key).is_written());
+        let tree = root.tree();
+        let mut words = tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));
+        let action = template.template().action_at(site.span.start).unwrap_or(site.span);
+        let is_beside = reads.iter().any(|(other, at)| action.touches(at.span.start) && other.steps.last().is_some_and(|it| it == meant));
+        let differ_by_number = key.trim_matches(|it: char| it.is_ascii_digit()) == meant.trim_matches(|it: char| it.is_ascii_digit());
+        if is_given || is_beside || differ_by_number || words.any(|it| it == key) {
+            continue;
+        }
+        let place = place_in(template, site.span);
+        let message = format!("The values have no {}, so this is empty. Did you mean {}?", code(&path.steps[1..].join(".")), code(meant));
+        let mut problem = Problem::new(ProblemKind::MisspeltValue, place.clone(), message);
+        problem.related.push((holder.get(meant).key().mark(), "declared here".to_owned()));
+        let is_name = meant.chars().all(|it| it.is_alphanumeric() || it == '_');
+        found.push(problem.with_fix(format!("Change to {meant}"), Vec::from_iter(is_name.then(|| Change { place, text: meant.to_owned() }))));
+    }
+    found.sort_by_key(|it| (it.place.doc, it.place.span));
+    found.dedup_by_key(|it| it.place.clone());
+    found
+}
