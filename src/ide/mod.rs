@@ -2,7 +2,6 @@
 
 mod actions;
 mod changes;
-mod chart_values;
 pub mod charts;
 mod completion;
 pub mod deployment;

@@ -36,8 +36,8 @@ impl ReleaseSettings {
 /// A map that holds values for a chart.
 pub struct ChartValues {
     pub document: DocId,
-    /// The keys that lead to it from the top of the document, with `*` for an item of a list.
-    pub keys: Vec<&'static str>,
+    /// The keys that lead to it from the top of the document, with its position for an item of a list.
+    pub keys: Vec<String>,
     /// The chart's folder or archive.
     pub chart: Arc<Path>,
 }

@@ -13,6 +13,7 @@ mod fix;
 mod format;
 mod gitops;
 mod harm;
+mod helm;
 mod kustomize;
 mod layers;
 mod loading;

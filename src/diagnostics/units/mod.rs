@@ -138,7 +138,7 @@ impl Shared {
         let unit = units[self.alike[0]];
         let is_patched = unit.has_patch(diagnostic.place.doc)
             && diagnostic.related.iter().any(|it| it.0.doc != diagnostic.place.doc);
-        if units.iter().all(|it| it.is_chart()) {
+        if units[self.alike[0]].is_chart() {
             diagnostic.message += &charts::values_note(&self.alike, units);
         } else if self.alike.len() < peers || is_patched {
             let named = |units: &[usize]| phrase::list(units.iter().map(|at| code(&names[*at])), "and");
@@ -189,5 +189,7 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
     diagnostics
 }
 
+#[cfg(test)]
+mod chart_tests;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,8 @@ mod hover;
 mod navigation;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod verdicts;
 pub(super) mod wording;
 
 pub(super) use hover::description;
@@ -43,11 +45,12 @@ impl Analysis<'_> {
     /// If `node` lies among the values for a chart, that chart and the path of the node. It may be in a tree that
     /// stands for `document` while that is being edited.
     pub(super) fn values_outline(&self, document: DocId, node: Node) -> Option<(Outline, KeyPath)> {
-        let steps = std::iter::once(node.value()).chain(node.ancestors()).filter(|it| it.parent().is_some());
-        let mut path: KeyPath = steps.map(|it| if it.key().is_written() { it.name() } else { ANY }.into()).collect();
-        path.reverse();
-        let mut all = self.workspace.chart_values_in(self.file).into_iter();
-        let values = all.find(|it| it.document == document && it.keys.len() <= path.len() && it.keys.iter().zip(&path).all(|(a, b)| a == b))?;
+        let mut steps = Vec::from_iter(std::iter::once(node.value()).chain(node.ancestors()).filter(|it| it.parent().is_some()));
+        steps.reverse();
+        let path: KeyPath = steps.iter().map(|it| if it.key().is_written() { it.name() } else { ANY }.into()).collect();
+        let is_step = |(key, step): (&String, &Node)| step.position().map_or(step.name() == key, |at| at.to_string() == *key);
+        let mut all = self.workspace.chart_values_in(self.file).into_iter().filter(|it| it.document == document);
+        let values = all.find(|it| it.keys.len() <= steps.len() && it.keys.iter().zip(&steps).all(is_step))?;
         let outline = Outline::load(self.workspace, &values.chart)?;
         let folder = self.file.path().parent().filter(|_| self.file.path().ends_with(DEFAULTS_FILE));
         let prefix = folder.map(|it| outline.prefix_of(it)).unwrap_or_default();

@@ -14,6 +14,7 @@ use crate::model::{
     Change, File, Files, History, Member, Need, Output, Problem, ProblemKind, Remote, Renderer, SharedMap, Unit,
     UnitId, Workspace,
 };
+use crate::render::kustomize;
 use crate::template::syntax::{Node, each_node};
 use crate::text::Span;
 use crate::yaml::{Document, Extent, NodeId, Place};
@@ -349,7 +350,11 @@ impl Renderer for Helm {
     }
 
     fn units_of<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> Vec<&'a Unit> {
-        self.variants_of(workspace, file).into_iter().map(|it| &it.build(workspace).0).collect()
+        let variants = self.variants_of(workspace, file);
+        let mut units: Vec<&Unit> = variants.iter().map(|it| &it.build(workspace).0).collect();
+        let built = variants.first().map(|it| kustomize::units_with_chart(workspace, &it.release.chart)).unwrap_or_default();
+        units.extend(built.into_iter().filter(|it| it.inputs().contains(file.path())));
+        units
     }
 
     fn nearest_unit<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {

@@ -141,7 +141,8 @@ pub fn amended(workspace: &Workspace, start: Start, at: &Draft, amendments: &Ame
     read.extend(evaluation.trace.unparsed_files().cloned());
     let Exact { skipped, secret_origins, .. } = evaluation.exact.unwrap_or_default();
     let folders = evaluation.folders.into_iter().skip(usize::from(is_generated)).collect();
-    let problems = wording::problems(problems, &settings, &[]);
+    evaluation.charts.problems.iter_mut().for_each(|it| it.is_fatal = it.kind.stops_helm());
+    let problems = [wording::problems(problems, &settings, &[]), evaluation.charts.problems].concat();
     Made { objects, problems, files: read, folders, is_open, targets, skipped, secret_origins }
 }
 

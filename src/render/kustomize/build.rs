@@ -37,7 +37,8 @@ impl Build {
         let inputs = evaluation.files().iter().map(|file| file.path().clone()).collect();
         workspace.stop_if_cancelled();
         let members = members(all, evaluation.unapplied);
-        let problems = wording::problems(evaluation.problems, &file.settings, &members);
+        let mut problems = wording::problems(evaluation.problems, &file.settings, &members);
+        problems.extend(evaluation.charts.problems);
         let mut unit = Unit::rendered(id_of(file), file.settings.clone(), inputs, members, problems);
         (unit.is_complete, unit.is_base) = (!is_open, own.is_base());
         tracing::debug!(folder = ?own.folder, objects = unit.len(), took = ?started.elapsed(), "built");
@@ -95,7 +96,8 @@ fn members(resources: Vec<Resource>, fragments: Vec<Resource>) -> Vec<Member> {
         // An object in a file can stand for one member at most.
         let object = resource.written().filter(|it| in_use.insert(it.id())).cloned().unwrap_or_else(|| {
             let tree = Arc::new(resource.draft().freeze(resource.extent));
-            Arc::new(Object::new(&tree, tree.root()))
+            let object = Object::new(&tree, tree.root());
+            Arc::new(resource.notes().chart.iter().fold(object, |object, it| object.deployed_in(it.namespace.clone())))
         });
         Member::new(object, is_fragment, history(&resource))
     };
@@ -115,7 +117,7 @@ pub(super) fn history(resource: &Resource) -> History {
     History {
         patches: notes.patches.clone(),
         odd_affixes,
-        chart: None,
+        chart: notes.chart.as_ref().map(|it| it.provenance.clone()),
         has_hash: notes.needs_hash,
         data_files: data.filter_map(data_file).collect(),
     }

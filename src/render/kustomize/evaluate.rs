@@ -29,6 +29,7 @@ pub struct Evaluation<'a> {
     /// The folders of the kustomizations that were run.
     pub folders: Vec<Arc<Path>>,
     pub images: ImageUse,
+    pub charts: super::charts::ChartResults,
     /// The entries of `vars` so far.
     pub vars: Vec<Draft>,
     /// The kustomizations that are being built, each with the entry that it is following.
@@ -54,6 +55,7 @@ impl<'a> Evaluation<'a> {
             images,
             vars,
             trail,
+            charts: Default::default(),
             outermost: None,
         }
     }
@@ -73,7 +75,7 @@ impl<'a> Evaluation<'a> {
     /// The YAML files that Kustomize parses for the build, kustomizations included, in order of their paths.
     pub fn files(&self) -> Vec<Arc<File>> {
         let kustomizations = self.folders.iter().filter_map(|folder| self.workspace.recipe_in(folder));
-        let mut files: Vec<Arc<File>> = self.trace.parsed_files().chain(kustomizations).cloned().collect();
+        let mut files: Vec<Arc<File>> = self.trace.parsed_files().chain(kustomizations).chain(&self.charts.files).cloned().collect();
         files.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
         files.dedup_by(|a, b| Arc::ptr_eq(a, b));
         files
@@ -152,11 +154,10 @@ impl<'a> Evaluation<'a> {
         for (list, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
             get(list).items().iter().for_each(|it| self.generate(own, kind, it, &get("generatorOptions"), resources));
         }
-        for charts in ["helmCharts", "helmChartInflationGenerator"].map(get) {
-            if !charts.items().is_empty() {
-                self.skip(&charts);
-                resources.is_open = true;
-            }
+        let lacking = field(root, "helmCharts").items().filter(|entry| !self.render_chart(own, *entry, resources));
+        for entry in Vec::from_iter(lacking.chain(field(root, "helmChartInflationGenerator").items())) {
+            self.skip(&Draft::of(own.tree(), entry));
+            resources.is_open = true;
         }
         get("generators").items().iter().for_each(|entry| self.generators(own, entry, resources));
         get("components").items().iter().for_each(|entry| self.include(own, entry, resources));

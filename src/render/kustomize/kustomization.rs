@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::remote::{self, is_remote};
+use super::charts;
 use crate::kube::Object;
 use crate::model::cache::{Cache, Remote};
 use crate::model::{File, Link, Need, Recipe};
@@ -28,6 +29,8 @@ pub enum PathUse {
     Env,
     /// Only its name matters.
     Data,
+    /// A chart's folder or archive. It need not be there, since Kustomize may fetch it.
+    Chart,
 }
 
 impl PathUse {
@@ -35,7 +38,7 @@ impl PathUse {
         match self {
             Self::Resource => Need::YamlOrRecipe(&FILE_NAMES),
             Self::Patch | Self::Config => Need::Yaml,
-            Self::Env | Self::Data => Need::Bytes,
+            Self::Env | Self::Data | Self::Chart => Need::Bytes,
         }
     }
 }
@@ -146,6 +149,12 @@ impl Kustomization {
                 .for_each(|it| this.link(it, PathUse::Env));
             field(generator, "files").items().for_each(|entry| this.link(entry, PathUse::Data));
         }
+        for entry in lists(&["helmCharts"]) {
+            charts::values_files(entry).for_each(|it| this.link(it, PathUse::Config));
+            let node = field(entry, "name").id();
+            this.links.extend(charts::locations(&this, entry, cache).map(|it| Link { node, path: it.into() }));
+            this.uses.insert(node, PathUse::Chart);
+        }
         this.links.sort_by_key(|link| link.node);
         this.links.shrink_to_fit();
         Some(this)
@@ -161,7 +170,9 @@ impl Kustomization {
     /// What its entries name on other machines.
     pub fn remotes(&self) -> Vec<(Remote, Place)> {
         let entries = INCLUDING.iter().flat_map(|name| field(self.object.root(), name).items());
-        entries.filter_map(|entry| Some((remote_at(entry)?.0, entry.mark()))).collect()
+        let charts = field(self.object.root(), "helmCharts").items();
+        let charts = charts.filter_map(|entry| Some((charts::remote_of(entry)?, field(entry, "name").mark())));
+        entries.filter_map(|entry| Some((remote_at(entry)?.0, entry.mark()))).chain(charts).collect()
     }
 
     pub fn links_with_uses(&self) -> impl Iterator<Item = (&Link, PathUse)> {

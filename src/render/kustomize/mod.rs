@@ -2,6 +2,7 @@
 
 mod amended;
 mod build;
+mod charts;
 mod crds;
 mod evaluate;
 mod field_path;
@@ -53,3 +54,4 @@ pub use renderer::{Kustomize, file_in, folders_using};
 const MAX_NESTING: usize = 64;
 /// How many objects, kustomizations and copied values one build may take in.
 const MAX_PARTS: usize = 200_000;
+pub use renderer::units_with_chart;

@@ -38,7 +38,7 @@ pub fn of(workspace: &Workspace, own: &Kustomization, settings: &Settings) -> Ou
     let mut seen = FxHashSet::default();
     skipped.retain(|place| seen.insert(place.clone()));
     evaluation.problems.retain(|it| it.fault.stops_the_build() || it.fault == Fault::OutsideFolder);
-    let problems = wording::problems(evaluation.problems, settings, &[]);
+    let problems = [wording::problems(evaluation.problems, settings, &[]), evaluation.charts.problems].concat();
     Output { objects, sorts_keys: true, files, problems, skipped, secret_origins, ..Output::default() }
 }
 

@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::kustomization::has_kustomization_name;
+use super::charts;
+use super::kustomization::{field, has_kustomization_name};
+use crate::model::helm::ChartValues;
+use crate::vfs::Entry;
 use super::lazy::LazyBuild;
 use super::{
     FILE_NAMES, Kustomization, KustomizeFile, PathUse, build, fragment, output, patch_target, schema, unlisted,
@@ -29,6 +32,8 @@ pub struct Kustomize {
     builds: SharedMap<Arc<Path>, LazyBuild>,
     /// Files that give orders to a merge, such as `$patch`.
     with_directives: imbl::HashSet<Arc<Path>>,
+    /// Whether any kustomization has named a chart. Until one does, no change has to be held against them.
+    has_charts: bool,
     revision: u64,
 }
 
@@ -102,6 +107,7 @@ impl Kustomize {
             }
         }
         for (path, usage) in after.difference(&before) {
+            self.has_charts |= *usage == PathUse::Chart;
             let (users, user) =
                 (Arc::make_mut(self.users.entry((*path).clone()).or_default()), (*usage, folder.clone()));
             if let Err(at) = users.binary_search(&user) {
@@ -133,6 +139,14 @@ pub fn folders_using<'a>(workspace: &'a Workspace, file: &Path) -> Vec<&'a Arc<P
     workspace.renderer::<Kustomize>().all_users(&[file])
 }
 
+/// The outermost builds that render the chart in `folder`.
+pub fn units_with_chart<'a>(workspace: &'a Workspace, folder: &Path) -> Vec<&'a Unit> {
+    let own = workspace.renderer::<Kustomize>();
+    let users = own.users(folder).filter(|(usage, _)| *usage == PathUse::Chart).map(|(_, user)| user);
+    let roots: BTreeSet<_> = own.with_includers(users).into_iter().filter(|it| own.includers(it).next().is_none()).collect();
+    roots.into_iter().filter_map(|folder| own.unit(workspace, folder)).collect()
+}
+
 /// The kustomization of a folder.
 pub fn file_in<'a>(workspace: &'a Workspace, folder: &Path) -> Option<&'a Arc<File>> {
     workspace.renderer::<Kustomize>().recipe_in(folder)
@@ -155,6 +169,10 @@ impl Renderer for Kustomize {
         if let Some(folder) = path.parent().filter(|_| change != Change::Asset && has_kustomization_name(path)) {
             let mut candidates = FILE_NAMES.iter().filter_map(|name| files.get(&*folder.join(name)));
             self.set_kustomization(folder, candidates.find(|file| file.kustomization().is_some()));
+        }
+        let is_chart = |folder: &&Path| self.users(folder).any(|(usage, _)| *usage == PathUse::Chart);
+        for chart in Vec::from_iter(path.ancestors().skip(1).take(if self.has_charts { usize::MAX } else { 0 }).filter(is_chart)) {
+            self.invalidate(chart, None);
         }
         if self.wants(path) {
             self.invalidate(path, file.filter(|_| change == Change::Edited).map(|file| file.path()));
@@ -238,6 +256,24 @@ impl Renderer for Kustomize {
 
     fn recipe_schema(&self, tree: &Tree, version: Version) -> Option<Schema<'static>> {
         Some(Schema::of_custom(Kustomization::is(tree).then(schema::of_kustomization)??, version))
+    }
+
+    fn chart_values_in(&self, workspace: &Workspace, file: &File) -> Vec<ChartValues> {
+        let mut found = Vec::new();
+        for own in self.direct_users(file).filter_map(|it| self.recipe_in(it)?.kustomization()) {
+            for entry in field(own.object.root(), "helmCharts").items() {
+                let mut places = charts::locations(own, entry, file.settings.cache.as_ref());
+                let Some(chart) = places.find(|it| workspace.entry(it) != Entry::Missing).map(Arc::from) else { continue };
+                let is_it = |name| own.resolve(name, PathUse::Config).is_some_and(|it| *it == **file.path());
+                if own.tree().file() == file.path() {
+                    let keys = ["helmCharts", &entry.position().unwrap_or(0).to_string(), "valuesInline"].map(str::to_owned);
+                    found.push(ChartValues { document: own.tree().id(), keys: keys.into(), chart });
+                } else if charts::values_files(entry).any(is_it) {
+                    found.push(ChartValues { document: file.stream.documents()[0].tree.id(), keys: Vec::new(), chart });
+                }
+            }
+        }
+        found
     }
 
     fn remotes(&self, _: &Workspace, file: &File) -> Vec<(Remote, Place)> {

@@ -35,6 +35,7 @@ pub struct StepNotes {
     /// The `name` of the generator that made it.
     pub generator: Option<Draft>,
     pub needs_hash: bool,
+    pub chart: Option<super::charts::FromChart>,
     /// The entries of `vars` that take their values from it.
     pub vars: Vec<Draft>,
 }
@@ -88,7 +89,7 @@ impl Resource {
             patches: Vec::new(),
             odd_affixes: Vec::new(),
             generator: None,
-            needs_hash: false,
+            needs_hash: false, chart: None,
             vars: Vec::new(),
         };
         self.notes.as_deref().unwrap_or(&NONE)

@@ -59,6 +59,10 @@ impl Mover<'_> {
         }
         let set_in = |map: &mut Draft| each(map, "namespace", Some(self.namespace), &mut |value| self.set(value));
         resources.change_all(|resource| {
+            // Helm was told the namespace, and Kustomize leaves what it makes where that is.
+            if resource.notes().chart.is_some() {
+                return;
+            }
             resource.remember_identity();
             if resource.is_namespaced() {
                 each(resource.draft_mut(), "metadata", None, &mut |metadata| set_in(metadata));

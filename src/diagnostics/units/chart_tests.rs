@@ -1,0 +1,124 @@
+//! Where the findings in a chart stand, and what their fixes edit.
+
+use crate::diagnostics::testing::{check_file, check_with, fixed};
+use crate::diagnostics::{Within, rule};
+use crate::model::Settings;
+use crate::model::helm::ReleaseSettings;
+
+fn chart(values: &str, template: &str) -> String {
+    format!("#- Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- values.yaml\n{values}\n#- templates/web.yaml\n{template}")
+}
+
+fn container(values: &str, fragment: &str) -> String {
+    chart(values, &Within::Container.wrap(fragment))
+}
+
+fn whole() -> Settings {
+    Settings { release: ReleaseSettings { set: vec!["a=1".into()], ..Default::default() }, ..Settings::default() }
+}
+
+const RESOURCES: &str = "resources: {{- toYaml .Values.resources | nindent 6 }}";
+
+#[test]
+fn a_value_is_blamed_in_the_file_that_won() {
+    check_file(&container("resources: {limits: {memory: 1GB}}\n#                            ^^^ invalid-quantity", RESOURCES));
+    let prod = "#- envs/prod/values.yaml\nresources: {requests: {memory: 2Gi}}\n#                              ^^^ request-above-limit\n";
+    check_file(&(container("resources: {limits: {memory: 1Gi}}", RESOURCES) + prod));
+}
+
+#[test]
+fn origins_outlast_include_tpl_and_merge() {
+    let helper = "#- templates/_a.tpl\n{{ define \"a\" }}{{ tpl (toYaml (merge (dict) .own .base)) .root }}{{ end }}\n";
+    let call = "resources: {{- include \"a\" (dict \"own\" .Values.own \"base\" .Values.base \"root\" $) | nindent 6 }}";
+    let values = "base: {limits: {cpu: 1, memory: 1GB}}\nown: {limits: {memory: 512m}}\n#                      ^^^^ fractional-bytes";
+    check_file(&(container(values, call) + helper));
+}
+
+#[test]
+fn an_action_that_drops_quotes_gets_them() {
+    let fragment = "env:\n- name: A\n  value: {{ .Values.a }}";
+    check_file(&container("a: '80'", &format!("{fragment}\n#        ^^^^^^^^^^^^^^^ wrong-type: Add `| quote`")));
+    let fixes = fixed(&container("a: 80", fragment), rule("wrong-type").unwrap());
+    assert!(matches!(&fixes[..], [(_, true, after)] if after.contains("{{ .Values.a | quote }}")), "{fixes:?}");
+}
+
+#[test]
+fn what_a_chart_asks_for_is_an_error_only_with_whole_values() {
+    let fragment = "args: [{{ required \"Give a host\" .Values.host }}]";
+    check_file(&container("host: ''", &format!("{fragment}\nports: [{{containerPort: {{{{ .Values.host }}}} }}]")));
+    check_with(&container("host: ''", &format!("{fragment}\n#         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ helm-template-fails: Give a host")), whole());
+    check_file(&chart("image: ''", &Within::PodSpec.wrap("containers:\n- name: web\n  image: {{ .Values.image }}")));
+}
+
+#[test]
+fn a_broken_action_costs_only_itself() {
+    check_file(&container(
+        "size: 1GB\n#     ^^^ invalid-quantity",
+        "
+args: [{{ .Values.a.b }}]
+#         ^^^^^^^^^^^ helm-nil-pointer
+workingDir: {{ .Values.size | quotes }}
+#                             ^^^^^^ helm-unknown-function: `quote`
+resources: {limits: {memory: {{ .Values.size }} }}",
+    ));
+}
+
+#[test]
+fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
+    let old = "{{- if .Values.old }}\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: Web_1/a}\n{{- end }}\n";
+    check_file(&chart("old: false", &old.replace("Web_1/a", "web")));
+    check_file(&container("old: false", "{{- if .Values.old }}\nimagePullPolicy: always\n#                ^^^^^^ invalid-value\n{{- end }}"));
+}
+
+#[test]
+fn a_key_is_read_if_any_branch_could_read_it() {
+    let template = "{{ if .Values.on }}{{ toYaml .Values.free }}{{ range .Values.list }}{{ .name }}{{ end }}\
+        {{ with .Values.db }}{{ index . \"host-name\" }}{{ tpl .url $ }}{{ end }}{{ end }}\n";
+    let prod = "#- values-prod.yaml
+shared: &a {b: 1}
+free: {any: *a}
+port: 1
+list: [{name: a, nmae: b}]
+#                ^^^^ helm-unread-value: `list[].name`
+db: {host-name: a, url: '{{ .Values.port }}'}
+url: a
+#<^ helm-unread-value: `db.url`
+";
+    check_file(&(chart("on: false", template).replace("on:", "'on':") + prod));
+}
+
+#[test]
+fn a_missing_dependency_is_unknown() {
+    let text = container("", "args: [{{ include \"common.name\" . }}, {{ .Values.db.auth.user }}]");
+    let dependency = "version: 1.0.0,\n  dependencies: [{name: db}]}\n#                       ^^ helm-missing-dependency";
+    check_file(&text.replace("version: 1.0.0}", dependency));
+}
+
+#[test]
+fn a_subchart_is_checked_with_its_parents_values() {
+    let subchart = container("resources: {}", RESOURCES).replace("#- ", "#- charts/web/");
+    let parent = "#- Chart.yaml\n{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: web, version: 1.x, alias: front}]}
+#- values.yaml\nfront: {resources: {limits: {cpu: 1Gb}}}\n#                                 ^^^ invalid-quantity\n";
+    check_file(&format!("{parent}{subchart}"));
+}
+
+#[test]
+fn a_kustomization_renders_its_chart() {
+    let chart = container("resources: {}", RESOURCES).replace("#- ", "#- charts/web/");
+    check_file(&format!(
+        "{chart}#- kustomization.yaml
+helmCharts:
+- name: web
+  valuesInline:
+    resources: {{limits: {{memory: 1GB}}}}
+#                                ^^^ invalid-quantity
+    resource: {{}}
+#   ^^^^^^^^ helm-unread-value
+"
+    ));
+}
+
+#[test]
+fn a_loop_without_end_is_refused() {
+    check_file(&chart("", "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}\n#                  ^^^^^^^^^^^^^ limit-exceeded\n"));
+}

@@ -1,0 +1,67 @@
+//! Holds `render` against the verdicts of the real Helm, which tests/helm/record.py has recorded.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use crate::diagnostics::testing::workspace;
+use crate::ide::render::{self, Secrets};
+use crate::model::Settings;
+use crate::model::helm::ReleaseSettings;
+use crate::schema::Version;
+use crate::yaml::Stream;
+
+const CHART: &str = "{apiVersion: v2, name: web, version: 1.0.0, appVersion: v2}\n";
+const WRAPPER: &str = "text: {{ include \"line\" . | toJson }}\n{{- define \"line\" }}LINE{{ end }}\n";
+
+type Files = BTreeMap<String, String>;
+
+/// The text after each line that starts with `sign`, by the rest of that line.
+fn sections(text: &str, sign: &str) -> Files {
+    let (mut all, mut name) = (Files::new(), "");
+    for line in text.split_inclusive('\n') {
+        let heading = line.strip_prefix(sign).map(str::trim);
+        name = heading.unwrap_or(name);
+        all.entry(name.to_owned()).or_default().push_str(if heading.is_some() { "" } else { line });
+    }
+    all
+}
+
+fn verdict(files: &Files) -> Value {
+    let values = Vec::from_iter(files.get("given.yaml").map(|_| "/project/given.yaml".into()));
+    let set = Vec::from_iter(files.get("flags").map(|it| it.trim().to_owned()));
+    let release = ReleaseSettings { values, set, ..Default::default() };
+    let text: String = files.iter().map(|(name, text)| format!("#- {name}\n{text}")).collect();
+    let (workspace, _) = workspace(&text, Settings { release, kubernetes_version: Version(34), ..Settings::default() });
+    let chart = workspace.file("/project/Chart.yaml".as_ref()).unwrap();
+    let rendering = render::file(&workspace, chart, Secrets::Shown);
+    let read = |text: &String| Stream::parse(chart.path().clone(), text).documents()[0].tree.root().to_json();
+    if rendering.has_failed() { Value::Null } else { rendering.documents.iter().map(read).collect() }
+}
+
+fn replay(cases: &str, recorded: &str) {
+    let recorded: Map<String, Value> = serde_json::from_str(recorded).unwrap();
+    let mut cases = sections(cases, "=== ");
+    let mut shared = Files::from([("Chart.yaml".to_owned(), CHART.to_owned())]);
+    shared.extend(sections(&cases.remove("").unwrap(), "#- "));
+    for line in cases.remove("each line").unwrap_or_default().lines() {
+        cases.insert(line.to_owned(), format!("#- templates/a.yaml\n{}", WRAPPER.replace("LINE", line)));
+    }
+    assert_eq!(cases.len(), recorded.len(), "run tests/helm/record.py");
+    let difference = |(name, case): (&String, &String)| {
+        let found = verdict(&shared.clone().into_iter().chain(sections(case, "#- ")).collect());
+        (found != recorded[name]).then(|| format!("{name}\n  Helm     {}\n  podsight {found}\n", recorded[name]))
+    };
+    let differences: String = cases.iter().filter_map(difference).collect();
+    assert!(differences.is_empty(), "\n{differences}");
+}
+
+#[test]
+fn actions_give_what_they_do_in_helm() {
+    replay(include_str!("../../../tests/helm/cases/actions.txt"), include_str!("../../../tests/helm/cases/actions.json"));
+}
+
+#[test]
+fn charts_give_what_they_do_in_helm() {
+    replay(include_str!("../../../tests/helm/cases/charts.txt"), include_str!("../../../tests/helm/cases/charts.json"));
+}

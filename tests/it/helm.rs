@@ -1,0 +1,145 @@
+//! Charts from the outside: flags, settings, archives, links, fixes and the editor.
+
+use serde_json::json;
+
+use crate::client::{Client, Editor, problems, range, uri};
+use crate::project::{Project, assert_has};
+use crate::workspace::{open, wait_for};
+
+const CHART: &str = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
+const POD: &str = "\
+apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  containers:
+  - name: web
+    image: {{ include \"image\" . }}
+    {{- if .Values.debug }}
+    args: [--debug]
+    {{- end }}
+    resources: {{- toYaml .Values.resources | nindent 6 }}
+";
+const HELPER: &str = "{{ define \"image\" }}web:{{ required \"Give a tag.\" .Values.tag }}{{ end }}\n";
+const VALUES: &str = "tag: ''\ndebug: false\nresources: {limits: {cpu: 1, memory: 1Gi}}\n";
+
+fn project() -> Project {
+    Project::new(&[
+        ("web/Chart.yaml", CHART),
+        ("web/values.yaml", VALUES),
+        ("web/templates/pod.yaml", POD),
+        ("web/templates/_helpers.tpl", HELPER),
+    ])
+}
+
+/// A chart called `db`, packed.
+fn archive(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    for (name, bytes) in [("Chart.yaml", CHART.replace("web", "db").as_bytes())].iter().chain(files) {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, format!("db/{name}"), *bytes).unwrap();
+    }
+    builder.into_inner().unwrap().finish().unwrap()
+}
+
+#[test]
+fn flags_and_settings_make_the_values_whole() {
+    let project = project();
+    assert_eq!(project.run("check --format json web").json()["objectsChecked"], 1);
+    assert_eq!((project.run("check web").status, project.run("render web").status), (0, 1));
+    assert_has(&project.run("check web --set debug=true").stdout, "_helpers.tpl:1:28: error[helm-template-fails]");
+    let printed = project.run("render web --set tag=2 --release-name shop").stdout;
+    assert_has(&printed, "# Source: web/templates/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: shop\n");
+    assert_has(&project.run("explain web").stdout, "QoS: Guaranteed");
+    for flags in ["--values absent.yaml", "--set tag", "--set a[99999]=1"] {
+        assert_eq!(project.run(&format!("render web {flags}")).status, 2, "{flags}");
+    }
+
+    project.write("envs/prod.yaml", "tag: '2'\nresources: {limits: {memory: 1GB}}\n");
+    assert_has(&project.run("check web --values envs/prod.yaml").stdout, "envs/prod.yaml:2:30: error[invalid-quantity]");
+    project.write("podsight.toml", "[[charts]]\npath = \"web\"\nvalues = [\"envs/prod.yaml\"]\n");
+    assert_eq!(project.run("check --format json").each("file"), ["envs/prod.yaml"]);
+    assert_has(&project.run("render web").stdout, "image: web:2");
+}
+
+#[test]
+fn a_fix_edits_the_value_whatever_the_line_ends() {
+    let project = project();
+    let windows = |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"));
+    project.write("web/templates/pod.yaml", windows(POD));
+    project.write("web/prod-values.yaml", windows("resources:\n  limits:\n    memory: 512m"));
+    assert_eq!(project.run("check --fix web").status, 0);
+    assert_eq!(project.read("web/prod-values.yaml"), windows("resources:\n  limits:\n    memory: 512Mi"));
+    assert_eq!(project.read("web/templates/pod.yaml"), windows(POD));
+}
+
+#[test]
+fn an_archive_is_read_though_git_ignores_it_and_within_limits() {
+    let project = project();
+    project.write(".gitignore", "charts/\n");
+    project.write("web/Chart.yaml", format!("{CHART}dependencies:\n- {{name: db, version: 1.0.0}}\n"));
+    let pod = POD.replace(".Release.Name", ".Chart.Name").replace("- name: web", "- name: Web");
+    project.write("web/charts/db-1.0.0.tgz", archive(&[("values.yaml", VALUES.as_bytes()), ("templates/pod.yaml", pod.as_bytes())]));
+    project.write("web/ci/a.yaml", "db: {resources: {limits: {cpu: 1x}}}\n");
+    let run = project.run("check --format json web");
+    assert_eq!((run.each("file"), run.each("rule")), (vec!["web/Chart.yaml".into(), "web/ci/a.yaml".into()], vec!["invalid-name".into(), "invalid-quantity".into()]));
+
+    project.write("web/charts/db-1.0.0.tgz", archive(&[("large", &vec![0; 101 << 20])]));
+    assert_has(&project.run("check web").stdout, "more than the limit of 100 MiB");
+    project.write("web/charts/db-1.0.0.tgz", "text");
+    assert_has(&project.run("check web").stdout, "is not a gzipped tar archive");
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_outside_the_chart_is_read() {
+    let project = project();
+    project.write("outside.txt", "hunter2");
+    project.write("web/templates/pod.yaml", "a: {{ .Files.Get \"link\" }}\nb: {{ .Files.Get \"../outside.txt\" }}\n");
+    std::os::unix::fs::symlink("../outside.txt", project.root.join("web/link")).unwrap();
+    std::os::unix::fs::symlink(".", project.root.join("web/loop")).unwrap();
+    let printed = project.run("render web").stdout;
+    assert!(printed.contains("<unknown>") && !printed.contains("hunter2"), "{printed}");
+}
+
+#[test]
+fn a_value_that_reaches_a_secret_is_never_printed() {
+    let project = project();
+    project.write("web/values.yaml", format!("{VALUES}password: hunter2!\n"));
+    project.write("web/templates/a.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: {{ .Values.password }}\n");
+    for command in ["check web", "check web --format json", "render web --set tag=1"] {
+        let run = project.run(command);
+        assert!(!run.stdout.is_empty() && !(run.stdout + &run.stderr).contains("hunter2"), "{command}");
+    }
+    assert_eq!(project.run("check web").status, 1);
+}
+
+#[test]
+fn open_files_follow_each_other_and_the_chosen_values() {
+    let project = project();
+    project.write("web/values-prod.yaml", "debug: true\n");
+    let mut client = Client::start(Editor::Neovim, &project);
+    let [template, values] = ["web/templates/pod.yaml", "web/values.yaml"].map(|it| uri(&project, it));
+    open(&mut client, &template, POD);
+    let is_for_template = |it: &serde_json::Value, count: usize| {
+        it["params"]["uri"] == *template && it["params"]["diagnostics"].as_array().is_some_and(|all| all.iter().filter(|it| it["tags"] == json!([1])).count() == count)
+    };
+    let faded = client.wait(|it| is_for_template(it, 1));
+    assert_eq!(problems(&faded["params"]), [""; 0]);
+    let actions = client.actions(&template, range((0, 0), (0, 0)), json!({}));
+    let choice = actions.iter().find(|it| it["title"] == "Show with values-prod.yaml").unwrap();
+    client.ask("workspace/executeCommand", choice["command"].clone());
+    client.wait(|it| is_for_template(it, 0));
+    assert_has(&client.hover(&template, 8, 9).to_string(), "It is true.");
+
+    open(&mut client, &values, VALUES);
+    client.change(&values, 2, range((2, 37), (2, 40)), "1GB");
+    wait_for(&mut client, &values, &["invalid-quantity"]);
+    project.write("web/templates/_helpers.tpl", "");
+    wait_for(&mut client, &template, &["helm-unknown-template"]);
+    project.write("web/.helmignore", "pod.yaml\n");
+    wait_for(&mut client, &template, &[]);
+    client.stop();
+}
