@@ -35,13 +35,17 @@ pub fn of(workspace: &Workspace, file: &Arc<File>, is_chosen: impl Fn(&UnitId) -
     };
     // A recipe has a part in all that it makes, and so has a file that leaves no value of its own in any object.
     let has_part = |tree: &crate::yaml::Tree| tree.sources().any(|source| source.file() == file.path());
-    if workspace.is_chart_template(file.path()) || (file.recipe().is_none() && output.objects.iter().any(|(tree, ..)| has_part(tree))) {
+    if workspace.is_chart_template(file.path())
+        || (file.recipe().is_none() && output.objects.iter().any(|(tree, ..)| has_part(tree)))
+    {
         output.retain(has_part);
     }
     let rendering = render::with_sources(workspace, recipe, &output);
 
     let heading = match recipe.recipe() {
-        Some(_) if units[shown].is_chart() => format!("As Helm renders it with {}.", super::charts::values_name(&units[shown].id)),
+        Some(_) if units[shown].is_chart() => {
+            format!("As Helm renders it with {}.", super::charts::values_name(&units[shown].id))
+        }
         Some(_) => format!("As {} deploys it.", names[shown]),
         None => "As kubectl reads it.".to_owned(),
     };

@@ -24,7 +24,9 @@ impl Analysis<'_> {
             for (pod, container, probe) in view.probes() {
                 let place = view.span(probe.node.key()).zip(view.hint_offset(probe.node));
                 // What a chart renders says more than its text does.
-                let is_said = |(span, _): &(Span, u32)| !view.scope.unit.is_rendered() && lenses.iter().any(|it: &Lens| it.span == *span);
+                let is_said = |(span, _): &(Span, u32)| {
+                    !view.scope.unit.is_rendered() && lenses.iter().any(|it: &Lens| it.span == *span)
+                };
                 let place = place.filter(|it| !is_said(it));
                 if let Some(((span, hint_offset), timed)) = place.zip(Timed::new(pod, container, probe)) {
                     lenses.push(Lens { span, title: timed.summary(), hint_offset });

@@ -95,6 +95,9 @@ impl ProblemKind {
     /// Whether `helm template` gives up at a problem of this kind in a chart.
     pub fn stops_helm(self) -> bool {
         use ProblemKind::*;
-        !matches!(self, DuplicateKey | NoObject | MissingDependency | UnreadValue | MisspeltValue | Exponent | VersionInSelector)
+        !matches!(
+            self,
+            DuplicateKey | NoObject | MissingDependency | UnreadValue | MisspeltValue | Exponent | VersionInSelector
+        )
     }
 }

@@ -113,7 +113,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                     CodeActionKind::QUICKFIX,
                     CodeActionKind::REFACTOR,
                     CodeActionKind::SOURCE,
-CodeActionKind::SOURCE_FIX_ALL,
+                    CodeActionKind::SOURCE_FIX_ALL,
                 ]),
                 ..Default::default()
             }),

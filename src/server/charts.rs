@@ -23,7 +23,11 @@ pub struct Choice {
 
 /// Editors fade a hint that is tagged as unnecessary, and keep it out of their lists of problems.
 pub fn faded(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
-    let idle = if snapshot.show_hints && !snapshot.document.excluded { snapshot.analysis().idle_branches() } else { Vec::new() };
+    let idle = if snapshot.show_hints && !snapshot.document.excluded {
+        snapshot.analysis().idle_branches()
+    } else {
+        Vec::new()
+    };
     let diagnostic = |(span, message): (_, String)| lsp::Diagnostic {
         range: to_proto::range(snapshot, &snapshot.file, span),
         severity: Some(lsp::DiagnosticSeverity::HINT),
@@ -36,7 +40,11 @@ pub fn faded(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
 }
 
 fn command(snapshot: &Snapshot, title: String, values: Option<&str>) -> lsp::Command {
-    lsp::Command::new(shorten(&title, 100), CHOOSE_VALUES.into(), Some(vec![json!({"uri": snapshot.document.uri, "values": values})]))
+    lsp::Command::new(
+        shorten(&title, 100),
+        CHOOSE_VALUES.into(),
+        Some(vec![json!({"uri": snapshot.document.uri, "values": values})]),
+    )
 }
 
 pub fn lens(snapshot: &Snapshot) -> Option<lsp::CodeLens> {
@@ -45,8 +53,13 @@ pub fn lens(snapshot: &Snapshot) -> Option<lsp::CodeLens> {
 }
 
 /// They are offered on the first line, where the lens is, for editors that have no lenses.
-pub fn actions(snapshot: &Snapshot, range: lsp::Range, context: &lsp::CodeActionContext) -> Vec<lsp::CodeActionOrCommand> {
-    let is_wanted = context.only.as_ref().map_or(range.start.line == 0, |only| only.contains(&lsp::CodeActionKind::SOURCE));
+pub fn actions(
+    snapshot: &Snapshot,
+    range: lsp::Range,
+    context: &lsp::CodeActionContext,
+) -> Vec<lsp::CodeActionOrCommand> {
+    let is_wanted =
+        context.only.as_ref().map_or(range.start.line == 0, |only| only.contains(&lsp::CodeActionKind::SOURCE));
     let Some(choices) = is_wanted.then(|| snapshot.analysis().values_choices()).flatten() else { return Vec::new() };
     let action = |name: &str| {
         let command = command(snapshot, format!("Show with {name}"), Some(name));
@@ -64,8 +77,12 @@ pub async fn choose(session: Arc<Session>, Choice { uri, values }: Choice) {
     let name = match values {
         Some(name) => name,
         None => {
-            let items = choices.all.iter().map(|it| MessageActionItem { title: values_name(it).to_owned(), properties: Default::default() });
-            let question = session.client.show_message_request(MessageType::INFO, "Show this chart with:", Some(items.collect()));
+            let items = choices
+                .all
+                .iter()
+                .map(|it| MessageActionItem { title: values_name(it).to_owned(), properties: Default::default() });
+            let question =
+                session.client.show_message_request(MessageType::INFO, "Show this chart with:", Some(items.collect()));
             let Ok(Some(answer)) = question.await else { return };
             answer.title
         }

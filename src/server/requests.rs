@@ -114,5 +114,13 @@ pub fn actions(
     };
     let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let pull = wanted(ActionKind::QuickFix).then(|| super::pull::offer(snapshot, span)).flatten();
-    Some(actions.into_iter().filter_map(|it| to_proto::action(snapshot, it)).map(as_offered).chain(pull).chain(super::charts::actions(snapshot, range, context)).collect())
+    Some(
+        actions
+            .into_iter()
+            .filter_map(|it| to_proto::action(snapshot, it))
+            .map(as_offered)
+            .chain(pull)
+            .chain(super::charts::actions(snapshot, range, context))
+            .collect(),
+    )
 }

@@ -240,7 +240,9 @@ impl<'a> Surveyor<'a> {
     fn operand(&mut self, operand: &'a Operand) -> Meaning {
         let start = match &operand.term {
             Term::Dot => self.scope.dot.clone(),
-            Term::Variable(name) => self.scope.variables.iter().rfind(|it| it.0 == *name).map(|it| it.1.clone()).unwrap_or_default(),
+            Term::Variable(name) => {
+                self.scope.variables.iter().rfind(|it| it.0 == *name).map(|it| it.1.clone()).unwrap_or_default()
+            }
             Term::Group(inner) => {
                 let value = self.pipeline(inner);
                 self.bind(inner, value.clone());
@@ -260,7 +262,9 @@ impl<'a> Surveyor<'a> {
     fn step(&mut self, holder: &Meaning, key: &str, span: Span) -> Meaning {
         let (found, site) = (holder.get(key), Site { template: self.template, span });
         self.steps += found.0.len();
-        let reached = holder.paths().map(|it| DataPath { root: it.root, steps: it.steps.iter().cloned().chain([key.into()]).collect() });
+        let reached = holder
+            .paths()
+            .map(|it| DataPath { root: it.root, steps: it.steps.iter().cloned().chain([key.into()]).collect() });
         self.found.reads.extend(reached.map(|path| (path, site)));
         if found.0.len() > MOST_ALTERNATIVES || found.paths().any(|it| it.steps.len() > LONGEST_PATH) {
             self.consume(&found);
@@ -280,7 +284,9 @@ impl<'a> Surveyor<'a> {
 
     fn either(&mut self, meanings: impl IntoIterator<Item = Meaning>) -> Meaning {
         let mut all = Vec::new();
-        for term in meanings.into_iter().flat_map(|it| if it.0.is_empty() { vec![Case::Constant(ANY.into())] } else { it.0 }) {
+        for term in
+            meanings.into_iter().flat_map(|it| if it.0.is_empty() { vec![Case::Constant(ANY.into())] } else { it.0 })
+        {
             if !all.contains(&term) {
                 all.push(term);
             }
@@ -313,7 +319,9 @@ impl<'a> Surveyor<'a> {
             ("first" | "last", [list]) => return self.step(&list.0, ANY, Span::at(list.1.end)),
             ("default" | "coalesce" | "and" | "or" | "concat", _) => return self.either(meanings()),
             ("ternary", [yes, no, _]) => return self.either([yes.0.clone(), no.0.clone()]),
-            ("required", [_, value]) | ("deepCopy", [value]) | ("omit" | "pick", [value, ..]) => return value.0.clone(),
+            ("required", [_, value]) | ("deepCopy", [value]) | ("omit" | "pick", [value, ..]) => {
+                return value.0.clone();
+            }
             ("not" | "empty" | "kindIs" | "typeIs" | "kindOf" | "typeOf", _) => {}
             ("list" | "tuple", _) => {
                 let items = meanings().enumerate().map(|(at, it)| (at.to_string().into(), it));
@@ -321,7 +329,8 @@ impl<'a> Surveyor<'a> {
             }
             ("dict", _) => {
                 let pairs = arguments.as_chunks().0.iter();
-                let entries = pairs.map(|[key, value]| (key.0.constant().cloned().unwrap_or(ANY.into()), value.0.clone()));
+                let entries =
+                    pairs.map(|[key, value]| (key.0.constant().cloned().unwrap_or(ANY.into()), value.0.clone()));
                 return self.bounded(Meaning::of(Case::Made(Rc::new(entries.collect()))));
             }
             // These change a map that other names may hold too.

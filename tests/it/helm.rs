@@ -58,7 +58,10 @@ fn flags_and_settings_make_the_values_whole() {
     }
 
     project.write("envs/prod.yaml", "tag: '2'\nresources: {limits: {memory: 1GB}}\n");
-    assert_has(&project.run("check web --values envs/prod.yaml").stdout, "envs/prod.yaml:2:30: error[invalid-quantity]");
+    assert_has(
+        &project.run("check web --values envs/prod.yaml").stdout,
+        "envs/prod.yaml:2:30: error[invalid-quantity]",
+    );
     project.write("podsight.toml", "[[charts]]\npath = \"web\"\nvalues = [\"envs/prod.yaml\"]\n");
     assert_eq!(project.run("check --format json").each("file"), ["envs/prod.yaml"]);
     assert_has(&project.run("render web").stdout, "image: web:2");
@@ -81,10 +84,16 @@ fn an_archive_is_read_though_git_ignores_it_and_within_limits() {
     project.write(".gitignore", "charts/\n");
     project.write("web/Chart.yaml", format!("{CHART}dependencies:\n- {{name: db, version: 1.0.0}}\n"));
     let pod = POD.replace(".Release.Name", ".Chart.Name").replace("- name: web", "- name: Web");
-    project.write("web/charts/db-1.0.0.tgz", archive(&[("values.yaml", VALUES.as_bytes()), ("templates/pod.yaml", pod.as_bytes())]));
+    project.write(
+        "web/charts/db-1.0.0.tgz",
+        archive(&[("values.yaml", VALUES.as_bytes()), ("templates/pod.yaml", pod.as_bytes())]),
+    );
     project.write("web/ci/a.yaml", "db: {resources: {limits: {cpu: 1x}}}\n");
     let run = project.run("check --format json web");
-    assert_eq!((run.each("file"), run.each("rule")), (vec!["web/Chart.yaml".into(), "web/ci/a.yaml".into()], vec!["invalid-name".into(), "invalid-quantity".into()]));
+    assert_eq!(
+        (run.each("file"), run.each("rule")),
+        (vec!["web/Chart.yaml".into(), "web/ci/a.yaml".into()], vec!["invalid-name".into(), "invalid-quantity".into()])
+    );
 
     project.write("web/charts/db-1.0.0.tgz", archive(&[("large", &vec![0; 101 << 20])]));
     assert_has(&project.run("check web").stdout, "more than the limit of 100 MiB");
@@ -108,7 +117,10 @@ fn nothing_outside_the_chart_is_read() {
 fn a_value_that_reaches_a_secret_is_never_printed() {
     let project = project();
     project.write("web/values.yaml", format!("{VALUES}password: hunter2!\n"));
-    project.write("web/templates/a.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: {{ .Values.password }}\n");
+    project.write(
+        "web/templates/a.yaml",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: {{ .Values.password }}\n",
+    );
     for command in ["check web", "check web --format json", "render web --set tag=1"] {
         let run = project.run(command);
         assert!(!run.stdout.is_empty() && !(run.stdout + &run.stderr).contains("hunter2"), "{command}");
@@ -124,7 +136,10 @@ fn open_files_follow_each_other_and_the_chosen_values() {
     let [template, values] = ["web/templates/pod.yaml", "web/values.yaml"].map(|it| uri(&project, it));
     open(&mut client, &template, POD);
     let is_for_template = |it: &serde_json::Value, count: usize| {
-        it["params"]["uri"] == *template && it["params"]["diagnostics"].as_array().is_some_and(|all| all.iter().filter(|it| it["tags"] == json!([1])).count() == count)
+        it["params"]["uri"] == *template
+            && it["params"]["diagnostics"]
+                .as_array()
+                .is_some_and(|all| all.iter().filter(|it| it["tags"] == json!([1])).count() == count)
     };
     let faded = client.wait(|it| is_for_template(it, 1));
     assert_eq!(problems(&faded["params"]), [""; 0]);

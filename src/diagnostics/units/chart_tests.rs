@@ -6,7 +6,9 @@ use crate::model::Settings;
 use crate::model::helm::ReleaseSettings;
 
 fn chart(values: &str, template: &str) -> String {
-    format!("#- Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- values.yaml\n{values}\n#- templates/web.yaml\n{template}")
+    format!(
+        "#- Chart.yaml\n{{apiVersion: v2, name: web, version: 1.0.0}}\n#- values.yaml\n{values}\n#- templates/web.yaml\n{template}"
+    )
 }
 
 fn container(values: &str, fragment: &str) -> String {
@@ -21,7 +23,10 @@ const RESOURCES: &str = "resources: {{- toYaml .Values.resources | nindent 6 }}"
 
 #[test]
 fn a_value_is_blamed_in_the_file_that_won() {
-    check_file(&container("resources: {limits: {memory: 1GB}}\n#                            ^^^ invalid-quantity", RESOURCES));
+    check_file(&container(
+        "resources: {limits: {memory: 1GB}}\n#                            ^^^ invalid-quantity",
+        RESOURCES,
+    ));
     let prod = "#- envs/prod/values.yaml\nresources: {requests: {memory: 2Gi}}\n#                              ^^^ request-above-limit\n";
     check_file(&(container("resources: {limits: {memory: 1Gi}}", RESOURCES) + prod));
 }
@@ -29,7 +34,8 @@ fn a_value_is_blamed_in_the_file_that_won() {
 #[test]
 fn origins_outlast_include_tpl_and_merge() {
     let helper = "#- templates/_a.tpl\n{{ define \"a\" }}{{ tpl (toYaml (merge (dict) .own .base)) .root }}{{ end }}\n";
-    let call = "resources: {{- include \"a\" (dict \"own\" .Values.own \"base\" .Values.base \"root\" $) | nindent 6 }}";
+    let call =
+        "resources: {{- include \"a\" (dict \"own\" .Values.own \"base\" .Values.base \"root\" $) | nindent 6 }}";
     let values = "base: {limits: {cpu: 1, memory: 1GB}}\nown: {limits: {memory: 512m}}\n#                      ^^^^ fractional-bytes";
     check_file(&(container(values, call) + helper));
 }
@@ -46,7 +52,13 @@ fn an_action_that_drops_quotes_gets_them() {
 fn what_a_chart_asks_for_is_an_error_only_with_whole_values() {
     let fragment = "args: [{{ required \"Give a host\" .Values.host }}]";
     check_file(&container("host: ''", &format!("{fragment}\nports: [{{containerPort: {{{{ .Values.host }}}} }}]")));
-    check_with(&container("host: ''", &format!("{fragment}\n#         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ helm-template-fails: Give a host")), whole());
+    check_with(
+        &container(
+            "host: ''",
+            &format!("{fragment}\n#         ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ helm-template-fails: Give a host"),
+        ),
+        whole(),
+    );
     check_file(&chart("image: ''", &Within::PodSpec.wrap("containers:\n- name: web\n  image: {{ .Values.image }}")));
 }
 
@@ -67,7 +79,10 @@ resources: {limits: {memory: {{ .Values.size }} }}",
 fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
     let old = "{{- if .Values.old }}\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: Web_1/a}\n{{- end }}\n";
     check_file(&chart("old: false", &old.replace("Web_1/a", "web")));
-    check_file(&container("old: false", "{{- if .Values.old }}\nimagePullPolicy: always\n#                ^^^^^^ invalid-value\n{{- end }}"));
+    check_file(&container(
+        "old: false",
+        "{{- if .Values.old }}\nimagePullPolicy: always\n#                ^^^^^^ invalid-value\n{{- end }}",
+    ));
 }
 
 #[test]
@@ -90,7 +105,8 @@ url: a
 #[test]
 fn a_missing_dependency_is_unknown() {
     let text = container("", "args: [{{ include \"common.name\" . }}, {{ .Values.db.auth.user }}]");
-    let dependency = "version: 1.0.0,\n  dependencies: [{name: db}]}\n#                       ^^ helm-missing-dependency";
+    let dependency =
+        "version: 1.0.0,\n  dependencies: [{name: db}]}\n#                       ^^ helm-missing-dependency";
     check_file(&text.replace("version: 1.0.0}", dependency));
 }
 
@@ -120,5 +136,8 @@ helmCharts:
 
 #[test]
 fn a_loop_without_end_is_refused() {
-    check_file(&chart("", "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}\n#                  ^^^^^^^^^^^^^ limit-exceeded\n"));
+    check_file(&chart(
+        "",
+        "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}\n#                  ^^^^^^^^^^^^^ limit-exceeded\n",
+    ));
 }

@@ -43,7 +43,8 @@ pub fn add_literal(found: &mut Vec<Arc<Diagnostic>>, mut literal: Vec<Arc<Diagno
 
 /// Says which values bring a finding about, unless the defaults do or all.
 pub fn values_note(having: &[usize], units: &[&Unit]) -> String {
-    let names: Option<Vec<&str>> = having.iter().filter(|at| units[**at].is_chart()).map(|at| units[*at].id.variant.as_deref()).collect();
+    let names: Option<Vec<&str>> =
+        having.iter().filter(|at| units[**at].is_chart()).map(|at| units[*at].id.variant.as_deref()).collect();
     let Some(names) = names.filter(|_| having.len() < units.len()) else { return String::new() };
     let more = names.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("{more} more"));
     format!(" (With {}.)", phrase::list(names.iter().take(MOST_NAMED).map(|it| code(it)).chain(more), "and"))

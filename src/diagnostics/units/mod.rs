@@ -62,7 +62,11 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
         charts::add_literal(&mut shared, literal, unrendered.is_some());
     }
     // A misspelt key that stops the render has its error.
-    let has_error = |place: &Place| shared.iter().any(|it| it.rule.id == helm::NIL_POINTER.id && it.place.doc == place.doc && it.place.span.overlaps(place.span));
+    let has_error = |place: &Place| {
+        shared.iter().any(|it| {
+            it.rule.id == helm::NIL_POINTER.id && it.place.doc == place.doc && it.place.span.overlaps(place.span)
+        })
+    };
     found.retain(|it| it.rule.id != helm::MISSPELT_VALUE.id || !has_error(&it.place));
     found.extend(shared.into_iter().chain(own));
     found

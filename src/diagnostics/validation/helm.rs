@@ -205,7 +205,10 @@ pub static UNREAD_VALUE: Rule = Rule {
     summary: "A key in a chart's overrides that no template reads.",
     why: "Helm takes any key without a word, so a misspelt or outdated one changes nothing. A key counts as read if \
           any branch of any template could read it.",
-    example: Example::file(chart!("color: blue\n#- values-prod.yaml\ncolour: green", "color: {{ .Values.color }}"), chart!("color: blue\n#- values-prod.yaml\ncolor: green", "color: {{ .Values.color }}")),
+    example: Example::file(
+        chart!("color: blue\n#- values-prod.yaml\ncolour: green", "color: {{ .Values.color }}"),
+        chart!("color: blue\n#- values-prod.yaml\ncolor: green", "color: {{ .Values.color }}"),
+    ),
     check: Check::Shared,
 };
 
@@ -217,7 +220,10 @@ pub static MISSPELT_VALUE: Rule = Rule {
     summary: "A `.Values` path that is a near miss of one in `values.yaml`.",
     why: "A missing key renders as nothing. One that an override sets, or that a comment in `values.yaml` names, is \
           taken as meant.",
-    example: Example::file(chart!("color: blue", "color: \"{{ .Values.colour }}\""), chart!("color: blue", "color: \"{{ .Values.color }}\"")),
+    example: Example::file(
+        chart!("color: blue", "color: \"{{ .Values.colour }}\""),
+        chart!("color: blue", "color: \"{{ .Values.color }}\""),
+    ),
     check: Check::Shared,
 };
 
@@ -228,7 +234,10 @@ pub static EXPONENT: Rule = Rule {
     traits: &[],
     summary: "A whole number in the values that renders with an exponent.",
     why: "Helm reads each number in a values file as a float, and from a million on Go prints that as `1e+06`.",
-    example: Example::file(chart!("build: 20260314", "build: {{ .Values.build | quote }}"), chart!("build: '20260314'", "build: {{ .Values.build | quote }}")),
+    example: Example::file(
+        chart!("build: 20260314", "build: {{ .Values.build | quote }}"),
+        chart!("build: '20260314'", "build: {{ .Values.build | quote }}"),
+    ),
     check: Check::Shared,
 };
 
@@ -240,7 +249,8 @@ pub static VERSION_IN_SELECTOR: Rule = Rule {
     summary: "The chart's or the app's version in a field that cannot be changed.",
     why: "A workload's selector and a StatefulSet's claim templates are immutable, so the release installs but can \
           never be upgraded.",
-    example: Example::file("#- Chart.yaml
+    example: Example::file(
+        "#- Chart.yaml
 apiVersion: v2
 name: web
 version: 1.0.0
@@ -256,7 +266,8 @@ spec:
     metadata:
       labels:
         app: web-{{ .Chart.Version }}
-    spec: {containers: [{name: web, image: web}]}", "#- Chart.yaml
+    spec: {containers: [{name: web, image: web}]}",
+        "#- Chart.yaml
 apiVersion: v2
 name: web
 version: 1.0.0
@@ -272,7 +283,7 @@ spec:
     metadata:
       labels:
         app: {{ .Chart.Name }}
-    spec: {containers: [{name: web, image: web}]}"),
+    spec: {containers: [{name: web, image: web}]}",
+    ),
     check: Check::Shared,
 };
-

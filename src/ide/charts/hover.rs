@@ -22,7 +22,12 @@ pub(super) fn action_at(template: &Template, span: Span) -> Option<(&Action, Opt
         each_node(body, &mut |node| match node {
             Node::Action(action) | Node::Call(_, action) if action.span == span => found = Some((action, None)),
             Node::Control(control) => {
-                found = control.branches.iter().find(|it| it.head.span == span).map(|it| (&it.head, Some(it.keyword))).or(found);
+                found = control
+                    .branches
+                    .iter()
+                    .find(|it| it.head.span == span)
+                    .map(|it| (&it.head, Some(it.keyword)))
+                    .or(found);
             }
             _ => {}
         });
@@ -33,12 +38,15 @@ pub(super) fn action_at(template: &Template, span: Span) -> Option<(&Action, Opt
 impl Analysis<'_> {
     /// For an action in a template. `figures` gives what is said of the nodes that a stretch of text makes.
     pub(in crate::ide) fn action_hover(&self, offset: u32, figures: impl Fn(Span) -> Vec<String>) -> Option<Hover> {
-        let span = self.workspace.is_chart_template(self.file.path()).then(|| self.file.template().action_at(offset))??;
+        let span =
+            self.workspace.is_chart_template(self.file.path()).then(|| self.file.template().action_at(offset))??;
         let (outline, number) = self.template_outline()?;
         let (action, keyword) = action_at(self.file.template(), span)?;
         let mut sections = Vec::from_iter(self.result(action, keyword));
         sections.extend(figures(span));
-        if let Some((path, _)) = Outline::read_at(&outline.usage(self.workspace), number, offset).first().filter(|it| !it.0.is_empty()) {
+        if let Some((path, _)) =
+            Outline::read_at(&outline.usage(self.workspace), number, offset).first().filter(|it| !it.0.is_empty())
+        {
             sections.push(self.about_value(&outline, path, true));
         }
         if let Some(name) = super::navigation::name_at(self.file.template(), offset) {
@@ -60,7 +68,8 @@ impl Analysis<'_> {
     }
 
     fn result(&self, action: &Action, keyword: Option<Keyword>) -> Option<String> {
-        let release = self.helm().shown_release(self.workspace, self.file).filter(|_| !action.pipeline.commands.is_empty())?;
+        let release =
+            self.helm().shown_release(self.workspace, self.file).filter(|_| !action.pipeline.commands.is_empty())?;
         if self.prints_secret(action.span) {
             return Some("What it renders to is not shown, since it goes into a Secret.".to_owned());
         }
@@ -69,7 +78,9 @@ impl Analysis<'_> {
             (_, None) if value.is_unknown() => "Its value is not known.".to_owned(),
             (Some(Keyword::If), Some(holds)) => format!("It is {holds}."),
             (Some(_), Some(false)) => "It is empty, so the branch is left out.".to_owned(),
-            (None, _) if action.pipeline.variables.is_empty() => wording::after("Renders to", &secrets.show(value, place)),
+            (None, _) if action.pipeline.variables.is_empty() => {
+                wording::after("Renders to", &secrets.show(value, place))
+            }
             _ => wording::after("Its value is", &secrets.show(value, place)),
         };
         let mut results = release.watch(self.workspace, (self.file.path(), action.span), show);
@@ -90,9 +101,13 @@ impl Analysis<'_> {
     fn prints_secret(&self, span: Span) -> bool {
         let members = self.workspace.nearest_unit(self.file).members_from(self.file.path());
         let secrets = members.filter(|it| it.object.kind() == "Secret");
-        let data = secrets.flat_map(|it| ["data", "stringData"].map(|key| it.object.root().get(key))).flat_map(|it| it.entries());
+        let data = secrets
+            .flat_map(|it| ["data", "stringData"].map(|key| it.object.root().get(key)))
+            .flat_map(|it| it.entries());
         let mut origins = data.flat_map(|it| it.1.origins()).filter(|it| it.tree().file() == self.file.path());
-        origins.any(|it| self.file.stream.span_of(&it.place()).is_some_and(|it| span.start <= it.start && it.start < span.end))
+        origins.any(|it| {
+            self.file.stream.span_of(&it.place()).is_some_and(|it| span.start <= it.start && it.start < span.end)
+        })
     }
 
     /// For a key among the values for a chart.
@@ -100,7 +115,8 @@ impl Analysis<'_> {
         let (outline, path, _) = self.values_key_at(offset)?;
         let is_own = outline.declaration(&path).is_some_and(|it| it.tree().file() == self.file.path());
         let usage = outline.usage(self.workspace);
-        let mut readers: Vec<_> = usage.all_at(&path).iter().flat_map(|it| &it.sites).map(|it| outline.place(*it).file).collect();
+        let mut readers: Vec<_> =
+            usage.all_at(&path).iter().flat_map(|it| &it.sites).map(|it| outline.place(*it).file).collect();
         readers.sort();
         readers.dedup();
         let names = readers.iter().map(|it| code(&it.file_name().unwrap_or_default().to_string_lossy()));
@@ -112,13 +128,20 @@ impl Analysis<'_> {
     /// Its description and its default. `notes_lack` has it say so if there is no default.
     fn about_value(&self, outline: &Outline, path: &[SmolStr], notes_lack: bool) -> String {
         let default = match outline.default(path).filter(|_| outline.declaration(path).is_some()) {
-            None if notes_lack && !path.iter().any(|it| it == "*") => "`values.yaml` has no default for this.".to_owned(),
+            None if notes_lack && !path.iter().any(|it| it == "*") => {
+                "`values.yaml` has no default for this.".to_owned()
+            }
             None => String::new(),
-            Some(value) if value.is_nil() || (value.is_str() && value.str().is_empty()) => "Its default in `values.yaml` is empty.".to_owned(),
+            Some(value) if value.is_nil() || (value.is_str() && value.str().is_empty()) => {
+                "Its default in `values.yaml` is empty.".to_owned()
+            }
             Some(value) => {
-                let text = Secrets::new(self.workspace).show(&value, &|source| outline.node_of(source).map(|it| it.place()));
+                let text =
+                    Secrets::new(self.workspace).show(&value, &|source| outline.node_of(source).map(|it| it.place()));
                 match text == crate::model::secrets::MASK {
-                    true => "It has a default in `values.yaml`, which is not shown since it goes into a Secret.".to_owned(),
+                    true => {
+                        "It has a default in `values.yaml`, which is not shown since it goes into a Secret.".to_owned()
+                    }
                     false => wording::after("Its default in `values.yaml` is", &text),
                 }
             }

@@ -45,10 +45,12 @@ impl Analysis<'_> {
     /// If `node` lies among the values for a chart, that chart and the path of the node. It may be in a tree that
     /// stands for `document` while that is being edited.
     pub(super) fn values_outline(&self, document: DocId, node: Node) -> Option<(Outline, KeyPath)> {
-        let mut steps = Vec::from_iter(std::iter::once(node.value()).chain(node.ancestors()).filter(|it| it.parent().is_some()));
+        let mut steps =
+            Vec::from_iter(std::iter::once(node.value()).chain(node.ancestors()).filter(|it| it.parent().is_some()));
         steps.reverse();
         let path: KeyPath = steps.iter().map(|it| if it.key().is_written() { it.name() } else { ANY }.into()).collect();
-        let is_step = |(key, step): (&String, &Node)| step.position().map_or(step.name() == key, |at| at.to_string() == *key);
+        let is_step =
+            |(key, step): (&String, &Node)| step.position().map_or(step.name() == key, |at| at.to_string() == *key);
         let mut all = self.workspace.chart_values_in(self.file).into_iter().filter(|it| it.document == document);
         let values = all.find(|it| it.keys.len() <= steps.len() && it.keys.iter().zip(&steps).all(is_step))?;
         let outline = Outline::load(self.workspace, &values.chart)?;

@@ -21,7 +21,9 @@ fn each_pipeline<'a>(body: &'a [Node], mut visit: impl FnMut(&'a Pipeline)) {
 fn calls(template: &Template) -> Vec<Name> {
     let mut found = Vec::new();
     for body in template.bodies() {
-        each_node(body, &mut |node| found.extend(if let Node::Call(name, _) = node { Some(name.clone()) } else { None }));
+        each_node(body, &mut |node| {
+            found.extend(if let Node::Call(name, _) = node { Some(name.clone()) } else { None })
+        });
         each_pipeline(body, |pipeline| {
             pipeline.each_command(&mut |command| {
                 let argument = command.operands.get(1).filter(|_| command.function() == Some("include"));
@@ -46,7 +48,9 @@ fn variable_at(template: &Template, offset: u32) -> Option<Span> {
         pipeline.each_command(&mut |command| {
             for operand in &command.operands {
                 if let Term::Variable(own) = &operand.term {
-                    name = name.or(Span::new(operand.span.start, operand.span.start + own.len() as u32).touches(offset).then_some(own));
+                    name = name.or(Span::new(operand.span.start, operand.span.start + own.len() as u32)
+                        .touches(offset)
+                        .then_some(own));
                 }
             }
         })
@@ -56,13 +60,16 @@ fn variable_at(template: &Template, offset: u32) -> Option<Span> {
         for node in nodes {
             let action = match node {
                 Node::Action(action) => Some(action),
-                Node::Control(control) => {
-                    control.branches.iter().find(|it| it.extent.touches(offset)).map(|it| (body = Some(&it.body), &it.head).1)
-                }
+                Node::Control(control) => control
+                    .branches
+                    .iter()
+                    .find(|it| it.extent.touches(offset))
+                    .map(|it| (body = Some(&it.body), &it.head).1),
                 _ => None,
             };
             let declared = action.filter(|it| it.span.end <= offset && !it.pipeline.assigns).into_iter();
-            found = declared.flat_map(|it| &it.pipeline.variables).find(|it| it.text == *name).map(|it| it.span).or(found);
+            found =
+                declared.flat_map(|it| &it.pipeline.variables).find(|it| it.text == *name).map(|it| it.span).or(found);
         }
     }
     found
@@ -80,13 +87,16 @@ impl Analysis<'_> {
             return self.values_key_at(offset).map(|(outline, path, _)| (outline, Subject::Values(vec![path])));
         };
         let read = Outline::read_at(&outline.usage(self.workspace), number, offset).into_iter().map(|it| it.0);
-        let subject = name_at(self.file.template(), offset).map_or_else(|| Subject::Values(read.collect()), Subject::Definition);
+        let subject =
+            name_at(self.file.template(), offset).map_or_else(|| Subject::Values(read.collect()), Subject::Definition);
         Some((outline, subject))
     }
 
     fn declarations(&self, outline: &Outline, subject: &Subject) -> Vec<Place> {
         match subject {
-            Subject::Values(paths) => paths.iter().filter_map(|it| outline.declaration(it)).map(|it| it.place()).collect(),
+            Subject::Values(paths) => {
+                paths.iter().filter_map(|it| outline.declaration(it)).map(|it| it.place()).collect()
+            }
             Subject::Definition(name) => {
                 let all = (0..).zip(&outline.templates).flat_map(|(template, (file, _))| {
                     let own = file.template().definitions.iter().filter(|it| it.name.text == *name);
@@ -102,12 +112,21 @@ impl Analysis<'_> {
         let sites: Vec<Site> = match subject {
             Subject::Values(paths) => {
                 // What is inside a block that is used whole is used where the block is.
-                let nearest = |path: &KeyPath| (1..=path.len()).rev().map(|end| (end, usage.all_at(&path[..end]))).find(|it| !it.1.is_empty()).filter(|(end, found)| *end == path.len() || found.iter().any(|it| it.is_consumed));
+                let nearest = |path: &KeyPath| {
+                    (1..=path.len())
+                        .rev()
+                        .map(|end| (end, usage.all_at(&path[..end])))
+                        .find(|it| !it.1.is_empty())
+                        .filter(|(end, found)| *end == path.len() || found.iter().any(|it| it.is_consumed))
+                };
                 paths.iter().filter_map(nearest).flat_map(|it| it.1).flat_map(|it| it.sites.iter().copied()).collect()
             }
             Subject::Definition(name) => {
                 let all = (0..).zip(&outline.templates).flat_map(|(template, (file, _))| {
-                    calls(file.template()).into_iter().filter(|it| it.text == *name).map(move |it| Site { template, span: it.span })
+                    calls(file.template())
+                        .into_iter()
+                        .filter(|it| it.text == *name)
+                        .map(move |it| Site { template, span: it.span })
                 });
                 all.collect()
             }
@@ -139,7 +158,9 @@ impl Analysis<'_> {
         if let Subject::Values(paths) = &subject {
             let files = self.helm().overrides(self.workspace, self.file);
             let roots = || files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());
-            let keys = paths.iter().flat_map(|path| roots().map(move |root| path.iter().fold(root, |it, key| it.get(key)).key()));
+            let keys = paths
+                .iter()
+                .flat_map(|path| roots().map(move |root| path.iter().fold(root, |it, key| it.get(key)).key()));
             places.extend(keys.filter(|it| it.is_written()).map(|it| it.place()));
         }
         places.retain(|it| self.workspace.file(&it.file).is_some());

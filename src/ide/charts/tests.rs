@@ -1,33 +1,31 @@
-    use crate::diagnostics::testing::check_file;
-    use crate::ide::testing::{ask, check_hints, check_hover, check_lenses, container};
 
-    const CHART: &str = "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n#- values.yaml\nimage:\n  tag: '1.4'\npassword: hunter2\n";
+use crate::diagnostics::testing::check_file;
+use crate::ide::testing::{ask, check_hints, check_hover, check_lenses, container};
 
-    fn template(text: &str) -> String {
-        format!("#- templates/web.yaml\n{text}\n{CHART}")
-    }
+const CHART: &str = "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n#- values.yaml\nimage:\n  tag: '1.4'\npassword: hunter2\n";
 
-    #[test]
-    fn a_value_has_its_default_and_its_definition() {
-        let text = template(&container("args: [{{ $.Values.image.t$0ag | quote }}]"));
-        check_hover(&text, &["Renders to `\"1.4\"`", "is `1.4`"]);
-        assert_eq!(ask(&text, |analysis, offset| analysis.definitions(offset))[0].span.range(), 9..12);
-        check_hover(&template("{{ .Values.im$0age.tag }}"), &["`tag: \"1.4\"`"]);
-        check_hover(&template("{{ .Values.ab$0sent }}"), &["no default"]);
-        let secret = "apiVersion: v1\nkind: Secret\nstringData:\n  password: {{ .Values.pass$0word }}";
-        check_hover(&template(secret), &["not shown"]);
-        let elsewhere = format!(
-            "{}#- templates/secret.yaml\n{}",
-            template("{{ if .Values.pass$0word }}"),
-            secret.replace("$0", "")
-        );
-        check_hover(&elsewhere, &["not shown"]);
-    }
+fn template(text: &str) -> String {
+    format!("#- templates/web.yaml\n{text}\n{CHART}")
+}
 
-    #[test]
-    fn both_branches_are_checked_and_not_held_against_each_other() {
-        check_file(&template(&container(
-            "
+#[test]
+fn a_value_has_its_default_and_its_definition() {
+    let text = template(&container("args: [{{ $.Values.image.t$0ag | quote }}]"));
+    check_hover(&text, &["Renders to `\"1.4\"`", "is `1.4`"]);
+    assert_eq!(ask(&text, |analysis, offset| analysis.definitions(offset))[0].span.range(), 9..12);
+    check_hover(&template("{{ .Values.im$0age.tag }}"), &["`tag: \"1.4\"`"]);
+    check_hover(&template("{{ .Values.ab$0sent }}"), &["no default"]);
+    let secret = "apiVersion: v1\nkind: Secret\nstringData:\n  password: {{ .Values.pass$0word }}";
+    check_hover(&template(secret), &["not shown"]);
+    let elsewhere =
+        format!("{}#- templates/secret.yaml\n{}", template("{{ if .Values.pass$0word }}"), secret.replace("$0", ""));
+    check_hover(&elsewhere, &["not shown"]);
+}
+
+#[test]
+fn both_branches_are_checked_and_not_held_against_each_other() {
+    check_file(&template(&container(
+        "
 resources:
   {{- if .Values.big }}
   requests: {memory: 4Gi}
@@ -43,44 +41,44 @@ livenessProbe:
   {{- else }}
   tcpSocket: {port: 80}
   {{- end }}",
-        )));
-    }
+    )));
+}
 
-    #[test]
-    fn qos_and_timing_are_those_of_the_rendering() {
-        let resources = "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}";
-        let optional = |text: &str| format!("{{{{- if .Values.a }}}}\n{text}\n{{{{- end }}}}");
-        check_hints(&template(&container(&format!("{resources}\n{}", optional("args: [a]")))), &["QoS: Guaranteed"]);
-        check_hints(&template(&container(&optional(resources))), &["QoS: BestEffort · no requests or limits"]);
-        check_hints(
-            &template(&container("resources:\n  {{- toYaml .Values.resources | nindent 6 }}")),
-            &["QoS: BestEffort · no requests or limits"],
-        );
-        let probe = "livenessProbe:\n  tcpSocket: {port: {{ .Values.port }}}";
-        check_lenses(&template(&container(&optional(probe))), &["restarts 20–31 s after it stops answering"]);
-        check_lenses(
-            &template(&container(&format!("{probe}\n{}", optional("  periodSeconds: 5")))),
-            &["restarts 20–31 s after it stops answering"],
-        );
-    }
+#[test]
+fn qos_and_timing_are_those_of_the_rendering() {
+    let resources = "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}";
+    let optional = |text: &str| format!("{{{{- if .Values.a }}}}\n{text}\n{{{{- end }}}}");
+    check_hints(&template(&container(&format!("{resources}\n{}", optional("args: [a]")))), &["QoS: Guaranteed"]);
+    check_hints(&template(&container(&optional(resources))), &["QoS: BestEffort · no requests or limits"]);
+    check_hints(
+        &template(&container("resources:\n  {{- toYaml .Values.resources | nindent 6 }}")),
+        &["QoS: BestEffort · no requests or limits"],
+    );
+    let probe = "livenessProbe:\n  tcpSocket: {port: {{ .Values.port }}}";
+    check_lenses(&template(&container(&optional(probe))), &["restarts 20–31 s after it stops answering"]);
+    check_lenses(
+        &template(&container(&format!("{probe}\n{}", optional("  periodSeconds: 5")))),
+        &["restarts 20–31 s after it stops answering"],
+    );
+}
 
-    #[test]
-    fn values_are_read_by_shape_but_only_in_a_chart() {
-        let values = "web:\n  resources: {limits: {cpu: '', memory: 3GB}}\n";
-        check_file(&format!("{CHART}{values}#{}^^^ invalid-quantity", " ".repeat(39)));
-        check_file(&format!("#- values.yaml\n{values}"));
-        check_hover(&format!("{CHART}resources: {{limits: {{memory: $0512M}}}}"), &["about 488Mi"]);
-        check_lenses(&format!("{CHART}startupProbe: {{$0failureThreshold: 30}}"), &["290 s to start, then restarted"]);
-    }
+#[test]
+fn values_are_read_by_shape_but_only_in_a_chart() {
+    let values = "web:\n  resources: {limits: {cpu: '', memory: 3GB}}\n";
+    check_file(&format!("{CHART}{values}#{}^^^ invalid-quantity", " ".repeat(39)));
+    check_file(&format!("#- values.yaml\n{values}"));
+    check_hover(&format!("{CHART}resources: {{limits: {{memory: $0512M}}}}"), &["about 488Mi"]);
+    check_lenses(&format!("{CHART}startupProbe: {{$0failureThreshold: 30}}"), &["290 s to start, then restarted"]);
+}
 
-    #[test]
-    fn placeholders_are_unknown_values() {
-        check_file(&container("resources: {limits: {memory: ${MEMORY}, cpu: '$(CPU)'}}\nargs: [${A}, b]\n${MORE}"));
-        check_file(&container("{% if debug %}\nimagePullPolicy: {{ policy }}\n{% endif %}"));
-        check_file(
-            "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: ENC[AES256_GCM,data:x,type:str]\nsops: {version: 3.9.0, mac: 'ENC[AES256_GCM,data:y]'}",
-        );
-    }
+#[test]
+fn placeholders_are_unknown_values() {
+    check_file(&container("resources: {limits: {memory: ${MEMORY}, cpu: '$(CPU)'}}\nargs: [${A}, b]\n${MORE}"));
+    check_file(&container("{% if debug %}\nimagePullPolicy: {{ policy }}\n{% endif %}"));
+    check_file(
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: ENC[AES256_GCM,data:x,type:str]\nsops: {version: 3.9.0, mac: 'ENC[AES256_GCM,data:y]'}",
+    );
+}
 
 const WEB: &str = r#"#- Chart.yaml
 {apiVersion: v2, name: web, version: 1.0.0}
@@ -134,7 +132,11 @@ fn places(fixture: &str, find: fn(&crate::ide::Analysis, u32) -> Vec<crate::yaml
     ask(fixture, |analysis, offset| {
         let word = |place: crate::yaml::Place| {
             let stream = &analysis.workspace.file(&place.file).unwrap().stream;
-            format!("{} {}", place.file.file_name().unwrap().display(), &stream.text()[stream.span_of(&place).unwrap().range()])
+            format!(
+                "{} {}",
+                place.file.file_name().unwrap().display(),
+                &stream.text()[stream.span_of(&place).unwrap().range()]
+            )
         };
         find(analysis, offset).into_iter().map(word).collect()
     })
@@ -153,7 +155,9 @@ fn an_action_says_what_it_renders_to() {
 #[test]
 fn no_hover_or_offer_shows_what_reaches_a_secret() {
     let secret = "#- templates/secret.yaml\n{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {a: {{ b64enc .Values.password }} }}\n";
-    for action in ["{{ .Val$0ues }}", "{{ printf \"u:%s\" .Values.password | upp$0er }}", "{{ $a := .Values.pass$0word }}"] {
+    for action in
+        ["{{ .Val$0ues }}", "{{ printf \"u:%s\" .Values.password | upp$0er }}", "{{ $a := .Values.pass$0word }}"]
+    {
         let shown = ask(&format!("{}\n{secret}", template(action)), |it, offset| it.hover(offset)).unwrap().markdown;
         assert!(shown.contains("********") && !shown.to_lowercase().contains("hunter2"), "{shown}");
     }
@@ -181,7 +185,10 @@ fn an_override_is_offered_the_keys_that_the_chart_takes() {
     assert_eq!(offers(&web("debug: true", "debug: true\n$0")), ["image", "ports", "level"]);
     assert_eq!(offers(&web("debug: true", "image:\n  $0")), ["repository", "tag"]);
     assert_eq!(offers(&web("debug: true", "debug: $0")), ["true", "false"]);
-    check_hover(&web("debug: true", "image: {repo$0sitory: a}"), &["Where the image is kept.", "is `web`", "_helpers.tpl"]);
+    check_hover(
+        &web("debug: true", "image: {repo$0sitory: a}"),
+        &["Where the image is kept.", "is `web`", "_helpers.tpl"],
+    );
     let inline = "#- app/kustomization.yaml\nhelmGlobals: {chartHome: /}\nhelmCharts:\n- name: project\n  valuesInline:\n    image:\n      $0\n";
     assert_eq!(offers(&format!("{WEB}{inline}")), ["repository", "tag"]);
 }
@@ -202,7 +209,8 @@ fn values_templates_and_definitions_lead_to_each_other() {
 #[test]
 fn the_class_stands_on_the_block_that_decides_it() {
     check_hints(&web("resources: {}", "resources: {}$0"), &["QoS: BestEffort · no requests or limits"]);
-    let labels = ask(&web("debug: true", "$0"), |it, _| Vec::from_iter(it.hints(it.whole()).into_iter().map(|it| it.label)));
+    let labels =
+        ask(&web("debug: true", "$0"), |it, _| Vec::from_iter(it.hints(it.whole()).into_iter().map(|it| it.label)));
     assert_eq!(labels[0], "QoS: Guaranteed");
     check_hints(&web("kind: Pod", "kind: Pod$0"), &["QoS: BestEffort · values-prod.yaml: Guaranteed"]);
 }

@@ -58,7 +58,10 @@ fn replay(cases: &str, recorded: &str) {
 
 #[test]
 fn actions_give_what_they_do_in_helm() {
-    replay(include_str!("../../../tests/helm/cases/actions.txt"), include_str!("../../../tests/helm/cases/actions.json"));
+    replay(
+        include_str!("../../../tests/helm/cases/actions.txt"),
+        include_str!("../../../tests/helm/cases/actions.json"),
+    );
 }
 
 #[test]

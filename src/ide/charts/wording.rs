@@ -29,7 +29,11 @@ impl<'a> Secrets<'a> {
             Some(self.workspace.secrets_in(file, &file.stream.document_at(file.stream.offset_of(place.doc)?).tree))
         };
         let mut known = self.known.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        known.entry(place.doc).or_insert_with(|| find().unwrap_or_default()).iter().any(|it| it.start <= place.span.start && place.span.start < it.end)
+        known
+            .entry(place.doc)
+            .or_insert_with(|| find().unwrap_or_default())
+            .iter()
+            .any(|it| it.start <= place.span.start && place.span.start < it.end)
     }
 
     /// A value as a template prints it, or as YAML if it is a collection.
@@ -47,15 +51,23 @@ impl<'a> Secrets<'a> {
         *count += 1;
         match &value.data {
             _ if depth > DEEPEST || *count > MOST_PARTS => Value::string("…"),
-            Data::List(list) => Value::list(ListKind::Any, Vec::from_iter(list.items.iter().take(MOST_PARTS).map(|it| self.masked(it, place, depth + 1, count)))),
+            Data::List(list) => Value::list(
+                ListKind::Any,
+                Vec::from_iter(list.items.iter().take(MOST_PARTS).map(|it| self.masked(it, place, depth + 1, count))),
+            ),
             Data::Map(map) => {
                 let entries = map.entries();
-                let entries = entries.iter().take(MOST_PARTS).map(|it| Entry::new(&it.key, self.masked(&it.value, place, depth + 1, count)));
+                let entries = entries
+                    .iter()
+                    .take(MOST_PARTS)
+                    .map(|it| Entry::new(&it.key, self.masked(&it.value, place, depth + 1, count)));
                 Value::map(MapKind::Any, Vec::from_iter(entries))
             }
             Data::Bytes(_) | Data::Binary(_) => Value::string("…"),
             // What is computed from several values names all but one of them in an empty mark.
-            Data::Str(..) if value.marks().any(|it| it.span.is_empty() && is_secret(it.origin.source)) => Value::string(MASK),
+            Data::Str(..) if value.marks().any(|it| it.span.is_empty() && is_secret(it.origin.source)) => {
+                Value::string(MASK)
+            }
             Data::Str(text, _) => {
                 let (mut out, mut done) = (Writer::default(), 0);
                 for mark in value.marks().filter(|it| is_secret(it.origin.source) || it.origin.doubt == Doubt::Random) {
@@ -81,7 +93,8 @@ pub fn after(lead: &str, text: &str) -> String {
     let all = || text.trim_end().lines().skip_while(|it| it.trim().is_empty());
     let margin = all().filter(|it| !it.trim().is_empty()).map(lines::indent).min().unwrap_or(0);
     let line = |line: &str| shorten(line.get(margin..).unwrap_or_default(), 120).replace("```", "'''") + "\n";
-    let shown: String = all().take(MOST_LINES).map(line).chain(all().nth(MOST_LINES).map(|_| "…\n".to_owned())).collect();
+    let shown: String =
+        all().take(MOST_LINES).map(line).chain(all().nth(MOST_LINES).map(|_| "…\n".to_owned())).collect();
     format!("{lead}:\n\n```yaml\n{shown}```")
 }
 
@@ -89,11 +102,17 @@ pub fn after(lead: &str, text: &str) -> String {
 pub fn comment_above(key: Node) -> String {
     let source = key.tree().source();
     let above = source[..lines::start(source, key.span().start as usize)].lines().rev().map(str::trim);
-    let mut block: Vec<&str> = above.map_while(|it| it.strip_prefix('#')).map(|it| it.trim_start_matches('#').trim()).collect();
+    let mut block: Vec<&str> =
+        above.map_while(|it| it.strip_prefix('#')).map(|it| it.trim_start_matches('#').trim()).collect();
     block.reverse();
-    let is_own = |line: &&str| line.strip_prefix("@param ").and_then(|it| it.split(' ').next()).is_some_and(|it| it.rsplit('.').next() == Some(key.text()));
+    let is_own = |line: &&str| {
+        line.strip_prefix("@param ")
+            .and_then(|it| it.split(' ').next())
+            .is_some_and(|it| it.rsplit('.').next() == Some(key.text()))
+    };
     let start = block.iter().rposition(|it| it.starts_with("-- ") || is_own(it));
-    let mut lines = block[start.unwrap_or(0)..].iter().enumerate().take_while(|(at, it)| *at == 0 || !it.starts_with("@param "));
+    let mut lines =
+        block[start.unwrap_or(0)..].iter().enumerate().take_while(|(at, it)| *at == 0 || !it.starts_with("@param "));
     let text = |(_, line): (usize, &&str)| match line.strip_prefix("@param ") {
         Some(rest) if is_own(line) => rest.split_once(' ').map_or("", |it| it.1).to_owned(),
         _ if line.starts_with('@') => String::new(),

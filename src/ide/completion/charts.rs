@@ -37,9 +37,18 @@ impl Analysis<'_> {
     fn chart_keys(&self, outline: &Outline, path: &[SmolStr], except: Option<(u32, u32)>) -> Vec<Key> {
         let usage = outline.usage(self.workspace);
         let read = usage.all_at(path).into_iter().flat_map(|it| &it.below);
-        let is_typed = |site: &crate::template::Site| except.is_some_and(|(template, at)| site.template == template && site.span.touches(at));
-        let mut others: Vec<SmolStr> = read.filter(|(_, it)| !it.sites.iter().all(is_typed)).map(|it| it.0.clone()).collect();
-        others.extend(outline.schema_at(path).and_then(|it| it["properties"].as_object()).into_iter().flat_map(|it| it.keys().map(SmolStr::from)));
+        let is_typed = |site: &crate::template::Site| {
+            except.is_some_and(|(template, at)| site.template == template && site.span.touches(at))
+        };
+        let mut others: Vec<SmolStr> =
+            read.filter(|(_, it)| !it.sites.iter().all(is_typed)).map(|it| it.0.clone()).collect();
+        others.extend(
+            outline
+                .schema_at(path)
+                .and_then(|it| it["properties"].as_object())
+                .into_iter()
+                .flat_map(|it| it.keys().map(SmolStr::from)),
+        );
         others.sort();
         let declared = outline.declared(path).into_iter().map(|(entry, _)| (entry.key, Some(entry.value)));
         let mut seen = rustc_hash::FxHashSet::from_iter([SmolStr::from(ANY), UNKNOWN.into()]);
@@ -48,7 +57,11 @@ impl Analysis<'_> {
             let is_read_into = usage.all_at(&inner).iter().any(|it| it.below.keys().any(|key| key != ANY));
             Key { has_keys: is_read_into || default.as_ref().is_some_and(|it| it.as_map().is_some()), name, default }
         };
-        declared.chain(others.into_iter().map(|it| (it, None))).filter(|it| seen.insert(it.0.clone())).map(key).collect()
+        declared
+            .chain(others.into_iter().map(|it| (it, None)))
+            .filter(|it| seen.insert(it.0.clone()))
+            .map(key)
+            .collect()
     }
 
     fn key_item(&self, outline: &Outline, path: &[SmolStr], key: &Key, secrets: &Secrets) -> Completion {
@@ -57,7 +70,12 @@ impl Analysis<'_> {
             Some(value) if value.is_collection() => value.noun().trim_start_matches("a ").to_owned(),
             Some(value) => shorten(&secrets.show(value, &|source| outline.node_of(source).map(|it| it.place())), 40),
         };
-        item(&key.name, CompletionKind::Key, &detail, description(outline, &[path, std::slice::from_ref(&key.name)].concat()))
+        item(
+            &key.name,
+            CompletionKind::Key,
+            &detail,
+            description(outline, &[path, std::slice::from_ref(&key.name)].concat()),
+        )
     }
 
     /// `None` outside the actions of a template.
@@ -83,26 +101,46 @@ impl Analysis<'_> {
             let rest = after.split(|it| !is_name(it)).next()?;
             let bindings = || outline.bindings(number, offset);
             match word.rsplit_once('.') {
-                Some((path, typed)) if word.starts_with(['.', '$']) && !action[..action.len() - word.len()].ends_with(')') => {
+                Some((path, typed))
+                    if word.starts_with(['.', '$']) && !action[..action.len() - word.len()].ends_with(')') =>
+                {
                     let (bindings, mut steps) = (bindings(), path.split('.'));
                     let start = match steps.next()? {
                         "" => bindings.dot,
-                        name => bindings.variables.into_iter().rfind(|it| it.0 == name).map(|it| it.1).unwrap_or_default(),
+                        name => {
+                            bindings.variables.into_iter().rfind(|it| it.0 == name).map(|it| it.1).unwrap_or_default()
+                        }
                     };
                     (typed, rest, self.fields(&outline, &steps.fold(start, |it, key| it.get(key)), (number, offset)))
                 }
                 Some(_) => ("", "", Vec::new()),
-                None if word.starts_with('$') => {
-                    (word, rest, bindings().variables.iter().rev().map(|it| item(&it.0, CompletionKind::Name, "", String::new())).collect())
+                None if word.starts_with('$') => (
+                    word,
+                    rest,
+                    bindings()
+                        .variables
+                        .iter()
+                        .rev()
+                        .map(|it| item(&it.0, CompletionKind::Name, "", String::new()))
+                        .collect(),
+                ),
+                None if word.is_empty() && prompt == Prompt::Trigger && !action.trim_end().ends_with('|') => {
+                    ("", "", Vec::new())
                 }
-                None if word.is_empty() && prompt == Prompt::Trigger && !action.trim_end().ends_with('|') => ("", "", Vec::new()),
                 None => (word, rest, functions(action == word)),
             }
         };
         let mut seen = rustc_hash::FxHashSet::default();
         items.retain(|it| seen.insert(it.label.clone()));
         let span = Span::new(offset - typed.len() as u32, offset + rest.len() as u32);
-        Some(Completions { span, quote: "", line_break: String::new(), is_incomplete: false, starts_item: false, items })
+        Some(Completions {
+            span,
+            quote: "",
+            line_break: String::new(),
+            is_incomplete: false,
+            starts_item: false,
+            items,
+        })
     }
 
     fn fields(&self, outline: &Outline, holder: &Meaning, cursor: (u32, u32)) -> Vec<Completion> {
@@ -112,12 +150,19 @@ impl Analysis<'_> {
             match outline.resolve(path) {
                 Ok(path) => {
                     // Any other key can only be reached with `index`.
-                    let keys = self.chart_keys(outline, &path, Some(cursor)).into_iter().filter(|it| it.name.chars().all(is_name));
+                    let keys = self
+                        .chart_keys(outline, &path, Some(cursor))
+                        .into_iter()
+                        .filter(|it| it.name.chars().all(is_name));
                     items.extend(keys.map(|it| self.key_item(outline, &path, &it, &secrets)));
                 }
                 Err((_, steps)) => {
                     let members = built_in_members(&Vec::from_iter(steps.iter().map(SmolStr::as_str)));
-                    items.extend(members.into_iter().map(|(name, summary)| item(name, CompletionKind::Key, "", summary.to_owned())));
+                    items.extend(
+                        members
+                            .into_iter()
+                            .map(|(name, summary)| item(name, CompletionKind::Key, "", summary.to_owned())),
+                    );
                 }
             }
         }
@@ -138,7 +183,11 @@ impl Analysis<'_> {
         path.pop()?;
         let (map, secrets) = (node.parent()?, Secrets::new(self.workspace));
         let is_written = |name: &str| map.entries().any(|(key, value)| key == name && value.key() != node);
-        let is_own = |key: &Key| outline.declaration(&[&path[..], std::slice::from_ref(&key.name)].concat()).is_some_and(|it| it.tree().id() == document);
+        let is_own = |key: &Key| {
+            outline
+                .declaration(&[&path[..], std::slice::from_ref(&key.name)].concat())
+                .is_some_and(|it| it.tree().id() == document)
+        };
         let offer = |key: Key| {
             let rest = match caret.context {
                 _ if caret.has_colon => String::new(),
@@ -146,7 +195,11 @@ impl Analysis<'_> {
                 _ => ": ".to_owned(),
             };
             let snippet = Snippet::new(escape(&caret.string(&key.name)) + &rest);
-            Completion { snippet, opens_values: key.has_keys && !caret.has_colon, ..self.key_item(&outline, &path, &key, &secrets) }
+            Completion {
+                snippet,
+                opens_values: key.has_keys && !caret.has_colon,
+                ..self.key_item(&outline, &path, &key, &secrets)
+            }
         };
         let keys = self.chart_keys(&outline, &path, None).into_iter();
         Some(keys.filter(|it| !is_written(&it.name) && !is_own(it) && !caret.lacks_dash).map(offer).collect())
@@ -158,14 +211,22 @@ fn definitions(outline: &Outline) -> Vec<Completion> {
     let of = |file: &crate::model::File| {
         let (template, name) = (file.template(), file.path().file_name().unwrap_or_default().to_string_lossy());
         let all = template.definitions.iter();
-        Vec::from_iter(all.map(|it| item(&it.name.text, CompletionKind::Name, &name, comment_before(&template.source, it.extent.start))))
+        Vec::from_iter(all.map(|it| {
+            item(&it.name.text, CompletionKind::Name, &name, comment_before(&template.source, it.extent.start))
+        }))
     };
     outline.templates.iter().rev().flat_map(|it| of(&it.0)).collect()
 }
 
 fn functions(starts_action: bool) -> Vec<Completion> {
-    let keywords = KEYWORDS.into_iter().filter(|_| starts_action).map(|it| item(it, CompletionKind::Value, "", String::new()));
+    let keywords =
+        KEYWORDS.into_iter().filter(|_| starts_action).map(|it| item(it, CompletionKind::Value, "", String::new()));
     let mut all: Vec<_> = all_functions().collect();
     all.sort_by_key(|it| (it.0.len(), it.0));
-    keywords.chain(all.into_iter().map(|(name, it)| item(name, CompletionKind::Function, &it.usage(name), it.summary().to_owned()))).collect()
+    keywords
+        .chain(
+            all.into_iter()
+                .map(|(name, it)| item(name, CompletionKind::Function, &it.usage(name), it.summary().to_owned())),
+        )
+        .collect()
 }

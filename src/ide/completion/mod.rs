@@ -136,19 +136,20 @@ impl Analysis<'_> {
         }
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
         let scope = object.map(|object| self.scope_of(object));
-        let (mut items, is_incomplete) = match self.values_completions(document.tree.id(), &caret).filter(|it| !it.is_empty()) {
-            Some(items) => (items, false),
-            None => {
-                let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
-                let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
-                let mut seen = FxHashSet::default();
-                items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
-                // Any key may finish a value, and the list must then close.
-                let is_incomplete = spot.value.is_some() && items.iter().all(|item| item.is_value);
-                finished::spare(&spot, &mut items);
-                (items, is_incomplete)
-            }
-        };
+        let (mut items, is_incomplete) =
+            match self.values_completions(document.tree.id(), &caret).filter(|it| !it.is_empty()) {
+                Some(items) => (items, false),
+                None => {
+                    let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
+                    let mut items: Vec<_> = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
+                    let mut seen = FxHashSet::default();
+                    items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
+                    // Any key may finish a value, and the list must then close.
+                    let is_incomplete = spot.value.is_some() && items.iter().all(|item| item.is_value);
+                    finished::spare(&spot, &mut items);
+                    (items, is_incomplete)
+                }
+            };
         for item in &mut items {
             item.snippet.surround(if caret.lacks_space { " " } else { "" }, if caret.lacks_comma { "," } else { "" });
         }

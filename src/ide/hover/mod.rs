@@ -80,8 +80,11 @@ impl Analysis<'_> {
             let values = view.scope.object.root().descendants();
             let uses =
                 values.flat_map(|node| [node.key(), node]).filter(|it| it.is_written() && !it.is_map() && !it.is_seq());
-            for node in
-                uses.filter(|node| node.origins().chain(view.own(*node)).any(|it| it.span() == written.span() && it.place() == place)).take(8)
+            for node in uses
+                .filter(|node| {
+                    node.origins().chain(view.own(*node)).any(|it| it.span() == written.span() && it.place() == place)
+                })
+                .take(8)
             {
                 if sections.is_empty() {
                     sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));

@@ -193,7 +193,9 @@ pub fn members(steps: &[&str]) -> Vec<(&'static str, &'static str)> {
                 ("Subcharts", "The root of each subchart's templates, by its name."),
             ];
         }
-        ["Release"] => return ["Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"].map(|it| (it, "")).into(),
+        ["Release"] => {
+            return ["Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"].map(|it| (it, "")).into();
+        }
         ["Template"] => return vec![("Name", ""), ("BasePath", "")],
         ["Chart"] => &CHART,
         ["Files"] => &files::FILES,

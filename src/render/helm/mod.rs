@@ -21,8 +21,8 @@ mod values;
 mod values_schema;
 
 pub use built_ins::members as built_in_members;
-pub use outline::{KeyPath, Outline};
 pub use metadata::ChartFile;
+pub use outline::{KeyPath, Outline};
 pub use release::{Manifest, Release, Rendered, Values};
 pub use renderer::Helm;
 pub use set::{Typing, check as check_assignments};

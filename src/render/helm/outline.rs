@@ -84,7 +84,8 @@ impl Outline {
     }
 
     fn add(&mut self, instance: &Instance, prefix: KeyPath) {
-        let below = |dotted: &str| -> KeyPath { prefix.iter().cloned().chain(dotted.split('.').map(SmolStr::from)).collect() };
+        let below =
+            |dotted: &str| -> KeyPath { prefix.iter().cloned().chain(dotted.split('.').map(SmolStr::from)).collect() };
         instance.subcharts.iter().for_each(|it| self.add(it, below(it.name)));
         let conditions = instance.chart.dependencies().flat_map(|it| it.node.get("condition").text().split(','));
         self.reserved.extend(conditions.chain(instance.missing.iter().map(|it| it.alias())).map(|it| below(it.trim())));
@@ -92,7 +93,11 @@ impl Outline {
         let number = self.charts.len() as u32;
         self.templates.extend(instance.chart.templates.iter().rev().map(|it| (it.1.clone(), number)));
         let files = instance.chart.files.iter().filter(|it| !it.0.starts_with("crds/") && !it.0.starts_with("ci/"));
-        self.charts.push(Subchart { prefix, schema: instance.chart.schema.clone(), files: files.map(|it| it.1.clone()).collect() });
+        self.charts.push(Subchart {
+            prefix,
+            schema: instance.chart.schema.clone(),
+            files: files.map(|it| it.1.clone()).collect(),
+        });
     }
 
     /// The number of a template. One that several aliases share has several, and this is the last.
@@ -106,7 +111,8 @@ impl Outline {
 
     fn survey(&self, cursor: Option<Site>) -> survey::Survey {
         let runs = |file: &File| !file.path().file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"_"));
-        let templates: Vec<_> = self.templates.iter().map(|(file, chart)| (file.template(), *chart, runs(file))).collect();
+        let templates: Vec<_> =
+            self.templates.iter().map(|(file, chart)| (file.template(), *chart, runs(file))).collect();
         survey::survey(&templates, cursor)
     }
 
@@ -135,7 +141,8 @@ impl Outline {
 
     pub fn usage(&self, workspace: &Workspace) -> Arc<Usage> {
         let documents = self.templates.iter().flat_map(|it| it.0.stream.documents()).map(|it| it.tree.id());
-        let stamp = hash((Vec::from_iter(documents), &self.reserved, Vec::from_iter(self.charts.iter().map(|it| &it.prefix))));
+        let stamp =
+            hash((Vec::from_iter(documents), &self.reserved, Vec::from_iter(self.charts.iter().map(|it| &it.prefix))));
         let Some((last, _)) = self.templates.last() else { return Arc::new(self.find_usage()) };
         let cache = &workspace.renderer::<Helm>().usages.0;
         cache.get(last.path()).filter(|it| it.0 == stamp).map(|it| it.1.clone()).unwrap_or_else(|| {
@@ -193,7 +200,8 @@ impl Outline {
     /// The keys that the defaults have in the map at `path`, each with the key that declares it.
     pub fn declared(&self, path: &[SmolStr]) -> Vec<(Entry, Option<Node<'_>>)> {
         let entries = self.default(path).and_then(|it| Some(it.as_map()?.entries().clone())).unwrap_or_default();
-        let mut found = Vec::from_iter(entries.into_iter().map(|it| (self.trees.node(it.key_origin.source).map(|it| it.0), it)));
+        let mut found =
+            Vec::from_iter(entries.into_iter().map(|it| (self.trees.node(it.key_origin.source).map(|it| it.0), it)));
         found.sort_by_key(|(key, _)| key.map_or(u32::MAX, |it| it.span().start));
         found.into_iter().map(|(key, entry)| (entry, key)).collect()
     }

@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::chart::Chart;
 use super::dependencies::Instance;
+use super::outline::Outline;
 use super::set::{self, Typing};
 use super::trace::Sources;
 use super::values::{self, Layer, Nulls, Trees};
-use super::outline::Outline;
 use super::{built_ins, faults, manifests, metadata, unread};
 use crate::kube::Object;
 use crate::model::helm::Provenance;
@@ -201,7 +201,9 @@ impl Release {
         let Some(Ok(chart)) = Chart::load(workspace, &self.chart) else { return Vec::new() };
         template::with_deep_stack(|| {
             let (prepared, pulse) = (self.prepare(workspace, &chart), || workspace.stop_if_cancelled());
-            let Some(number) = prepared.members.iter().rposition(|it| **it.file.path() == *template) else { return Vec::new() };
+            let Some(number) = prepared.members.iter().rposition(|it| **it.file.path() == *template) else {
+                return Vec::new();
+            };
             let mut engine = prepared.engine(self.is_whole, &pulse);
             engine.watch = Some(Watch { site: Site { template: number as u32, span }, values: Vec::new() });
             prepared.run(&mut engine);
@@ -220,11 +222,17 @@ impl Release {
             Values::Set(..) => Vec::new(),
         };
         let is_override = |tree: &Arc<Tree>| chart.defaults.as_ref().is_none_or(|it| it.path() != tree.file());
-        let given: Vec<Arc<Tree>> = self.values.iter().filter(|_| self.finds_unread_keys).flat_map(trees).filter(is_override).collect();
+        let given: Vec<Arc<Tree>> =
+            self.values.iter().filter(|_| self.finds_unread_keys).flat_map(trees).filter(is_override).collect();
         // A template that does not parse may read anything.
         let is_parsed = !rendered.problems.iter().any(|it| it.kind == ProblemKind::TemplateSyntax);
         if !given.is_empty() && is_parsed && !chart.is_library() {
-            rendered.problems.extend(unread::keys(workspace, &Outline::of(chart), &given, self.is_whole || self.at.is_some()));
+            rendered.problems.extend(unread::keys(
+                workspace,
+                &Outline::of(chart),
+                &given,
+                self.is_whole || self.at.is_some(),
+            ));
         }
         rendered
     }

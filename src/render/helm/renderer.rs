@@ -243,7 +243,8 @@ impl Helm {
     /// The outermost branches of a template that do not run with the values that it is shown with.
     pub fn idle_branches(&self, workspace: &Workspace, file: &File) -> Vec<Span> {
         let Some(variant) = self.shown(workspace, file) else { return Vec::new() };
-        let runs: Vec<_> = variant.build(workspace).1.reached.iter().filter(|it| it.0 == *file.path()).map(|it| &it.1).collect();
+        let runs: Vec<_> =
+            variant.build(workspace).1.reached.iter().filter(|it| it.0 == *file.path()).map(|it| &it.1).collect();
         let may_run = |head: Span| runs.iter().any(|it| it.taken.contains(&head) || it.undecided.contains(&head));
         let template = file.template();
         let called = template.definitions.iter().filter(|it| may_run(it.name.span)).map(|it| &it.body[..]);
@@ -352,7 +353,8 @@ impl Renderer for Helm {
     fn units_of<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> Vec<&'a Unit> {
         let variants = self.variants_of(workspace, file);
         let mut units: Vec<&Unit> = variants.iter().map(|it| &it.build(workspace).0).collect();
-        let built = variants.first().map(|it| kustomize::units_with_chart(workspace, &it.release.chart)).unwrap_or_default();
+        let built =
+            variants.first().map(|it| kustomize::units_with_chart(workspace, &it.release.chart)).unwrap_or_default();
         units.extend(built.into_iter().filter(|it| it.inputs().contains(file.path())));
         units
     }
@@ -396,9 +398,17 @@ impl Renderer for Helm {
     }
 
     fn chart_values_in(&self, workspace: &Workspace, file: &File) -> Vec<ChartValues> {
-        let is_values = file.recipe().is_none() && !workspace.is_chart_template(file.path()) && !file.path().ends_with("requirements.yaml");
-        let Some(variant) = self.variants_of(workspace, file).first().copied().filter(|_| is_values) else { return Vec::new() };
-        let of = |it: &Document| ChartValues { document: it.tree.id(), keys: Vec::new(), chart: variant.release.chart.clone() };
+        let is_values = file.recipe().is_none()
+            && !workspace.is_chart_template(file.path())
+            && !file.path().ends_with("requirements.yaml");
+        let Some(variant) = self.variants_of(workspace, file).first().copied().filter(|_| is_values) else {
+            return Vec::new();
+        };
+        let of = |it: &Document| ChartValues {
+            document: it.tree.id(),
+            keys: Vec::new(),
+            chart: variant.release.chart.clone(),
+        };
         file.stream.documents().iter().map(of).collect()
     }
 

@@ -33,7 +33,8 @@ pub fn keys(workspace: &Workspace, outline: &Outline, given: &[Arc<Tree>], is_ce
         let first = search.found.len();
         search.visit(root, &mut Vec::new(), &[&usage]);
         // A file that has nothing in common with the chart is for some other one.
-        let strangers = search.found[first..].iter().filter(|it| !it.field.contains('.') && !it.message.contains("Did you"));
+        let strangers =
+            search.found[first..].iter().filter(|it| !it.field.contains('.') && !it.message.contains("Did you"));
         if !is_certain && strangers.count() == root.len() {
             search.found.truncate(first);
         }
@@ -60,9 +61,14 @@ impl Search<'_> {
 
     fn is_excused(&self, value: Node) -> bool {
         let written = value.origin();
-        let extent = crate::text::Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
+        let extent =
+            crate::text::Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
         let holds_anchor = written.tree().aliases().iter().any(|it| extent.touches(it.anchor.start));
-        value.is_absent() || holds_anchor || value.key().is_aliased() || value.key().is_unknown() || self.words().contains(value.name())
+        value.is_absent()
+            || holds_anchor
+            || value.key().is_aliased()
+            || value.key().is_unknown()
+            || self.words().contains(value.name())
     }
 
     fn words(&self) -> &FxHashSet<SmolStr> {
@@ -76,7 +82,8 @@ impl Search<'_> {
                 }
             }
             self.given.iter().flat_map(|it| it.nodes()).for_each(|it| add_words(it.text(), &mut words));
-            let files = self.outline.charts.iter().flat_map(|it| &it.files).filter(|it| !it.path.ends_with("README.md"));
+            let files =
+                self.outline.charts.iter().flat_map(|it| &it.files).filter(|it| !it.path.ends_with("README.md"));
             files.filter_map(|it| std::str::from_utf8(it.bytes()?).ok()).for_each(|it| add_words(it, &mut words));
             words
         })
@@ -91,14 +98,21 @@ impl Search<'_> {
         if meant.is_none() && path.first().map_or(key, SmolStr::as_str) == "global" {
             return None;
         }
-        let dotted = |path: &[SmolStr]| path.iter().map(|it| format!("{it}.")).collect::<String>().replace(".*.", "[].");
-        let advice = match meant.map(|it| dotted(path) + it).or_else(|| self.elsewhere(path, key).map(|it| dotted(&it) + key)) {
-            Some(other) => format!(" Did you mean {}?", code(&other)),
-            None => String::new(),
-        };
+        let dotted =
+            |path: &[SmolStr]| path.iter().map(|it| format!("{it}.")).collect::<String>().replace(".*.", "[].");
+        let advice =
+            match meant.map(|it| dotted(path) + it).or_else(|| self.elsewhere(path, key).map(|it| dotted(&it) + key)) {
+                Some(other) => format!(" Did you mean {}?", code(&other)),
+                None => String::new(),
+            };
         let message = format!("No template reads {}, so it has no effect.{advice}", code(&(dotted(path) + key)));
         let problem = Problem::at(ProblemKind::UnreadValue, value.key(), message);
-        Some(meant.filter(|it| !holder.get(it).is_written()).into_iter().fold(problem, |it, meant| it.with_value(value.key(), meant)))
+        Some(
+            meant
+                .filter(|it| !holder.get(it).is_written())
+                .into_iter()
+                .fold(problem, |it, meant| it.with_value(value.key(), meant)),
+        )
     }
 
     /// The one map, a level further up or down, in which a key of this name is read.
@@ -119,26 +133,44 @@ pub fn near_misses(template: &File, defaults: &File, others: &[&Arc<File>]) -> V
         let [first, parents @ .., key] = &path.steps[..] else { continue };
         let find = |root| parents.iter().fold(root, |holder: Node, it| holder.get(it));
         let (holder, source) = (find(root), &template.template().source);
-        if first != "Values" || !holder.is_map() || holder.is_open() || holder.get(key).is_written() || source[site.span.range()] != **key {
+        if first != "Values"
+            || !holder.is_map()
+            || holder.is_open()
+            || holder.get(key).is_written()
+            || source[site.span.range()] != **key
+        {
             continue;
         }
-        let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)).filter(|_| key.len() > 2) else { continue };
+        let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)).filter(|_| key.len() > 2) else {
+            continue;
+        };
         // A key that is given or shown in a comment is meant, and so is one that is read beside the other.
         let is_given = others.iter().any(|it| find(super::chart::first_tree(it).root()).get(key).is_written());
         let tree = root.tree();
-        let mut words = tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));
+        let mut words =
+            tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));
         let action = template.template().action_at(site.span.start).unwrap_or(site.span);
-        let is_beside = reads.iter().any(|(other, at)| action.touches(at.span.start) && other.steps.last().is_some_and(|it| it == meant));
-        let differ_by_number = key.trim_matches(|it: char| it.is_ascii_digit()) == meant.trim_matches(|it: char| it.is_ascii_digit());
+        let is_beside = reads
+            .iter()
+            .any(|(other, at)| action.touches(at.span.start) && other.steps.last().is_some_and(|it| it == meant));
+        let differ_by_number =
+            key.trim_matches(|it: char| it.is_ascii_digit()) == meant.trim_matches(|it: char| it.is_ascii_digit());
         if is_given || is_beside || differ_by_number || words.any(|it| it == key) {
             continue;
         }
         let place = place_in(template, site.span);
-        let message = format!("The values have no {}, so this is empty. Did you mean {}?", code(&path.steps[1..].join(".")), code(meant));
+        let message = format!(
+            "The values have no {}, so this is empty. Did you mean {}?",
+            code(&path.steps[1..].join(".")),
+            code(meant)
+        );
         let mut problem = Problem::new(ProblemKind::MisspeltValue, place.clone(), message);
         problem.related.push((holder.get(meant).key().mark(), "declared here".to_owned()));
         let is_name = meant.chars().all(|it| it.is_alphanumeric() || it == '_');
-        found.push(problem.with_fix(format!("Change to {meant}"), Vec::from_iter(is_name.then(|| Change { place, text: meant.to_owned() }))));
+        found.push(problem.with_fix(
+            format!("Change to {meant}"),
+            Vec::from_iter(is_name.then(|| Change { place, text: meant.to_owned() })),
+        ));
     }
     found.sort_by_key(|it| (it.place.doc, it.place.span));
     found.dedup_by_key(|it| it.place.clone());

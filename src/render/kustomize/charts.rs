@@ -32,7 +32,10 @@ pub fn folder_of(own: &Kustomization, entry: Node) -> Option<PathBuf> {
     let home = field(field(own.object.root(), "helmGlobals"), "chartHome").str().unwrap_or("charts");
     let (name, version) = (field(entry, "name").str()?, field(entry, "version").text());
     let is_fetched = field(entry, "repo").is_set() && !version.is_empty();
-    Some(joined(&own.folder, &if is_fetched { format!("{home}/{name}-{version}/{name}") } else { format!("{home}/{name}") }))
+    Some(joined(
+        &own.folder,
+        &if is_fetched { format!("{home}/{name}-{version}/{name}") } else { format!("{home}/{name}") },
+    ))
 }
 
 pub fn remote_of(entry: Node) -> Option<Remote> {
@@ -41,7 +44,9 @@ pub fn remote_of(entry: Node) -> Option<Remote> {
 
 /// The entries that name values files.
 pub fn values_files(entry: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    std::iter::once(field(entry, "valuesFile")).filter(|it| it.is_set()).chain(field(entry, "additionalValuesFiles").items())
+    std::iter::once(field(entry, "valuesFile"))
+        .filter(|it| it.is_set())
+        .chain(field(entry, "additionalValuesFiles").items())
 }
 
 /// Where the chart of an entry may be, the likeliest first.
@@ -60,7 +65,8 @@ impl<'a> Evaluation<'a> {
         let mut release = Release::new(own.folder.clone(), settings.kubernetes_version);
         let outer = self.trail.iter().rev().filter_map(|it| self.workspace.recipe_in(it.0)?.kustomization());
         let stated = std::iter::once(entry).chain(std::iter::once(own).chain(outer).map(|it| it.object.root()));
-        release.namespace = stated.filter_map(|it| field(it, "namespace").str()).next().map_or(release.namespace, str::to_owned);
+        release.namespace =
+            stated.filter_map(|it| field(it, "namespace").str()).next().map_or(release.namespace, str::to_owned);
         release.name = field(entry, "releaseName").str().map_or(release.name, str::to_owned);
         (release.is_whole, release.finds_unread_keys) = (own.tree().errors().is_empty(), self.exact.is_none());
         release.at = Some(field(entry, "name").mark());
@@ -99,7 +105,8 @@ impl<'a> Evaluation<'a> {
             }
             for object in manifest.objects(&namespace) {
                 let mut resource = Resource::new(Draft::of(object.tree(), object.root()));
-                resource.notes_mut().chart = Some(FromChart { provenance: manifest.provenance.clone(), namespace: namespace.clone() });
+                resource.notes_mut().chart =
+                    Some(FromChart { provenance: manifest.provenance.clone(), namespace: namespace.clone() });
                 resources.push(resource);
             }
         }

@@ -75,7 +75,8 @@ impl<'a> Evaluation<'a> {
     /// The YAML files that Kustomize parses for the build, kustomizations included, in order of their paths.
     pub fn files(&self) -> Vec<Arc<File>> {
         let kustomizations = self.folders.iter().filter_map(|folder| self.workspace.recipe_in(folder));
-        let mut files: Vec<Arc<File>> = self.trace.parsed_files().chain(kustomizations).chain(&self.charts.files).cloned().collect();
+        let mut files: Vec<Arc<File>> =
+            self.trace.parsed_files().chain(kustomizations).chain(&self.charts.files).cloned().collect();
         files.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
         files.dedup_by(|a, b| Arc::ptr_eq(a, b));
         files

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::remote::{self, is_remote};
 use super::charts;
+use super::remote::{self, is_remote};
 use crate::kube::Object;
 use crate::model::cache::{Cache, Remote};
 use crate::model::{File, Link, Need, Recipe};

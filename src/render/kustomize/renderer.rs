@@ -8,16 +8,16 @@ use rustc_hash::FxHashSet;
 
 use super::charts;
 use super::kustomization::{field, has_kustomization_name};
-use crate::model::helm::ChartValues;
-use crate::vfs::Entry;
 use super::lazy::LazyBuild;
 use super::{
     FILE_NAMES, Kustomization, KustomizeFile, PathUse, build, fragment, output, patch_target, schema, unlisted,
 };
+use crate::model::helm::ChartValues;
 use crate::model::{
     Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, SharedMap, Unit, Workspace,
 };
 use crate::schema::{Schema, Version};
+use crate::vfs::Entry;
 use crate::yaml::Place;
 use crate::yaml::{Document, Tree};
 
@@ -143,7 +143,8 @@ pub fn folders_using<'a>(workspace: &'a Workspace, file: &Path) -> Vec<&'a Arc<P
 pub fn units_with_chart<'a>(workspace: &'a Workspace, folder: &Path) -> Vec<&'a Unit> {
     let own = workspace.renderer::<Kustomize>();
     let users = own.users(folder).filter(|(usage, _)| *usage == PathUse::Chart).map(|(_, user)| user);
-    let roots: BTreeSet<_> = own.with_includers(users).into_iter().filter(|it| own.includers(it).next().is_none()).collect();
+    let roots: BTreeSet<_> =
+        own.with_includers(users).into_iter().filter(|it| own.includers(it).next().is_none()).collect();
     roots.into_iter().filter_map(|folder| own.unit(workspace, folder)).collect()
 }
 
@@ -171,7 +172,9 @@ impl Renderer for Kustomize {
             self.set_kustomization(folder, candidates.find(|file| file.kustomization().is_some()));
         }
         let is_chart = |folder: &&Path| self.users(folder).any(|(usage, _)| *usage == PathUse::Chart);
-        for chart in Vec::from_iter(path.ancestors().skip(1).take(if self.has_charts { usize::MAX } else { 0 }).filter(is_chart)) {
+        for chart in
+            Vec::from_iter(path.ancestors().skip(1).take(if self.has_charts { usize::MAX } else { 0 }).filter(is_chart))
+        {
             self.invalidate(chart, None);
         }
         if self.wants(path) {
@@ -263,10 +266,13 @@ impl Renderer for Kustomize {
         for own in self.direct_users(file).filter_map(|it| self.recipe_in(it)?.kustomization()) {
             for entry in field(own.object.root(), "helmCharts").items() {
                 let mut places = charts::locations(own, entry, file.settings.cache.as_ref());
-                let Some(chart) = places.find(|it| workspace.entry(it) != Entry::Missing).map(Arc::from) else { continue };
+                let Some(chart) = places.find(|it| workspace.entry(it) != Entry::Missing).map(Arc::from) else {
+                    continue;
+                };
                 let is_it = |name| own.resolve(name, PathUse::Config).is_some_and(|it| *it == **file.path());
                 if own.tree().file() == file.path() {
-                    let keys = ["helmCharts", &entry.position().unwrap_or(0).to_string(), "valuesInline"].map(str::to_owned);
+                    let keys =
+                        ["helmCharts", &entry.position().unwrap_or(0).to_string(), "valuesInline"].map(str::to_owned);
                     found.push(ChartValues { document: own.tree().id(), keys: keys.into(), chart });
                 } else if charts::values_files(entry).any(is_it) {
                     found.push(ChartValues { document: file.stream.documents()[0].tree.id(), keys: Vec::new(), chart });

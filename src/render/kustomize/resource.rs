@@ -89,7 +89,8 @@ impl Resource {
             patches: Vec::new(),
             odd_affixes: Vec::new(),
             generator: None,
-            needs_hash: false, chart: None,
+            needs_hash: false,
+            chart: None,
             vars: Vec::new(),
         };
         self.notes.as_deref().unwrap_or(&NONE)
