@@ -1,5 +1,6 @@
 //! What must hold for any input. The targets in `tests/fuzz` call these functions, and so do the property tests.
 
+mod actions;
 mod answers;
 mod outcome;
 #[cfg(test)]
@@ -7,6 +8,8 @@ mod tests;
 
 use std::path::Path;
 use std::sync::Arc;
+
+pub use actions::actions;
 
 use crate::diagnostics::{self, Checker, Finding};
 use crate::ide::Analysis;

@@ -60,7 +60,7 @@ impl Analysis<'_> {
                 }
             }
         });
-        all.extend(self.lacking_hints(range));
+        all.extend(self.lacking_hints(range).chain(self.release_hints()));
         all.retain(|hint| range.touches(hint.offset));
         all.sort_by_key(|hint| hint.offset);
         // One patch may be applied to many objects.
@@ -88,7 +88,7 @@ impl<'a> Hints<'_, 'a> {
             let node = if pod.is_fragment() { pod.containers[0].resources.node } else { pod.spec };
             self.add(Topic::Qos(class.class), node, qos::hint(pod, &class), qos::full(pod, &class));
             // In a chart's values, it stands on each block that decides the class, even an empty one that is left out.
-            let containers = pod.containers.iter().filter(|_| self.view.scope.unit.is_chart());
+            let containers = pod.containers.iter().filter(|_| self.view.is_from_chart);
             let blocks =
                 containers.flat_map(|it| it.node.descendants()).filter(|it| !it.is_scalar()).flat_map(Node::origins);
             let is_values = !self.view.scope.workspace.is_chart_template(self.view.file.path());
@@ -102,7 +102,7 @@ impl<'a> Hints<'_, 'a> {
 
     fn merged(&mut self, pod: &Pod) {
         for container in &pod.containers {
-            if let Some(label) = self.view.merged_resources(container).filter(|_| !self.view.scope.unit.is_chart()) {
+            if let Some(label) = self.view.merged_resources(container).filter(|_| !self.view.is_from_chart) {
                 self.add(
                     Topic::Merged,
                     container.resources.node,

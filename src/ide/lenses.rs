@@ -14,7 +14,7 @@ pub struct Lens {
 
 impl Analysis<'_> {
     pub fn lenses(&self) -> Vec<Lens> {
-        let mut lenses = Vec::new();
+        let (mut lenses, mut rendered) = (Vec::new(), Vec::new());
         self.each_view(self.whole(), |view| {
             for insight in insights(view.scope) {
                 if let Some((span, hint_offset)) = view.span(insight.node.key()).zip(view.hint_offset(insight.node)) {
@@ -24,11 +24,10 @@ impl Analysis<'_> {
             for (pod, container, probe) in view.probes() {
                 let place = view.span(probe.node.key()).zip(view.hint_offset(probe.node));
                 // What a chart renders says more than its text does.
-                let is_said = |(span, _): &(Span, u32)| {
-                    !view.scope.unit.is_rendered() && lenses.iter().any(|it: &Lens| it.span == *span)
-                };
+                let is_said = |(span, _): &(Span, u32)| !view.is_from_chart && rendered.contains(span);
                 let place = place.filter(|it| !is_said(it));
                 if let Some(((span, hint_offset), timed)) = place.zip(Timed::new(pod, container, probe)) {
+                    rendered.extend(view.is_from_chart.then_some(span));
                     lenses.push(Lens { span, title: timed.summary(), hint_offset });
                 }
             }

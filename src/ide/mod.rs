@@ -51,6 +51,7 @@ struct View<'a> {
     file: &'a File,
     scope: &'a Scope<'a>,
     pods: Vec<Pod<'a>>,
+    is_from_chart: bool,
 }
 
 impl Analysis<'_> {
@@ -58,9 +59,10 @@ impl Analysis<'_> {
         Span::new(0, self.file.stream.len())
     }
 
-    /// Visits each object that has a part in `range`, as the file's nearest unit has it.
+    /// Visits each object that has a part in `range`, as the releases that the file gives values to and its nearest unit have it.
     fn each_view(&self, range: Span, mut visit: impl FnMut(&View)) {
         let unit = self.workspace.nearest_unit(self.file);
+        self.releases().into_iter().for_each(|release| self.each_view_in(release, range, &mut visit));
         self.each_view_in(unit, range, &mut visit);
         // A value or a branch that a chart does not render still means something as it is written.
         if unit.is_chart() {
@@ -90,7 +92,12 @@ impl Analysis<'_> {
             }
             let scope = Scope::new(self.workspace, unit, &member.object);
             if scope.can_be_judged() {
-                visit(&View { file: self.file, scope: &scope, pods: scope.pods() });
+                visit(&View {
+                    file: self.file,
+                    scope: &scope,
+                    pods: scope.pods(),
+                    is_from_chart: member.history().chart.is_some(),
+                });
             }
         }
     }
@@ -112,7 +119,7 @@ impl<'a> View<'a> {
         let is_here = |it: &Node| it.is_written() && it.tree().file() == self.file.path() && it.tree().is_editable();
         // A template may write the key, and print the block that the values have under a key of their own.
         let of_block = || node.value().origins().find(|it| it.is_map() && it.tree().is_own_text()).map(Node::key);
-        let is_charts_key = node.is_key() && self.scope.unit.is_chart();
+        let is_charts_key = node.is_key() && self.is_from_chart;
         node.origins().find(is_here).or_else(|| is_charts_key.then(of_block)?.filter(is_here))
     }
 

@@ -67,6 +67,8 @@ pub fn printf(budget: &mut Budget, format: &Value, arguments: &[Value]) -> Resul
         }
         budget.spend_text(verb.width)?;
         verb.letter = rest.chars().next().unwrap_or_default();
+        // In `%+v` the plus asks for the names of fields, not for a sign.
+        verb.shows_plus &= verb.letter != 'v';
         at = text.len() - rest.len() + rest.chars().next().map_or(0, char::len_utf8);
         match (verb.letter, arguments.get(next)) {
             _ if rest.is_empty() => out.push("%!(NOVERB)"),

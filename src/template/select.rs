@@ -38,6 +38,10 @@ impl Engine<'_> {
             let span = Span::new(pipeline.commands[0].span().start, command.span().end);
             self.site = frame.site(command.span());
             self.budget.spend(1)?;
+            if matches!(command.operands[0].term, Term::Nil) {
+                let message = "`nil` can only be an argument.".to_owned();
+                self.fail(frame, FaultKind::WrongUse, command.span(), (message, Source::None, None));
+            }
             let arguments = Arguments { written: &command.operands[1..], piped };
             let value = self.operand(frame, &command.operands[0], arguments, dot)?;
             piped = Some((if value.is_nil() { Value { data: Data::Nothing, ..value } } else { value }, span));
@@ -253,6 +257,17 @@ impl Engine<'_> {
             if function.decided_by.is_some() && value.truth() == function.decided_by {
                 values.push(value);
                 break;
+            }
+            // The values have a type of their own in Go, which `dig` does not take for a map.
+            if name == "dig"
+                && at + 1 == count
+                && [".Values", "$.Values"].contains(&&frame.source[own.range()])
+                && value.as_map().is_some_and(|it| it.shape().is_some())
+            {
+                let message = "`dig` takes a plain map, which `.Values` is not. Write `.Values.AsMap`.".to_owned();
+                let mend =
+                    Mend { title: "Add `.AsMap`".to_owned(), span: Span::at(own.end), text: ".AsMap".to_owned() };
+                return Ok(self.fail(frame, FaultKind::WrongUse, own, (message, Source::None, Some(mend))));
             }
             let is_constant = written.is_some_and(|it| matches!(it.term, Term::Int(_) | Term::Float(_)));
             match function.admit(at, value, is_constant) {

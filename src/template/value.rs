@@ -310,9 +310,10 @@ impl Value {
             Data::Int(number) | Data::Int64(number) => *number != 0,
             Data::Float(number) => *number != 0.0,
             Data::Str(text, _) if self.is_opaque() => {
-                let in_doubt =
-                    self.marks().filter(|it| it.origin.doubt >= Doubt::Opaque).map(|it| it.span.range().len());
-                return (in_doubt.sum::<usize>() < text.trim().len()).then_some(true);
+                let count = |text: &str| text.bytes().filter(|it| !it.is_ascii_whitespace()).count();
+                let in_doubt = self.marks().filter(|it| it.origin.doubt >= Doubt::Opaque);
+                let in_doubt: usize = in_doubt.map(|it| text.get(it.span.range()).map_or(0, count)).sum();
+                return (in_doubt < count(text)).then_some(true);
             }
             Data::Str(text, _) => !text.is_empty(),
             Data::Bytes(blob) => !blob.bytes()?.is_empty(),

@@ -55,6 +55,13 @@ def templates() -> Iterator[str]:
         yield "\n".join([*lines, ""]).replace(".Values.", ".Values." + MARK, 1) + MARK + values
 
 
+def actions() -> Iterator[str]:
+    """Each action of which Helm's verdict is recorded, with the values that it has there."""
+    head, lines = (ROOT / "tests/helm/cases/actions.txt").read_text().split("=== each line\n")
+    values = head.split("#- values.yaml\n")[1].split("#- ")[0]
+    return (line + MARK + values for line in lines.splitlines())
+
+
 def quantities() -> Iterator[str]:
     amounts = sorted({it for text in manifests() for it in re.findall(r"(?:cpu|memory): ([^\s,}]+)", text)})
     return (amount + MARK + random.choice(amounts) for amount in amounts)
@@ -86,7 +93,7 @@ def as_patch(text: str) -> str:
 def main(target: str) -> None:
     random.seed(1)
     corpus = HERE / "corpus" / target
-    seeds = {"editing": editing, "templates": templates, "quantities": quantities, "patches": patches}[target]
+    seeds = {it.__name__: it for it in (editing, templates, actions, quantities, patches)}[target]
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in map(str.encode, seeds()):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)

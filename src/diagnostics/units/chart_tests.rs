@@ -36,7 +36,7 @@ fn origins_outlast_include_tpl_and_merge() {
     let helper = "#- templates/_a.tpl\n{{ define \"a\" }}{{ tpl (toYaml (merge (dict) .own .base)) .root }}{{ end }}\n";
     let call =
         "resources: {{- include \"a\" (dict \"own\" .Values.own \"base\" .Values.base \"root\" $) | nindent 6 }}";
-    let values = "base: {limits: {cpu: 1, memory: 1GB}}\nown: {limits: {memory: 512m}}\n#                      ^^^^ fractional-bytes";
+    let values = "base: {limits: {cpu: 1, memory: 1Gi}}\nown: {limits: {memory: 512m}}\n#                      ^^^^ fractional-bytes";
     check_file(&(container(values, call) + helper));
 }
 
@@ -86,8 +86,27 @@ fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
 }
 
 #[test]
+fn literal_text_is_not_judged_under_a_key_that_it_never_renders_under() {
+    let branches = "args:\n{{- if .Values.tls }}\n- --tls\nports: [{containerPort: 443}]\nenv:\n- name: A\n{{- else }}\n- --plain\n{{- end }}";
+    check_file(&container("tls: true", branches));
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
+    check_file(&chart("", &format!("{{{{- define \"unused\" }}}}\nlevel: debug\n{{{{- end }}}}\n{map}")));
+    let whole = format!("{{{{- define \"unused\" }}}}\n{map}level: debug\n#<^^^ unknown-field\n{{{{- end }}}}\n");
+    check_file(&chart("", &whole));
+}
+
+#[test]
+fn a_key_that_stands_in_for_an_empty_one_is_no_slip() {
+    check_file(&container("modes: [a]", "args: [{{ if .Values.modes }}a{{ else }}{{ .Values.mode }}{{ end }}]"));
+    check_file(&container(
+        "modes: [a]",
+        "args: [{{ if .Values.modes }}a{{ .Values.mode }}{{ end }}]\n#                                        ^^^^ helm-misspelt-value",
+    ));
+}
+
+#[test]
 fn a_key_is_read_if_any_branch_could_read_it() {
-    let template = "{{ if .Values.on }}{{ toYaml .Values.free }}{{ range .Values.list }}{{ .name }}{{ end }}\
+    let template = "{{ if .Values.enabled }}{{ toYaml .Values.free }}{{ range .Values.list }}{{ .name }}{{ end }}\
         {{ with .Values.db }}{{ index . \"host-name\" }}{{ tpl .url $ }}{{ end }}{{ end }}\n";
     let prod = "#- values-prod.yaml
 shared: &a {b: 1}
@@ -99,7 +118,7 @@ db: {host-name: a, url: '{{ .Values.port }}'}
 url: a
 #<^ helm-unread-value: `db.url`
 ";
-    check_file(&(chart("on: false", template).replace("on:", "'on':") + prod));
+    check_file(&(chart("enabled: false", template) + prod));
 }
 
 #[test]
@@ -108,6 +127,11 @@ fn a_missing_dependency_is_unknown() {
     let dependency =
         "version: 1.0.0,\n  dependencies: [{name: db}]}\n#                       ^^ helm-missing-dependency";
     check_file(&text.replace("version: 1.0.0}", dependency));
+    // The library's complaints may all be empty.
+    let complaints = "{{ $all := list (include \"common.a\" .) (include \"common.b\" .) }}\
+        {{ with without $all \"\" | join \", \" }}{{ fail . }}{{ end }}{{ with compact $all }}{{ fail \"a\" }}{{ end }}\
+        {{ with join \"\\n\" $all | trim }}{{ fail . }}{{ end }}\n";
+    check_with(&chart("", complaints).replace("version: 1.0.0}", dependency), whole());
 }
 
 #[test]

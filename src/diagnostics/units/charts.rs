@@ -13,6 +13,7 @@ use crate::model::helm::{CHART_FILE, DEFAULTS_FILE};
 use crate::model::{File, Member, Scope, Unit};
 use crate::phrase::{self, code};
 use crate::schema::Type;
+use crate::template::syntax::{Node as TemplateNode, each_node};
 use crate::text::Span;
 use crate::yaml::{Change, Kind, Node, Place};
 
@@ -27,8 +28,29 @@ pub fn keep_unrendered(found: &mut Vec<impl Borrow<Diagnostic>>, file: &File, un
         let (rule, span) = (it.borrow().rule.id, file.stream.span_of(&it.borrow().place).unwrap_or_default());
         let is_unrendered = unrendered.iter().any(|it| it.start <= span.start && span.start < it.end);
         [syntax::UNKNOWN_IGNORE.id, syntax::LIMIT_EXCEEDED.id].contains(&rule)
-            || (is_yaml && is_unrendered && rule != api::REMOVED_API.id)
+            || (is_yaml && is_unrendered && rule != api::REMOVED_API.id && renders_as_written(file, span.start))
     });
+}
+
+/// Whether the text at `offset` of a template comes out under the keys that it is written under. It need not, where one
+/// of those is in a branch that has ended, or where a definition is included somewhere else.
+fn renders_as_written(file: &File, offset: u32) -> bool {
+    let (template, document) = (file.template(), file.stream.document_at(offset));
+    let start = |node: Node| if node.key().is_written() { node.key() } else { node }.span().start + document.offset;
+    let holders = document.tree.node_at(offset - document.offset).into_iter().flat_map(Node::ancestors);
+    let starts: Vec<u32> = holders.filter(|it| it.parent().is_some()).map(start).collect();
+    let has = |extent: Span, at: u32| extent.start <= at && at < extent.end;
+    let parts = |extent: Span| !has(extent, offset) && starts.iter().any(|at| has(extent, *at));
+    let mut is_parted = false;
+    for body in template.bodies() {
+        each_node(body, &mut |node| {
+            if let TemplateNode::Control(control) = node {
+                is_parted |= control.branches.iter().any(|it| parts(it.extent));
+            }
+        });
+    }
+    let kind = start(document.tree.root().get("kind"));
+    !is_parted && template.definitions.iter().all(|it| has(it.extent, offset) == has(it.extent, kind))
 }
 
 /// Adds what the text of a template or of values shows by itself, where rendering has found nothing.

@@ -1,3 +1,4 @@
+mod actions;
 mod builds;
 mod damage;
 mod findings;

@@ -2,6 +2,7 @@
 
 mod hover;
 mod navigation;
+mod releases;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]

@@ -1,4 +1,3 @@
-
 use crate::diagnostics::testing::check_file;
 use crate::ide::testing::{ask, check_hints, check_hover, check_lenses, container};
 
@@ -221,4 +220,69 @@ fn branches_that_do_not_render_are_idle() {
         Vec::from_iter(it.idle_branches().iter().map(|(span, _)| it.file.stream.text()[span.range()].to_owned()))
     });
     assert_eq!(idle, ["args: [--level, {{ .Values.level }}]", "resources: {{- toYaml . | nindent 6 }}"]);
+}
+
+/// A chart in `web`, and a Flux release of it with these lines as its values.
+fn release(values: &str) -> String {
+    let probe = "    livenessProbe: {{- toYaml .Values.probe | nindent 6 }}\n    ports:";
+    let defaults = "debug: false\nprobe: {tcpSocket: {port: 80}, failureThreshold: 6}";
+    let chart = web("    ports:", probe).replace("debug: false", defaults).replace("#- ", "#- web/");
+    format!(
+        "#- clusters/prod/web.yaml
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {{name: web, namespace: flux-system}}
+spec:
+  chart:
+    spec: {{chart: ./web, sourceRef: {{kind: GitRepository, name: flux-system}}}}
+  values:
+    {values}
+#- .git/config
+{chart}"
+    )
+}
+
+#[test]
+fn the_values_of_a_release_are_served_from_its_chart() {
+    assert_eq!(offers(&release("image:\n      $0")), ["repository", "tag"]);
+    assert_eq!(offers(&release("debug: true\n    r$0")), ["image", "ports", "probe", "resources", "level"]);
+    check_hover(&release("image: {repo$0sitory: a}"), &["Where the image is kept.", "is `web`"]);
+    check_file(&release("debog: true\n#   ^^^^^ helm-unread-value: `debug`"));
+    check_hints(&release("debug: true"), &["QoS: BestEffort"]);
+    let sized = "resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}";
+    check_hints(&release(sized), &["QoS: Guaranteed", "QoS: Guaranteed"]);
+    check_lenses(&release("probe: {periodSeconds: 5}"), &["restarts 25–31 s after it stops answering"]);
+}
+
+#[test]
+fn the_values_of_an_application_are_served_from_its_chart() {
+    let application = |inline: &str, file: &str| {
+        let chart = WEB.replace("#- ", "#- web/");
+        format!(
+            "#- apps/web.yaml
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: web, namespace: argocd}}
+spec:
+  project: default
+  sources:
+  - repoURL: https://git.example/shop
+    path: web
+    helm:
+      valueFiles: [/envs/prod.yaml]
+      valuesObject:
+        {inline}
+#- envs/prod.yaml
+{file}
+#- .git/config
+[remote \"origin\"]
+url = https://git.example/shop
+{chart}"
+        )
+    };
+    assert_eq!(offers(&application("image:\n          $0", "")), ["repository", "tag"]);
+    assert_eq!(offers(&application("debug: true", "image:\n  $0")), ["repository", "tag"]);
+    let sized = "$0resources: {requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}";
+    check_hints(&application("debug: true", sized), &["QoS: Guaranteed"]);
+    check_hints(&application(sized, ""), &["QoS: Guaranteed", "QoS: Guaranteed"]);
 }

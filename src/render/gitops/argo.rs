@@ -150,6 +150,8 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
     let at =
         deployer.draft([entry.get("chart"), entry.get("path")].into_iter().find(|it| it.is_set()).unwrap_or(entry));
     let mut release = Release::new(chart.clone(), at, name.to_owned(), namespace);
+    let source = entry.position().map_or("source".to_owned(), |at| format!("sources.{at}"));
+    release.inline_keys = format!("spec.{source}.helm.valuesObject").split('.').map(str::to_owned).collect();
     let may_lack = options.get("ignoreMissingValueFiles").bool() == Some(true);
     for file in options.get("valueFiles").items() {
         let (path, tracking) = values_file(cx, file, &chart, tracking).unzip();

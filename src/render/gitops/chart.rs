@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::kube::Object;
+use crate::model::helm::ChartValues;
 use crate::model::{File, History, Settings, Workspace};
 use crate::render::helm::{self, Typing, Values};
 use crate::render::kustomize::{self, Amendments, Made, MadeObject, Precision, Start};
-use crate::yaml::{Draft, Extent, Stream};
+use crate::yaml::{Draft, Extent, Stream, Tree};
 
 /// One value at a path, as `--set` gives it. `value` is `None` where it is not known.
 pub fn assignment(path: &str, value: Option<&str>, typing: Typing, at: Draft) -> Values {
@@ -27,6 +28,8 @@ pub struct Release {
     pub namespace: Option<String>,
     /// Later ones win.
     pub values: Vec<Values>,
+    /// The keys that lead from the top of the deployer to the map that it may write values in.
+    pub inline_keys: Vec<String>,
     /// The files that values were read from.
     pub files: Vec<Arc<File>>,
     pub post_renderers: Vec<Amendments>,
@@ -36,13 +39,14 @@ pub struct Release {
 
 impl Release {
     pub fn new(chart: Arc<Path>, at: Draft, name: String, namespace: Option<&str>) -> Self {
-        let (values, files, post_renderers) = Default::default();
+        let (values, inline_keys, files, post_renderers) = Default::default();
         Self {
             chart,
             at,
             name,
             namespace: namespace.map(str::to_owned),
             values,
+            inline_keys,
             files,
             post_renderers,
             has_all_values: true,
@@ -67,6 +71,20 @@ impl Release {
         let values = documents.filter(Draft::is_set).collect();
         self.files.push(file);
         Some(values)
+    }
+
+    /// The maps in `file` that hold values for it. `deployer` is the object that asks for it.
+    pub fn values_in(&self, deployer: &Object, file: &File) -> Vec<ChartValues> {
+        let of = |tree: &Tree, keys| ChartValues { document: tree.id(), keys, chart: self.chart.clone() };
+        if self.files.iter().any(|it| it.path() == file.path()) {
+            return file.stream.documents().iter().map(|it| of(&it.tree, Vec::new())).collect();
+        }
+        let inline = |tree: &Tree| {
+            let is_set = tree.root().get("kind").text() == "ApplicationSet";
+            let template = ["spec", "template"].into_iter().filter(|_| is_set).map(str::to_owned);
+            of(tree, template.chain(self.inline_keys.iter().cloned()).collect())
+        };
+        deployer.tree().sources().filter(|it| it.file() == file.path()).map(inline).collect()
     }
 
     pub fn render(&self, workspace: &Workspace, settings: &Arc<Settings>, precision: Precision) -> Made {

@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 use super::build;
 use super::graph::{Builds, Graph, Vertex, holds_deployers};
 use super::repository::Layout;
+use super::source::Source;
 use crate::kube::Object;
+use crate::model::helm::ChartValues;
 use crate::model::{Change, File, Files, Output, Problem, Remote, Renderer, Unit, Workspace};
 use crate::yaml::Place;
 
@@ -110,6 +112,20 @@ impl Renderer for GitOps {
         own.iter()
             .for_each(|it| build::print(workspace, &self.layout, &it.deployer, &it.order, &it.settings, &mut output));
         output
+    }
+
+    fn chart_values_in(&self, workspace: &Workspace, file: &File) -> Vec<ChartValues> {
+        let Some(graph) = self.graph(workspace) else { return Vec::new() };
+        let positions = graph.written_in(file.path()).iter().copied().chain(graph.readers(file.path()));
+        let mut found = Vec::new();
+        for vertex in positions.map(|at| &graph.vertices[at]) {
+            for source in &vertex.order.sources {
+                if let Source::Chart(release) = source {
+                    found.extend(release.values_in(&vertex.deployer.object, file));
+                }
+            }
+        }
+        found
     }
 
     fn problems_of(&self, workspace: &Workspace, file: &File) -> Vec<Problem> {

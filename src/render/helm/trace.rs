@@ -88,7 +88,9 @@ impl<'a> Sources<'a> {
             }
             // A null has no text, but what printed nothing stands on the rest of its line.
             let end = if node.span().is_empty() {
-                lines::end(tree.source(), node.span().end as usize) as u32
+                let text = output.text.str();
+                let start = text.floor_char_boundary((output.offset + node.span().end) as usize);
+                (lines::end(text, start) as u32 - output.offset).max(node.span().end)
             } else {
                 node.span().end
             };

@@ -11,7 +11,9 @@ use super::trace::place_in;
 use crate::model::{File, Problem, ProblemKind, Workspace};
 use crate::phrase::{self, code};
 use crate::template::survey::{self, ANY};
-use crate::template::{Blob, Data, Value};
+use crate::template::syntax::{Node as TemplateNode, each_node};
+use crate::template::{Blob, Data, Template, Value};
+use crate::text::Span;
 use crate::yaml::{Change, Node, Tree};
 
 const MOST_FINDINGS: usize = 100;
@@ -61,8 +63,7 @@ impl Search<'_> {
 
     fn is_excused(&self, value: Node) -> bool {
         let written = value.origin();
-        let extent =
-            crate::text::Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
+        let extent = Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
         let holds_anchor = written.tree().aliases().iter().any(|it| extent.touches(it.anchor.start));
         value.is_absent()
             || holds_anchor
@@ -149,10 +150,10 @@ pub fn near_misses(template: &File, defaults: &File, others: &[&Arc<File>]) -> V
         let tree = root.tree();
         let mut words =
             tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));
-        let action = template.template().action_at(site.span.start).unwrap_or(site.span);
-        let is_beside = reads
-            .iter()
-            .any(|(other, at)| action.touches(at.span.start) && other.steps.last().is_some_and(|it| it == meant));
+        let beside = alternatives(template.template(), site.span);
+        let is_beside = reads.iter().any(|(other, at)| {
+            other.steps.last().is_some_and(|it| it == meant) && beside.iter().any(|it| it.touches(at.span.start))
+        });
         let differ_by_number =
             key.trim_matches(|it: char| it.is_ascii_digit()) == meant.trim_matches(|it: char| it.is_ascii_digit());
         if is_given || is_beside || differ_by_number || words.any(|it| it == key) {
@@ -174,5 +175,21 @@ pub fn near_misses(template: &File, defaults: &File, others: &[&Arc<File>]) -> V
     }
     found.sort_by_key(|it| (it.place.doc, it.place.span));
     found.dedup_by_key(|it| it.place.clone());
+    found
+}
+
+/// The action that holds `span`, and the conditions that have failed wherever it runs.
+fn alternatives(template: &Template, span: Span) -> Vec<Span> {
+    let mut found = vec![template.action_at(span.start).unwrap_or(span)];
+    for body in template.bodies() {
+        each_node(body, &mut |node| {
+            let TemplateNode::Control(control) = node else { return };
+            let own = control
+                .branches
+                .iter()
+                .position(|it| it.head.span.touches(span.start) || it.extent.touches(span.start));
+            found.extend(control.branches[..own.unwrap_or(0)].iter().map(|it| it.head.span));
+        });
+    }
     found
 }

@@ -19,6 +19,7 @@ pub fn encode(budget: &mut Budget, value: &Value, layout: Layout) -> Result<Valu
 
 fn write(budget: &mut Budget, value: &Value, layout: Layout, depth: usize, out: &mut Writer) -> Result<(), Limit> {
     budget.descend(depth)?;
+    let shape = if let Data::Map(map) = &value.data { map.structure() } else { None };
     let (value, start) = (plain(value), out.text.len());
     let (brackets, members): (_, Vec<_>) = match &value.data {
         _ if start > MAX_TEXT_BYTES => return Err(Limit::Text),
@@ -28,7 +29,11 @@ fn write(budget: &mut Budget, value: &Value, layout: Layout, depth: usize, out: 
         }
         Data::List(list) if !list.items.is_empty() => ("[]", list.items.iter().map(|it| (None, it.clone())).collect()),
         Data::Map(map) if map.len() > 0 => {
-            ("{}", map.entries().iter().map(|it| (Some(it.key_value()), it.value.clone())).collect())
+            let mut entries = map.entries().clone();
+            if let Some(shape) = shape {
+                entries.sort_by_key(|entry| shape.fields.iter().position(|it| it.1.trim_end_matches('?') == entry.key));
+            }
+            ("{}", entries.into_iter().map(|it| (Some(it.key_value()), it.value)).collect())
         }
         data => {
             match data {

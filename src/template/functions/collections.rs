@@ -42,7 +42,11 @@ pub const ALL: &[F] = &[
     }),
     F::new("reverse mustReverse", "a", "LIST: The items, last first.", |e, a| any(e, items(&a[0])?.iter().rev())),
     F::new("compact mustCompact", "a", "LIST: The items that are not empty.", |e, a| {
-        any(e, items(&a[0])?.iter().filter(|it| it.truth() != Some(false)))
+        let all = items(&a[0])?;
+        if all.iter().any(|it| it.truth().is_none()) {
+            return Ok(Value::unknown());
+        }
+        any(e, all.iter().filter(|it| it.truth() == Some(true)))
     }),
     F::new("uniq mustUniq", "a", "LIST: The items, each once.", |e, a| {
         let mut kept = Vec::new();
@@ -56,6 +60,9 @@ pub const ALL: &[F] = &[
     F::new("without mustWithout", "aa*", "LIST ITEM...: The list without these items.", |e, a| {
         let mut kept = Vec::new();
         for item in items(&a[0])? {
+            if item.truth().is_none() {
+                return Ok(Value::unknown());
+            }
             kept.extend((!holds(e, &a[1..], item)?).then_some(item));
         }
         any(e, kept.into_iter())
