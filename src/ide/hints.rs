@@ -89,8 +89,11 @@ impl<'a> Hints<'_, 'a> {
             self.add(Topic::Qos(class.class), node, qos::hint(pod, &class), qos::full(pod, &class));
             // In a chart's values, it stands on each block that decides the class, even an empty one that is left out.
             let containers = pod.containers.iter().filter(|_| self.view.is_from_chart);
-            let blocks =
-                containers.flat_map(|it| it.node.descendants()).filter(|it| !it.is_scalar()).flat_map(Node::origins);
+            let blocks = containers.flat_map(|it| {
+                let amounts = it.resources.node.descendants().filter(|it| it.is_scalar()).flat_map(Node::origins);
+                let printed = it.node.descendants().filter(|it| !it.is_scalar()).flat_map(Node::origins);
+                printed.chain(amounts.flat_map(Node::ancestors))
+            });
             let is_values = !self.view.scope.workspace.is_chart_template(self.view.file.path());
             for block in
                 blocks.filter(|it| is_values && it.name().to_lowercase().ends_with("resources") && !it.is_key())

@@ -118,9 +118,15 @@ impl<'a> View<'a> {
     fn own<'n>(&self, node: Node<'n>) -> Option<Node<'n>> {
         let is_here = |it: &Node| it.is_written() && it.tree().file() == self.file.path() && it.tree().is_editable();
         // A template may write the key, and print the block that the values have under a key of their own.
-        let of_block = || node.value().origins().find(|it| it.is_map() && it.tree().is_own_text()).map(Node::key);
-        let is_charts_key = node.is_key() && self.is_from_chart;
-        node.origins().find(is_here).or_else(|| is_charts_key.then(of_block)?.filter(is_here))
+        let of_block = || {
+            let block = node.value();
+            // A probe is often merged from several files, or copied from the values field by field.
+            let fields = block.entries().filter(|_| block.name().ends_with("Probe"));
+            let copied = fields.flat_map(|(key, it)| it.origins().filter(move |it| it.name() == key));
+            let maps = block.origins().chain(copied.filter_map(Node::parent));
+            maps.filter(|it| it.is_map() && it.tree().is_own_text()).map(Node::key).find(is_here)
+        };
+        node.origins().find(is_here).or_else(|| (node.is_key() && self.is_from_chart).then(of_block)?)
     }
 
     /// The place for a hint about `node`: after a scalar, or after the colon of a block's key.

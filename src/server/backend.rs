@@ -176,7 +176,7 @@ impl LanguageServer for Backend {
                 Ok(None)
             }
             super::charts::CHOOSE_VALUES => {
-                tokio::spawn(super::charts::choose(self.session.clone(), from_proto::argument(params.arguments)?));
+                super::charts::choose(self.session.clone(), from_proto::argument(params.arguments)?).await;
                 Ok(None)
             }
             requests::APPLY_EDIT => {

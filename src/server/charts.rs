@@ -10,6 +10,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use super::to_proto;
 use crate::ide::charts::values_name;
+use crate::model::UnitId;
 use crate::phrase::shorten;
 
 /// Takes a [`Choice`]. Without its `values`, it asks the user.
@@ -72,22 +73,26 @@ pub fn actions(
     choices.all.iter().filter(|it| **it != choices.shown).map(|it| action(values_name(it))).collect()
 }
 
+/// A choice that is given holds once this returns. The user is asked without holding the request up.
 pub async fn choose(session: Arc<Session>, Choice { uri, values }: Choice) {
     let Ok(Some(choices)) = session.answer_for_file(&uri, |it| it.analysis().values_choices()).await else { return };
-    let name = match values {
-        Some(name) => name,
-        None => {
-            let items = choices
-                .all
-                .iter()
-                .map(|it| MessageActionItem { title: values_name(it).to_owned(), properties: Default::default() });
-            let question =
-                session.client.show_message_request(MessageType::INFO, "Show this chart with:", Some(items.collect()));
-            let Ok(Some(answer)) = question.await else { return };
-            answer.title
-        }
-    };
-    if let Some(unit) = choices.all.into_iter().find(|it| values_name(it) == name) {
+    match values {
+        Some(name) => show_with(&session, choices.all, &name),
+        None => _ = tokio::spawn(ask(session, choices.all)),
+    }
+}
+
+async fn ask(session: Arc<Session>, units: Vec<UnitId>) {
+    let item = |it| MessageActionItem { title: values_name(it).to_owned(), properties: Default::default() };
+    let items = units.iter().map(item).collect();
+    let question = session.client.show_message_request(MessageType::INFO, "Show this chart with:", Some(items));
+    if let Ok(Some(answer)) = question.await {
+        show_with(&session, units, &answer.title);
+    }
+}
+
+fn show_with(session: &Session, units: Vec<UnitId>, name: &str) {
+    if let Some(unit) = units.into_iter().find(|it| values_name(it) == name) {
         session.reconfigure(|state| state.choose_values(unit));
     }
 }

@@ -15,6 +15,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import check_figures
+import helm_figures
 import server_figures
 from programs import Programs
 from table import HEADER
@@ -23,6 +24,7 @@ SECTIONS = {
     "peer": server_figures.peer,
     "workspace": server_figures.workspace,
     "overlays": server_figures.overlays,
+    "helm": helm_figures.helm,
     "check": check_figures.check,
     "scaling": check_figures.scaling,
     "endurance": server_figures.endurance,

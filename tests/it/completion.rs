@@ -18,7 +18,7 @@ fn each_editor_gets_snippets_names_and_field_hover() {
     for editor in Editor::ALL {
         let project = Project::new(&[]);
         let (mut client, uri) = (Client::start(editor, &project), uri(&project, "web.yaml"));
-        assert_eq!(client.capabilities["completionProvider"]["triggerCharacters"], json!([" ", "\"", "["]));
+        assert_eq!(client.capabilities["completionProvider"]["triggerCharacters"], json!([" ", "\"", "[", ".", "$"]));
         client.open(&uri, &format!("{POD}---\n{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: robot}}}}\n"));
 
         let block = item(&mut client, &uri, (5, 8), "resources (requests and limits)");

@@ -21,7 +21,11 @@ const LANGUAGES = ["yaml", "helm", "helm-template", "json"];
  * Kubernetes extension. `git` is left out: the old side of a diff would repeat each finding.
  */
 const SCHEMES = ["file", "untitled", "vscode-vfs", "k8smsx"];
-const SELECTOR = LANGUAGES.flatMap((language) => SCHEMES.map((scheme) => ({ language, scheme })));
+const SELECTOR = [
+  ...LANGUAGES.flatMap((language) => SCHEMES.map((scheme) => ({ language, scheme }))),
+  // Without a Helm extension, a chart's helpers are plain text.
+  { pattern: "**/templates/**/*.tpl", scheme: "file" },
+];
 
 const CRASH_LIMIT = 3;
 const CRASH_WINDOW_MS = 3 * 60_000;

@@ -97,9 +97,9 @@ fn literal_text_is_not_judged_under_a_key_that_it_never_renders_under() {
 
 #[test]
 fn a_key_that_stands_in_for_an_empty_one_is_no_slip() {
-    check_file(&container("modes: [a]", "args: [{{ if .Values.modes }}a{{ else }}{{ .Values.mode }}{{ end }}]"));
+    check_file(&container("modes: b", "args: [{{ if .Values.modes }}a{{ else }}{{ .Values.mode }}{{ end }}]"));
     check_file(&container(
-        "modes: [a]",
+        "modes: b",
         "args: [{{ if .Values.modes }}a{{ .Values.mode }}{{ end }}]\n#                                        ^^^^ helm-misspelt-value",
     ));
 }

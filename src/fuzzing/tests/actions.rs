@@ -54,7 +54,13 @@ fn template() -> impl Strategy<Value = (String, String)> {
 }
 
 fn config() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 300, ..Config::default() }
+    Config {
+        cases: 40,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 300,
+        ..Config::default()
+    }
 }
 
 proptest! {

@@ -8,6 +8,27 @@ import { Terminal } from "./terminal.js";
 const INIT = `vim.opt.runtimepath:append([[${path.join(ROOT, "editors/neovim")}]])\nvim.lsp.enable('podsight')\n`;
 /** What a Helm plug-in does. */
 const HELM = "vim.filetype.add({ pattern = { ['.*/templates/.*%.yaml'] = 'helm' } })";
+const CHART = {
+  "chart/podsight.toml": "",
+  "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+  "chart/values.yaml": "image:\n  repository: shop/web\n  tag: '1.4'\nresources: {}\n",
+  "chart/values-prod.yaml": "resources:\n  limits: {cpu: 1, memory: 1Gi}\n",
+  "chart/templates/_helpers.tpl": `{{/* The image with its tag. */}}
+{{- define "web.image" -}}
+{{ .Values.image.repositry }}:{{ .Values.image.tag }}
+{{- end }}
+`,
+  "chart/templates/pod.yaml": `apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  containers:
+  - name: web
+    image: {{ include "web.image" . | quote }}
+    resources: {{- toYaml .Values.resources | nindent 6 }}
+`,
+};
 
 for (const version of ["0.11", "0.12"]) {
   describe(`Neovim ${version}`, () => {
@@ -68,6 +89,32 @@ for (const version of ["0.11", "0.12"]) {
       await terminal.shows(FINDING);
       terminal.enter(":set filetype?");
       await terminal.shows("filetype=helm");
+    });
+
+    test("a chart: hover, completion, the choice of values, and from a template to its helper", async (context) => {
+      const terminal = open(context, CHART, "chart/templates/pod.yaml");
+      await terminal.shows("QoS: BestEffort · values-prod.yaml: Guaranteed", "Shown with the default values");
+      terminal.enter("/include");
+      terminal.type("K");
+      await terminal.shows("Renders to", "The image with its tag.");
+      terminal.type("gggra");
+      const choice = /(\d+): Show with values-prod/.exec(await terminal.shows("Show with values-prod.yaml"));
+      terminal.enter(choice?.[1] ?? "");
+      await terminal.shows("QoS: Guaranteed · values.yaml: BestEffort");
+
+      terminal.enter("/web.image");
+      terminal.press("C-]");
+      await terminal.shows('define "web.image"');
+      await until("a sign", () => terminal.screen(), (screen) => /^W +{{ .Values.image.repositry/m.test(screen));
+      terminal.enter("/repositry");
+      terminal.type("cwrepo");
+      terminal.press("C-x", "C-o");
+      await terminal.shows("{{ .Values.image.repository }}:");
+      terminal.press("Escape");
+      await until("no sign", () => terminal.screen(), (screen) => !/^W /m.test(screen));
+
+      terminal.enter(":hide edit chart/values.yaml");
+      await terminal.shows("QoS: ");
     });
   });
 }
