@@ -64,6 +64,7 @@ pub enum ProblemKind {
     DuplicateKey,
     InvalidEntry,
     OutsideFolder,
+    NoMergeKey,
     UnusedImage,
     OtherNamespace,
     UnlistedFile,

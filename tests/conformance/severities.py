@@ -48,6 +48,7 @@ NOT_JUDGED = {
     "kustomize-generator-namespace": "a kustomization never reaches the server",
     "kustomize-outside-folder": "a kustomization never reaches the server",
     "kustomize-unlisted-file": "a kustomization never reaches the server",
+    "patch-missing-merge-key": "a patch never reaches the server",
     "kustomize-unused-image": "a kustomization never reaches the server",
     "helm-template-syntax": "it is Helm that reads a chart",
     "helm-unknown-function": "it is Helm that reads a chart",

@@ -45,6 +45,7 @@ fn rule_for(kind: ProblemKind) -> &'static Rule {
         ProblemKind::DuplicateKey => &syntax::DUPLICATE_KEY,
         ProblemKind::InvalidEntry => &kustomization::INVALID_ENTRY,
         ProblemKind::OutsideFolder => &kustomization::OUTSIDE_FOLDER,
+        ProblemKind::NoMergeKey => &kustomization::MISSING_MERGE_KEY,
         ProblemKind::UnusedImage => &kustomization::UNUSED_IMAGE,
         ProblemKind::OtherNamespace => &kustomization::GENERATOR_NAMESPACE,
         ProblemKind::UnlistedFile => &kustomization::UNLISTED_FILE,

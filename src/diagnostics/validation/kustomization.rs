@@ -155,6 +155,34 @@ pub static GENERATOR_NAMESPACE: Rule = Rule {
     check: Check::Shared,
 };
 
+/// A Pod with a volume, and a patch that gives it the `volumes` that follow.
+macro_rules! with_volumes {
+    ($volumes:literal) => {
+        concat!(
+            "#- pod.yaml\napiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  \
+             containers: [{name: web, image: example.com/web}]\n  volumes: [{name: cache, emptyDir: {}}]\n\
+             #- kustomization.yaml\nresources: [pod.yaml]\npatches: [{path: cache.yaml}]\n\
+             #- cache.yaml\napiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  volumes: ",
+            $volumes
+        )
+    };
+}
+
+pub static MISSING_MERGE_KEY: Rule = Rule {
+    id: "patch-missing-merge-key",
+    severity: Severity::Warning,
+    enabled: true,
+    traits: &[],
+    summary: "A list item in a Kustomize patch that lacks the key by which its list is merged.",
+    why: "Kustomize drops the item in silence, and in most lists the base's items too. Containers, `env` and volumes \
+          are merged by `name`, `volumeMounts` by `mountPath`, and ports by their number.",
+    example: Example::file(
+        with_volumes!("[{emptyDir: {medium: Memory}}]"),
+        with_volumes!("[{name: cache, emptyDir: {medium: Memory}}]"),
+    ),
+    check: Check::Shared,
+};
+
 pub static UNLISTED_FILE: Rule = Rule {
     id: "kustomize-unlisted-file",
     severity: Severity::Info,

@@ -36,6 +36,7 @@ pub static ALL: &[&Rule] = &[
     &kustomization::OUTSIDE_FOLDER,
     &kustomization::UNUSED_IMAGE,
     &kustomization::GENERATOR_NAMESPACE,
+    &kustomization::MISSING_MERGE_KEY,
     &kustomization::UNLISTED_FILE,
     &immutable_field::RULE,
     &gitops::MISSING_PATH,

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Refusal;
 use super::list_keys::ListKeys;
+use super::{Fault, Refusal};
 use crate::yaml::{Draft, Kind, Style};
 
 const DIRECTIVE: &str = "$patch";
@@ -57,6 +57,8 @@ fn join(base: &mut Draft, patch: &Draft) {
 #[derive(Default)]
 pub struct Merge {
     pub failures: Vec<(Draft, Refusal)>,
+    /// The items of the patch that lack the key by which their list is merged.
+    pub keyless: Vec<(Draft, Fault)>,
 }
 
 impl Merge {
@@ -150,6 +152,13 @@ impl Merge {
         for item in patch.items() {
             if list_directive(&item).is_some() {
                 self.check_directive(&item);
+                continue;
+            }
+            if item.kind() == Kind::Map && !item.is_open() && keys.iter().all(|key| !item.get(key).is_set()) {
+                // Kustomize drops the item. A lone key that is missing also matches all the old items that the patch
+                // has not yet met, and they go with it.
+                let lost = if keys.len() == 1 { rest.iter_mut().filter_map(Option::take).count() } else { 0 };
+                self.keyless.push((item, Fault::NoMergeKey { key: keys[0].to_owned(), drops_others: lost > 0 }));
                 continue;
             }
             let is_same = |old: &Draft| keys.iter().all(|key| old.text_of(key) == item.text_of(key));

@@ -225,6 +225,7 @@ impl Evaluation<'_> {
         }
         if !resource.is_deleted {
             merge.failures.into_iter().for_each(|(value, refusal)| self.refuse(&value, refusal));
+            merge.keyless.into_iter().for_each(|(item, fault)| _ = self.report(item.origin(), fault));
         }
     }
 }

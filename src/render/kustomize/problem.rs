@@ -35,6 +35,11 @@ pub enum Fault {
     OutsideFolder,
     /// A patch with a `target` that selects nothing.
     SelectsNothing,
+    /// A list item in a patch that lacks the key by which the list is merged.
+    NoMergeKey {
+        key: String,
+        drops_others: bool,
+    },
     /// An entry of `images` with this name, which no container has.
     UnusedImage(String),
     /// A generated object, and an object that refers to it from another namespace.
@@ -53,7 +58,14 @@ pub struct Located {
 impl Fault {
     /// Whether every Kustomize gives up at it.
     pub fn stops_the_build(&self) -> bool {
-        !matches!(self, Self::OutsideFolder | Self::SelectsNothing | Self::UnusedImage(_) | Self::OtherNamespace { .. })
+        !matches!(
+            self,
+            Self::OutsideFolder
+                | Self::SelectsNothing
+                | Self::NoMergeKey { .. }
+                | Self::UnusedImage(_)
+                | Self::OtherNamespace { .. }
+        )
     }
 
     /// The kind of the object that the entry at fault is for.

@@ -98,6 +98,14 @@ fn worded(fault: &Fault) -> (ProblemKind, String) {
         Fault::SelectsNothing => {
             (ProblemKind::PatchMatchesNothing, "This target selects no object, so the patch does nothing.".to_owned())
         }
+        Fault::NoMergeKey { key, drops_others } => {
+            let others = if *drops_others { ", and items of the base's list with it" } else { "" };
+            let key = code(key);
+            (
+                ProblemKind::NoMergeKey,
+                format!("This list is merged by {key}, so Kustomize drops this item{others}. Add its {key}."),
+            )
+        }
         Fault::UnusedImage(name) => (
             ProblemKind::UnusedImage,
             format!(
