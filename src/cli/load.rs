@@ -217,11 +217,12 @@ fn plans(paths: &FxHashSet<Arc<Path>>, is_isolated: bool) -> Vec<Plan> {
     by_root.into_values().collect()
 }
 
-/// Gives each target a workspace of its own, with nothing else in it but the CRDs and the inputs that it names.
+/// Gives each target a workspace of its own, with nothing else in it but the CRDs and the inputs that it names. A patch
+/// means nothing alone, so it also keeps the kustomization that applies it.
 fn isolate(loaded: &mut Loaded, loader: &Loader) {
     // Targets with the same CRDs share them, compiled schemas included.
     let mut with_crds = BTreeMap::new();
-    loaded.workspaces.clear();
+    let shared = std::mem::take(&mut loaded.workspaces);
     for (at, target) in loaded.targets.iter_mut().enumerate() {
         let plan = Plan { crds: target.file.settings.definition_paths().cloned().collect(), ..Plan::default() };
         let start = with_crds.entry(plan.crds.clone()).or_insert_with(|| {
@@ -231,7 +232,17 @@ fn isolate(loaded: &mut Loaded, loader: &Loader) {
         });
         let (mut loader, mut workspace) = start.clone();
         workspace.insert(target.file.clone());
+        let around = &shared[target.workspace];
+        if around.is_patch(target.file.path())
+            && let Some(recipe) = around.recipe_in(around.nearest_unit(&target.file).folder())
+        {
+            workspace.insert(recipe.clone());
+        }
         loader.follow(plan, &mut workspace, &());
+        if around.is_patch(target.file.path()) {
+            // The loader has read it again, as an input of the kustomization.
+            workspace.insert(target.file.clone());
+        }
         target.workspace = at;
         loaded.workspaces.push(workspace);
     }

@@ -45,6 +45,11 @@ fn explain_lists_a_workload_once_for_each_scope() {
 }
 
 #[test]
+fn an_isolated_patch_is_still_a_patch() {
+    assert_eq!(project().run("check --isolated --format json").each("rule"), ["request-above-limit"]);
+}
+
+#[test]
 fn named_files_are_read_wherever_they_are_and_secrets_stay_hidden() {
     let project = project();
     project.write(".gitignore", "base\n");
