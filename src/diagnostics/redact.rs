@@ -100,7 +100,9 @@ fn leave_text_in_place(fix: &mut Fix, source: &str) {
 /// `message` with a mask for each quotation in backticks that repeats a piece of `secret`.
 fn masked(message: &str, secret: &str) -> String {
     let parts = message.split('`').enumerate();
-    let parts = parts.map(|(number, part)| if number % 2 == 1 && repeats(part, secret) { MASK } else { part });
+    // Messages name this field themselves, so a mask would only tell that the secret is like it.
+    let is_telling = |part: &str| part != "stringData" && repeats(part, secret);
+    let parts = parts.map(|(number, part)| if number % 2 == 1 && is_telling(part) { MASK } else { part });
     parts.collect::<Vec<_>>().join("`")
 }
 

@@ -5,10 +5,27 @@ use std::sync::Arc;
 use crate::diagnostics::{self, Finding, Severity};
 use crate::model::secrets::MASK;
 use crate::model::{File, Output, Workspace};
-use crate::yaml::{Extent, Kind, Node, Place, Printer, UNKNOWN};
+use crate::yaml::{Extent, Kind, Node, Place, Printer, Style, UNKNOWN};
 
 /// The keys of a Secret that hold nothing secret. Any other may, such as a misspelt `stringdata`.
 const PUBLIC: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+const METADATA: [&str; 15] = [
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "annotations",
+    "ownerReferences",
+    "finalizers",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+];
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,11 +112,29 @@ fn is_secret(node: Node) -> bool {
     let mut steps = std::iter::once(value).chain(value.ancestors());
     let Some(field) = steps.find(|step| step.parent().is_some_and(is_secret_object)) else { return false };
     if PUBLIC.contains(&field.name()) {
-        return !node.is_key() && value.name() == LAST_APPLIED;
+        // A value that is indented too far lands among the metadata.
+        let entry = std::iter::once(value).chain(value.ancestors()).find(|it| it.parent() == Some(field));
+        let is_stray = entry.is_some_and(|it| !METADATA.contains(&it.name()));
+        return if node.is_key() { is_stray && entry != Some(value) } else { is_stray || value.name() == LAST_APPLIED };
     }
     if !node.is_key() {
         return value.kind() != Kind::Null;
     }
     // Braces or a comma can make YAML read a value, or a piece of one, as a key.
-    value != field && (value.parent() != Some(field) || value.kind() == Kind::Null)
+    let is_in_stray_braces = field.style() == Style::Flow && !["data", "stringData"].contains(&field.name());
+    value != field
+        && (value.parent() != Some(field)
+            || is_in_stray_braces
+            || value.kind() == Kind::Null
+            || is_piece_of_value(node))
+}
+
+/// Whether a key of a Secret's data may be what a generator found before the first `=` of a mistyped value.
+fn is_piece_of_value(key: Node) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    // A line of base64 leaves nothing for the value, or the second `=` of its padding.
+    let is_line_of_base64 = !key.origin().is_key()
+        && ["", "PQ=="].contains(&key.value().text())
+        && key.text().bytes().any(|byte| byte.is_ascii_lowercase());
+    is_line_of_base64 || !key.text().bytes().all(is_allowed)
 }

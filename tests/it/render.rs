@@ -129,6 +129,15 @@ fn a_folder_stands_for_its_outermost_kustomizations_and_its_plain_files() {
 }
 
 #[test]
+fn a_mistyped_secret_is_not_printed_as_a_key() {
+    let generator = "secretGenerator: [{name: a, envs: [a.env], literals: ['https://u:hunter2@h/?ssl=true']}]";
+    let project =
+        Project::new(&[("kustomization.yaml", generator), ("a.env", "EMPTY=\nkey=-----\nMIhunter2\nhunter2A==\n")]);
+    let text = project.run("render").stdout;
+    assert!(text.contains("EMPTY: ") && text.contains("key: ") && !text.contains("hunter2"), "{text}");
+}
+
+#[test]
 fn secrets_are_masked_wherever_a_build_copies_them() {
     let kustomization = "\
 resources: [a.yaml, b.yaml]

@@ -1,7 +1,8 @@
-//! However a Secret's value is mistyped, no message, field, fix, excerpt, hover or offer repeats it.
+//! However a Secret's value is mistyped, no message, field, fix, excerpt, hover, offer or rendering repeats it.
 
 use crate::diagnostics::testing::workspace;
 use crate::diagnostics::{Checker, check};
+use crate::ide::render::{self, Secrets};
 use crate::ide::{Analysis, Prompt};
 use crate::model::Settings;
 use crate::text::{self, Edit, Span};
@@ -96,6 +97,10 @@ fn shown(project: &str) -> String {
         shown += &text::apply(&file.stream.text(), &masks);
         for it in check(&workspace, file).into_iter().map(|finding| finding.diagnostic) {
             shown += &format!("{:?}\n", (&it.message, &it.field, Vec::from_iter(it.related.iter().map(|it| &it.1))));
+        }
+        // `render` masks a patch by the object that it goes into.
+        if !workspace.is_patch(file.path()) {
+            shown.extend(render::file(&workspace, file, Secrets::Masked).documents);
         }
         let analysis = Analysis { workspace: &workspace, file, checker: &Checker::default() };
         for action in analysis.actions(Span::new(0, file.stream.len())).into_iter().chain(analysis.fix_all()) {
