@@ -85,6 +85,12 @@ impl Resource {
         Some(Self { group: text("group")?, plural: text("names.plural")?, kind: text("names.kind")?, is_namespaced })
     }
 
+    /// Whether it is a built-in one that came after that release.
+    pub fn is_newer_than(&self, version: Version) -> bool {
+        let own = BuiltInKind::all().filter(|it| it.group() == self.group && it.name() == self.kind);
+        own.map(|it| it.versions.since).min().is_some_and(|first| first > version)
+    }
+
     pub fn subresources(&self) -> impl Iterator<Item = &'static str> + use<> {
         let own = SUBRESOURCES.iter().find(|(plural, _)| *plural == self.plural).map_or("", |(_, names)| names);
         own.split_whitespace().chain(["status", "finalizers"])

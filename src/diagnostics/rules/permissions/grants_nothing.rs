@@ -58,7 +58,7 @@ fn fault<'a>(cx: &Context, group: Node<'a>, resource: Node<'a>, verbs: Node<'a>)
         && cx.object.kind() == "Role"
         && !is_custom
         && members().next().is_some()
-        && members().all(is_cluster_wide)
+        && members().filter(|it| !it.is_newer_than(cx.version)).all(is_cluster_wide)
     {
         let reason = format!(
             "Nothing in {} has a namespace, so it needs a ClusterRole and a ClusterRoleBinding.",

@@ -1,4 +1,6 @@
-use crate::diagnostics::testing::check_file;
+use crate::diagnostics::testing::{check_file, check_with};
+use crate::kube::Version;
+use crate::model::Settings;
 
 const ROLE: &str = "apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: web}\nrules:";
 
@@ -34,4 +36,14 @@ fn one_combination_that_may_grant_is_enough() {
 - {apiGroups: [apps], resources: ['*/scale', deployments/finalizers], verbs: [update]}
 "
     ));
+}
+
+#[test]
+fn a_wildcard_covers_only_what_the_chosen_version_has() {
+    let role = format!("{ROLE}\n- {{resources: ['*'], apiGroups: [scheduling.k8s.io], verbs: [get]}}\n");
+    check_file(&role);
+    check_with(
+        &format!("{role}#              ^^^ rbac-grants-nothing: has a namespace\n"),
+        Settings { kubernetes_version: Version::OLDEST, ..Settings::default() },
+    );
 }

@@ -103,3 +103,19 @@ fn ingresses_collide_unless_something_tells_them_apart() {
         &(ingress("a", "") + &ingress("b", "annotations: {traefik.ingress.kubernetes.io/router.entrypoints: lan}")),
     );
 }
+
+#[test]
+fn ingress_nginx_takes_the_pods_port_for_the_services() {
+    let severities = |class: &str, port: u16| {
+        let text = format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: web}}, spec: {{ports: [{{port: 80, targetPort: 8080}}]}}}}\n---\n\
+             {{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {{name: web}}, spec: {{ingressClassName: {class}, \
+             defaultBackend: {{service: {{name: web, port: {{number: {port}}}}}}}}}}}"
+        );
+        let found = crate::diagnostics::testing::findings_of(&text, &super::backend_unknown_port::RULE);
+        Vec::from_iter(found.iter().map(|it| it.diagnostic.severity))
+    };
+    assert_eq!(severities("nginx", 8080), [Severity::Info]);
+    assert_eq!(severities("nginx", 81), [Severity::Warning]);
+    assert_eq!(severities("alb", 8080), [Severity::Warning]);
+}

@@ -152,3 +152,13 @@ fn a_near_miss_of_a_custom_kind_is_unknown() {
         assert_eq!(ids(sibling), [""; 0], "{sibling}");
     }
 }
+
+#[test]
+fn the_server_takes_a_list_for_a_string_with_a_format() {
+    let severity = |schema: &str| {
+        let text = format!("{}---\n{POOL}spec: [10.0.0.0/8]\n", crd(schema));
+        findings_of(&text, &super::wrong_type::RULE)[0].diagnostic.severity
+    };
+    assert_eq!(severity("type: string, format: cidr"), crate::diagnostics::Severity::Warning);
+    assert_eq!(severity("type: string"), crate::diagnostics::Severity::Error);
+}

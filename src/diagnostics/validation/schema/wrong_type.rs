@@ -1,7 +1,7 @@
 use super::{capitalised, copy_of, slot, subject};
 use crate::diagnostics::fixes::command::needs_shell;
 use crate::diagnostics::prelude::*;
-use crate::schema::{Schema, Type};
+use crate::schema::{Constraint, Schema, Type};
 use crate::yaml::{Change, Kind, Style};
 
 pub static RULE: Rule = Rule {
@@ -88,6 +88,12 @@ pub fn report(cx: &mut Context, node: Node, schema: Schema) {
         () => message,
     };
     let diagnostic = cx.report(&RULE, node, capitalised(message));
+    // The server checks the type of a string with a `format` by that format alone, and lets any list pass.
+    let has_format =
+        || schema.custom().is_some_and(|it| it.constraints.iter().any(|it| matches!(it, Constraint::Format(_))));
+    if node.is_seq() && schema.ty() == Type::String && has_format() {
+        diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+    }
     let Some(alias) = node.origin().alias() else {
         let space = lacks_space.then(|| edit::space_after_colon(node)).flatten();
         diagnostic.offer(fix(node, schema)).fix("Add a space after the colon", space);
