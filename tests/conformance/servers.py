@@ -41,6 +41,8 @@ class Server:
     def start(self) -> Iterator[Judge]:
         gates = [*self.gates, *(PREREQUISITES[gate] for gate in self.gates if gate in PREREQUISITES)]
         flags = ["--feature-gates=" + ",".join(f"{gate}=true" for gate in gates)] if gates else []
+        # Pod Security fails for a Pod whose namespace does not exist. access/ has a server of its own for it.
+        flags.append("--disable-admission-plugins=PodSecurity")
         if "ClusterTrustBundle" in gates:
             flags.append("--runtime-config=certificates.k8s.io/v1beta1=true,certificates.k8s.io/v1alpha1=true")
         with running(*flags, programs=(need("etcd"), need(f"kube-apiserver@{self.version}"))) as connection:
