@@ -1,5 +1,7 @@
 //! Code actions: the fixes of findings, and edits that need no finding.
 
+use std::path::Path;
+
 use super::{Analysis, Edits, View};
 use crate::diagnostics::fixes::units::Reading;
 use crate::diagnostics::{Finding, Fix, Severity, apply_safe_fixes, fixes, ignore_edit};
@@ -32,11 +34,12 @@ impl Analysis<'_> {
             let fixes = finding.diagnostic.fixes.iter();
             actions.extend(fixes.filter_map(|fix| self.action(fix, Some(finding))));
         }
+        let patch = Some(&**self.file.path()).filter(|path| self.workspace.is_patch(path));
         let mut is_on_decimal_unit = false;
         self.each_view(range, |view| {
             let units = unit_fixes(view, range);
             is_on_decimal_unit |= !units.is_empty();
-            for action in units.iter().chain(&pod_fixes(view, range)).filter_map(|fix| self.action(fix, None)) {
+            for action in units.iter().chain(&pod_fixes(view, range, patch)).filter_map(|fix| self.action(fix, None)) {
                 if !actions.iter().any(|known| known.edits == action.edits) {
                     actions.push(action);
                 }
@@ -140,7 +143,8 @@ fn unit_fixes(view: &View, range: Span) -> Vec<Fix> {
     under_cursor.flat_map(|site| Reading::BOTH.into_iter().filter_map(|reading| reading.fix(site))).collect()
 }
 
-fn pod_fixes(view: &View, range: Span) -> Vec<Fix> {
+/// `patch` is the file that is asked about, if it is a patch.
+fn pod_fixes(view: &View, range: Span, patch: Option<&Path>) -> Vec<Fix> {
     let touches = |node: Node| touches(view, node, range);
     let mut found = Vec::new();
     for pod in view.pods.iter().filter(|pod| !pod.is_fragment() && touches(pod.spec)) {
@@ -157,7 +161,7 @@ fn pod_fixes(view: &View, range: Span) -> Vec<Fix> {
         }
         let is_on_key = view.span(pod.spec.key()).is_some_and(|key| Span::new(key.start, key.end + 1).overlaps(range));
         if is_on_key || touches(pod.spec.get("resources")) || pod.containers.iter().any(|it| touches(it.node)) {
-            found.extend(fixes::resources::make_guaranteed(pod));
+            found.extend(fixes::resources::make_guaranteed(pod, patch));
         }
     }
     found

@@ -226,11 +226,16 @@ spec:
     }
 
     #[test]
-    fn an_action_names_any_other_file_that_it_edits() {
+    fn an_action_edits_the_patch_or_names_the_other_file() {
+        let guaranteed = |fixture: &str| {
+            let actions = ask(fixture, |analysis, offset| analysis.actions(crate::text::Span::at(offset)));
+            actions.into_iter().find(|it| it.title.starts_with("Make the pod Guaranteed")).unwrap()
+        };
         let fixture = at("1000m").replace("1000m", "2");
-        let actions = ask(&fixture, |analysis, offset| analysis.actions(crate::text::Span::at(offset)));
-        let action = actions.iter().find(|it| it.title.starts_with("Make the pod Guaranteed")).unwrap();
-        assert!(action.title.ends_with(", by editing ../base/web.yaml"), "{}", action.title);
+        assert!(guaranteed(&fixture).edits.iter().all(|(path, _)| path.parent().unwrap().ends_with("prod")));
+        let with_sidecar = fixture.replacen("  containers:\n", "  containers:\n  - {name: log, image: log}\n", 1);
+        let title = guaranteed(&with_sidecar).title;
+        assert!(title.ends_with(", by editing ../base/web.yaml"), "{title}");
     }
 
     #[test]

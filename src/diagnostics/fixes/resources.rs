@@ -1,5 +1,7 @@
 //! Edits to `resources` blocks.
 
+use std::path::Path;
+
 use super::super::Fix;
 use super::super::slip::Slip;
 use crate::kube::{
@@ -63,8 +65,9 @@ pub fn limit_memory_to_request(container: &Container) -> Option<Fix> {
     )
 }
 
-/// Raises requests to their limits, so that nothing is throttled or killed sooner than its limit says now.
-pub fn make_guaranteed(pod: &Pod) -> Option<Fix> {
+/// Raises requests to their limits, so that nothing is throttled or killed sooner than its limit says now. The values go
+/// into `patch` for each container that it has, which leaves the base as it is for other overlays.
+pub fn make_guaranteed(pod: &Pod, patch: Option<&Path>) -> Option<Fix> {
     let qos = pod.qos().filter(|qos| qos.class != QosClass::Guaranteed)?;
     let (mut changes, mut invented) = (Vec::new(), false);
     for gaps in qos.gaps.chunk_by(|a, b| std::ptr::eq(a.resources, b.resources)) {
@@ -81,7 +84,9 @@ pub fn make_guaranteed(pod: &Pod) -> Option<Fix> {
             let unsettled = Side::BOTH.into_iter().filter(|side| !is_settled(*side));
             values.extend(unsettled.map(|side| (side, gap.resource, text.clone())));
         }
-        changes.extend(set(gaps[0].container.map_or(pod.spec, |container| container.node), &values)?);
+        let owner = gaps[0].container.map_or(pod.spec, |container| container.node);
+        let in_patch = owner.origins().find(|it| it.is_map() && Some(&**it.tree().file()) == patch);
+        changes.extend(set(in_patch.unwrap_or(owner), &values)?);
     }
     let note = if invented { "100m and 128Mi where nothing is set" } else { "requests equal to limits" };
     Fix::new(format!("Make the pod Guaranteed ({note})"), changes)
