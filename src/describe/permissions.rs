@@ -22,7 +22,7 @@ fn grant(binding: &Scope) -> String {
         None => "In its namespace".to_owned(),
     };
     let rules = match (binding.bound_role().known(), role.as_str()) {
-        (Some(role), _) => role.role_rules().into_iter().map(rule).collect(),
+        (Some(role), _) => role.role_rules().into_iter().filter(is_complete).map(rule).collect(),
         (None, "ClusterRole/cluster-admin") => vec!["everything".to_owned()],
         (None, "ClusterRole/admin") => vec!["read and change most objects, Secrets and roles included".to_owned()],
         (None, "ClusterRole/edit") => vec!["read and change most objects, Secrets included".to_owned()],
@@ -31,6 +31,11 @@ fn grant(binding: &Scope) -> String {
     };
     let rules = if rules.is_empty() { vec!["nothing that is in view".to_owned()] } else { rules };
     format!("**{place}**, through {} and {}:\n{}", code(&binding.object.label()), code(&role), markdown::bullets(rules))
+}
+
+fn is_complete(rule: &Node) -> bool {
+    let has = |key: &str| !rule.get(key).is_empty();
+    has("verbs") && (has("resources") || has("nonResourceURLs"))
 }
 
 fn rule(rule: Node) -> String {

@@ -17,6 +17,9 @@ pub struct Hover {
     pub markdown: String,
 }
 
+/// Lies between two sections.
+const RULE: &str = "\n\n---\n\n";
+
 /// Takes the key or value under the cursor.
 type Provider = for<'a> fn(&View<'a>, Node<'a>) -> Option<String>;
 
@@ -45,7 +48,19 @@ impl Analysis<'_> {
         let is_said = findings.iter().any(|it| it.diagnostic.rule.states_amount());
         let rest = markdown.split_once("\n\n").filter(|_| is_said).map_or(&*markdown, |(_amount, rest)| rest);
         let taken: usize = findings.iter().map(|it| markdown::height(&it.diagnostic.message) + 1).sum();
-        let lead = markdown::lead(rest, lines.saturating_sub(taken));
+        let lines = lines.saturating_sub(taken);
+        // A pod's `spec` has several answers, and each gets its headline before any gets its details.
+        let document = self.file.stream.document_at(offset);
+        let is_spec =
+            document.tree.node_at(offset - document.offset).is_some_and(|it| it.is_key() && it.text() == "spec");
+        if let Some((first, others)) = rest.split_once(RULE).filter(|(_, others)| is_spec && others.starts_with("**")) {
+            let headlines = Vec::from_iter(others.split("\n\n").filter(|it| it.starts_with("**"))).join("\n\n");
+            let headlines = markdown::lead(&headlines, lines.saturating_sub(3));
+            let taken: usize = headlines.split("\n\n").map(|it| markdown::height(it) + 1).sum();
+            let lead = markdown::lead(first, lines.saturating_sub(taken));
+            return Some((Hover { span, markdown: format!("{lead}\n\n{headlines}") }, true));
+        }
+        let lead = markdown::lead(rest, lines);
         Some((Hover { span, markdown: lead.to_owned() }, lead.len() < rest.len()))
     }
 
@@ -103,6 +118,6 @@ impl Analysis<'_> {
             sections.extend(field::hover(self, written, offset));
         }
         let span = written.span().shifted(document.offset);
-        (!sections.is_empty()).then(|| Hover { span, markdown: sections.join("\n\n---\n\n") })
+        (!sections.is_empty()).then(|| Hover { span, markdown: sections.join(RULE) })
     }
 }

@@ -151,7 +151,7 @@ fn a_service_account_says_what_it_can_do() {
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: w$0eb, namespace: shop}}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: reader},
- rules: [{apiGroups: [apps], resources: [deployments], verbs: [get, list]}]}
+ rules: [{apiGroups: [batch], verbs: []}, {apiGroups: [apps], resources: [deployments], verbs: [get, list]}]}
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: audit, namespace: bank},
  roleRef: {kind: ClusterRole, name: reader}, subjects: [{kind: Group, name: 'system:serviceaccounts:shop'}]}
@@ -162,4 +162,18 @@ fn a_service_account_says_what_it_can_do() {
             "**In namespace `bank`**, through `RoleBinding/audit` and `ClusterRole/reader`:\n- `get` and `list` on `deployments` in `apps`",
         ],
     );
+}
+
+#[test]
+fn a_small_box_gets_each_answer_about_a_pod() {
+    let fixture = "
+{apiVersion: v1, kind: Pod, metadata: {name: a}, sp$0ec: {containers: [{name: a, image: 'a:1'}]}}
+---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny}, spec: {podSelector: {}}}
+";
+    let (hover, is_cut) =
+        crate::ide::testing::ask(fixture, |analysis, offset| analysis.brief_hover(offset, 10)).unwrap();
+    let headlines = "**Pod Security: baseline.**\n\n**Who may reach it:** nothing, by `deny`.\n\n**What it may reach:** no policy limits its egress.";
+    let text = hover.markdown;
+    assert!(is_cut && text.starts_with("**QoS: BestEffort**") && text.ends_with(headlines), "{text}");
 }
