@@ -191,3 +191,17 @@ fn a_user_in_another_build_follows_unless_it_could_mean_another() {
     check(&project, "db", "registry", &["name: d"]);
     check_refusal(&format!("{project}#- c/db.yaml\n{secret}\n"), "name: d", "registry", "../b/robot.yaml:1 names `db`");
 }
+
+#[test]
+fn a_monitor_does_not_hold_its_service_to_a_name() {
+    let project = "\
+#- a.yaml
+{apiVersion: v1, kind: Service, metadata: {name: @front}, spec: {ports: [{name: www, port: 80}]}}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: front}
+spec: {selector: {matchLabels: {tier: front}}, endpoints: [{port: www}]}
+";
+    check(project, "front", "shop", &["name: fro"]);
+}

@@ -10,7 +10,7 @@ use super::Rename;
 use crate::diagnostics::{Checker, Finding, Severity};
 use crate::ide::Edits;
 use crate::ide::uses::Units;
-use crate::kube::{Object, reference};
+use crate::kube::{NameKind, Object, Referent, reference};
 use crate::model::{Scope, Unit, Workspace};
 use crate::phrase::code;
 use crate::text::{self, Edit};
@@ -121,12 +121,23 @@ impl<'r, 'a> Trial<'r, 'a> {
             };
             faults.extend(differences.iter().map(|node| fault(*node, "differ")));
             if differences.is_empty() && before.tree().sources().any(|it| it.source().contains(self.rename.uses.name)) {
-                let now: FxHashSet<NodeId> = resolved(&self.after, new, after).iter().map(|it| it.id()).collect();
-                let then = resolved(self.rename.analysis.workspace, old, before);
+                let now: FxHashSet<NodeId> = self.resolved(&self.after, new, after).iter().map(|it| it.id()).collect();
+                let then = self.resolved(self.rename.analysis.workspace, old, before);
                 faults
                     .extend(then.into_iter().filter(|it| !now.contains(&it.id())).map(|it| fault(it, "lead nowhere")));
             }
         }
+    }
+
+    /// The references of an object that lead somewhere.
+    fn resolved<'w>(&self, workspace: &'w Workspace, unit: &'w Unit, object: &'w Object) -> Vec<Node<'w>> {
+        let scope = Scope::new(workspace, unit, object);
+        let mut references = reference::with_those_by_shape(object, &scope.pods());
+        // A monitor finds its Service by labels. That a namesake was meant is only a guess, which may be lost.
+        if matches!(self.rename.uses.kind, NameKind::Object(_)) {
+            references.retain(|it| !matches!(it.referent, Referent::MonitoredPort(_)));
+        }
+        references.into_iter().filter(|it| !scope.targets(it).is_empty()).map(|it| it.node).collect()
     }
 
     /// Adds the nodes of `old` that are not in `new` as they should be.
@@ -202,11 +213,4 @@ fn units_of<'w>(workspace: &'w Workspace, paths: &BTreeSet<&Path>) -> Units<'w> 
     let mut units = Units::default();
     paths.iter().filter_map(|path| workspace.file(path)).for_each(|file| units.add_those_of(workspace, file));
     units
-}
-
-/// The references of an object that lead somewhere.
-fn resolved<'w>(workspace: &'w Workspace, unit: &'w Unit, object: &'w Object) -> Vec<Node<'w>> {
-    let scope = Scope::new(workspace, unit, object);
-    let references = reference::with_those_by_shape(object, &scope.pods()).into_iter();
-    references.filter(|it| !scope.targets(it).is_empty()).map(|it| it.node).collect()
 }
