@@ -102,6 +102,8 @@ public class Lsp4jClient implements LanguageClient {
     static ClientCapabilities capabilities() {
         var document = new TextDocumentClientCapabilities();
         document.setHover(new HoverCapabilities(List.of(MarkupKind.MARKDOWN), false));
+        var kinds = new CodeActionKindCapabilities(List.of(CodeActionKind.QuickFix, CodeActionKind.Refactor));
+        document.setCodeAction(new CodeActionCapabilities(new CodeActionLiteralSupportCapabilities(kinds), false));
         document.setCodeLens(new CodeLensCapabilities());
         document.setInlayHint(new InlayHintCapabilities());
         document.setDocumentSymbol(new DocumentSymbolCapabilities());

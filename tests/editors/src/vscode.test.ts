@@ -182,7 +182,7 @@ describe("VS Code, from the .vsix", () => {
     await code.pick("prod", "prod");
     await code.shows(LINES, "namespace: live");
     await code.picture("deploys");
-    await code.page.locator(LINES, { hasText: /namespace:.live/ }).click();
+    await code.page.locator(LINES, { hasText: /namespace:.live/ }).first().click();
     await code.page.keyboard.press("Enter");
     await code.shows(".editor-group-container.active .tab.active", "kustomization.yaml");
     await code.page.keyboard.type("a");

@@ -16,6 +16,7 @@ const QUIET = {
   "files.autoSave": "off",
   "git.enabled": false,
   "json.schemaDownload.enable": false,
+  "remote.autoForwardPorts": false,
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
@@ -88,7 +89,8 @@ export class Workbench {
   async open(name: string): Promise<void> {
     await this.page.keyboard.press("Control+P");
     await this.pick(name, name);
-    await this.shows(".tab.active", name);
+    // The tab is drawn before its editor takes the keys.
+    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
 
   /** Types in the open quick pick, and takes the row that has `label`. */
