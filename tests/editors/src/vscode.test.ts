@@ -186,7 +186,7 @@ describe("VS Code, from the .vsix", () => {
     await code.page.keyboard.press("Enter");
     await code.shows(".editor-group-container.active .tab.active", "kustomization.yaml");
     await code.page.keyboard.type("a");
-    await until("both sides to change", () => code.text(LINES), (seen) => seen.split("namespace: alive").length === 3);
+    await until("both sides to change", () => code.text(LINES), (seen) => seen.split("namespace: alive").length === 4);
     await code.command("File: Revert File");
     await code.command("View: Close Editors in Other Groups");
   });
