@@ -56,6 +56,9 @@ pub fn read(
         file.map(Some).ok_or_else(|| Failure::new(path, "skipped because of a bug in podsight"))
     };
     let outcome = match is_whole.then(|| vfs::text(&bytes)) {
+        Some(Ok(text)) if interest == Interest::ChartPart && !is_candidate(path) && !shows_yaml(&text) => {
+            parse(&|| Stream::unparsed(path.clone(), &text))
+        }
         Some(Ok(text)) if is_of_interest(path, &text, interest) => parse(&|| Stream::parse(path.clone(), &text)),
         Some(Ok(_)) => Ok(None),
         _ if is_data() || !(interest == Interest::Anything || is_candidate(path)) => Ok(None),
@@ -63,6 +66,12 @@ pub fn read(
         None => parse(&|| Stream::too_large(path.clone())),
     };
     (revision, outcome)
+}
+
+/// Whether a chart's notes or helpers hold an object or an ignore comment. The rest is seldom YAML, and mending it line
+/// by line would take longer than rendering the chart.
+fn shows_yaml(text: &str) -> bool {
+    ["apiVersion:", "kind:", "metadata:", "stringData:", "podsight:"].iter().any(|it| text.contains(it))
 }
 
 fn is_of_interest(path: &Path, text: &str, interest: Interest) -> bool {

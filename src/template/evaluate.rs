@@ -14,7 +14,7 @@ use crate::phrase::{self, code};
 use crate::text::{Span, lines};
 
 /// What Go prints for a null. Helm removes it from the output, but not from what `include` gives.
-const NO_VALUE: &str = "<no value>";
+pub const NO_VALUE: &str = "<no value>";
 const MAX_FAULTS: usize = 200;
 /// Only what is used of it is ever backed by memory.
 const STACK_BYTES: usize = 256 << 20;

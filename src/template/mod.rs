@@ -20,7 +20,7 @@ mod writer;
 
 pub use convert::is_bare_action;
 pub use encode::yaml::to_yaml;
-pub use evaluate::{Engine, Routes, Watch, evaluate, with_deep_stack};
+pub use evaluate::{Engine, NO_VALUE, Routes, Watch, evaluate, with_deep_stack};
 pub use fault::{Fault, FaultKind, Mend};
 pub use functions::{Function, Shape, all_functions, files, function};
 pub use origin::{Doubt, Form, Mark, Origin, Site, Source};

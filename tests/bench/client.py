@@ -95,6 +95,11 @@ class Client:
         answer = self.wait(lambda message: message.get("id") == self.last_id and "method" not in message)
         return self.received_at - sent_at, answer["result"]
 
+    def processor_ticks(self) -> int:
+        """The processor time that it has used, in hundredths of a second."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return int(fields[11]) + int(fields[12])
+
     def memory(self, figure: str) -> int:
         """In bytes: VmRSS is what is resident now, and VmHWM its peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()

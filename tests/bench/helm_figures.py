@@ -33,12 +33,22 @@ def first_diagnostics(programs: Programs, root: Path, path: Path) -> float:
         return Buffer(client, path).first_diagnostics
 
 
+def wait_until_idle(buffer: Buffer) -> None:
+    """Until the server has checked the closed files. Asking it something takes their diagnostics off its hands."""
+    client, before = buffer.client, -1_000
+    while (ticks := client.processor_ticks()) > before + 3:
+        before = ticks
+        for _ in range(10):
+            time.sleep(0.1)
+            client.request("textDocument/documentLink", {"textDocument": {"uri": buffer.uri}})
+
+
 def helm(programs: Programs, scratch: Path) -> Iterator[Row]:
     """A chart the size of Bitnami's redis against `helm template` of Helm 3.19, and a repository of 100 such charts.
 
-    The chart has 20 objects, 5,700 lines of templates with its library, and 2,300 of values. A keystroke brings an
-    error or takes it away. Medians of 15 rounds, or of 5 for opening. Memory is the peak resident size, two seconds
-    after the server has indexed the repository.
+    The chart has 20 objects, 5,500 lines of templates with its library, and 2,300 of values. A keystroke brings an
+    error or takes it away. Medians of 15 rounds, or of 5 for opening. Memory is the peak resident size, once the
+    server has checked every chart.
     """
     chart = charts.write(scratch / "chart" / "store")
     report = json.loads(run([programs.podsight, "check", "--format", "json"], chart, ALL_CORES)[1])
@@ -62,8 +72,8 @@ def helm(programs: Programs, scratch: Path) -> Iterator[Row]:
     among, alone = medians(steps, 5)
     yield at_most(f"First diagnostics among {CHARTS} charts", f"{ms(among)}, alone {ms(alone)}", among / alone, 2)
     with connect(programs.server, root) as client:
-        Buffer(client, path)
+        buffer = Buffer(client, path)
         client.wait_until_indexed()
-        time.sleep(2)
+        wait_until_idle(buffer)
         peak = client.memory("VmHWM")
     yield Row(f"Peak memory, {CHARTS} charts", "", mb(peak), "under 300 MB", peak < 300e6)

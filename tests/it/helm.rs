@@ -79,6 +79,38 @@ fn a_fix_edits_the_value_whatever_the_line_ends() {
 }
 
 #[test]
+fn text_in_a_helper_is_blamed_fixed_and_ignored_there() {
+    let project = project();
+    project.write(
+        "web/templates/pod.yaml",
+        POD.replace("resources: {{- toYaml .Values.resources | nindent 6", "{{- include \"more\" . | nindent 4"),
+    );
+    let helper = |lines: &str| format!("{{{{ define \"more\" -}}}}\n{lines}\n{{{{- end }}}}\n");
+    project.write("web/templates/_more.tpl", helper("imagePullPolicy: always\nresources: {limits: {memory: 512m}}"));
+    assert_eq!(
+        crate::gitops::findings(&project, "check web"),
+        ["web/templates/_more.tpl:2 invalid-value", "web/templates/_more.tpl:3 fractional-bytes"]
+    );
+    project.run("check --fix web");
+    assert_eq!(
+        project.read("web/templates/_more.tpl"),
+        helper("imagePullPolicy: always\nresources: {limits: {memory: 512Mi}}")
+    );
+    project.write("web/templates/_more.tpl", helper("imagePullPolicy: always # podsight: ignore[invalid-value]"));
+    assert_eq!(project.run("check web").status, 0);
+}
+
+#[test]
+fn a_branch_that_the_flags_leave_out_has_no_error() {
+    let project = project();
+    project.write("web/templates/pod.yaml", POD.replace("args:", "arsg:"));
+    let severities = |flags: &str| project.run(&format!("check --format json web {flags}")).each("severity");
+    assert_eq!(severities(""), ["error"]);
+    assert_eq!(severities("--set tag=1"), ["warning"]);
+    assert_eq!(severities("--set tag=1,debug=true"), ["error"]);
+}
+
+#[test]
 fn an_archive_is_read_though_git_ignores_it_and_within_limits() {
     let project = project();
     project.write(".gitignore", "charts/\n");
@@ -145,7 +177,7 @@ fn open_files_follow_each_other_and_the_chosen_values() {
     assert_eq!(problems(&faded["params"]), [""; 0]);
     let actions = client.actions(&template, range((0, 0), (0, 0)), json!({}));
     let choice = actions.iter().find(|it| it["title"] == "Show with values-prod.yaml").unwrap();
-    client.ask("workspace/executeCommand", choice["command"].clone());
+    client.request("workspace/executeCommand", choice["command"].clone());
     client.wait(|it| is_for_template(it, 0));
     assert_has(&client.hover(&template, 8, 9).to_string(), "It is true.");
 

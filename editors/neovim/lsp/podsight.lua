@@ -31,13 +31,42 @@ local function refresh_lenses(_, _, context)
   return vim.NIL
 end
 
+-- Neovim keeps the old hints if it redraws while it waits for the new ones, so it is made to refresh once more when
+-- those are in. It also passes over the buffers that are in no window.
+local function refresh_hints(_, _, context)
+  local client, hints = vim.lsp.get_client_by_id(context.client_id), vim.lsp.inlay_hint
+  local function refresh()
+    vim.lsp.handlers['workspace/inlayHint/refresh'](nil, nil, context)
+  end
+  local function once_answered()
+    if not client or client:is_stopped() then
+      return
+    end
+    for _, request in pairs(client.requests) do
+      if request.method == 'textDocument/inlayHint' and request.type == 'pending' then
+        return vim.defer_fn(once_answered, 20)
+      end
+    end
+    refresh()
+  end
+  for bufnr in pairs(client and client.attached_buffers or {}) do
+    if vim.fn.bufwinid(bufnr) == -1 and hints.is_enabled({ bufnr = bufnr }) then
+      hints.enable(false, { bufnr = bufnr })
+      hints.enable(true, { bufnr = bufnr })
+    end
+  end
+  refresh()
+  once_answered()
+  return vim.NIL
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { 'podsight', 'lsp' },
   filetypes = { 'yaml', 'helm', 'json' },
   root_markers = { 'podsight.toml', '.git' },
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
-  handlers = { ['workspace/codeLens/refresh'] = refresh_lenses },
+  handlers = { ['workspace/codeLens/refresh'] = refresh_lenses, ['workspace/inlayHint/refresh'] = refresh_hints },
   on_attach = function(_, bufnr)
     vim.lsp.inlay_hint.enable(true, { bufnr = bufnr })
     show_lenses(bufnr)

@@ -53,6 +53,16 @@ fn renders_as_written(file: &File, offset: u32) -> bool {
     !is_parted && template.definitions.iter().all(|it| has(it.extent, offset) == has(it.extent, kind))
 }
 
+/// Where flags give a chart's only values, nothing refuses the text that those leave out.
+pub fn soften_unrendered(found: &mut Arc<Diagnostic>, file: &File) {
+    let is_fixed = file.settings.rules.contains_key(found.rule.id) || found.rule.id == syntax::LIMIT_EXCEEDED.id;
+    if found.severity == Severity::Error && file.settings.release.has_values() && !is_fixed {
+        let found = Arc::make_mut(found);
+        found.severity = Severity::Warning;
+        found.message += " (Not rendered with these values.)";
+    }
+}
+
 /// Adds what the text of a template or of values shows by itself, where rendering has found nothing.
 pub fn add_literal(found: &mut Vec<Arc<Diagnostic>>, mut literal: Vec<Arc<Diagnostic>>, is_template: bool) {
     let says_the_same = |own: &Diagnostic, other: &Diagnostic| {

@@ -9,7 +9,7 @@ use crate::ide::{Analysis, Hover};
 use crate::phrase::{self, code};
 use crate::render::helm::Outline;
 use crate::template::syntax::{Action, Keyword, Node, Term, each_node};
-use crate::template::{Template, Value};
+use crate::template::{NO_VALUE, Template, Value};
 use crate::text::Span;
 
 const MOST_RESULTS: usize = 3;
@@ -79,7 +79,7 @@ impl Analysis<'_> {
             (Some(Keyword::If), Some(holds)) => format!("It is {holds}."),
             (Some(_), Some(false)) => "It is empty, so the branch is left out.".to_owned(),
             (None, _) if action.pipeline.variables.is_empty() => {
-                wording::after("Renders to", &secrets.show(value, place))
+                wording::after("Renders to", &secrets.show(value, place).replace(NO_VALUE, ""))
             }
             _ => wording::after("Its value is", &secrets.show(value, place)),
         };

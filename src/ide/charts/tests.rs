@@ -145,6 +145,7 @@ fn places(fixture: &str, find: fn(&crate::ide::Analysis, u32) -> Vec<crate::yaml
 fn an_action_says_what_it_renders_to() {
     check_hover(&web("\"web.image\" (", "\"web.i$0mage\" ("), &["Renders to `web:1.4`", "The image with its tag."]);
     check_hover(&web(".image.repository", ".image.repo$0sitory"), &["Renders to `web`", "Where the image is kept."]);
+    check_hover(&web("include", "inc$0lude").replace(".image.tag", ".image.absent"), &["Renders to `web:`"]);
     check_hover(&web("if .Values", "i$0f .Values"), &["It is false.", "With the default values."]);
     check_hover(&web("toYaml", "toY$0aml"), &["does not run with the default values", "`toYaml VALUE`"]);
     let sized = web("toYaml", "toY$0aml").replace("resources: {}", "resources: {limits: {memory: 1Gi}}");

@@ -94,7 +94,7 @@ for (const version of ["0.11", "0.12"]) {
     test("a chart: hover, completion, the choice of values, and from a template to its helper", async (context) => {
       const terminal = open(context, CHART, "chart/templates/pod.yaml");
       await terminal.shows("QoS: BestEffort · values-prod.yaml: Guaranteed", "Shown with the default values");
-      terminal.enter("/include");
+      terminal.enter("/web.image");
       terminal.type("K");
       await terminal.shows("Renders to", "The image with its tag.");
       terminal.type("gggra");
@@ -113,8 +113,8 @@ for (const version of ["0.11", "0.12"]) {
       terminal.press("Escape");
       await until("no sign", () => terminal.screen(), (screen) => !/^W /m.test(screen));
 
-      terminal.enter(":hide edit chart/values.yaml");
-      await terminal.shows("QoS: ");
+      terminal.enter(":hide edit chart/values-prod.yaml");
+      await terminal.shows("resources: QoS: Guaranteed");
     });
   });
 }
