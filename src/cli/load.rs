@@ -95,6 +95,12 @@ pub fn load(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Result<Loaded, F
     load_as(inputs, rules, |paths| plans(paths, inputs.isolated))
 }
 
+/// [`load`], for printing objects without checking them.
+pub fn load_to_print(inputs: &Inputs) -> Result<Loaded, Fatal> {
+    let skimming = |plan| Plan { skims_templates: true, ..plan };
+    load_as(inputs, BTreeMap::new(), |paths| plans(paths, inputs.isolated).into_iter().map(skimming).collect())
+}
+
 /// Takes `folder` for the root of a workspace, whatever lies around it.
 pub fn load_folder(inputs: &Inputs, folder: &Path) -> Result<Loaded, Fatal> {
     if Disk.entry(folder) != Entry::Folder {

@@ -17,7 +17,7 @@ use crate::vfs::{Disk, Failure};
 use crate::yaml::{Place, UNKNOWN};
 
 pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
-    let mut loaded = load::load(&args.inputs, Default::default())?;
+    let mut loaded = load::load_to_print(&args.inputs)?;
     let secrets = if args.show_secrets { Secrets::Shown } else { Secrets::Masked };
     let (mut chosen, mut failures) = (Vec::<&Target>::new(), Vec::new());
     let mut seen = FxHashSet::default();

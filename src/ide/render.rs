@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use crate::diagnostics::{self, Finding, Severity};
 use crate::model::secrets::MASK;
 use crate::model::{File, Output, Workspace};
@@ -68,9 +70,16 @@ fn print(workspace: &Workspace, file: &Arc<File>, output: &Output, secrets: Secr
     if rendering.has_failed() {
         return rendering;
     }
+    // Looking above each node is slow in a large CRD, and few documents hold a Secret.
+    let mut seen = FxHashSet::default();
+    let trees = output.objects.iter().map(|it| &it.0).filter(|it| seen.insert(it.id()));
+    let with_secrets = FxHashSet::from_iter(trees.filter(|it| it.nodes().any(is_secret_object)).map(|it| it.id()));
     let substitute = |node: Node| {
-        let origin = node.origin();
-        let is_copied = || !node.is_key() && output.secret_origins.contains(&(origin.tree().id(), origin.id()));
+        let is_secret = |node: Node| {
+            holds_manifest_of_secret(node) || (with_secrets.contains(&node.tree().id()) && is_secret(node))
+        };
+        let is_copied =
+            || !node.is_key() && output.secret_origins.contains(&(node.origin().tree().id(), node.origin().id()));
         (secrets == Secrets::Masked && (is_secret(node) || is_copied())).then_some(MASK)
     };
     let printer = Printer { sorts_keys: output.sorts_keys, substitute: Some(&substitute) };
@@ -95,20 +104,23 @@ fn document(printer: Printer, root: Node, extent: Extent) -> String {
     format!("# {UNKNOWN}: something that podsight cannot follow may change this object.\n{text}")
 }
 
+/// Whether a string holds a Secret's whole manifest.
+fn holds_manifest_of_secret(node: Node) -> bool {
+    let spells_secret = |line: &str| line.trim_start_matches([' ', '-']).trim_end() == "kind: Secret";
+    ["data:", "stringData:"].iter().any(|it| node.text().contains(it)) && node.text().lines().any(spells_secret)
+}
+
+fn is_secret_object(map: Node) -> bool {
+    let has_secret_kind = || ["Secret", "Secrets"].iter().any(|it| map.get("kind").text().eq_ignore_ascii_case(it));
+    // A reference to a Secret has its kind too, but no `metadata`.
+    map.is_map()
+        && (map.get("stringData").is_written()
+            || (has_secret_kind() && ["metadata", "data"].iter().any(|it| map.get(it).is_written())))
+}
+
 /// Whether a scalar or a key is a Secret's value or may be a piece of one. The Secret may lie inside another object.
 fn is_secret(node: Node) -> bool {
-    // A string may hold a Secret's whole manifest.
-    let spells_secret = |line: &str| line.trim_start_matches([' ', '-']).trim_end() == "kind: Secret";
-    if node.text().lines().any(spells_secret) && ["data:", "stringData:"].iter().any(|it| node.text().contains(it)) {
-        return true;
-    }
     let value = node.value();
-    let is_secret_object = |map: Node| {
-        let has_secret_kind = ["Secret", "Secrets"].iter().any(|it| map.get("kind").text().eq_ignore_ascii_case(it));
-        // A reference to a Secret has its kind too, but no `metadata`.
-        map.get("stringData").is_written()
-            || (has_secret_kind && ["metadata", "data"].iter().any(|it| map.get(it).is_written()))
-    };
     let mut steps = std::iter::once(value).chain(value.ancestors());
     let Some(field) = steps.find(|step| step.parent().is_some_and(is_secret_object)) else { return false };
     if PUBLIC.contains(&field.name()) {

@@ -126,7 +126,8 @@ fn is_secret(map: Node) -> bool {
         || (map.get("data").is_written() && map.get("metadata").is_written() && is_unclaimed())
 }
 
-fn spells_secret(text: &str) -> bool {
+/// Whether a line of `text` gives something a kind with `Secret` in it.
+pub fn spells_secret(text: &str) -> bool {
     text.lines().any(|line| line.split_once("kind").is_some_and(|(_, rest)| rest.contains("Secret")))
 }
 

@@ -283,6 +283,9 @@ impl Loader {
                 // `exclude` silences a file's findings, but other files still need its CRDs.
                 true => Interest::Definitions,
                 false if named.contains(path) => Interest::Anything,
+                false if is_in_chart && self.plan.skims_templates && charts::is_template(&*self.fs, path) => {
+                    Interest::TemplateText
+                }
                 false if is_in_chart => Interest::ChartPart,
                 false => Interest::Manifests,
             };

@@ -15,6 +15,8 @@ pub struct Plan {
     pub named: Vec<Arc<Path>>,
     /// Files and folders to read CRDs from, besides those that the settings of the loaded files name.
     pub crds: Vec<PathBuf>,
+    /// Whether templates are only to be run, so that nobody asks what their text says as YAML.
+    pub skims_templates: bool,
 }
 
 /// A folder whose manifests are all loaded.

@@ -8,6 +8,7 @@ use memchr::memmem;
 
 use crate::model::cache::Cache;
 use crate::model::guard::guarded;
+use crate::model::secrets::spells_secret;
 use crate::model::{File, Settings, helm};
 use crate::render;
 use crate::vfs::{self, Contents, Failure, FileSystem, Revision};
@@ -19,6 +20,8 @@ pub enum Interest {
     Anything,
     /// Any text. A chart may keep a picture among its templates.
     ChartPart,
+    /// Any text, of a template that is only to be run.
+    TemplateText,
     /// Passes over the lock files, translations and test data that fill a repository.
     Manifests,
     /// Only CustomResourceDefinitions.
@@ -56,9 +59,7 @@ pub fn read(
         file.map(Some).ok_or_else(|| Failure::new(path, "skipped because of a bug in podsight"))
     };
     let outcome = match is_whole.then(|| vfs::text(&bytes)) {
-        Some(Ok(text)) if interest == Interest::ChartPart && !is_candidate(path) && !shows_yaml(&text) => {
-            parse(&|| Stream::unparsed(path.clone(), &text))
-        }
+        Some(Ok(text)) if is_only_text(path, &text, interest) => parse(&|| Stream::unparsed(path.clone(), &text)),
         Some(Ok(text)) if is_of_interest(path, &text, interest) => parse(&|| Stream::parse(path.clone(), &text)),
         Some(Ok(_)) => Ok(None),
         _ if is_data() || !(interest == Interest::Anything || is_candidate(path)) => Ok(None),
@@ -68,15 +69,26 @@ pub fn read(
     (revision, outcome)
 }
 
-/// Whether a chart's notes or helpers hold an object or an ignore comment. The rest is seldom YAML, and mending it line
-/// by line would take longer than rendering the chart.
-fn shows_yaml(text: &str) -> bool {
-    ["apiVersion:", "kind:", "metadata:", "stringData:", "podsight:"].iter().any(|it| text.contains(it))
+/// Whether a template need not be read as YAML, which can take longer than rendering its chart.
+fn is_only_text(path: &Path, text: &str, interest: Interest) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|it| memmem::find(text.as_bytes(), it.as_bytes()).is_some());
+    match interest {
+        // Notes and helpers seldom hold an object or an ignore comment.
+        Interest::ChartPart => {
+            !is_candidate(path) && !has_any(&["apiVersion:", "kind:", "metadata:", "stringData:", "podsight:"])
+        }
+        // A Secret's lines are masked in messages, and a deployer is followed.
+        Interest::TemplateText => {
+            let signs = ["argoproj.io/v1", ".toolkit.fluxcd.io", "stringData:", "podsight:"];
+            has_any(&["{{"]) && !has_any(&signs) && !spells_secret(text)
+        }
+        _ => false,
+    }
 }
 
 fn is_of_interest(path: &Path, text: &str, interest: Interest) -> bool {
     match interest {
-        Interest::Anything | Interest::ChartPart => true,
+        Interest::Anything | Interest::ChartPart | Interest::TemplateText => true,
         Interest::Manifests => text.contains("apiVersion") || helm::has_values_name(path) || has_recipe_name(path),
         Interest::Definitions => memmem::find(text.as_bytes(), b"CustomResourceDefinition").is_some(),
     }

@@ -314,7 +314,7 @@ impl State {
         roots.extend(outside.map(|folder| Root::around(&Disk, folder, Depth::OwnFiles)));
         let crds: BTreeSet<&PathBuf> =
             self.documents.values().flat_map(|it| it.buffer.file.settings.definition_paths()).collect();
-        let plan = Plan { roots: Vec::from_iter(roots), named: Vec::new(), crds: crds.into_iter().cloned().collect() };
+        let plan = Plan { roots: Vec::from_iter(roots), crds: crds.into_iter().cloned().collect(), ..Plan::default() };
         if self.plan.as_ref() != Some(&plan) {
             self.plan = Some(plan.clone());
             self.is_indexing = true;

@@ -41,6 +41,12 @@ fn origins_outlast_include_tpl_and_merge() {
 }
 
 #[test]
+fn yaml_in_a_block_of_text_is_blamed_on_its_line() {
+    let values = "more: |\n  workingDir: /{{ .Release.Name }}\n  imagePullPolicy: always\n#                  ^^^^^^ invalid-value\n  sdtin: true\n# ^^^^^ unknown-field";
+    check_file(&container(values, "{{- tpl .Values.more . | nindent 4 }}"));
+}
+
+#[test]
 fn an_action_that_drops_quotes_gets_them() {
     let fragment = "env:\n- name: A\n  value: {{ .Values.a }}";
     check_file(&container("a: '80'", &format!("{fragment}\n#        ^^^^^^^^^^^^^^^ wrong-type: Add `| quote`")));

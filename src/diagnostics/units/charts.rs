@@ -15,7 +15,7 @@ use crate::phrase::{self, code};
 use crate::schema::Type;
 use crate::template::syntax::{Node as TemplateNode, each_node};
 use crate::text::Span;
-use crate::yaml::{Change, Kind, Node, Place};
+use crate::yaml::{Change, Kind, Node, Place, Style};
 
 const MOST_NAMED: usize = 3;
 const MOST_RELATED: usize = 8;
@@ -97,6 +97,14 @@ pub fn blame(diagnostics: &mut Vec<Arc<Diagnostic>>, member: &Member, scope: &Sc
             {
                 return false;
             }
+            // The field of a misspelt key is the one that was meant.
+            let is_subject = |it: &&Node| match diagnostic.rule.id {
+                "unknown-field" => it.is_key() && diagnostic.message.starts_with(&code(it.text())),
+                _ => !it.is_key() && it.path_from(root) == diagnostic.field,
+            };
+            if let Some(place) = candidates.iter().find(is_subject).copied().and_then(place_in_block) {
+                diagnostic.place = place;
+            }
             if let Some(printer) = node.printer() {
                 blame_lost_quotes(diagnostic, node, printer, scope);
             }
@@ -148,6 +156,35 @@ pub fn blame(diagnostics: &mut Vec<Arc<Diagnostic>>, member: &Member, scope: &Sc
         }
         true
     });
+}
+
+/// Where `node` is spelt, if it comes from YAML that the values hold as a block of text.
+fn place_in_block(node: Node) -> Option<Place> {
+    let shown = if node.is_map() || node.is_seq() { node.key() } else { node };
+    let block = shown.origin();
+    let text = &block.tree().source()[block.span().range()];
+    if block.is_map()
+        || block.is_seq()
+        || block.style() != Style::Block
+        || shown.text().is_empty()
+        || shown.text().contains('\n')
+    {
+        return None;
+    }
+    let is_spelling = |at: &usize| match shown.is_key() {
+        true => text[..*at].ends_with([' ', '{']) && text[at + shown.text().len()..].starts_with(':'),
+        false => {
+            let lead = text[..*at].trim_end_matches([' ', '"', '\'']);
+            if shown.key().is_written() {
+                lead.ends_with(&format!("{}:", shown.name()))
+            } else {
+                lead.ends_with(['-', '[', ','])
+            }
+        }
+    };
+    let mut spellings = text.match_indices(shown.text()).map(|it| it.0).filter(is_spelling);
+    let at = spellings.next().filter(|_| spellings.next().is_none())?;
+    Some(block.tree().place(Span::from(at..at + shown.text().len()).shifted(block.span().start)))
 }
 
 /// Whether a finding only follows from a default that is left empty for the chart's user to fill.

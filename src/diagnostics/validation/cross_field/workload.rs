@@ -72,12 +72,14 @@ pub fn matches_template<'a>(cx: &mut Context<'a>, selector: Selector<'a>, spec: 
     let added = Literal::Map(missing.iter().map(|(key, value)| (key.to_string(), Literal::str(*value))).collect());
     let changes = edit::merge(template, Literal::map([("metadata", Literal::map([("labels", added)]))]));
     let pair = format!("{key}: {value}");
+    let is_slip = |other: &str| actual.is_absent() && phrase::nearest(other, [key]).is_some();
+    let misspelt = labels.entries().find(|it| is_slip(it.0)).map(|it| it.1.key());
     cx.report(
         &rules::SELECTOR_MISMATCH,
         wanted,
         format!("The selector asks for {}, but the pod template {has}.", code(&pair)),
     )
-    .related(actual, "the template's labels")
+    .related(misspelt.unwrap_or(actual), "the template's labels")
     .fix(format!("Label the template {}", phrase::shorten(&pair, 60)), changes.unwrap_or_default())
     .offer(actual.str().filter(|_| missing.len() == 1).and_then(|text| fixes::change_to(wanted, text)));
 }
