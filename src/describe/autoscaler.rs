@@ -78,17 +78,30 @@ struct Measure<'a> {
     base: Value<Quantity>,
     /// The ratios to the goal, in thousandths, between which nothing changes.
     calm: (i128, i128),
+    /// For utilization, the same as the whole percentages that the controller works with.
+    calm_percentages: Option<(i64, i64)>,
 }
 
 impl<'a> Measure<'a> {
     fn new(hpa: Hpa, metric: Metric<'a>, pod: Option<&Pod>, features: Features) -> Option<Self> {
         let base = match pod {
-            Some(pod) if !pod.is_foreign() && !metric.without_request(pod).is_empty() => Value::Absent,
+            Some(pod) if !pod.is_foreign() && (!metric.without_request(pod).is_empty() || metric.has_zero_base(pod)) => Value::Absent,
             _ => pod.and_then(|pod| metric.base(pod)).map_or(Value::Unknown, Value::Known),
         };
         let tolerance = |direction| hpa.tolerance(direction, features);
         let calm = ((1000 - tolerance(Direction::Down)).max(0), 1000 + tolerance(Direction::Up));
-        Some(Self { metric, goal: metric.goal?, base, calm })
+        let calm_percentages = match metric.goal? {
+            Goal::Utilization(goal) if goal > 0 => Some(hpa.calm_percentages(goal, features)),
+            _ => None,
+        };
+        Some(Self { metric, goal: metric.goal?, base, calm, calm_percentages })
+    }
+
+    /// The least use that counts as this utilization.
+    fn percentage(&self, percent: i64) -> String {
+        let Value::Known(base) = self.base else { return format!("{percent}%") };
+        let amount = Quantity::from_milli(base.milli().saturating_mul(percent.into()).saturating_add(99) / 100);
+        if self.metric.name == MEMORY { phrase::binary(amount) } else { amount.to_string() }
     }
 
     /// The goal times `ratio` thousandths, in real units where they are known.
@@ -110,16 +123,17 @@ impl<'a> Measure<'a> {
     }
 
     fn threshold(&self) -> String {
-        let (name, level) = (phrase::resource(self.metric.name), self.level(self.calm.1));
+        let level = self.calm_percentages.map_or_else(|| self.level(self.calm.1), |(_, most)| self.percentage(most + 1));
+        let name = phrase::resource(self.metric.name);
         let of = if self.metric.name == CPU { String::new() } else { format!(" of {name}") };
         let per = self.metric.container.map_or("per pod".to_owned(), |it| format!("in {}", shorten(it.text(), 63)));
         match (self.goal, self.base) {
             (Goal::Utilization(_), Value::Absent) => format!("cannot scale on {name}: a container has no request"),
             (Goal::Utilization(percent), Value::Known(base)) => {
-                format!("scales up above {level}{of} {per}: {percent}% of {base}, plus tolerance")
+                format!("scales up at {level}{of} {per}: {percent}% of {base}, plus tolerance")
             }
             (Goal::Utilization(percent), _) => {
-                format!("scales up above {level} of the {name} request: {percent}%, plus tolerance")
+                format!("scales up at {level} of the {name} request: {percent}%, plus tolerance")
             }
             (Goal::PerPod(goal), _) => format!("scales up above {level}{of} {per}: {goal}, plus tolerance"),
             (Goal::Total(goal), _) => format!("scales up above {level}{of} in all: {goal}, plus tolerance"),
@@ -135,11 +149,16 @@ impl<'a> Measure<'a> {
         let pods = min.max(1);
         let example =
             format!("{} at {} become {}", phrase::count(pods, "pod"), self.level(1500), ((pods * 3 + 1) / 2).min(max));
+        let calm = match self.calm_percentages {
+            Some((least, most)) => {
+                let (from, to) = (self.percentage(least), self.percentage(most + 1));
+                format!("Utilization is cut to a whole percent, so nothing changes from {from} until it reaches {to}")
+            }
+            None => format!("Nothing changes between {} and {}", self.level(self.calm.0), self.level(self.calm.1)),
+        };
         format!(
-            "{}: `pods = ceil(pods now × {usage} ÷ {goal})`\n\nNothing changes between {} and {}. For example, {example}.",
+            "{}: `pods = ceil(pods now × {usage} ÷ {goal})`\n\n{calm}. For example, {example}.",
             code(self.metric.name),
-            self.level(self.calm.0),
-            self.level(self.calm.1),
         )
     }
 }

@@ -6,20 +6,22 @@ use crate::model::Scope;
 use crate::phrase::{self, code};
 
 pub fn insight<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
-    let (budget, (pods, _)) = (Budget::of(scope.object)?, scope.covered_pods()?);
-    let count = pods.min;
-    let (stay, go) = (budget.must_stay(count)?, budget.may_go(count)?);
+    let (budget, (covered, _)) = (Budget::of(scope.object)?, scope.covered_pods().filter(|it| it.0.is_counted)?);
+    let (pods, limit) = (covered.scaled, budget.limit?);
+    let (count, go) = (pods.min + covered.others, budget.may_go(&covered, pods.min)?);
     let mut title = format!("{go} of {} may go", phrase::count(count, "pod"));
     if pods.min < pods.max {
-        title += &format!(" at the HPA's minimum, {} of {} at its maximum", budget.may_go(pods.max)?, pods.max);
+        let (go, count) = (budget.may_go(&covered, pods.max)?, pods.max + covered.others);
+        title += &format!(" at the HPA's minimum, {go} of {count} at its maximum");
     }
     if go == 0 && count > 0 {
         title += " · blocks every drain";
     }
+    let stay = if go == 0 { count.max(budget.must_stay(pods.min)?) } else { count - go };
     let detail = format!(
         "**{title}**\n\n{} of {count} means that {stay} must stay healthy; percentages round up. Pods that are not \
          ready use up the allowance. It holds back drains, but not rollouts or a node that is short of memory.",
-        code(&format!("{}: {}", budget.limit.name(), budget.limit.text())),
+        code(&format!("{}: {}", limit.name(), limit.text())),
     );
-    Some(Insight { node: budget.limit, title, detail })
+    Some(Insight { node: limit, title, detail })
 }

@@ -2,21 +2,17 @@
 
 use super::Insight;
 use super::markdown;
-use crate::kube::{Allowance, Quantity, Quota, Usage};
+use crate::kube::{Allowance, Quantity, Lifetime, Quota};
 use crate::model::Scope;
 use crate::phrase::{self, code, shorten};
 
 pub fn insight<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
     let quota = Quota(scope.object);
-    let tenants = scope.tenants(quota);
+    let mut tenants = scope.tenants(quota);
+    tenants.retain(|it| it.lifetime() != Lifetime::Occasional);
     let line = |allowance: Allowance| {
-        let usage = Usage::of(&allowance, &tenants);
-        let show = |amount: Quantity| match allowance.resource {
-            Some((_, name)) if crate::kube::Dimension::of(name) == crate::kube::Dimension::Bytes => {
-                phrase::binary(amount)
-            }
-            _ => amount.to_string(),
-        };
+        let usage = scope.usage(&allowance, &tenants);
+        let show = |amount: Quantity| if allowance.counted.is_bytes() { phrase::binary(amount) } else { amount.to_string() };
         let peak = if usage.at_most > usage.stated {
             format!(", {} at HPA maximum", show(usage.at_most))
         } else {
@@ -29,9 +25,9 @@ pub fn insight<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
         return None;
     }
     let counted =
-        phrase::list(tenants.iter().map(|it| format!("{} × {}", it.replicas.stated, code(&it.object.label()))), "and");
+        phrase::list(tenants.iter().map(|it| format!("{} × {}", it.replicas.settled(), code(&it.object.label()))), "and");
     let detail = format!(
-        "**In use**\n{}\n\nCounted: {counted}. Jobs, DaemonSets, rollouts and whatever is not in the workspace come on top.",
+        "**In use**\n{}\n\nCounted: {counted}. CronJobs, rollouts, DaemonSets on unknown nodes and whatever is not in the workspace come on top.",
         markdown::bullets(lines.iter().map(|line| markdown::text(line)))
     );
     Some(Insight { node: scope.object.spec().get("hard"), title: lines.join(" · "), detail })

@@ -2,24 +2,28 @@
 
 use super::Insight;
 use super::markdown;
-use crate::kube::scheduling::{Misfit, self_exclusions};
+use crate::kube::placement::terms::{HostPort, self_exclusions};
+use crate::kube::scheduling::Misfit;
 use crate::kube::{Machine, Pod};
 use crate::model::Scope;
 use crate::phrase::{self, code, shorten};
 
 pub fn insight<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Option<Insight<'a>> {
     let mut machines = scope.machines();
-    if machines.is_empty() || !pod.complete || !pod.spec.get("nodeName").is_absent() {
+    if machines.is_empty() || !pod.complete || !pod.is_scheduled() {
         return None;
     }
     machines.sort_by_key(|machine| machine.name());
-    let is_alone = scope.object.kind() == "DaemonSet"
-        || self_exclusions(pod).any(|term| term.get("topologyKey").text() == "kubernetes.io/hostname")
-        || pod.containers.iter().flat_map(|it| it.ports()).any(|port| port.get("hostPort").int() > Some(0));
+    let is_alone = |machine: &Machine| {
+        let has = |key: &str| machine.label(key).is_some() || machine.may_have_unstated(key);
+        scope.object.kind() == "DaemonSet"
+            || self_exclusions(scope.object, pod).any(|term| has(term.get("topologyKey").text()))
+            || !HostPort::all_in(pod).is_empty()
+    };
     let (mut fits, mut misfits) = (Vec::new(), Vec::new());
     for machine in &machines {
         match machine.fit(pod) {
-            Ok(pods) => fits.push((*machine, if is_alone { 1 } else { pods })),
+            Ok(pods) => fits.push((*machine, if is_alone(machine) { 1 } else { pods })),
             Err(why) => misfits.push((*machine, why)),
         }
     }
@@ -64,6 +68,7 @@ pub fn reason(misfit: &Misfit) -> String {
         Misfit::Selector(entry) => {
             format!("nodeSelector needs the label {}", code(&format!("{}={}", entry.name(), entry.text())))
         }
+        Misfit::Topology(key) => format!("it has no label {} to place pods by", code(key.text())),
         Misfit::Affinity(_) => "the required node affinity does not match".to_owned(),
         Misfit::Taint(taint) => {
             format!("the taint {} is not tolerated", code(&format!("{}:{}", taint.key, taint.effect)))

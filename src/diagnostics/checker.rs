@@ -10,6 +10,7 @@ use super::rule::{Check, Trait};
 use super::{Diagnostic, Finding, Fix, Severity, fixes, ignore, redact, rules, units, validation};
 use crate::compare::Change;
 use crate::kube;
+use crate::model::cache::Cache;
 use crate::model::{File, Scope, Settings, Workspace};
 
 /// Where each finding takes a search through the object, a rule stops after this many in one object.
@@ -61,17 +62,18 @@ fn findings(workspace: &Workspace, file: &File, found: Vec<Arc<Diagnostic>>) -> 
     let mut findings: Vec<Finding> = found.into_iter().filter_map(place).collect();
     ignore::apply(file, &mut findings);
     redact::apply(workspace, file, &mut findings);
-    drop_fixes_to_encrypted_files(workspace, file, &mut findings);
+    drop_barred_fixes(workspace, file, &mut findings);
     findings.sort_by_key(|finding| (finding.span, std::cmp::Reverse(finding.diagnostic.severity)));
     findings
 }
 
-fn drop_fixes_to_encrypted_files(workspace: &Workspace, file: &File, findings: &mut [Finding]) {
+/// No fix edits a file that is encrypted, or one that was pulled.
+fn drop_barred_fixes(workspace: &Workspace, file: &File, findings: &mut [Finding]) {
     let is_encrypted = |path: &Arc<Path>| match path == file.path() {
         true => file.is_encrypted(),
         false => workspace.file(path).is_some_and(|other| other.is_encrypted()),
     };
-    let is_barred = |fix: &Fix| fix.changes.iter().any(|change| is_encrypted(&change.place.file));
+    let is_barred = |fix: &Fix| fix.changes.iter().any(|it| is_encrypted(&it.place.file) || Cache::around(&it.place.file).is_some());
     for finding in findings.iter_mut().filter(|it| it.diagnostic.fixes.iter().any(is_barred)) {
         Arc::make_mut(&mut finding.diagnostic).fixes.retain(|fix| !is_barred(fix));
     }

@@ -71,6 +71,19 @@ impl<'a> Metric<'a> {
         self.measured(pod).filter(|it| is_needed && it.resources.requests.get(self.name).is_absent()).collect()
     }
 
+    /// Whether every request that utilization is measured against is written, and all of them are zero.
+    pub fn has_zero_base(&self, pod: &Pod) -> bool {
+        let is_zero = |request: Value<Quantity>| request.known().is_some_and(Quantity::is_zero);
+        let all_are_zero = match self.uses_pod_level(pod) {
+            true => is_zero(pod.effective(Side::Request, self.name)),
+            false => {
+                self.measured(pod).next().is_some()
+                    && self.measured(pod).all(|it| is_zero(it.resources.requests.quantity(self.name)))
+            }
+        };
+        self.is_resource && matches!(self.goal, Some(Goal::Utilization(_))) && pod.complete && all_are_zero
+    }
+
     /// The request that utilization is a percentage of.
     pub fn base(&self, pod: &Pod) -> Option<Quantity> {
         if self.uses_pod_level(pod) {
@@ -132,6 +145,18 @@ impl<'a> Hpa<'a> {
         let own = Quantity::of(self.rules(direction).get("tolerance"))
             .filter(|_| features.has(super::Gate::HPAConfigurableTolerance));
         own.map_or(100, |tolerance| tolerance.milli().clamp(0, 1_000_000))
+    }
+
+    /// The least and the greatest utilization, which is cut to a whole percent, at which nothing changes.
+    pub fn calm_percentages(self, goal: i64, features: super::Features) -> (i64, i64) {
+        let [down, up] = [Direction::Down, Direction::Up].map(|it| self.tolerance(it, features) as f64 / 1000.0);
+        // The two forms round differently: before 1.33, exactly 110% of the goal is outside the tolerance.
+        let is_calm = |percent: i64| match percent as f64 / goal as f64 {
+            ratio if features.version.since(33) => 1.0 - down <= ratio && ratio <= 1.0 + up,
+            ratio => (1.0 - ratio).abs() <= up,
+        };
+        let [least, most] = [(1.0 - down).max(0.0), 1.0 + up].map(|ratio| (goal as f64 * ratio).round() as i64);
+        (if is_calm(least) { least } else { least + 1 }, if is_calm(most) { most } else { most - 1 })
     }
 
     /// `Absent` where scaling that way is disabled.
@@ -225,10 +250,19 @@ pub struct Replicas {
 }
 
 impl Replicas {
+    pub fn fixed(pods: i64) -> Self {
+        Self { stated: pods, min: pods, max: pods }
+    }
+
+    /// The number once an autoscaler has brought the stated one into its range.
+    pub fn settled(self) -> i64 {
+        self.stated.max(self.min).min(self.max)
+    }
+
     pub fn of(workload: &Object, hpa: Option<Hpa>) -> Option<Self> {
         let stated = workload.replicas()?;
         // A count of zero suspends the autoscaler.
-        let Some(hpa) = hpa.filter(|_| stated > 0) else { return Some(Self { stated, min: stated, max: stated }) };
+        let Some(hpa) = hpa.filter(|_| stated > 0) else { return Some(Self::fixed(stated)) };
         let (min, max) = hpa.range()?;
         Some(Self { stated: if workload.spec().get("replicas").is_set() { stated } else { min }, min, max })
     }

@@ -204,6 +204,11 @@ impl Object {
         }
     }
 
+    /// Whether its namespace is stated, by itself or by the tool that deploys it.
+    pub fn is_placed(&self) -> bool {
+        self.namespace().is_some() || self.implied_namespace.is_some()
+    }
+
     pub fn group_kind(&self) -> GroupKind<'_> {
         GroupKind { group: if self.custom { self.group() } else { "" }, name: self.kind() }
     }
@@ -222,10 +227,21 @@ impl Object {
     /// The kind of an autoscaler's target. Only KEDA lets it be left out.
     pub fn scaled_kind(&self) -> GroupKind<'_> {
         let field = |key| self.scale_target().map_or("", |target| target.get(key).text());
-        GroupKind::new(
-            group_of(field("apiVersion")),
-            if field("kind").is_empty() { "Deployment" } else { field("kind") },
-        )
+        let name = match field("kind") {
+            "" | "deployment" => "Deployment",
+            // The controller also knows each kind in lower case.
+            "statefulset" => "StatefulSet",
+            "replicaset" => "ReplicaSet",
+            "replicationcontroller" => "ReplicationController",
+            name => name,
+        };
+        GroupKind::new(group_of(field("apiVersion")), name)
+    }
+
+    /// Whether Helm or Argo CD applies it only at some step of an install, or as a test.
+    pub fn is_hook(&self) -> bool {
+        let annotations = self.root().at("metadata.annotations");
+        ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| annotations.get(key).is_set())
     }
 
     /// Whether it was read back from a cluster, and so holds values that nobody wrote.

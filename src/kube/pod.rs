@@ -81,6 +81,8 @@ pub struct Pod<'a> {
     /// Whether `containers` is certainly all of them.
     pub complete: bool,
     pub ranges: LimitRanges<'a>,
+    /// The RuntimeClass that it names, which adds overhead, tolerations and a node selector.
+    pub runtime_class: Value<Node<'a>>,
     provenance: Provenance,
 }
 
@@ -103,7 +105,8 @@ impl<'a> Pod<'a> {
             && is_whole(app)
             && (is_left_out(init) || is_whole(init))
             && containers.len() == init.len() + app.len();
-        let mut pod = Self { template, spec, containers, own: None, complete, ranges, provenance: Provenance::BuiltIn };
+        let (runtime_class, provenance) = (Value::read(spec.get("runtimeClassName"), |_| None), Provenance::BuiltIn);
+        let mut pod = Self { template, spec, containers, own: None, complete, ranges, runtime_class, provenance };
         // Admission, where LimitRanges act, came after pod-level defaulting until 1.37.
         if !features.version.since(37) {
             pod.default_own_resources(features);
@@ -180,7 +183,8 @@ impl<'a> Pod<'a> {
 
     /// What the scheduler reserves, and what a quota is charged.
     pub fn effective(&self, side: Side, name: &str) -> Value<Quantity> {
-        match (self.total(side, name), Amounts::read(self.spec.get("overhead")).quantity(name)) {
+        let overhead = self.runtime_class.known().map_or(self.spec.get("overhead"), |it| it.at("overhead.podFixed"));
+        match (self.total(side, name), Amounts::read(overhead).quantity(name)) {
             (Value::Known(total), Value::Known(overhead)) if side == Side::Request || !total.is_zero() => {
                 Value::Known(total + overhead)
             }
@@ -244,6 +248,7 @@ impl<'a> Pod<'a> {
             own: None,
             complete: false,
             ranges,
+            runtime_class: Value::Absent,
             provenance: Provenance::Fragment,
         }
     }

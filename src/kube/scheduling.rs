@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
+use super::placement::terms;
 use super::selector::holds;
-use super::{CPU, MEMORY, Object, Pod, Quantity, Selector, Side};
+use super::{CPU, MEMORY, Object, Pod, Quantity, Side, Value};
 use crate::yaml::Node;
 
-const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
 
 /// Nodes that are all alike, as settings describe them.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -65,6 +65,8 @@ pub enum Misfit<'a> {
     Selector(Node<'a>),
     Affinity(Node<'a>),
     Taint(Taint),
+    /// The `topologyKey` of a spread constraint or an affinity.
+    Topology(Node<'a>),
 }
 
 impl<'a> Machine<'a> {
@@ -93,7 +95,7 @@ impl<'a> Machine<'a> {
     }
 
     /// `None` where there is no known bound: every node has some of the standard resources, even if it is not stated.
-    fn allocatable(self, resource: &str) -> Option<Quantity> {
+    pub fn allocatable(self, resource: &str) -> Option<Quantity> {
         let stated = match self {
             Self::Node(object) if Self::sizes(object).get(resource).is_set() => {
                 return Quantity::of(Self::sizes(object).get(resource));
@@ -101,10 +103,14 @@ impl<'a> Machine<'a> {
             Self::Node(_) => None,
             Self::Pool(pool) => pool.allocatable.get(resource).copied(),
         };
-        stated.or((![CPU, MEMORY, "ephemeral-storage", "pods"].contains(&resource)).then_some(Quantity::ZERO))
+        stated.or(match resource {
+            CPU | MEMORY | "ephemeral-storage" => None,
+            "pods" => Some(Quantity::whole(110)),
+            _ => Some(Quantity::ZERO),
+        })
     }
 
-    fn label(self, key: &str) -> Option<&'a str> {
+    pub fn label(self, key: &str) -> Option<&'a str> {
         match self {
             Self::Node(object) => {
                 Some(object.root().at("metadata.labels").get(key)).filter(|it| it.is_set()).map(Node::text)
@@ -114,7 +120,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The kubelet and the cloud set these, so a description that leaves one out says nothing about it.
-    fn may_have_unstated(self, key: &str) -> bool {
+    pub fn may_have_unstated(self, key: &str) -> bool {
         let is_automatic = ["kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/", "node.kubernetes.io/"]
             .iter()
             .any(|prefix| key.starts_with(prefix));
@@ -144,25 +150,66 @@ impl<'a> Machine<'a> {
             .collect()
     }
 
-    /// How many of these pods an empty one holds, or why it takes none. What is unknown is taken to fit.
-    pub fn fit(self, pod: &Pod<'a>) -> Result<i128, Misfit<'a>> {
+    /// Whether the pod's `nodeSelector`, its RuntimeClass's and its node affinity pick it.
+    pub fn is_selected_by(self, pod: &Pod<'a>) -> Result<(), Misfit<'a>> {
         let differs = |(key, wanted): &(&str, Node)| {
             wanted.is_scalar() && self.label(key) != Some(wanted.text()) && !self.may_have_unstated(key)
         };
-        if let Some((_, entry)) = pod.spec.get("nodeSelector").entries().find(differs) {
+        if let Some((_, entry)) = pod.scheduling("nodeSelector").flat_map(Node::entries).find(differs) {
             return Err(Misfit::Selector(entry));
         }
-        let terms =
-            pod.spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms");
+        let terms = node_affinity(pod);
         if !terms.is_empty() && terms.is_certain() && !terms.items().any(|term| self.satisfies(term)) {
             return Err(Misfit::Affinity(terms));
         }
-        let tolerations = pod.spec.get("tolerations");
-        let repels =
-            |taint: &Taint| taint.effect != "PreferNoSchedule" && !tolerations.items().any(|it| tolerates(it, taint));
-        if let Some(taint) = self.taints().into_iter().find(repels).filter(|_| tolerations.is_certain()) {
-            return Err(Misfit::Taint(taint));
-        }
+        Ok(())
+    }
+
+    pub fn repelling_taint(self, pod: &Pod) -> Option<Taint> {
+        let repels = |taint: &Taint| {
+            taint.effect != "PreferNoSchedule"
+                && !is_tolerated_unasked(pod, taint)
+                && !pod.scheduling("tolerations").flat_map(Node::items).any(|it| tolerates(it, taint))
+        };
+        let is_certain = || !pod.runtime_class.is_unknown() && pod.spec.get("tolerations").is_certain();
+        self.taints().into_iter().find(repels).filter(|_| is_certain())
+    }
+
+    /// The `topologyKey` of a spread constraint or an affinity that it has no label for.
+    pub fn missing_topology(self, pod: &Pod<'a>) -> Option<Node<'a>> {
+        let mut keys = terms::spreads(pod).chain(terms::affinity(pod).items()).map(|it| it.get("topologyKey"));
+        keys.find(|it| it.str().is_some_and(|key| self.label(key).is_none() && !self.may_have_unstated(key)))
+    }
+
+    /// Whether its labels and taints let the pod in. What is unknown is taken to.
+    pub fn suits(self, pod: &Pod<'a>) -> Result<(), Misfit<'a>> {
+        self.is_selected_by(pod)?;
+        let taint = self.repelling_taint(pod).map(Misfit::Taint);
+        taint.or_else(|| self.missing_topology(pod).map(Misfit::Topology)).map_or(Ok(()), Err)
+    }
+
+    /// Whether [`Self::suits`] rests on nothing unknown. Nodes are taken to run Linux unless they say otherwise.
+    pub fn is_sure_about(self, pod: &Pod) -> bool {
+        let pairs = pod.scheduling("nodeSelector").flat_map(Node::entries).map(|(key, value)| (key, value.text()));
+        let terms = || node_affinity(pod).items();
+        let expressions = terms().flat_map(|term| term.get("matchExpressions").items());
+        let expressions = expressions.map(|it| match it.get("operator").text() {
+            "In" => (it.get("key").text(), it.get("values").item(0).text()),
+            _ => (it.get("key").text(), ""),
+        });
+        !pod.runtime_class.is_unknown()
+            && ["nodeSelector", "affinity", "tolerations"].iter().all(|key| pod.spec.get(key).is_certain())
+            && (matches!(self, Self::Node(_)) || terms().all(|term| term.get("matchFields").is_empty()))
+            && pairs.chain(expressions).all(|it| it == ("kubernetes.io/os", "linux") || !self.may_have_unstated(it.0))
+    }
+
+    pub fn certainly_suits(self, pod: &Pod<'a>) -> bool {
+        self.is_sure_about(pod) && self.suits(pod).is_ok()
+    }
+
+    /// How many of these pods an empty one holds, or why it takes none. What is unknown is taken to fit.
+    pub fn fit(self, pod: &Pod<'a>) -> Result<i128, Misfit<'a>> {
+        self.suits(pod)?;
         let mut most = self.allocatable("pods").map_or(110, Quantity::ceil);
         for resource in pod.resource_names() {
             let request = pod.effective(Side::Request, resource).known().filter(|request| !request.is_zero());
@@ -197,31 +244,31 @@ fn tolerates(toleration: Node, taint: &Taint) -> bool {
         && (field("operator") == "Exists" || field("value") == taint.value)
 }
 
-/// A required anti-affinity of a pod to its own kind, and how many places it leaves.
-pub struct Exclusion<'a> {
-    pub term: Node<'a>,
-    pub places: i64,
+/// Admission gives every pod some tolerations, and the DaemonSet controller adds more.
+fn is_tolerated_unasked(pod: &Pod, taint: &Taint) -> bool {
+    let is_daemon = pod.template.ancestors().take(3).any(|it| it.get("kind").text() == "DaemonSet");
+    match (taint.key.strip_prefix("node.kubernetes.io/").unwrap_or_default(), &*taint.effect) {
+        ("not-ready" | "unreachable", "NoExecute") => true,
+        ("disk-pressure" | "memory-pressure" | "pid-pressure" | "unschedulable", "NoSchedule") => is_daemon,
+        ("network-unavailable", "NoSchedule") => is_daemon && pod.spec.get("hostNetwork").bool() == Some(true),
+        _ => false,
+    }
 }
 
-/// The terms by which a pod keeps away from its own replicas.
-pub fn self_exclusions<'a>(pod: &Pod<'a>) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    let labels = pod.template.at("metadata.labels");
-    let terms = pod.spec.at("affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution").items();
-    terms.filter(move |term| {
-        ["namespaces", "namespaceSelector", "mismatchLabelKeys"].iter().all(|key| term.get(key).is_absent())
-            && term.get("topologyKey").str().is_some()
-            && Selector::full(term.get("labelSelector")).is_some_and(|selector| selector.matches(labels))
-    })
+fn node_affinity<'a>(pod: &Pod<'a>) -> Node<'a> {
+    pod.spec.at("affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms")
 }
 
-/// The tightest exclusion among `machines`, which all fit the pod. A machine without the topology key has no bound.
-pub fn tightest_exclusion<'a>(pod: &Pod<'a>, machines: &[Machine]) -> Option<Exclusion<'a>> {
-    let places = |term: Node<'a>| {
-        let places = match term.get("topologyKey").text() {
-            HOSTNAME => machines.iter().map(|machine| machine.count()).sum::<Option<i64>>()?,
-            key => machines.iter().map(|machine| machine.label(key)).collect::<Option<FxHashSet<_>>>()?.len() as i64,
-        };
-        Some(Exclusion { term, places })
-    };
-    self_exclusions(pod).filter_map(places).min_by_key(|exclusion| exclusion.places)
+impl<'a> Pod<'a> {
+    /// Its own `nodeSelector` or `tolerations`, and those that its RuntimeClass adds.
+    fn scheduling(&self, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        let added = self.runtime_class.known().map(|class| class.get("scheduling").get(key));
+        [self.spec.get(key)].into_iter().chain(added)
+    }
+
+    /// Whether the default scheduler decides where it runs, as soon as it is made.
+    pub fn is_scheduled(&self) -> bool {
+        let scheduler = Value::read(self.spec.get("schedulerName"), Node::str);
+        self.spec.get("nodeName").is_absent() && scheduler.or("").is_some_and(|it| ["", "default-scheduler"].contains(&it))
+    }
 }

@@ -14,7 +14,7 @@ pub struct BoundPolicy<'a> {
 }
 
 impl<'a> Scope<'a> {
-    /// The objects of a kind under the `policies` setting, in the unit, and in the rest of the workspace, with whether
+    /// The objects of a kind under the `policies` setting, in the unit, in the rest of the workspace and pulled, with whether
     /// each is remote. A name counts where it is first found, and not at all if it is there twice.
     fn cluster_objects(&self, kind: GroupKind, namespace: &str) -> Vec<(&'a Object, bool)> {
         let is_declared = self.locality.is_closed() && !self.unit.is_rendered();
@@ -23,12 +23,14 @@ impl<'a> Scope<'a> {
             (Asked::Own, Distance::SameFile),
             (Asked::Own, Distance::SameFolder),
             (Asked::Workspace, if is_declared { Distance::SameFolder } else { Distance::Anywhere }),
+            (Asked::Pulled, Distance::Anywhere),
         ];
         let (mut found, mut seen) = (Vec::new(), Vec::new());
         for (asked, distance) in sources {
             let counts = |it: &&Object| match asked {
                 Asked::Definitions(_) => self.settings.policies.iter().any(|path| it.tree().file().starts_with(path)),
                 Asked::Own if self.unit.is_rendered() => true,
+                Asked::Pulled => true,
                 _ => !it.is_template() && !self.workspace.is_patch(it.tree().file()),
             };
             let answer = self.read_from(asked, Query::of_kind(kind, namespace));

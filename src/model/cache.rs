@@ -61,6 +61,11 @@ impl Cache {
         self.0.join("pulled")
     }
 
+    /// The folder for what was read from the cluster of a kubeconfig context.
+    pub fn cluster(&self, context: &str) -> PathBuf {
+        self.0.join("clusters").join(entry_name(context, &[context]))
+    }
+
     /// A file, or for [`Remote::Git`] a folder.
     pub fn path(&self, remote: &Remote) -> PathBuf {
         let last = |url: &str| url.trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned();
@@ -75,12 +80,17 @@ impl Cache {
             }
             Remote::Git { url, revision } => ("git", format!("{}-{revision}", last(url)), vec![url, revision], ""),
         };
-        let digest = parts.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0]));
-        let digest: String = digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        // What follows a question mark may be a token.
-        let label = harmless(label.split('?').next().unwrap_or_default());
-        self.0.join(folder).join(format!("{}-{digest}{extension}", &label[..label.len().min(60)]))
+        self.0.join(folder).join(entry_name(&label, &parts) + extension)
     }
+}
+
+/// A label for people, and a hash of the parts that tell the entry from all others.
+fn entry_name(label: &str, parts: &[impl AsRef<[u8]>]) -> String {
+    let digest = parts.iter().fold(Sha256::new(), |digest, part| digest.chain_update(part).chain_update([0]));
+    let digest: String = digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+    // What follows a question mark may be a token.
+    let label = harmless(label.split('?').next().unwrap_or_default());
+    format!("{}-{digest}", &label[..label.len().min(60)])
 }
 
 /// Where a folder that is laid out like the catalogue has the schema of a kind.

@@ -71,11 +71,16 @@ impl Distance {
 }
 
 /// Changes whenever the answer to a query does, so that a result which rests on it can tell that it is stale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp(u64);
 
 impl Stamp {
-    fn fresh() -> Self {
+    /// One that changes whenever any of these does.
+    pub fn of_all(stamps: impl Iterator<Item = Self>) -> Self {
+        Self(hash(stamps.collect::<Vec<_>>()))
+    }
+
+    pub fn fresh() -> Self {
         static LAST: AtomicU64 = AtomicU64::new(0);
         Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)
     }
@@ -138,6 +143,10 @@ pub struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     pub const NOTHING: Self = Self { stamp: Stamp(0), entries: None };
+
+    pub fn stamped(self, stamp: Stamp) -> Self {
+        Self { stamp, ..self }
+    }
 
     pub fn count(self) -> usize {
         self.entries.map_or(0, Entries::len)

@@ -8,6 +8,8 @@ pub const EVERY_NAMESPACE: &str = "*";
 
 const ACROSS_NAMESPACES: [&str; 6] = ["HTTPRoute", "Ingress", "NetworkPolicy", "Role", "RoleBinding", "ServiceAccount"];
 
+const SIZING: [&str; 3] = ["LimitRange", "Node", "RuntimeClass"];
+
 /// What tells an object from all others in a cluster.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ObjectKey<'a> {
@@ -60,6 +62,11 @@ impl Query {
         Self(hash((7_u8, group)))
     }
 
+    /// What bears on the number and the size of pods and nodes, besides the workloads themselves.
+    pub fn sizing() -> Self {
+        Self(hash(8_u8))
+    }
+
     pub fn all_definitions() -> Self {
         Self::of_kind(GroupKind::built_in("CustomResourceDefinition"), "")
     }
@@ -77,6 +84,9 @@ impl Query {
         queries.extend([Self::named(key), Self::of_kind(kind, namespace)]);
         if ACROSS_NAMESPACES.contains(&kind.name) {
             queries.push(Self::of_kind(kind, EVERY_NAMESPACE));
+        }
+        if SIZING.contains(&kind.name) || object.scale_target().is_some() {
+            queries.push(Self::sizing());
         }
         if object.is_custom() {
             // Only its CRD, which may be read later, says whether it has a namespace.

@@ -1,6 +1,7 @@
 //! The Namespace that an object goes to, and what its labels ask of pods.
 
 use super::Scope;
+use super::key::{ObjectKey, Query};
 use crate::kube::pod_security::Standard;
 use crate::kube::{GroupKind, Object, Value};
 
@@ -15,7 +16,11 @@ pub struct PodSecurity<'a> {
 
 impl<'a> Scope<'a> {
     pub fn namespace_named(&self, name: &str) -> Value<&'a Object> {
-        self.resolve(GroupKind::built_in("Namespace"), None, name).map(|it| it.object)
+        let kind = GroupKind::built_in("Namespace");
+        match self.resolve(kind, None, name).map(|it| it.object) {
+            own @ Value::Known(_) => own,
+            other => self.pulled(Query::named(ObjectKey { kind, namespace: "", name })).pop().map_or(other, Value::Known),
+        }
     }
 
     /// An object that names no namespace is not taken to go to a `default` that is declared in another folder.

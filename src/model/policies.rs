@@ -10,6 +10,17 @@ impl<'a> Scope<'a> {
     /// The LimitRanges or quotas, as `kind` says, that govern this object. One reaches beyond its folder only if it
     /// names its namespace, and no other folder has one for that namespace.
     pub fn policies(&self, kind: &str) -> Vec<Self> {
+        let mut all = self.own_policies(kind);
+        let pulled = self.pulled(Query::of_kind(GroupKind::built_in(kind), self.namespace()));
+        for object in pulled.into_iter().filter(|_| self.object.is_placed()) {
+            if all.iter().all(|it| it.object.name() != object.name()) {
+                all.push(Self { object, ..self.clone() });
+            }
+        }
+        all
+    }
+
+    fn own_policies(&self, kind: &str) -> Vec<Self> {
         let answer = self.read(Query::of_kind(GroupKind::built_in(kind), self.namespace()));
         match self.nearest(answer, |_| true) {
             None => Vec::new(),

@@ -15,6 +15,10 @@ pub(super) enum Asked {
     Own,
     Workspace,
     Definitions(DefinitionSource),
+    /// What was pulled from the cluster that its unit is tied to.
+    Pulled,
+    /// Those of all units that are deployed to its unit's cluster. The answer has only a stamp.
+    Cluster,
 }
 
 /// The lookups that a result rests on, with what was said to each.
@@ -44,7 +48,7 @@ impl<'a> Scope<'a> {
             && stamps.iter().all(|&(asked, query, then)| self.ask(asked, query).stamp == then)
     }
 
-    fn circumstances(&self) -> Circumstances {
+    pub(super) fn circumstances(&self) -> Circumstances {
         (self.workspace.renderers().map(|renderer| renderer.revision()).sum(), self.unit.is_complete)
     }
 
@@ -54,6 +58,12 @@ impl<'a> Scope<'a> {
             (Asked::Own, _) if self.is_alone => Answer::NOTHING,
             (Asked::Own, Surroundings::Own(index, _)) => index.ask(query),
             (Asked::Own | Asked::Workspace, _) => self.workspace.index.ask(query),
+            (Asked::Pulled, _) => self.tied_cluster().map_or(Answer::NOTHING, |cluster| cluster.ask(query)),
+            (Asked::Cluster, _) => {
+                let units = self.unit.cluster.iter().flat_map(|cluster| self.workspace.units_in(cluster));
+                let ask = |unit| Self::new(self.workspace, unit, self.object).ask(Asked::Own, query).stamp;
+                Answer::NOTHING.stamped(Stamp::of_all(units.map(ask)))
+            }
             (Asked::Definitions(source), _) => self.workspace.definitions[source as usize].ask(query),
         }
     }

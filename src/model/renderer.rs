@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::helm::ChartValues;
-use super::{File, Files, PatchSchema, Problem, Remote, Unit, Workspace};
+use super::{ClusterId, File, Files, PatchSchema, Problem, Remote, Unit, Workspace};
 use crate::kube::Object;
 use crate::schema::{Schema, Version};
 use crate::text::Span;
@@ -44,6 +44,11 @@ pub trait Renderer: Any + Send + Sync {
 
     /// The units that a claimed file has a part in and that are part of no other, in order of their ids.
     fn units_of<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> Vec<&'a Unit>;
+
+    /// Its units that are deployed to a cluster.
+    fn units_in<'a>(&'a self, _workspace: &'a Workspace, _cluster: &ClusterId) -> Vec<&'a Unit> {
+        Vec::new()
+    }
 
     /// The unit that shows a claimed file with the least laid over it.
     fn nearest_unit<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit;

@@ -153,7 +153,8 @@ impl<'a> Scope<'a> {
 
     /// The CustomResourceDefinitions that may define a kind.
     pub fn definitions(&self, group: &str, kind: &str) -> Vec<&'a Object> {
-        self.nearest_definitions(Query::defining(group, kind))
+        let own = self.nearest_definitions(Query::defining(group, kind));
+        if own.is_empty() { Vec::from_iter(self.pulled_definition(group, kind)) } else { own }
     }
 
     /// The nearest CustomResourceDefinitions of any kind in `group`.
@@ -191,7 +192,10 @@ impl<'a> Scope<'a> {
     pub fn pod(&self) -> Option<Pod<'a>> {
         let template = self.object.pod_template()?;
         let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
-        let pod = Pod::read(template, self.settings.features(), ranges)?;
+        let mut pod = Pod::read(template, self.settings.features(), ranges)?;
+        if let Some(class) = pod.spec.get("runtimeClassName").str().and_then(|name| self.class("RuntimeClass", name)) {
+            pod.runtime_class = Value::Known(class.root());
+        }
         Some(if self.object.is_custom() && !custom_kinds::is_workload(self.object) { pod.foreign() } else { pod })
     }
 

@@ -10,11 +10,12 @@ use serde_json::{Map, Value};
 
 use super::cache::Cache;
 use super::helm::ReleaseSettings;
+use super::pulled_cluster::ClusterSettings;
 use crate::kube::{Features, Gate, GateSettings, NodePool, Version, pod_security};
 use crate::vfs::Disk;
 
 /// The keys that every source of settings understands.
-pub const KEYS: [&str; 15] = [
+pub const KEYS: [&str; 16] = [
     "kubernetes-version",
     "feature-gates",
     "exclude",
@@ -25,6 +26,7 @@ pub const KEYS: [&str; 15] = [
     "pod-security",
     "scopes",
     "node-pools",
+    "clusters",
     "kustomize-load-restrictor",
     "schemas",
     "cache",
@@ -51,6 +53,7 @@ pub struct Settings {
     pub load_restrictor: LoadRestrictor,
     pub scopes: Vec<DeclaredScope>,
     pub node_pools: Vec<NodePool>,
+    pub clusters: Vec<ClusterSettings>,
     /// Folders of JSON Schemas, laid out like the public catalogue.
     pub schemas: Vec<PathBuf>,
     pub cache: Option<Cache>,
@@ -117,6 +120,7 @@ pub struct Overrides {
     /// Rule levels for some of the files. Later ones win.
     pub by_path: Vec<PathRules>,
     pub node_pools: Option<Vec<NodePool>>,
+    pub clusters: Option<Vec<ClusterSettings>>,
     pub schemas: Option<Vec<PathBuf>>,
     pub cache: Option<PathBuf>,
     pub repository_urls: Option<Vec<String>>,
@@ -164,6 +168,7 @@ impl Overrides {
                 "pod-security" => typed(value).map(|it| overrides.pod_security = Some(it)),
                 "overrides" => parse_by_path(value, vocabulary.rule_ids).map(|it| overrides.by_path = it),
                 "scopes" => typed(value).map(|it| overrides.scopes = Some(it)),
+                "clusters" => typed(value).map(|it| overrides.clusters = Some(it)),
                 "node-pools" => typed(value).map(|it| overrides.node_pools = Some(it)),
                 "rules" => parse_rules(value, vocabulary.rule_ids, &mut mistakes).map(|it| overrides.rules = it),
                 other if vocabulary.other_keys.contains(&other) => Ok(()),
@@ -198,6 +203,7 @@ impl Overrides {
             repository_urls: self.repository_urls.as_ref().or(weaker.repository_urls.as_ref()).cloned(),
             by_path: [&weaker.by_path[..], &self.by_path[..]].concat(),
             scopes: self.scopes.as_ref().or(weaker.scopes.as_ref()).cloned(),
+            clusters: self.clusters.as_ref().or(weaker.clusters.as_ref()).cloned(),
             node_pools: self.node_pools.as_ref().or(weaker.node_pools.as_ref()).cloned(),
         }
     }
@@ -217,6 +223,7 @@ impl Overrides {
             cache: Cache::choose(self.cache.as_deref()),
             repository_urls: self.repository_urls.clone().unwrap_or_default(),
             scopes: self.scopes.clone().unwrap_or_default(),
+            clusters: self.clusters.clone().unwrap_or_default(),
             node_pools: self.node_pools.clone().unwrap_or_default(),
         }
     }
@@ -229,7 +236,8 @@ impl Overrides {
         let scope_paths = self.scopes.iter_mut().flatten().flat_map(|scope| &mut scope.paths);
         let named =
             self.crds.iter_mut().chain(&mut self.policies).chain(&mut self.schemas).flatten().chain(&mut self.cache);
-        named.chain(scope_paths).for_each(|path| *path = Disk::absolute(base, path));
+        let cluster_paths = self.clusters.iter_mut().flatten().flat_map(|cluster| &mut cluster.paths);
+        named.chain(scope_paths).chain(cluster_paths).for_each(|path| *path = Disk::absolute(base, path));
         self
     }
 }

@@ -29,6 +29,15 @@ impl UnitId {
     }
 }
 
+/// The cluster that Flux or Argo CD deploys a unit to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ClusterId {
+    /// The folder that its root lies in.
+    pub folder: Arc<Path>,
+    /// Empty unless the tool deploys to another cluster than the one it runs in.
+    pub destination: Arc<str>,
+}
+
 #[derive(Clone)]
 pub struct Member {
     pub object: Arc<Object>,
@@ -96,6 +105,7 @@ pub struct Unit {
     pub is_base: bool,
     /// The object that has it deployed, such as a Flux Kustomization or an Argo CD Application.
     pub deployer: Option<Arc<Object>>,
+    pub cluster: Option<Arc<ClusterId>>,
     members: Arc<[Member]>,
     /// By position, the members that take the place of those in `members`. An edit then copies only what it changes.
     replaced: Vec<(usize, Member)>,
@@ -131,6 +141,7 @@ impl Unit {
             is_complete: true,
             is_base: false,
             deployer: None,
+            cluster: None,
             members: file.objects().map(|object| Member::new(object.clone(), false, History::default())).collect(),
             replaced: Vec::new(),
             surroundings: Surroundings::Workspace(file.locality),
@@ -169,6 +180,7 @@ impl Unit {
             is_complete: true,
             is_base: false,
             deployer: None,
+            cluster: None,
             members,
             replaced: Vec::new(),
             surroundings,

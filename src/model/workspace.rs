@@ -9,7 +9,9 @@ use rustc_hash::FxHashSet;
 use super::index::{Distance, Index, Locality};
 use super::key::Query;
 use super::library::Library;
-use super::{Asset, Cancellation, Change, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
+use super::cluster::Placements;
+use super::pulled_cluster::PulledClusters;
+use super::{Asset, Cancellation, Change, ClusterId, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
 use crate::kube::Object;
 use crate::text::Span;
 use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
@@ -40,6 +42,8 @@ pub struct Workspace {
     renderers: Vec<Box<dyn Renderer>>,
     cancellations: Vec<Cancellation>,
     pub(super) library: Arc<Library>,
+    pub(super) pulled_clusters: Arc<PulledClusters>,
+    pub(super) placements: Arc<Placements>,
 }
 
 impl Clone for Workspace {
@@ -55,6 +59,8 @@ impl Clone for Workspace {
             renderers: self.renderers.iter().map(|renderer| renderer.boxed_clone()).collect(),
             cancellations: self.cancellations.clone(),
             library: self.library.clone(),
+            pulled_clusters: self.pulled_clusters.clone(),
+            placements: self.placements.clone(),
         }
     }
 }
@@ -62,7 +68,8 @@ impl Clone for Workspace {
 impl Workspace {
     pub fn new(fs: Arc<dyn FileSystem>, renderers: Vec<Box<dyn Renderer>>) -> Self {
         let (files, index, definition_files, definitions, assets, pending, cancellations, library) = Default::default();
-        Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations, library }
+        let (pulled_clusters, placements) = Default::default();
+        Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations, library, pulled_clusters, placements }
     }
 
     /// Has later reads go to another file system. The caller must then reload each file that differs there.
@@ -96,7 +103,7 @@ impl Workspace {
 
     /// Forgets all that rests on what the cache holds. `stamp` is the file that says it has changed.
     pub fn forget_pulled(&mut self, stamp: &Path) {
-        self.library = Arc::default();
+        (self.library, self.pulled_clusters) = Default::default();
         self.notify(stamp, Change::Listed);
         self.renderers.iter_mut().for_each(|renderer| renderer.update_definitions());
     }
@@ -258,6 +265,10 @@ impl Workspace {
     /// The units that `file` is judged by: those that it has a part in and that are part of no other.
     pub fn units_of<'a>(&'a self, file: &'a File) -> Vec<&'a Unit> {
         self.renderer_of(file).units_of(self, file)
+    }
+
+    pub fn units_in(&self, cluster: &ClusterId) -> Vec<&Unit> {
+        self.renderers().flat_map(|renderer| renderer.units_in(self, cluster)).collect()
     }
 
     /// Whether no renderer changes it before it is applied.

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use dashmap::DashMap;
 
 use super::settings_file::{FILE_NAME, SettingsFile};
+use crate::kube::Version;
 use crate::model::Settings;
+use crate::model::pulled_cluster::Summary;
 use crate::model::cache::Cache;
 use crate::model::settings::Overrides;
 use crate::vfs::FileSystem;
@@ -29,8 +31,10 @@ pub struct SettingsResolver {
 struct Applied {
     file: SettingsFile,
     settings: Arc<Settings>,
-    /// The settings of the files that `[[overrides]]` cover, by the positions of those that do.
-    overridden: DashMap<Vec<usize>, Arc<Settings>>,
+    /// For each entry of `[[clusters]]`, the version that was pulled, unless one is set.
+    versions: Vec<Option<Version>>,
+    /// The settings of the files that `[[overrides]]` or a cluster cover, by the positions of those and its version.
+    overridden: DashMap<(Vec<usize>, Option<Version>), Arc<Settings>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -76,16 +80,24 @@ impl SettingsResolver {
     fn overridden(&self, applied: &Applied, path: &Path) -> Arc<Settings> {
         let (all, folder) = (&applied.file.overrides.by_path, applied.file.path.parent().unwrap_or(path));
         let covering: Vec<usize> = (0..all.len()).filter(|at| all[*at].0.covers(folder, path)).collect();
-        if covering.is_empty() {
+        let version = applied.settings.clusters.iter().position(|it| it.covers(path)).and_then(|at| applied.versions[at]);
+        if covering.is_empty() && version.is_none() {
             return applied.settings.clone();
         }
         let make = || {
             let mut settings = Settings::clone(&applied.settings);
             let levels = covering.iter().flat_map(|at| &all[*at].1).chain(&self.flags.rules);
             settings.rules.extend(levels.map(|(id, level)| (id.clone(), *level)));
+            settings.kubernetes_version = version.unwrap_or(settings.kubernetes_version);
             Arc::new(settings)
         };
-        applied.overridden.entry(covering.clone()).or_insert_with(make).clone()
+        applied.overridden.entry((covering.clone(), version)).or_insert_with(make).clone()
+    }
+
+    fn pulled_versions(&self, file: &SettingsFile, settings: &Settings) -> Vec<Option<Version>> {
+        let is_set = [&self.flags, &file.overrides, &self.editor].iter().any(|it| it.kubernetes_version.is_some());
+        let cache = settings.cache.as_ref().filter(|_| !is_set);
+        settings.clusters.iter().map(|it| Summary::read(&*self.fs, cache?, &it.context)?.version?.parse().ok()).collect()
     }
 
     /// What is wrong with the settings files of `paths`. Each line starts with the file, as `name` calls it.
@@ -102,11 +114,12 @@ impl SettingsResolver {
         lines
     }
 
-    /// Whether a settings file has appeared, changed or gone since it was read.
+    /// Whether a settings file, or the version of a pulled cluster, has appeared, changed or gone since it was read.
     pub fn is_stale(&self) -> bool {
         self.nearest.iter().any(|entry| {
             let own = entry.value().as_ref().filter(|it| it.file.path.parent() == Some(entry.key()));
             SettingsFile::text_in(&*self.fs, entry.key()).as_ref() != own.map(|it| &it.file.text)
+                || own.is_some_and(|it| self.pulled_versions(&it.file, &it.settings) != it.versions)
         })
     }
 
@@ -125,7 +138,8 @@ impl SettingsResolver {
             Some(text) => {
                 let file = SettingsFile::new(folder.join(FILE_NAME), text, &self.rule_ids);
                 let settings = Arc::new(self.flags.over(&file.overrides.over(&self.editor)).settings());
-                Some(Arc::new(Applied { file, settings, overridden: DashMap::new() }))
+                let versions = self.pulled_versions(&file, &settings);
+                Some(Arc::new(Applied { file, settings, versions, overridden: DashMap::new() }))
             }
             None => folder.parent().and_then(|parent| self.nearest_in(parent)),
         };

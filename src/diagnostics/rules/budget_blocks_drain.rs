@@ -1,6 +1,6 @@
 use super::examples::{DEPLOYMENT, object};
 use crate::diagnostics::prelude::*;
-use crate::kube::Budget;
+use crate::kube::{Budget, Covered};
 
 pub static RULE: Rule = Rule {
     id: "budget-blocks-drain",
@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     traits: &[],
     summary: "A PodDisruptionBudget that never lets a pod go.",
     why: "Node drains, upgrades and cluster scale-down then wait for ever. Percentages round up, so `minAvailable: 80%` \
-          of 4 pods is all 4. With an HPA, its minimum is what counts.",
+          of 4 pods is all 4. With an HPA, its minimum is what counts. Over a Job, a DaemonSet or only bare Pods, \
+          nothing but a whole number in `minAvailable` works.",
     example: Example::file(
         object!("policy/v1", "PodDisruptionBudget", "  minAvailable: 1\n  selector: {matchLabels: {app: web}}"),
         object!("policy/v1", "PodDisruptionBudget", "  maxUnavailable: 1\n  selector: {matchLabels: {app: web}}"),
@@ -20,42 +21,55 @@ pub static RULE: Rule = Rule {
 
 fn check(cx: &mut Context) {
     let Some(budget) = Budget::of(cx.object).filter(|_| cx.object.pod_selector().is_some()) else { return };
-    let (node, covered) = (budget.limit, cx.scope.covered_pods());
-    let text = || code(&format!("{}: {}", node.name(), node.text()));
-    let reason = match &covered {
-        // What blocks a million pods blocks any number.
-        _ if node.text().ends_with('%') || node.name() == "maxUnavailable" => {
-            (budget.may_go(1_000_000) == Some(0)).then(|| format!("{} keeps every pod", text()))
-        }
-        _ => None,
+    let (covered, workloads) = cx.scope.covered_pods().unzip();
+    let Some(reason) = reason(budget, covered.as_ref()) else { return };
+    // What is needed where the controller cannot work out how many pods to expect.
+    let by_number = covered.filter(|it| it.unscalable.is_some() || (it.is_counted && it.scaled.min == 0));
+    let setting = match by_number {
+        Some(it) => it.is_counted.then_some(("minAvailable", (it.scaled.min + it.others - 1).max(0))),
+        None => Some(("maxUnavailable", 1)),
     };
-    let reason = reason.or_else(|| {
-        let pods = covered
-            .as_ref()
-            .map(|(pods, _)| *pods)
-            .filter(|pods| pods.min > 0 && budget.may_go(pods.min) == Some(0))?;
-        let source = if pods.min == pods.max { "" } else { " at the HPA's minimum" };
-        let stay = budget.must_stay(pods.min)?;
-        let rounded = if node.text().ends_with('%') { format!(" rounds up to {stay} and") } else { String::new() };
-        Some(format!(
-            "{}{rounded} keeps {}{source}",
-            text(),
-            if pods.min == 1 { "the only pod".to_owned() } else { format!("all {} pods", pods.min) }
-        ))
-    });
-    let Some(reason) = reason else { return };
-    let diagnostic = cx.report(
-        &RULE,
-        node,
-        format!("{reason}, so every drain of a node with one is blocked. Use `maxUnavailable: 1`."),
-    );
-    for workload in covered.iter().flat_map(|(_, workloads)| workloads).take(5) {
+    let advice = setting.map_or("a whole number in `minAvailable`".to_owned(), |(key, value)| format!("`{key}: {value}`"));
+    let spec = cx.object.spec();
+    let message = format!("{reason}, so every drain of a node with one is blocked. Use {advice}.");
+    let diagnostic = cx.report(&RULE, budget.limit.unwrap_or(spec), message);
+    for workload in workloads.iter().flatten().take(5) {
         diagnostic.related(workload.object.root().at("metadata.name"), "selected");
     }
-    let key = (node.name() != "maxUnavailable").then(|| edit::replace(node.key(), Literal::str("maxUnavailable")));
-    let value = (node.int() != Some(1)).then(|| edit::replace(node, Literal::int(1)));
-    diagnostic.fix(
-        "Change to maxUnavailable: 1",
-        key.into_iter().chain(value).collect::<Option<Vec<_>>>().unwrap_or_default(),
-    );
+    let Some((key, number)) = setting else { return };
+    let changes = match budget.limit {
+        Some(node) => {
+            let key = (node.name() != key).then(|| edit::replace(node.key(), Literal::str(key)));
+            let value = (node.int() != Some(number)).then(|| edit::replace(node, Literal::int(number)));
+            key.into_iter().chain(value).collect()
+        }
+        None => edit::merge(spec, Literal::map([(key, Literal::int(number))])),
+    };
+    diagnostic.fix(format!("Change to {key}: {number}"), changes.unwrap_or_default());
+}
+
+/// Why the budget allows nothing, if it does.
+fn reason(budget: Budget, covered: Option<&Covered>) -> Option<String> {
+    let Some(node) = budget.limit else {
+        return Some("With neither `minAvailable` nor `maxUnavailable`, a budget lets no pod go".to_owned());
+    };
+    let text = code(&format!("{}: {}", node.name(), node.text()));
+    if let Some(workload) = covered.and_then(|it| it.unscalable).filter(|_| budget.needs_scale()) {
+        return Some(format!("{text} needs a replica count, and {} has none. It lets no pod go", code(&workload.label())));
+    }
+    // What keeps a million pods keeps any number, unless bare Pods make up for one.
+    if budget.needs_scale() && budget.must_stay(1_000_000) == Some(1_000_000) && covered.is_none_or(|it| it.others == 0) {
+        return Some(format!("{text} keeps every pod"));
+    }
+    let covered = covered?;
+    let (scaled, pods) = (covered.scaled, covered.scaled.min + covered.others);
+    if pods == 0 || budget.may_go(covered, scaled.min)? > 0 {
+        return None;
+    }
+    if budget.needs_scale() && scaled.min == 0 {
+        return Some(format!("{text} needs a replica count, and a bare Pod has none. It lets no pod go"));
+    }
+    let source = if scaled.min == scaled.max { "" } else { " at the HPA's minimum" };
+    let rounded = if node.text().ends_with('%') { format!(" rounds up to {} and", budget.must_stay(pods)?) } else { String::new() };
+    Some(format!("{text}{rounded} keeps {}{source}", if pods == 1 { "the only pod".to_owned() } else { format!("all {pods} pods") }))
 }

@@ -27,16 +27,21 @@ fn check(cx: &mut Context) {
     for metric in &metrics {
         let mut lacking = metric.without_request(&pod);
         lacking.retain(|container| target.is_well_formed(container.node));
+        let outcome = if metrics.len() == 1 { "will never scale" } else { "will never scale down" };
+        if metric.has_zero_base(&pod) {
+            let (resource, label) = (phrase::resource(metric.name), code(&target.object.label()));
+            let message = format!("{label} requests zero {resource}, so utilization cannot be computed and this HPA {outcome}. Raise the request.");
+            cx.report(&RULE, metric.node, message).related(pod.spec.get("containers"), "the requests");
+        }
         if lacking.is_empty() {
             continue;
         }
         let resource = phrase::resource(metric.name);
         let message = format!(
-            "{} in {} {} no {resource} request, so utilization cannot be computed and this HPA {}. Add the request.",
+            "{} in {} {} no {resource} request, so utilization cannot be computed and this HPA {outcome}. Add the request.",
             phrase::list(lacking.iter().map(|it| code(it.name)), "and"),
             code(&target.object.label()),
             if lacking.len() == 1 { "has" } else { "have" },
-            if metrics.len() == 1 { "will never scale" } else { "will never scale down" },
         );
         let diagnostic = cx.report(&RULE, metric.node, message);
         let value = fixes::resources::starting_value(metric.name);

@@ -1,6 +1,9 @@
 //! What the API server accepts, but will hurt.
 
-mod anti_affinity_too_strict;
+mod affinity_matches_nothing;
+mod no_room;
+mod hpa_selects_other_pods;
+mod quota_key_not_counted;
 mod budget_blocks_drain;
 mod budget_overlap;
 mod claim_volume_mismatch;
@@ -82,14 +85,19 @@ pub static ALL: &[&Rule] = &[
     &hpa_unknown_container::RULE,
     &hpa_fixed_replicas::RULE,
     &hpa_duplicate::RULE,
+    &hpa_selects_other_pods::RULE,
     &hpa_vpa_conflict::RULE,
     &hpa_unscalable_target::RULE,
     &quota_exceeded::RULE,
     &quota_exceeded::STALL,
+    &quota_key_not_counted::RULE,
     &budget_blocks_drain::RULE,
     &budget_overlap::RULE,
     &no_node_fits::RULE,
-    &anti_affinity_too_strict::RULE,
+    &no_room::RULE,
+    &no_room::ROLLOUT,
+    &no_room::ANTI_AFFINITY,
+    &affinity_matches_nothing::RULE,
     &no_spread::RULE,
     &init_inflates_request::RULE,
     &downward_cpu_rounded::RULE,

@@ -17,11 +17,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
-    // A named node skips the scheduler.
-    if !pod.spec.get("nodeName").is_absent() {
+    if !pod.is_scheduled() {
         return;
     }
-    let machines = cx.scope.machines();
+    let machines = cx.scope.fixed_machines();
     let Some(mut misfits) =
         machines.iter().map(|it| it.fit(pod).err().map(|why| (*it, why))).collect::<Option<Vec<_>>>()
     else {
@@ -34,7 +33,9 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     misfits.sort_by_key(|(machine, why)| (!matches!(why, Misfit::TooSmall { .. }), machine.name()));
     let Some((_, first)) = misfits.first() else { return };
     let node = match first {
-        Misfit::Selector(node) | Misfit::Affinity(node) => *node,
+        // The RuntimeClass's selector is written in another object.
+        Misfit::Selector(node) if node.parent().is_some_and(|it| it.parent().is_some_and(|it| it.name() == "scheduling")) => pod.spec.get("runtimeClassName"),
+        Misfit::Selector(node) | Misfit::Affinity(node) | Misfit::Topology(node) => *node,
         Misfit::Taint(_) => pod.spec,
         Misfit::TooSmall { resource, .. } => {
             let requests = pod

@@ -1,5 +1,4 @@
 use crate::diagnostics::prelude::*;
-use crate::kube::Quota;
 
 pub static RULE: Rule = Rule {
     id: "quota-missing-value",
@@ -21,8 +20,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     if pod.own.as_ref().is_some_and(|own| !own.is_empty()) {
         return;
     }
-    let quotas = cx.scope.policies("ResourceQuota");
-    for quota in quotas.iter().filter_map(|it| Quota::of(it.object)).filter(|quota| quota.counts(pod)) {
+    for quota in cx.scope.quotas(pod) {
         for container in &pod.containers {
             let demands = quota.allowances().filter_map(|allowance| Some((allowance.demand()?, allowance.node)));
             let mut missing: Vec<_> =

@@ -4,7 +4,7 @@ use crate::describe::markdown::plain;
 use crate::describe::probe::Timed;
 use crate::describe::{autoscaler, budget, downward, runtime, scheduling};
 use crate::kube::downward::Downward;
-use crate::kube::{CPU, Hpa, MEMORY, Pod, Quota};
+use crate::kube::{CPU, Hpa, MEMORY, Pod};
 use crate::model::Scope;
 use crate::phrase;
 
@@ -36,13 +36,12 @@ pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, String)> {
     for holder in scope.selectors("PodDisruptionBudget") {
         notes.extend(budget::insight(&holder).map(|it| (format!("Budget {}", holder.object.name()), it.title)));
     }
-    for quota in
-        scope.policies("ResourceQuota").iter().filter_map(|it| Quota::of(it.object)).filter(|it| it.counts(pod))
-    {
-        let pods = scope.replicas().map_or(1, |replicas| replicas.stated);
-        let shares = quota
-            .allowances()
-            .filter_map(|it| Some(format!("{} {} of {}", it.node.name(), it.cost(pod)? * pods, it.hard)));
+    for quota in scope.quotas(pod) {
+        let pods = scope.pod_count().map_or(1, |replicas| replicas.settled());
+        let costs = quota.allowances().filter_map(|it| Some((it, it.cost(scope.object, pod)?)));
+        let shares = costs
+            .filter(|(it, cost)| it.counted.kind().is_none() || !cost.is_zero())
+            .map(|(it, cost)| format!("{} {} of {}", it.node.name(), cost * pods, it.hard));
         let shares = shares.collect::<Vec<_>>().join(" · ");
         notes.extend((!shares.is_empty()).then(|| (format!("Quota {}", quota.0.name()), shares)));
     }

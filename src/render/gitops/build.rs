@@ -10,7 +10,7 @@ use super::repository::{Layout, files};
 use super::source::{Order, Source};
 use super::variables::Unset;
 use crate::kube::{GroupKind, Object};
-use crate::model::{File, History, Member, Output, Settings, Unit, Workspace};
+use crate::model::{ClusterId, File, History, Member, Output, Settings, Unit, Workspace};
 use crate::render::kustomize::{self, Made, MadeObject, Precision, Start};
 use crate::yaml::{Draft, Extent, NodeId, Place};
 
@@ -53,6 +53,7 @@ impl Build {
         let mut unit = Unit::rendered(deployer.unit_id(), settings.clone(), inputs, members, made.problems);
         unit.is_complete = !made.is_open;
         unit.deployer = Some(deployer.object.clone());
+        unit.cluster = Some(Arc::new(ClusterId { folder: deployer.cluster.clone(), destination: deployer.destination().into() }));
         tracing::debug!(unit = ?unit.id, objects = unit.len(), took = ?started.elapsed(), "built");
         Self { unit, files: made.files, folders: made.folders, targets: made.targets }
     }

@@ -11,7 +11,7 @@ use super::repository::Layout;
 use super::source::Source;
 use crate::kube::Object;
 use crate::model::helm::ChartValues;
-use crate::model::{Change, File, Files, Output, Problem, Remote, Renderer, Unit, Workspace};
+use crate::model::{Change, ClusterId, File, Files, Output, Problem, Remote, Renderer, Unit, Workspace};
 use crate::yaml::Place;
 
 #[derive(Clone, Default)]
@@ -79,6 +79,12 @@ impl Renderer for GitOps {
         all.sort_by_key(|unit| &unit.id);
         all.dedup_by_key(|unit| &unit.id);
         all
+    }
+
+    fn units_in<'a>(&'a self, workspace: &'a Workspace, cluster: &ClusterId) -> Vec<&'a Unit> {
+        let vertices = self.graph(workspace).into_iter().flat_map(|graph| &graph.vertices);
+        let is_there = |it: &&Vertex| it.deployer.cluster == cluster.folder && it.deployer.destination() == &*cluster.destination;
+        vertices.filter(is_there).map(|it| &it.build(workspace, self).unit).collect()
     }
 
     fn nearest_unit<'a>(&'a self, workspace: &'a Workspace, file: &'a File) -> &'a Unit {

@@ -1,0 +1,16 @@
+//! Placing all of a cluster's pods on its nodes.
+//!
+//! A real scheduler takes pods one by one, and may run out of room by bad luck. What is claimed here holds whatever
+//! the order: a quick packing shows that the pods fit, and only a bound or a complete search shows that they cannot.
+
+mod alone;
+mod model;
+mod packing;
+mod proof;
+mod shortage;
+pub mod terms;
+
+pub use model::{Model, PLENTY, Revisions};
+pub use packing::{Packing, Strategy};
+pub use proof::{Obstacle, Verdict};
+pub use shortage::{Cause, Moment, Shortage, shortages};
