@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
 use crate::diagnostics::{MISSING_SCHEMA, Severity};
-use crate::kube::Version;
+use crate::kube::{NodePool, Quantity, Version};
 use crate::model::Level;
 
 /// Tells you what Kubernetes will do with your YAML
@@ -28,6 +28,8 @@ pub enum Command {
     Diff(DiffArgs),
     /// Show what the cluster will do with each workload
     Explain(ExplainArgs),
+    /// Write one HTML page with capacity, workloads and findings
+    Report(ReportArgs),
     /// Print the objects that would be applied
     #[command(after_help = "Exit status: 0 printed, 1 cannot be built, 2 could not run.")]
     Render(RenderArgs),
@@ -178,6 +180,35 @@ pub struct ExplainArgs {
     /// How to print the workloads
     #[arg(long, default_value = "text")]
     pub format: Format,
+    /// Show each workload's containers and probes, as for a single file
+    #[arg(long, short)]
+    pub verbose: bool,
+    #[command(flatten)]
+    pub nodes: Nodes,
+}
+
+#[derive(clap::Args)]
+pub struct Nodes {
+    /// What one node has, to say how many it takes where none are known [default: 4,16Gi]
+    #[arg(long, value_name = "CPU,MEMORY", value_parser = node_size)]
+    pub node_size: Option<NodePool>,
+}
+
+fn node_size(text: &str) -> Result<NodePool, &'static str> {
+    let amount = |text: &str, least: i128| Quantity::parse(text.trim()).filter(|it| it.milli() >= least);
+    let amounts = text.split_once(',').and_then(|(cpu, memory)| amount(cpu, 1).zip(amount(memory, 1000 << 20)));
+    amounts.map(|(cpu, memory)| NodePool::assumed(cpu, memory)).ok_or("expected CPU and memory, such as 8,32Gi")
+}
+
+#[derive(clap::Args)]
+pub struct ReportArgs {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The file to write, or - for standard output
+    #[arg(long, short, value_name = "FILE", default_value = "podsight-report.html")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub nodes: Nodes,
 }
 
 #[derive(clap::Args)]
@@ -218,6 +249,12 @@ pub struct PullArgs {
     /// Get again what the cache has already
     #[arg(long)]
     pub refresh: bool,
+    /// Instead, read the version, nodes, policies and usage of a cluster through kubectl. Never its Secrets
+    #[arg(long)]
+    pub cluster: bool,
+    /// The kubeconfig context to read [default: the current one]
+    #[arg(long, value_name = "NAME", requires = "cluster")]
+    pub context: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

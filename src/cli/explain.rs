@@ -5,17 +5,34 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::args::{ExplainArgs, Format};
+use super::args::{ExplainArgs, Format, Inputs};
 use super::load::{Loaded, Target};
 use super::terminal::Output;
 use super::{Fatal, Status, json, load};
 use crate::ide::explain::{self, Report};
 use crate::model::File;
-use crate::vfs::Disk;
+use crate::vfs::{Disk, Entry, FileSystem};
+
+/// The width of the overview where there is no terminal to ask.
+const WIDTH: usize = 100;
 
 pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
     let mut loaded = load::load(&args.inputs, Default::default())?;
-    let paths = args.inputs.paths.iter().map(|path| Disk::absolute(&loaded.names.working_directory, path));
+    let report = report(&mut loaded, &args.inputs).assuming(args.nodes.node_size.clone());
+    let is_one_file = matches!(&args.inputs.paths[..], [only] if Disk.entry(only) != Entry::Folder);
+    let stated = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok());
+    let width = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()).or(stated);
+    Output::Stdout.write(&match args.format {
+        Format::Text if args.verbose || is_one_file => report.text(),
+        Format::Text => report.overview(width.unwrap_or(WIDTH)),
+        Format::Json => json::document(&report.json())?,
+    })?;
+    Ok(loaded.finish(Status::Clean))
+}
+
+/// The workloads that the PATHs stand for.
+pub fn report(loaded: &mut Loaded, inputs: &Inputs) -> Report {
+    let paths = inputs.paths.iter().map(|path| Disk::absolute(&loaded.names.working_directory, path));
     let paths: FxHashSet<PathBuf> = paths.collect();
     let is_scope = |target: &Target| {
         let path = target.file.path();
@@ -42,7 +59,7 @@ pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
         }
     });
     let mut built: BTreeMap<usize, Vec<&File>> = BTreeMap::new();
-    for target in loaded.targets.iter().filter(|it| !is_scope(it) && !is_plain(&loaded, it) && is_listed(it)) {
+    for target in loaded.targets.iter().filter(|it| !is_scope(it) && !is_plain(loaded, it) && is_listed(it)) {
         built.entry(target.workspace).or_default().push(&target.file);
     }
     let shown: FxHashSet<String> = scopes.iter().map(|folder| loaded.names.of(folder)).collect();
@@ -52,10 +69,5 @@ pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
                 .without_scopes(&shown),
         ));
     }
-    let report: Report = reports.into_iter().flatten().collect();
-    Output::Stdout.write(&match args.format {
-        Format::Text => report.text(),
-        Format::Json => json::document(&report)?,
-    })?;
-    Ok(loaded.finish(Status::Clean))
+    reports.into_iter().flatten().collect()
 }

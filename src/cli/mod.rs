@@ -17,7 +17,9 @@ mod known;
 mod load;
 mod names;
 mod pull;
+mod pull_cluster;
 mod render;
+mod report;
 mod rule;
 mod secrets;
 mod terminal;
@@ -56,8 +58,10 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Diff(args) => diff::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Format(args) => format::run(&args),
+        Command::Pull(args) if args.cluster => pull_cluster::run(&args),
         Command::Pull(args) => pull::run(&args),
         Command::Render(args) => render::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };
     let status = outcome.unwrap_or_else(|Fatal(reasons)| {

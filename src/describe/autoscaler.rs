@@ -85,7 +85,11 @@ struct Measure<'a> {
 impl<'a> Measure<'a> {
     fn new(hpa: Hpa, metric: Metric<'a>, pod: Option<&Pod>, features: Features) -> Option<Self> {
         let base = match pod {
-            Some(pod) if !pod.is_foreign() && (!metric.without_request(pod).is_empty() || metric.has_zero_base(pod)) => Value::Absent,
+            Some(pod)
+                if !pod.is_foreign() && (!metric.without_request(pod).is_empty() || metric.has_zero_base(pod)) =>
+            {
+                Value::Absent
+            }
             _ => pod.and_then(|pod| metric.base(pod)).map_or(Value::Unknown, Value::Known),
         };
         let tolerance = |direction| hpa.tolerance(direction, features);
@@ -123,7 +127,8 @@ impl<'a> Measure<'a> {
     }
 
     fn threshold(&self) -> String {
-        let level = self.calm_percentages.map_or_else(|| self.level(self.calm.1), |(_, most)| self.percentage(most + 1));
+        let level =
+            self.calm_percentages.map_or_else(|| self.level(self.calm.1), |(_, most)| self.percentage(most + 1));
         let name = phrase::resource(self.metric.name);
         let of = if self.metric.name == CPU { String::new() } else { format!(" of {name}") };
         let per = self.metric.container.map_or("per pod".to_owned(), |it| format!("in {}", shorten(it.text(), 63)));

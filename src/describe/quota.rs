@@ -2,7 +2,7 @@
 
 use super::Insight;
 use super::markdown;
-use crate::kube::{Allowance, Quantity, Lifetime, Quota};
+use crate::kube::{Allowance, Lifetime, Quantity, Quota};
 use crate::model::Scope;
 use crate::phrase::{self, code, shorten};
 
@@ -12,7 +12,8 @@ pub fn insight<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
     tenants.retain(|it| it.lifetime() != Lifetime::Occasional);
     let line = |allowance: Allowance| {
         let usage = scope.usage(&allowance, &tenants);
-        let show = |amount: Quantity| if allowance.counted.is_bytes() { phrase::binary(amount) } else { amount.to_string() };
+        let show =
+            |amount: Quantity| if allowance.counted.is_bytes() { phrase::binary(amount) } else { amount.to_string() };
         let peak = if usage.at_most > usage.stated {
             format!(", {} at HPA maximum", show(usage.at_most))
         } else {
@@ -24,8 +25,10 @@ pub fn insight<'a>(scope: &Scope<'a>) -> Option<Insight<'a>> {
     if lines.is_empty() || tenants.is_empty() {
         return None;
     }
-    let counted =
-        phrase::list(tenants.iter().map(|it| format!("{} × {}", it.replicas.settled(), code(&it.object.label()))), "and");
+    let counted = phrase::list(
+        tenants.iter().map(|it| format!("{} × {}", it.replicas.settled(), code(&it.object.label()))),
+        "and",
+    );
     let detail = format!(
         "**In use**\n{}\n\nCounted: {counted}. CronJobs, rollouts, DaemonSets on unknown nodes and whatever is not in the workspace come on top.",
         markdown::bullets(lines.iter().map(|line| markdown::text(line)))

@@ -73,7 +73,9 @@ fn drop_barred_fixes(workspace: &Workspace, file: &File, findings: &mut [Finding
         true => file.is_encrypted(),
         false => workspace.file(path).is_some_and(|other| other.is_encrypted()),
     };
-    let is_barred = |fix: &Fix| fix.changes.iter().any(|it| is_encrypted(&it.place.file) || Cache::around(&it.place.file).is_some());
+    let is_barred = |fix: &Fix| {
+        fix.changes.iter().any(|it| is_encrypted(&it.place.file) || Cache::around(&it.place.file).is_some())
+    };
     for finding in findings.iter_mut().filter(|it| it.diagnostic.fixes.iter().any(is_barred)) {
         Arc::make_mut(&mut finding.diagnostic).fixes.retain(|fix| !is_barred(fix));
     }

@@ -25,7 +25,8 @@ pub fn about_file(analysis: Analysis) {
     assert_spans(&file.stream, spans.into_iter().chain(analysis.workspace.secret_spans(file)));
     analysis.actions(whole).iter().chain(&analysis.fix_all()).for_each(|action| assert_action(analysis, action));
     ide::workspace_symbols(workspace, "");
-    ide::explain::report(workspace, &[file], &|path| path.display().to_string()).text();
+    let report = ide::explain::report(workspace, &[file], &|path| path.display().to_string());
+    std::hint::black_box([report.text(), report.overview(60), report.html("", &[])]);
 }
 
 pub fn at(analysis: Analysis, offset: u32) {

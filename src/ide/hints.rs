@@ -24,6 +24,8 @@ pub enum Topic {
     Merged,
     Defaults,
     Recommendation,
+    /// What a container used when its cluster was pulled.
+    Usage,
     Downward,
     ImpliedRequest,
     PodRequest,
@@ -54,6 +56,7 @@ impl Analysis<'_> {
                 hints.defaults(pod);
                 hints.merged(pod);
                 hints.recommendations(pod);
+                hints.usage(pod);
                 hints.downward(pod);
                 if let Some(insight) = scheduling::insight(view.scope, pod) {
                     hints.add(Topic::Scheduling, insight.node, insight.title, insight.detail);
@@ -164,6 +167,25 @@ impl<'a> Hints<'_, 'a> {
                     );
                 }
             }
+        }
+    }
+
+    fn usage(&mut self, pod: &Pod) {
+        let Some(cluster) = self.view.scope.pulled_cluster() else { return };
+        for (container, name) in pod.containers.iter().flat_map(|it| [(it, CPU), (it, MEMORY)]) {
+            let request =
+                container.resources.requests.get(name).known().filter(|it| it.source != AmountSource::LimitRange);
+            let Some((request, sample)) = request.zip(self.view.scope.sample(container.name, name)) else { continue };
+            let [mean, most] =
+                [sample.mean, sample.most].map(|it| if name == CPU { it.to_string() } else { phrase::binary(it) });
+            let label = if mean == most { format!("used {mean}") } else { format!("used {mean}, most {most}") };
+            let (pods, summary) = (phrase::count(sample.pods, "pod"), &cluster.summary);
+            let why = format!(
+                "The mean of {pods} in {} on {}. One sample is not a peak.",
+                code(&summary.context),
+                code(&summary.date)
+            );
+            self.add(Topic::Usage, request.node, label, why);
         }
     }
 

@@ -242,7 +242,7 @@ impl<'a> Vpa<'a> {
 }
 
 /// How many pods a workload has as applied, and the fewest and most that its autoscaler allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Replicas {
     pub stated: i64,
     pub min: i64,

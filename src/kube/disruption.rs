@@ -20,6 +20,8 @@ pub struct Covered<'a> {
     pub scaled: Replicas,
     /// Bare Pods, and the pods of Jobs and DaemonSets. They count as healthy, but are not expected.
     pub others: i64,
+    /// How many of those are Jobs', which end.
+    pub passing: i64,
     /// A Job, CronJob or DaemonSet among them. Asking it for its scale fails, and the budget then allows nothing.
     pub unscalable: Option<&'a Object>,
     /// False where the number of some workload's pods is not known.
@@ -28,7 +30,7 @@ pub struct Covered<'a> {
 
 impl<'a> Covered<'a> {
     pub fn new(workloads: impl IntoIterator<Item = (&'a Object, Option<Replicas>)>) -> Self {
-        let mut all = Self { scaled: Replicas::fixed(0), others: 0, unscalable: None, is_counted: true };
+        let mut all = Self { scaled: Replicas::fixed(0), others: 0, passing: 0, unscalable: None, is_counted: true };
         for (object, replicas) in workloads {
             // A hook is mostly deleted once it has run.
             let is_fleeting = object.is_hook() || object.spec().get("ttlSecondsAfterFinished").is_set();
@@ -43,7 +45,10 @@ impl<'a> Covered<'a> {
                 (Some(more), Lifetime::Lasting) if object.built_in_kind() != "Pod" => {
                     all.scaled = Replicas { stated: stated + more.stated, min: min + more.min, max: max + more.max };
                 }
-                (Some(more), _) => all.others += more.stated,
+                (Some(more), lifetime) => {
+                    all.others += more.stated;
+                    all.passing += if lifetime == Lifetime::Once { more.stated } else { 0 };
+                }
             }
         }
         all

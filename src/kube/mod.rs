@@ -5,6 +5,7 @@
 pub mod admission_policy;
 pub mod admitted;
 mod autoscaler;
+pub mod capacity;
 mod command;
 mod cpu;
 pub mod cron;

@@ -227,14 +227,7 @@ impl Object {
     /// The kind of an autoscaler's target. Only KEDA lets it be left out.
     pub fn scaled_kind(&self) -> GroupKind<'_> {
         let field = |key| self.scale_target().map_or("", |target| target.get(key).text());
-        let name = match field("kind") {
-            "" | "deployment" => "Deployment",
-            // The controller also knows each kind in lower case.
-            "statefulset" => "StatefulSet",
-            "replicaset" => "ReplicaSet",
-            "replicationcontroller" => "ReplicationController",
-            name => name,
-        };
+        let name = if field("kind").is_empty() { "Deployment" } else { scalable_kind(field("kind")) };
         GroupKind::new(group_of(field("apiVersion")), name)
     }
 
@@ -345,6 +338,13 @@ fn is_tool_config(api_version: &str, kind: &str) -> bool {
         || group.ends_with(".config.k8s.io")
         || api_version == "builtin"
         || (api_version == "v1" && kind == "Config")
+}
+
+/// The kind that an autoscaler means. Its controller also knows each kind in lower case.
+pub fn scalable_kind(written: &str) -> &str {
+    let known = ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"];
+    let is_lower_case = !written.contains(char::is_uppercase);
+    known.into_iter().find(|it| is_lower_case && it.eq_ignore_ascii_case(written)).unwrap_or(written)
 }
 
 pub fn group_of(api_version: &str) -> &str {

@@ -39,13 +39,17 @@ impl<'a> Counted<'a> {
             "pods" | "count/pods" => Self::Pods,
             "services.loadbalancers" => Self::LoadBalancers,
             "services.nodeports" => Self::NodePorts,
-            "services" | "configmaps" | "secrets" | "replicationcontrollers" | "resourcequotas" => return objects(key, ""),
+            "services" | "configmaps" | "secrets" | "replicationcontrollers" | "resourcequotas" => {
+                return objects(key, "");
+            }
             _ if let Some(name) = key.strip_prefix("count/") => {
                 let (resource, group) = name.split_once('.').unwrap_or((name, ""));
                 return objects(resource, group);
             }
             _ if let Some(name) = key.strip_prefix("requests.") => Self::Compute(Side::Request, name),
-            _ if let Some(name) = key.strip_prefix("limits.").filter(|it| is_compute(it)) => Self::Compute(Side::Limit, name),
+            _ if let Some(name) = key.strip_prefix("limits.").filter(|it| is_compute(it)) => {
+                Self::Compute(Side::Limit, name)
+            }
             _ if is_compute(key) || key.starts_with("hugepages-") => Self::Compute(Side::Request, key),
             _ if key.contains(".resource.k8s.io/") => return Value::Unknown,
             _ => return Value::Absent,
@@ -91,7 +95,8 @@ impl<'a> Allowance<'a> {
             Counted::Compute(side, name) => pod.effective(side, name).or(Quantity::ZERO),
             Counted::Claims(_) | Counted::Storage(_) => {
                 let ephemeral = pod.spec.get("volumes").items().map(|it| it.at("ephemeral.volumeClaimTemplate"));
-                let claims = object.spec().get("volumeClaimTemplates").items().chain(ephemeral).filter(|it| it.is_map());
+                let claims =
+                    object.spec().get("volumeClaimTemplates").items().chain(ephemeral).filter(|it| it.is_map());
                 Some(claims.fold(Quantity::ZERO, |sum, claim| sum + self.cost_of_claim(claim.get("spec"))))
             }
             _ => Some(Quantity::ZERO),
@@ -161,7 +166,9 @@ impl<'a> Quota<'a> {
             "BestEffort" | "NotBestEffort" => {
                 pod.qos().is_some_and(|qos| (qos.class == QosClass::BestEffort) == (scope == "BestEffort"))
             }
-            "PriorityClass" if !class.is_unknown() => expression.map_or(!class.is_absent(), |it| holds(it, class.known())),
+            "PriorityClass" if !class.is_unknown() => {
+                expression.map_or(!class.is_absent(), |it| holds(it, class.known()))
+            }
             "CrossNamespacePodAffinity" => pod.spec.get("affinity").descendants().any(|node| match node.name() {
                 "namespaces" => !node.is_empty(),
                 name => name == "namespaceSelector" && node.is_set(),

@@ -23,6 +23,17 @@ pub struct NodePool {
     pub labels: BTreeMap<String, String>,
     #[serde(default)]
     pub taints: Vec<Taint>,
+    /// Whether it only stands in for nodes that are not known, and so has whatever a pod asks for besides room.
+    #[serde(skip)]
+    pub is_assumed: bool,
+}
+
+impl NodePool {
+    pub fn assumed(cpu: Quantity, memory: Quantity) -> Self {
+        let (allocatable, (name, count, labels, taints)) =
+            ([(CPU.into(), cpu), (MEMORY.into(), memory)].into(), Default::default());
+        Self { name, count, allocatable, labels, taints, is_assumed: true }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -106,7 +117,7 @@ impl<'a> Machine<'a> {
         stated.or(match resource {
             CPU | MEMORY | "ephemeral-storage" => None,
             "pods" => Some(Quantity::whole(110)),
-            _ => Some(Quantity::ZERO),
+            _ => (!self.is_assumed()).then_some(Quantity::ZERO),
         })
     }
 
@@ -125,7 +136,11 @@ impl<'a> Machine<'a> {
             .iter()
             .any(|prefix| key.starts_with(prefix));
         let is_written_by_hand = matches!(self, Self::Pool(_)) || self.label("kubernetes.io/os").is_none();
-        is_automatic && is_written_by_hand && self.label(key).is_none()
+        self.is_assumed() || (is_automatic && is_written_by_hand && self.label(key).is_none())
+    }
+
+    pub fn is_assumed(self) -> bool {
+        matches!(self, Self::Pool(pool) if pool.is_assumed)
     }
 
     fn taints(self) -> Vec<Taint> {
@@ -246,7 +261,7 @@ fn tolerates(toleration: Node, taint: &Taint) -> bool {
 
 /// Admission gives every pod some tolerations, and the DaemonSet controller adds more.
 fn is_tolerated_unasked(pod: &Pod, taint: &Taint) -> bool {
-    let is_daemon = pod.template.ancestors().take(3).any(|it| it.get("kind").text() == "DaemonSet");
+    let is_daemon = pod.is_daemon();
     match (taint.key.strip_prefix("node.kubernetes.io/").unwrap_or_default(), &*taint.effect) {
         ("not-ready" | "unreachable", "NoExecute") => true,
         ("disk-pressure" | "memory-pressure" | "pid-pressure" | "unschedulable", "NoSchedule") => is_daemon,
@@ -262,13 +277,19 @@ fn node_affinity<'a>(pod: &Pod<'a>) -> Node<'a> {
 impl<'a> Pod<'a> {
     /// Its own `nodeSelector` or `tolerations`, and those that its RuntimeClass adds.
     fn scheduling(&self, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let added = self.runtime_class.known().map(|class| class.get("scheduling").get(key));
-        [self.spec.get(key)].into_iter().chain(added)
+        // The DaemonSet controller picks its nodes before admission has added any toleration.
+        let class = self.runtime_class.known().filter(|_| key != "tolerations" || !self.is_daemon());
+        [self.spec.get(key)].into_iter().chain(class.map(|class| class.get("scheduling").get(key)))
+    }
+
+    fn is_daemon(&self) -> bool {
+        self.template.ancestors().take(2).any(|it| it.get("kind").text() == "DaemonSet")
     }
 
     /// Whether the default scheduler decides where it runs, as soon as it is made.
     pub fn is_scheduled(&self) -> bool {
         let scheduler = Value::read(self.spec.get("schedulerName"), Node::str);
-        self.spec.get("nodeName").is_absent() && scheduler.or("").is_some_and(|it| ["", "default-scheduler"].contains(&it))
+        self.spec.get("nodeName").is_absent()
+            && scheduler.or("").is_some_and(|it| ["", "default-scheduler"].contains(&it))
     }
 }

@@ -100,7 +100,8 @@ impl<'a> Scope<'a> {
     pub fn usage(&self, allowance: &Allowance, tenants: &[Workload]) -> Usage {
         let mut names = FxHashSet::default();
         let objects = allowance.counted.kind().into_iter().flat_map(|kind| self.neighbours(kind));
-        let is_lasting = |it: &&Object| !it.is_template() && !it.is_hook() && !self.workspace.is_patch(it.tree().file());
+        let is_lasting =
+            |it: &&Object| !it.is_template() && !it.is_hook() && !self.workspace.is_patch(it.tree().file());
         let objects: Vec<&Object> = objects.filter(is_lasting).filter(|it| names.insert(it.name())).collect();
         Usage::of(allowance, tenants, &objects)
     }
@@ -119,7 +120,8 @@ impl<'a> Scope<'a> {
         if !named.is_absent() {
             return named;
         }
-        let all = self.candidates(kind, None).into_iter().map(|it| it.object).chain(self.pulled(Query::of_kind(kind, "")));
+        let all =
+            self.candidates(kind, None).into_iter().map(|it| it.object).chain(self.pulled(Query::of_kind(kind, "")));
         let mut defaults = all.filter(|it| it.root().get("globalDefault").bool() == Some(true));
         defaults.next().map_or(Value::Absent, |it| Value::Known(it.name()))
     }
@@ -139,7 +141,11 @@ impl<'a> Scope<'a> {
         let nodes = self.nodes().into_iter().filter_map(Machine::of);
         let own: Vec<Machine> = self.settings.node_pools.iter().map(Machine::Pool).chain(nodes).collect();
         match own.is_empty() {
-            true => self.pulled(Query::of_kind(GroupKind::built_in("Node"), "")).into_iter().filter_map(Machine::of).collect(),
+            true => self
+                .pulled(Query::of_kind(GroupKind::built_in("Node"), ""))
+                .into_iter()
+                .filter_map(Machine::of)
+                .collect(),
             false => own,
         }
     }

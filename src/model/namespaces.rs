@@ -19,7 +19,9 @@ impl<'a> Scope<'a> {
         let kind = GroupKind::built_in("Namespace");
         match self.resolve(kind, None, name).map(|it| it.object) {
             own @ Value::Known(_) => own,
-            other => self.pulled(Query::named(ObjectKey { kind, namespace: "", name })).pop().map_or(other, Value::Known),
+            other => {
+                self.pulled(Query::named(ObjectKey { kind, namespace: "", name })).pop().map_or(other, Value::Known)
+            }
         }
     }
 

@@ -94,7 +94,13 @@ impl Workspace {
             for (position, object) in self.objects_at(&folder.join(OBJECTS_FILE)).into_iter().enumerate() {
                 index.insert(Locality::in_unit(position), &Arc::new(object));
             }
-            PulledCluster { summary, folder: folder.clone(), index, stamp: Stamp::fresh(), definitions: FrozenMap::new() }
+            PulledCluster {
+                summary,
+                folder: folder.clone(),
+                index,
+                stamp: Stamp::fresh(),
+                definitions: FrozenMap::new(),
+            }
         });
         self.pulled_clusters.insert(folder, Box::new(cluster)).as_ref()
     }

@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::cluster::Placements;
 use super::index::{Distance, Index, Locality};
 use super::key::Query;
 use super::library::Library;
-use super::cluster::Placements;
 use super::pulled_cluster::PulledClusters;
-use super::{Asset, Cancellation, Change, ClusterId, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit};
+use super::{
+    Asset, Cancellation, Change, ClusterId, File, Files, Need, Output, PatchSchema, Problem, Remote, Renderer, Unit,
+};
 use crate::kube::Object;
 use crate::text::Span;
 use crate::vfs::{Depth, Entry, FileSystem, ListRequest, Listing};
@@ -69,7 +71,20 @@ impl Workspace {
     pub fn new(fs: Arc<dyn FileSystem>, renderers: Vec<Box<dyn Renderer>>) -> Self {
         let (files, index, definition_files, definitions, assets, pending, cancellations, library) = Default::default();
         let (pulled_clusters, placements) = Default::default();
-        Self { fs, files, index, definition_files, definitions, assets, pending, renderers, cancellations, library, pulled_clusters, placements }
+        Self {
+            fs,
+            files,
+            index,
+            definition_files,
+            definitions,
+            assets,
+            pending,
+            renderers,
+            cancellations,
+            library,
+            pulled_clusters,
+            placements,
+        }
     }
 
     /// Has later reads go to another file system. The caller must then reload each file that differs there.

@@ -9,8 +9,8 @@ use dashmap::DashMap;
 use super::settings_file::{FILE_NAME, SettingsFile};
 use crate::kube::Version;
 use crate::model::Settings;
-use crate::model::pulled_cluster::Summary;
 use crate::model::cache::Cache;
+use crate::model::pulled_cluster::Summary;
 use crate::model::settings::Overrides;
 use crate::vfs::FileSystem;
 
@@ -80,7 +80,8 @@ impl SettingsResolver {
     fn overridden(&self, applied: &Applied, path: &Path) -> Arc<Settings> {
         let (all, folder) = (&applied.file.overrides.by_path, applied.file.path.parent().unwrap_or(path));
         let covering: Vec<usize> = (0..all.len()).filter(|at| all[*at].0.covers(folder, path)).collect();
-        let version = applied.settings.clusters.iter().position(|it| it.covers(path)).and_then(|at| applied.versions[at]);
+        let version =
+            applied.settings.clusters.iter().position(|it| it.covers(path)).and_then(|at| applied.versions[at]);
         if covering.is_empty() && version.is_none() {
             return applied.settings.clone();
         }
@@ -97,7 +98,11 @@ impl SettingsResolver {
     fn pulled_versions(&self, file: &SettingsFile, settings: &Settings) -> Vec<Option<Version>> {
         let is_set = [&self.flags, &file.overrides, &self.editor].iter().any(|it| it.kubernetes_version.is_some());
         let cache = settings.cache.as_ref().filter(|_| !is_set);
-        settings.clusters.iter().map(|it| Summary::read(&*self.fs, cache?, &it.context)?.version?.parse().ok()).collect()
+        settings
+            .clusters
+            .iter()
+            .map(|it| Summary::read(&*self.fs, cache?, &it.context)?.version?.parse().ok())
+            .collect()
     }
 
     /// What is wrong with the settings files of `paths`. Each line starts with the file, as `name` calls it.

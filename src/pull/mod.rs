@@ -1,6 +1,7 @@
-//! Getting what a repository refers to but does not hold. No other module opens a connection, or starts `helm`.
+//! Getting what a repository refers to but does not hold. No other module opens a connection, or starts `helm` or `kubectl`.
 
 mod address;
+pub mod cluster;
 mod http;
 mod programs;
 mod wanted;

@@ -121,11 +121,16 @@ fn is_name(text: &str) -> bool {
 }
 
 /// Runs a program in an empty folder, so that nothing in the workspace configures it, and returns what it prints.
-fn run(program: &str, arguments: &[&str], folder: &Path) -> Result<String, String> {
+pub(super) fn run(program: &str, arguments: &[&str], folder: &Path) -> Result<String, String> {
     let mut command = Command::new(program);
     command.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
     // A git hook that calls podsight has these set to the user's own repository.
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].iter().for_each(|name| _ = command.env_remove(name));
+    // A relative path in it would be sought in the empty folder.
+    if let Some(paths) = std::env::var_os("KUBECONFIG") {
+        let paths = std::env::split_paths(&paths).filter_map(|path| std::path::absolute(path).ok());
+        command.envs(std::env::join_paths(paths).map(|paths| ("KUBECONFIG", paths)));
+    }
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child = spawned.map_err(|error| match error.kind() {
         ErrorKind::NotFound => format!("`{program}` is needed for this, and is not on PATH"),
@@ -147,7 +152,7 @@ fn run(program: &str, arguments: &[&str], folder: &Path) -> Result<String, Strin
         return Ok(output.join().unwrap_or_default());
     }
     let errors = errors.join().unwrap_or_default();
-    let is_reason = |line: &&str| line.starts_with("Error") || line.starts_with("fatal");
+    let is_reason = |line: &&str| ["Error", "error", "fatal"].iter().any(|it| line.starts_with(it));
     let reason = errors.lines().find(is_reason).or(errors.lines().last()).unwrap_or("it failed");
     Err(format!("{program} says: {}", reason.split(' ').map(address::shown).collect::<Vec<_>>().join(" ")))
 }

@@ -164,6 +164,11 @@ impl LanguageServer for Backend {
                 let request: views::RenderRequest = from_proto::argument(params.arguments)?;
                 self.session.answer_for_file(&request.uri.clone(), move |it| views::rendering(it, &request)).await
             }
+            views::REPORT => {
+                let (workspace, folders) = self.session.state().workspace_and_folders();
+                let page = tokio::task::spawn_blocking(move || views::report(&workspace, &folders));
+                page.await.map(|page| Some(page.into())).map_err(|_| Error::internal_error())
+            }
             views::DESCRIBE => match from_proto::argument(params.arguments)? {
                 views::Subject::Rule { rule } => Ok(views::rule_page(&rule)),
                 views::Subject::Place(at) => {

@@ -128,6 +128,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 super::charts::CHOOSE_VALUES,
                 views::DESCRIBE,
                 views::RENDER_FILE,
+                views::REPORT,
             ]
             .map(String::from)
             .into(),

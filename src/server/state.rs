@@ -130,6 +130,10 @@ impl State {
         self.workspace.clone()
     }
 
+    pub fn workspace_and_folders(&self) -> (Workspace, Vec<Arc<Path>>) {
+        (self.workspace.clone(), self.folders.clone())
+    }
+
     pub fn open_paths(&self) -> Vec<Arc<Path>> {
         self.documents.keys().cloned().collect()
     }

@@ -1,5 +1,8 @@
 //! What the VS Code extension shows beside a manifest: rendered pages, and what a file deploys.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::{self as lsp, Url};
@@ -8,12 +11,16 @@ use super::snapshot::Snapshot;
 use super::to_proto;
 use crate::diagnostics::{self, Rule};
 use crate::ide::deployment;
-use crate::model::UnitId;
+use crate::ide::explain::{self, Remark};
+use crate::model::cache::Cache;
+use crate::model::{File, UnitId, Workspace, guard};
 
 /// Takes a [`Subject`], and returns the `title` and the `markdown` of its page.
 pub const DESCRIBE: &str = "podsight.describe";
 /// Takes a [`RenderRequest`].
 pub const RENDER_FILE: &str = "podsight.renderFile";
+/// Takes nothing, and returns the page of `podsight report` for the whole workspace.
+pub const REPORT: &str = "podsight.workspaceReport";
 /// The extension's command that asks for a subject's page and shows it.
 pub const SHOW_PAGE: &str = "podsight.showPage";
 
@@ -74,4 +81,22 @@ pub fn rendering(snapshot: &Snapshot, request: &RenderRequest) -> Option<Value> 
         "units": units.collect::<Vec<_>>(),
         "sources": sources.collect::<Vec<_>>(),
     }))
+}
+
+/// `folders` are the editor's. Files are named from the one that they lie in.
+pub fn report(workspace: &Workspace, folders: &[Arc<Path>]) -> String {
+    let name = |path: &Path| {
+        let inner = folders.iter().find_map(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        if inner.as_os_str().is_empty() { ".".to_owned() } else { inner.display().to_string() }
+    };
+    let mut files: Vec<&File> =
+        workspace.files().map(|it| &**it).filter(|it| Cache::around(it.path()).is_none()).collect();
+    files.sort_by_key(|file| file.path());
+    let checker = diagnostics::Checker::default();
+    let remarks = |file: &&File| {
+        let findings = guard::guarded(file.path(), || checker.check(workspace, file)).unwrap_or_default();
+        findings.iter().map(|it| Remark::new(file, &name(file.path()), it)).collect::<Vec<_>>()
+    };
+    let title = folders.first().and_then(|it| it.file_name()).map_or("Workspace".into(), |it| it.to_string_lossy());
+    explain::report(workspace, &files, &name).html(&title, &files.iter().flat_map(remarks).collect::<Vec<_>>())
 }

@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { Deployments } from "./deployments";
 import { Explanations } from "./explanations";
 import { Pages } from "./pages";
+import { Report } from "./report";
 import { Server } from "./server";
 import { keepCursorInItem, suggest } from "./typing";
 
@@ -14,18 +15,21 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const explanations = new Explanations(server);
   const deployments = new Deployments(server);
   const pages = new Pages(server);
+  const report = new Report(server);
   running = server;
   context.subscriptions.push(
     log,
     explanations,
     deployments,
     pages,
+    report,
     keepCursorInItem(),
     vscode.commands.registerCommand("podsight.explain", () => explanations.show()),
     vscode.commands.registerCommand("podsight.render", () => deployments.show()),
     vscode.commands.registerCommand("podsight.chooseUnit", (view?: vscode.Uri) => deployments.chooseUnit(view)),
     vscode.commands.registerCommand("podsight.goToSource", () => deployments.goToSource()),
     vscode.commands.registerCommand("podsight.showPage", (subject: unknown) => pages.show(subject)),
+    vscode.commands.registerCommand("podsight.report", () => report.show()),
     vscode.commands.registerCommand("podsight.suggest", suggest),
     vscode.commands.registerCommand("podsight.restart", () => server.restart()),
     vscode.commands.registerCommand("podsight.showLog", () => {

@@ -20,12 +20,18 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
-    let is_local = |term: &Node| term.is_certain() && term.get("namespaces").is_empty() && term.get("namespaceSelector").is_absent();
+    let is_local = |term: &Node| {
+        term.is_certain() && term.get("namespaces").is_empty() && term.get("namespaceSelector").is_absent()
+    };
     for term in terms::affinity(pod).items().filter(is_local) {
         let Some(selector) = Selector::full(term.get("labelSelector")) else { continue };
         let is_unmatched = selector.decide_for_pods(pod.template) == Some(false)
             && cx.scope.selected_by(&selector).is_absent()
-            && cx.scope.workloads_beside().filter_map(|it| it.pod_template()).all(|it| selector.decide_for_pods(it) == Some(false));
+            && cx
+                .scope
+                .workloads_beside()
+                .filter_map(|it| it.pod_template())
+                .all(|it| selector.decide_for_pods(it) == Some(false));
         if is_unmatched && pod.is_scheduled() && cx.object.replicas() != Some(0) && !cx.scope.machines().is_empty() {
             let is_partial = cx.scope.unit.is_rendered() || cx.scope.pulled_cluster().is_some();
             let message = "No known workload has these labels, so this pod stays Pending until one runs.";

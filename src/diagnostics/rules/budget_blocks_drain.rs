@@ -26,10 +26,11 @@ fn check(cx: &mut Context) {
     // What is needed where the controller cannot work out how many pods to expect.
     let by_number = covered.filter(|it| it.unscalable.is_some() || (it.is_counted && it.scaled.min == 0));
     let setting = match by_number {
-        Some(it) => it.is_counted.then_some(("minAvailable", (it.scaled.min + it.others - 1).max(0))),
+        Some(it) => it.is_counted.then_some(("minAvailable", (it.scaled.min + it.others - it.passing - 1).max(0))),
         None => Some(("maxUnavailable", 1)),
     };
-    let advice = setting.map_or("a whole number in `minAvailable`".to_owned(), |(key, value)| format!("`{key}: {value}`"));
+    let advice =
+        setting.map_or("a whole number in `minAvailable`".to_owned(), |(key, value)| format!("`{key}: {value}`"));
     let spec = cx.object.spec();
     let message = format!("{reason}, so every drain of a node with one is blocked. Use {advice}.");
     let diagnostic = cx.report(&RULE, budget.limit.unwrap_or(spec), message);
@@ -55,10 +56,14 @@ fn reason(budget: Budget, covered: Option<&Covered>) -> Option<String> {
     };
     let text = code(&format!("{}: {}", node.name(), node.text()));
     if let Some(workload) = covered.and_then(|it| it.unscalable).filter(|_| budget.needs_scale()) {
-        return Some(format!("{text} needs a replica count, and {} has none. It lets no pod go", code(&workload.label())));
+        return Some(format!(
+            "{text} needs a replica count, and {} has none. It lets no pod go",
+            code(&workload.label())
+        ));
     }
     // What keeps a million pods keeps any number, unless bare Pods make up for one.
-    if budget.needs_scale() && budget.must_stay(1_000_000) == Some(1_000_000) && covered.is_none_or(|it| it.others == 0) {
+    if budget.needs_scale() && budget.must_stay(1_000_000) == Some(1_000_000) && covered.is_none_or(|it| it.others == 0)
+    {
         return Some(format!("{text} keeps every pod"));
     }
     let covered = covered?;
@@ -70,6 +75,13 @@ fn reason(budget: Budget, covered: Option<&Covered>) -> Option<String> {
         return Some(format!("{text} needs a replica count, and a bare Pod has none. It lets no pod go"));
     }
     let source = if scaled.min == scaled.max { "" } else { " at the HPA's minimum" };
-    let rounded = if node.text().ends_with('%') { format!(" rounds up to {} and", budget.must_stay(pods)?) } else { String::new() };
-    Some(format!("{text}{rounded} keeps {}{source}", if pods == 1 { "the only pod".to_owned() } else { format!("all {pods} pods") }))
+    let rounded = if node.text().ends_with('%') {
+        format!(" rounds up to {} and", budget.must_stay(pods)?)
+    } else {
+        String::new()
+    };
+    Some(format!(
+        "{text}{rounded} keeps {}{source}",
+        if pods == 1 { "the only pod".to_owned() } else { format!("all {pods} pods") }
+    ))
 }

@@ -30,7 +30,9 @@ fn check(cx: &mut Context) {
         let outcome = if metrics.len() == 1 { "will never scale" } else { "will never scale down" };
         if metric.has_zero_base(&pod) {
             let (resource, label) = (phrase::resource(metric.name), code(&target.object.label()));
-            let message = format!("{label} requests zero {resource}, so utilization cannot be computed and this HPA {outcome}. Raise the request.");
+            let message = format!(
+                "{label} requests zero {resource}, so utilization cannot be computed and this HPA {outcome}. Raise the request."
+            );
             cx.report(&RULE, metric.node, message).related(pod.spec.get("containers"), "the requests");
         }
         if lacking.is_empty() {

@@ -35,18 +35,32 @@ fn check<'a>(cx: &mut Context<'a>) {
         let lacks = |metric: &&kube::Metric| other.pod().is_some_and(|pod| !metric.without_request(&pod).is_empty());
         let while_there = if Lifetime::of(other.object).is_permanent() { "" } else { " while they exist" };
         match (other.hpas().first(), metrics.iter().find(lacks)) {
-            (Some(rival), _) => Some((Severity::Warning, format!("HPA {} counts them too, so this one never scales", code(rival.0.name())))),
+            (Some(rival), _) => Some((
+                Severity::Warning,
+                format!("HPA {} counts them too, so this one never scales", code(rival.0.name())),
+            )),
             (None, Some(metric)) => {
                 let outcome = if metrics.len() == 1 { "cannot scale" } else { "cannot scale down" };
-                Some((Severity::Warning, format!("They have no {} request, so this HPA {outcome}{while_there}", phrase::resource(metric.name))))
+                Some((
+                    Severity::Warning,
+                    format!(
+                        "They have no {} request, so this HPA {outcome}{while_there}",
+                        phrase::resource(metric.name)
+                    ),
+                ))
             }
-            _ => metrics.iter().any(|it| it.is_resource).then(|| (Severity::Info, "Their load is averaged in".to_owned())),
+            _ => metrics
+                .iter()
+                .any(|it| it.is_resource)
+                .then(|| (Severity::Info, "Their load is averaged in".to_owned())),
         }
     };
     let effects = others.iter().rev().filter_map(|other| Some((effect(other)?, other)));
     let Some(((severity, effect), other)) = effects.max_by_key(|((severity, _), _)| *severity) else { return };
     let [own, theirs] = [&target, other].map(|it| code(&it.object.label()));
-    let message = format!("The selector of {own} also matches the pods of {theirs}. {effect}. Give those other labels.");
-    let diagnostic = cx.report(&RULE, hpa.0.spec().at("scaleTargetRef.name"), message).related(selector.node, "the selector");
+    let message =
+        format!("The selector of {own} also matches the pods of {theirs}. {effect}. Give those other labels.");
+    let diagnostic =
+        cx.report(&RULE, hpa.0.spec().at("scaleTargetRef.name"), message).related(selector.node, "the selector");
     diagnostic.related(other.object.root().at("metadata.name"), "also selected").severity = severity;
 }

@@ -32,7 +32,9 @@ fn check(cx: &mut Context) {
     let (node, api_version) = (target.get("kind"), target.get("apiVersion"));
     let is_built_in =
         api_version.str().is_some_and(|it| it == "v1" || it.starts_with("apps/") || it.starts_with("batch/"));
-    let Some(kind) = node.str().filter(|kind| is_built_in && !kind.is_empty() && !SCALABLE.contains(&cx.object.scaled_kind().name)) else {
+    let Some(kind) =
+        node.str().filter(|kind| is_built_in && !kind.is_empty() && !SCALABLE.contains(&cx.object.scaled_kind().name))
+    else {
         return;
     };
     let near = phrase::nearest(kind, SCALABLE);

@@ -1,9 +1,6 @@
 //! What the API server accepts, but will hurt.
 
 mod affinity_matches_nothing;
-mod no_room;
-mod hpa_selects_other_pods;
-mod quota_key_not_counted;
 mod budget_blocks_drain;
 mod budget_overlap;
 mod claim_volume_mismatch;
@@ -22,6 +19,7 @@ mod host_access;
 mod hpa_duplicate;
 mod hpa_fixed_replicas;
 mod hpa_missing_request;
+mod hpa_selects_other_pods;
 mod hpa_unknown_container;
 mod hpa_unscalable_target;
 mod hpa_vpa_conflict;
@@ -42,6 +40,7 @@ mod no_memory_limit;
 pub mod no_node_fits;
 mod no_readiness_probe;
 mod no_requests;
+mod no_room;
 mod no_spread;
 mod non_root_as_root;
 pub(super) mod permissions;
@@ -50,6 +49,7 @@ mod probe_service_port;
 mod probe_timeout_above_period;
 mod probe_unknown_port;
 mod quota_exceeded;
+mod quota_key_not_counted;
 mod runtime_size_spelling;
 mod selector_matches_nothing;
 mod service_unknown_port;

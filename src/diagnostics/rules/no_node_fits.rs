@@ -34,7 +34,11 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     let Some((_, first)) = misfits.first() else { return };
     let node = match first {
         // The RuntimeClass's selector is written in another object.
-        Misfit::Selector(node) if node.parent().is_some_and(|it| it.parent().is_some_and(|it| it.name() == "scheduling")) => pod.spec.get("runtimeClassName"),
+        Misfit::Selector(node)
+            if node.parent().is_some_and(|it| it.parent().is_some_and(|it| it.name() == "scheduling")) =>
+        {
+            pod.spec.get("runtimeClassName")
+        }
         Misfit::Selector(node) | Misfit::Affinity(node) | Misfit::Topology(node) => *node,
         Misfit::Taint(_) => pod.spec,
         Misfit::TooSmall { resource, .. } => {

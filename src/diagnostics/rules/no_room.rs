@@ -58,13 +58,16 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         return;
     }
     let (object, at) = (cx.object, |id| cx.object.tree().node(id));
-    let count = Some(object.spec().get("replicas")).filter(|it| it.is_set()).unwrap_or(object.root().at("metadata.name"));
+    let count =
+        Some(object.spec().get("replicas")).filter(|it| it.is_set()).unwrap_or(object.root().at("metadata.name"));
     let room = format!("the known nodes hold {}", phrase::count(shortage.room, "pod"));
     let room = if shortage.is_beside_daemons { room + " beside the DaemonSets" } else { room };
     let (node, reason, advice) = match &shortage.cause {
-        Cause::Resource { name, .. } if name == "pods" => (count, format!("By their limit on pods, {room}"), "Add nodes."),
+        Cause::Resource { name, .. } if name == "pods" => {
+            (count, format!("By their limit on pods, {room}"), "Add nodes.")
+        }
         Cause::Resource { name, request } => {
-            let reason = format!("At {} of {} each, {room}", amount(name, *request), phrase::resource(name));
+            let reason = format!("At {} {} each, {room}", amount(name, *request), phrase::resource(name));
             (count, reason, "Lower the request, or add nodes.")
         }
         Cause::Conflict { node, other: Some(other) } => {
@@ -74,7 +77,11 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         }
         Cause::Conflict { node, other: None } => match node.map_or(count, at) {
             node if node.name() == "topologyKey" => {
-                let reason = format!("This allows one pod for each {}, and the known nodes offer {}", code(node.text()), shortage.room);
+                let reason = format!(
+                    "This allows one pod for each {}, and the known nodes offer {}",
+                    code(node.text()),
+                    shortage.room
+                );
                 (node, reason, "")
             }
             node => (node, format!("Each pod takes port {} on its node, and {room}", node.text()), ""),
@@ -87,7 +94,8 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         Cause::Together(Some((name, needed, all))) => {
             let (needed, all, name) = (amount(name, *needed), amount(name, *all), phrase::resource(name));
             let extra = if is_rollout { ", with one more of these," } else { "" };
-            let reason = format!("The pods that share its nodes{extra} request {needed} of {name}, and those have {all}");
+            let reason =
+                format!("The pods that share its nodes{extra} request {needed} of {name}, and those have {all}");
             (count, reason, "Lower the requests, or add nodes.")
         }
         Cause::Together(None) => {
@@ -100,14 +108,16 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         () if is_rollout => &ROLLOUT,
         () => &RULE,
     };
-    let advice = if is_rollout { "" } else { advice };
+    let advice = if is_rollout { "Allow `maxUnavailable: 1`." } else { advice };
     let message = format!("{reason}, so {}. {advice}", outcome(object, &shortage, made));
     let machines = cx.scope.machines();
     let diagnostic = cx.report(rule, node, message.trim_end());
     if is_rollout {
         diagnostic.offer(super::quota_exceeded::allow_one_unavailable(object));
     }
-    if let Some(kube::Machine::Node(first)) = machines.iter().filter(|it| it.fit(pod).is_ok()).min_by_key(|it| it.name()) {
+    if let Some(kube::Machine::Node(first)) =
+        machines.iter().filter(|it| it.fit(pod).is_ok()).min_by_key(|it| it.name())
+    {
         diagnostic.related(first.root().at("metadata.name"), "one of the nodes");
     }
 }
@@ -123,7 +133,10 @@ fn outcome(object: &kube::Object, shortage: &Shortage, made: i64) -> String {
         _ if !Lifetime::of(object).is_permanent() => "its pod never gets to run".to_owned(),
         (_, Cause::Together(_)) => "some pods stay Pending".to_owned(),
         _ if is_in_order && room + 1 < wanted => {
-            format!("{} stays Pending, and the pods after it are never made", code(&format!("{}-{}", object.name(), first + room)))
+            format!(
+                "{} stays Pending, and the pods after it are never made",
+                code(&format!("{}-{}", object.name(), first + room))
+            )
         }
         _ if wanted == 1 => "its pod stays Pending".to_owned(),
         _ => format!("{} of {wanted} pods {} Pending", made - room, if made - room == 1 { "stays" } else { "stay" }),

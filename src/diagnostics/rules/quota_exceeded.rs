@@ -71,24 +71,30 @@ fn check_workload(cx: &mut Context) {
     let replicas = cx.scope.pod_count();
     let short = |allowance: Allowance| {
         // Millions of cores are a slip of the unit, which has a diagnostic of its own.
-        let is_slip = |cost: &Quantity| matches!(allowance.counted, Counted::Compute(_, kube::CPU)) && *cost >= Quantity::whole(1_000_000);
+        let is_slip = |cost: &Quantity| {
+            matches!(allowance.counted, Counted::Compute(_, kube::CPU)) && *cost >= Quantity::whole(1_000_000)
+        };
         let cost = allowance.cost(object, pod).filter(|cost| !is_slip(cost))?;
         Some((shortage(object, cost, replicas, allowance.hard)?, allowance.hard.milli() / cost.milli().max(1), cost))
     };
     let all = quotas.iter().flat_map(|quota| quota.allowances().map(move |allowance| (*quota, allowance)));
-    let tightest = all.filter_map(|it| Some((short(it.1)?, it))).min_by_key(|((shortage, fit, _), _)| (*shortage, *fit));
+    let tightest =
+        all.filter_map(|it| Some((short(it.1)?, it))).min_by_key(|((shortage, fit, _), _)| (*shortage, *fit));
     let Some(((shortage, fit, cost), (quota, allowance))) = tightest else { return };
 
     let (pods, max) = replicas.map_or((1, 1), |it| (it.settled(), it.max));
-    let (what, room) = (code(allowance.node.name()), format!("ResourceQuota {} allows {}", code(quota.0.name()), allowance.hard));
+    let (what, room) =
+        (code(allowance.node.name()), format!("ResourceQuota {} allows {}", code(quota.0.name()), allowance.hard));
     let (rule, needed, message) = match shortage {
         Shortage::NoPod => {
             let outcome = if allowance.counted.kind().is_some() { "none starts" } else { "none is created" };
             (&RULE, cost * max, format!("One pod needs {cost} of {what}, but {room}, so {outcome}."))
         }
-        Shortage::Stated => {
-            (&RULE, cost * max, format!("{pods} pods need {} of {what}, but {room}, so it stops at {fit}.", cost * pods))
-        }
+        Shortage::Stated => (
+            &RULE,
+            cost * max,
+            format!("{pods} pods need {} of {what}, but {room}, so it stops at {fit}.", cost * pods),
+        ),
         Shortage::AtMaximum => {
             let need = format!("At the HPA's maximum, {max} pods need {} of {what}", cost * max);
             (&RULE, cost * max, format!("{need}, but {room}, so it stops at {fit}."))
@@ -105,7 +111,9 @@ fn check_workload(cx: &mut Context) {
         // A pod whose ephemeral claim is refused is still made.
         Shortage::NoPod if allowance.counted.kind().is_none() => diagnostic.severity = Severity::Error,
         Shortage::Surge => _ = diagnostic.offer(allow_one_unavailable(object)),
-        Shortage::AtMaximum => hpa.into_iter().for_each(|it| _ = diagnostic.related(it.0.spec().get("maxReplicas"), "the maximum")),
+        Shortage::AtMaximum => {
+            hpa.into_iter().for_each(|it| _ = diagnostic.related(it.0.spec().get("maxReplicas"), "the maximum"))
+        }
         Shortage::NoPod | Shortage::Stated => {}
     }
     diagnostic.offer(raise(&allowance, needed));
@@ -117,11 +125,14 @@ fn check_sum(cx: &mut Context, quota: Quota) {
         shortage(it.object, allowance.cost(it.object, &it.pod)?, Some(it.replicas), allowance.hard)
     };
     // A workload that some allowance stops has its own finding, and never makes all of its pods.
-    let is_stopped = |it: &Workload| quota.allowances().any(|all| alone(it, &all).is_some_and(|it| it <= Shortage::Stated));
+    let is_stopped =
+        |it: &Workload| quota.allowances().any(|all| alone(it, &all).is_some_and(|it| it <= Shortage::Stated));
     let has_stopped = tenants.iter().any(is_stopped);
     for allowance in quota.allowances() {
         let (usage, hard) = (cx.scope.usage(&allowance, &tenants), allowance.hard);
-        let costs = tenants.iter().filter_map(|it| Some((it, allowance.cost(it.object, &it.pod).filter(|cost| !cost.is_zero())?)));
+        let costs = tenants
+            .iter()
+            .filter_map(|it| Some((it, allowance.cost(it.object, &it.pod).filter(|cost| !cost.is_zero())?)));
         let mut costs: Vec<_> = costs.collect();
         let has_own_finding = costs.iter().any(|(it, _)| alone(it, &allowance).is_some_and(|it| it != Shortage::Surge));
         if has_own_finding || (has_stopped && !costs.is_empty()) {
@@ -138,20 +149,27 @@ fn check_sum(cx: &mut Context, quota: Quota) {
             let outcome = match allowance.counted {
                 Counted::Objects("ConfigMap") => "One of them is `kube-root-ca.crt`. Some will not be created",
                 counted if counted.kind().is_some() => "Some will not be created",
-                _ if costs.iter().any(|it| it.0.lifetime() == Lifetime::Once) => "Some pods will not be created until a Job ends",
+                _ if costs.iter().any(|it| it.0.lifetime() == Lifetime::Once) => {
+                    "Some pods will not be created until a Job ends"
+                }
                 _ => "Some pods will not be created",
             };
             let message = format!("{subject} need {needed} of {what}, more than this {hard}. {outcome}.");
             let diagnostic = cx.report(&RULE, allowance.node, message).offer(raise(&allowance, usage.at_most));
             for (tenant, cost) in costs.iter().filter(|it| it.0.lifetime() != Lifetime::Occasional).take(5) {
-                diagnostic.related(tenant.object.root().at("metadata.name"), format!("up to {} × {cost}", tenant.replicas.max));
+                diagnostic.related(
+                    tenant.object.root().at("metadata.name"),
+                    format!("up to {} × {cost}", tenant.replicas.max),
+                );
             }
             continue;
         }
         let jobs = costs.iter().filter(|it| it.0.lifetime() == Lifetime::Once);
         let lasting = jobs.fold(usage.stated, |sum, (job, cost)| sum - *cost * job.replicas.settled());
-        let adds_a_pod = |it: &Workload| it.lifetime() == Lifetime::Occasional || must_surge(it.object, it.replicas.settled());
-        let stalled = costs.iter().find(|(it, cost)| adds_a_pod(it) && alone(it, &allowance).is_none() && lasting + *cost > hard);
+        let adds_a_pod =
+            |it: &Workload| it.lifetime() == Lifetime::Occasional || must_surge(it.object, it.replicas.settled());
+        let stalled =
+            costs.iter().find(|(it, cost)| adds_a_pod(it) && alone(it, &allowance).is_none() && lasting + *cost > hard);
         let Some((tenant, cost)) = stalled else { continue };
         let (used, label) = (format!("The workloads use {lasting} of this {hard}"), code(&tenant.object.label()));
         let (name, raised) = (tenant.object.root().at("metadata.name"), raise(&allowance, lasting + *cost));

@@ -37,7 +37,8 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let (mode, Some(replicas)) = (modes.item(0), cx.scope.replicas()) else { continue };
         let is_pinned =
             pod.spec.get("nodeName").is_set() || pod.spec.get("nodeSelector").get("kubernetes.io/hostname").is_set();
-        let apart = self_exclusions(cx.object, pod).find(|term| term.get("matchLabelKeys").is_absent() || replicas.max > 1);
+        let apart =
+            self_exclusions(cx.object, pod).find(|term| term.get("matchLabelKeys").is_absent() || replicas.max > 1);
         let (reach, is_certain) = match mode.text() {
             _ if modes.len() != 1 || !modes.is_certain() => continue,
             "ReadWriteOncePod" => ("serves one pod", true),

@@ -1,27 +1,57 @@
 //! `podsight explain`: what the cluster will do with each workload.
 
+mod clusters;
+mod detail;
+mod html;
 mod notes;
-mod table;
+mod overview;
+mod totals;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+pub use self::html::Remark;
+use crate::describe::probe::Timed;
 use crate::describe::qos;
 use crate::kube::{
-    AmountSource, Amounts, CPU, Container, ContainerRole, MEMORY, Pod, QosClass, Quantity, Replicas, Side, Value,
+    AmountSource, Amounts, CPU, Container, ContainerRole, MEMORY, NodePool, Object, Pod, ProbeKind, QosClass, Quantity,
+    Replicas, Side, Timing, Value,
 };
+use crate::model::pulled_cluster::Sample;
 use crate::model::{File, Scope, Unit, UnitId, Workspace};
 use crate::text::Encoding;
 
-#[derive(Serialize)]
 pub struct Report {
     workloads: Vec<Workload>,
+    /// The nodes to reckon with where none are known.
+    assumed: NodePool,
 }
 
 impl Report {
+    fn new(workloads: Vec<Workload>) -> Self {
+        Self { workloads, assumed: NodePool::assumed(Quantity::whole(4), Quantity::mebibytes(16 << 10)) }
+    }
+
+    pub fn assuming(self, assumed: Option<NodePool>) -> Self {
+        Self { assumed: assumed.unwrap_or(self.assumed), ..self }
+    }
+
+    /// Its fields are part of the command line's contract.
+    pub fn json(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<'a, T, C> {
+            workloads: &'a [Workload],
+            totals: T,
+            clusters: Vec<C>,
+        }
+        let clusters = self.clusters().iter().map(clusters::Cluster::json).collect();
+        Json { workloads: &self.workloads, totals: totals::json(&self.workloads), clusters }
+    }
+
     pub fn without_scopes(mut self, scopes: &FxHashSet<String>) -> Self {
         self.workloads.retain(|it| it.scope.as_ref().is_none_or(|scope| !scopes.contains(scope)));
         self
@@ -30,7 +60,7 @@ impl Report {
 
 impl FromIterator<Report> for Report {
     fn from_iter<I: IntoIterator<Item = Report>>(reports: I) -> Self {
-        Report { workloads: reports.into_iter().flat_map(|report| report.workloads).collect() }
+        Report::new(reports.into_iter().flat_map(|report| report.workloads).collect())
     }
 }
 
@@ -57,9 +87,15 @@ struct Workload {
     qos_reason: Option<String>,
     #[serde(skip)]
     cells: [Value<Quantity>; 4],
-    /// `None` where the number is not in the manifest, as for a DaemonSet.
+    /// `None` where the number is not known, as for a DaemonSet on unknown nodes.
+    replicas: Option<Replicas>,
+    /// The kind, the namespace and the name, which its copies in other places share.
     #[serde(skip)]
-    pods: Option<Replicas>,
+    key: String,
+    #[serde(skip)]
+    source: Source,
+    #[serde(skip)]
+    priority: Option<i64>,
     #[serde(skip)]
     notes: Vec<(String, String)>,
 }
@@ -73,6 +109,34 @@ struct ContainerRow {
     role: ContainerRole,
     #[serde(skip)]
     cells: [Value<(Quantity, AmountSource)>; 4],
+    /// Each with what it does, in words.
+    #[serde(skip)]
+    probes: Vec<(ProbeKind, Timing, String)>,
+    /// Of CPU and of memory.
+    #[serde(skip)]
+    samples: [Option<Sample>; 2],
+}
+
+impl Workload {
+    fn scope(&self) -> Scope<'_> {
+        let (surroundings, object) = &self.source;
+        Scope::new(&surroundings.0, &surroundings.1, object)
+    }
+
+    /// `2`, `2–6`, or `?`.
+    fn pods(&self) -> String {
+        match self.replicas {
+            Some(Replicas { min, max, .. }) if min < max => format!("{min}–{max}"),
+            Some(replicas) => replicas.stated.to_string(),
+            None if self.kind == "DaemonSet" => "1/node".to_owned(),
+            None => "?".to_owned(),
+        }
+    }
+
+    /// Its name, after its namespace if it states one.
+    fn full_name(&self) -> String {
+        self.namespace.iter().chain([&self.name]).map(String::as_str).collect::<Vec<_>>().join("/")
+    }
 }
 
 /// The workloads that `files` have a part in. One that is rendered is listed once for each of its units.
@@ -103,10 +167,17 @@ fn of_members(
 ) -> Report {
     let members =
         positions.into_iter().map(|at| unit.member(at)).filter(|it| !it.is_fragment && !it.object.is_values());
-    members.map(|it| of_object(workspace, &Scope::new(workspace, unit, &it.object), name)).collect()
+    let surroundings = std::cell::LazyCell::new(|| Arc::new((workspace.clone(), unit.clone())));
+    let of_member = |it: &crate::model::Member| {
+        of_object(&Scope::new(workspace, unit, &it.object), name, &|| (surroundings.clone(), it.object.clone()))
+    };
+    members.map(of_member).collect()
 }
 
-fn of_object(workspace: &Workspace, scope: &Scope, name: &dyn Fn(&Path) -> String) -> Report {
+type Source = (Arc<(Workspace, Unit)>, Arc<Object>);
+
+fn of_object(scope: &Scope, name: &dyn Fn(&Path) -> String, source: &dyn Fn() -> Source) -> Report {
+    let workspace = scope.workspace;
     let place = scope.home();
     let label = scope.unit.is_rendered().then(|| scope.unit.id.label(name));
     let line = || {
@@ -114,11 +185,14 @@ fn of_object(workspace: &Workspace, scope: &Scope, name: &dyn Fn(&Path) -> Strin
         Some(stream.position(stream.span_of(&place)?.start, Encoding::Utf8).line + 1)
     };
     let pods = scope.pods().into_iter().filter(|pod| !pod.is_fragment());
-    let row = |pod| Workload { scope: label.clone(), ..workload(scope, &pod, name(&place.file), line().unwrap_or(1)) };
-    Report { workloads: pods.map(row).collect() }
+    let row = |(nth, pod)| {
+        let row = workload(scope, &pod, name(&place.file), line().unwrap_or(1), source());
+        Workload { scope: label.clone(), key: format!("{}#{nth}", row.key), ..row }
+    };
+    Report::new(pods.enumerate().map(row).collect())
 }
 
-fn workload<'a>(scope: &Scope<'a>, pod: &Pod<'a>, file: String, line: u32) -> Workload {
+fn workload<'a>(scope: &Scope<'a>, pod: &Pod<'a>, file: String, line: u32, source: Source) -> Workload {
     let (object, qos) = (scope.object, pod.qos());
     let effective = |side| {
         let names = pod.resource_names().into_iter();
@@ -131,18 +205,21 @@ fn workload<'a>(scope: &Scope<'a>, pod: &Pod<'a>, file: String, line: u32) -> Wo
         kind: object.kind().to_owned(),
         name: object.name().to_owned(),
         namespace: object.namespace().map(str::to_owned),
+        key: format!("{}/{}", object.effective_namespace(), object.label()),
+        source,
+        priority: scope.priority(pod),
         qos: qos.as_ref().map(|qos| qos.class),
         requests: effective(Side::Request),
         limits: effective(Side::Limit),
-        containers: pod.containers.iter().map(container_row).collect(),
+        containers: pod.containers.iter().map(|it| container_row(scope, pod, it)).collect(),
         qos_reason: qos.and_then(|qos| qos::reason(&qos, 100)),
         cells: COLUMNS.map(|(name, side)| if side == Side::Limit { pod.cap(name) } else { pod.effective(side, name) }),
-        pods: scope.replicas(),
+        replicas: scope.pod_count(),
         notes: notes::of(scope, pod),
     }
 }
 
-fn container_row(container: &Container) -> ContainerRow {
+fn container_row<'a>(scope: &Scope<'a>, pod: &Pod<'a>, container: &Container<'a>) -> ContainerRow {
     let listed =
         |amounts: &Amounts| amounts.known().map(|(name, it)| (name.to_owned(), it.quantity.to_string())).collect();
     let resources = &container.resources;
@@ -151,6 +228,10 @@ fn container_row(container: &Container) -> ContainerRow {
         requests: listed(&resources.requests),
         limits: listed(&resources.limits),
         role: container.role,
+        probes: (container.probes())
+            .filter_map(|it| Some((it.kind, it.timing()?, Timed::new(pod, container, it)?.summary())))
+            .collect(),
+        samples: [CPU, MEMORY].map(|name| scope.sample(container.name, name)),
         cells: COLUMNS.map(|(name, side)| resources.side(side).get(name).map(|it| (it.quantity, it.source))),
     }
 }

@@ -61,14 +61,16 @@ impl<'a> Packing<'_, 'a> {
             let outside: i64 = rooms.iter().zip(domains).filter(|(_, domain)| domain.is_none()).map(|it| it.0).sum();
             narrow(outside + by_domain(&rooms, conflict.topology).iter().sum::<i64>(), limit);
         }
-        for (affinity, topology) in demand.affinity.iter().flat_map(|it| it.topologies.iter().map(move |at| (it, *at))) {
+        for (affinity, topology) in demand.affinity.iter().flat_map(|it| it.topologies.iter().map(move |at| (it, *at)))
+        {
             let (sums, domains) = (by_domain(&rooms, topology), &model.topologies[topology].domains);
             let mut may_have_company = vec![false; sums.len()];
             for (host, domain) in domains.iter().enumerate().filter_map(|(host, it)| Some((host, (*it)?))) {
                 may_have_company[domain] |= affinity.others.iter().any(|other| model.is_eligible(*other, host));
             }
             // A pod that matches its own terms may found one domain, and all that follow must join a match.
-            let part = |wanted: bool| sums.iter().zip(&may_have_company).filter(move |it| *it.1 == wanted).map(|it| *it.0);
+            let part =
+                |wanted: bool| sums.iter().zip(&may_have_company).filter(move |it| *it.1 == wanted).map(|it| *it.0);
             let founded = part(false).max().filter(|_| affinity.matches_itself).unwrap_or(0);
             narrow(part(true).sum::<i64>() + founded, Limit::Affinity(affinity.node));
         }

@@ -12,5 +12,6 @@ pub mod terms;
 
 pub use model::{Model, PLENTY, Revisions};
 pub use packing::{Packing, Strategy};
-pub use proof::{Obstacle, Verdict};
+use proof::Obstacle;
+pub use proof::Verdict;
 pub use shortage::{Cause, Moment, Shortage, shortages};

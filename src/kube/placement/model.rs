@@ -95,7 +95,8 @@ impl<'w, 'a> Model<'w, 'a> {
         for name in workloads.iter().flat_map(|it| it.pod.resource_names()) {
             resources.extend((!resources.contains(&name)).then_some(name));
         }
-        let sizes = |machine: &Machine| resources.iter().map(|it| machine.allocatable(it).map_or(PLENTY, milli)).collect();
+        let sizes =
+            |machine: &Machine| resources.iter().map(|it| machine.allocatable(it).map_or(PLENTY, milli)).collect();
         let each_host =
             Topology { key: "", domains: (0..hosts.len()).map(Some).collect(), count: hosts.len(), is_known: true };
         let (allocatable, topologies) = (machines.iter().map(sizes).collect(), vec![each_host]);
@@ -166,7 +167,11 @@ impl<'w, 'a> Model<'w, 'a> {
         for other in 0..self.workloads.len() {
             if self.selects(term, at, other) == Some(true) {
                 self.demands[at].conflicts.push(Conflict { other, topology, node: Some(node) });
-                self.demands[other].conflicts.extend((other != at).then_some(Conflict { other: at, topology, node: None }));
+                self.demands[other].conflicts.extend((other != at).then_some(Conflict {
+                    other: at,
+                    topology,
+                    node: None,
+                }));
             }
         }
     }

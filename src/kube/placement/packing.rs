@@ -67,7 +67,8 @@ impl<'m, 'a> Packing<'m, 'a> {
         let mut order: Vec<usize> = self.unplaced(counts).filter(|at| !model.demands[*at].is_daemon).collect();
         order.sort_by_cached_key(|at| {
             let demand = &model.demands[*at];
-            let shares = demand.requests.iter().zip(&largest).map(|(own, all)| i128::from(*own) * 1000 / i128::from(*all));
+            let shares =
+                demand.requests.iter().zip(&largest).map(|(own, all)| i128::from(*own) * 1000 / i128::from(*all));
             (
                 demand.affinity.as_ref().is_some_and(|it| !it.matches_itself),
                 demand.eligible.iter().filter(|it| **it).count(),
@@ -89,7 +90,8 @@ impl<'m, 'a> Packing<'m, 'a> {
         let floors: Vec<i64> = demand.spreads.iter().map(|spread| self.emptiest(at, spread)).collect();
         let keeps_spread = |host: usize| {
             let mut spreads = demand.spreads.iter().zip(&floors);
-            spreads.all(|(it, floor)| self.beside(it.others.iter().chain([&at]), it.topology, host) - floor < it.max_skew)
+            spreads
+                .all(|(it, floor)| self.beside(it.others.iter().chain([&at]), it.topology, host) - floor < it.max_skew)
         };
         let has_company = |host: usize| {
             let Some(affinity) = &demand.affinity else { return true };
@@ -115,7 +117,7 @@ impl<'m, 'a> Packing<'m, 'a> {
     }
 
     /// A resource of which `host` has too little left.
-    pub(super) fn lacking(&self, at: usize, host: usize) -> Option<usize> {
+    pub fn lacking(&self, at: usize, host: usize) -> Option<usize> {
         self.model.demands[at].requests.iter().zip(&self.free[host]).position(|(request, free)| request > free)
     }
 
@@ -154,13 +156,19 @@ impl<'m, 'a> Packing<'m, 'a> {
     }
 
     /// How many pods of these workloads share a domain with `host`.
-    pub(super) fn beside<'i>(&self, workloads: impl IntoIterator<Item = &'i usize>, topology: usize, host: usize) -> i64 {
+    pub(super) fn beside<'i>(
+        &self,
+        workloads: impl IntoIterator<Item = &'i usize>,
+        topology: usize,
+        host: usize,
+    ) -> i64 {
         self.model.topologies[topology].domains[host].map_or(0, |domain| self.within(workloads, topology, domain))
     }
 
     /// The number of pods that a spread constraint finds in its emptiest domain.
     pub(super) fn emptiest(&self, at: usize, spread: &Spread) -> i64 {
-        let counts = spread.domains.iter().map(|it| self.within(spread.others.iter().chain([&at]), spread.topology, *it));
+        let counts =
+            spread.domains.iter().map(|it| self.within(spread.others.iter().chain([&at]), spread.topology, *it));
         counts.min().unwrap_or(0)
     }
 }

@@ -118,7 +118,11 @@ impl Search<'_, '_, '_> {
         if missing == 0 {
             let stands_alone = demand.affinity.iter().all(|it| it.others.is_empty())
                 && demand.spreads.iter().all(|it| it.others.is_empty());
-            return if stands_alone && !self.packing.could_have_arrived(at) { Some(false) } else { self.complete(rest, 0) };
+            return if stands_alone && !self.packing.could_have_arrived(at) {
+                Some(false)
+            } else {
+                self.complete(rest, 0)
+            };
         }
         let hosts: Vec<usize> = (first..model.hosts.len()).filter(|host| self.packing.admits(at, *host)).collect();
         self.steps += 1 + model.hosts.len() / 8;

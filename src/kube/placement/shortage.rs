@@ -22,9 +22,15 @@ pub enum Moment {
 /// It borrows nothing, so that it can be kept for as long as the objects stay the same.
 #[derive(Clone)]
 pub enum Cause {
-    Resource { name: String, request: Quantity },
+    Resource {
+        name: String,
+        request: Quantity,
+    },
     /// The port or the `topologyKey` if the workload has one, and the DaemonSet in the way unless it is its own pods.
-    Conflict { node: Option<NodeId>, other: Option<String> },
+    Conflict {
+        node: Option<NodeId>,
+        other: Option<String>,
+    },
     Affinity(NodeId),
     Spread(NodeId),
     /// There is room for each workload, but not for all.
@@ -58,7 +64,8 @@ pub fn shortages<'a>(machines: &[Machine<'a>], workloads: &[Workload<'a>]) -> Ve
         let terms = super::terms::anti_affinity(&it.pod).items().chain(super::terms::spreads(&it.pod));
         terms.into_iter().any(|term| !term.get("matchLabelKeys").is_absent())
     };
-    let rolling = lasting().any(separates_revisions).then(|| Model::new(machines, hosts, workloads, Revisions::Several));
+    let rolling =
+        lasting().any(separates_revisions).then(|| Model::new(machines, hosts, workloads, Revisions::Several));
     let [steady, rolling] = [&steady, rolling.as_ref().unwrap_or(&steady)].map(Grounds::new);
 
     let (mut found, mut counts) = (Vec::new(), steady.empty.model.counts(|it| it.replicas.settled()));
@@ -148,7 +155,8 @@ impl<'m, 'a> Grounds<'m, 'a> {
 
     fn of_daemon(&self, at: usize, wanted: i64) -> Option<Shortage> {
         let (packing, model) = (&self.daemons, self.daemons.model);
-        let (placed, hosts) = (&packing.placed[at], || (0..model.hosts.len()).filter(|host| model.is_eligible(at, *host)));
+        let (placed, hosts) =
+            (&packing.placed[at], || (0..model.hosts.len()).filter(|host| model.is_eligible(at, *host)));
         let (moment, host) = match hosts().find(|host| placed.binary_search(host).is_err()) {
             Some(host) => (Moment::AsApplied, host),
             None if must_surge(model.workloads[at].object, wanted) && !hosts().any(|it| packing.admits(at, it)) => {
@@ -170,7 +178,10 @@ impl<'m, 'a> Grounds<'m, 'a> {
         let cause = match room.limit {
             Limit::Resource(name) => {
                 let position = model.resources.iter().position(|it| *it == name).unwrap_or(0);
-                Cause::Resource { name: name.to_owned(), request: Quantity::from_milli(model.demands[at].requests[position].into()) }
+                Cause::Resource {
+                    name: name.to_owned(),
+                    request: Quantity::from_milli(model.demands[at].requests[position].into()),
+                }
             }
             Limit::Conflict(node, other) => Cause::Conflict {
                 node: node.map(Node::id),
@@ -179,6 +190,13 @@ impl<'m, 'a> Grounds<'m, 'a> {
             Limit::Affinity(node) => Cause::Affinity(node.id()),
             Limit::Spread(node) => Cause::Spread(node.id()),
         };
-        Shortage { object: model.workloads[at].object.id(), moment, wanted, room: room.pods, cause, is_beside_daemons: false }
+        Shortage {
+            object: model.workloads[at].object.id(),
+            moment,
+            wanted,
+            room: room.pods,
+            cause,
+            is_beside_daemons: false,
+        }
     }
 }

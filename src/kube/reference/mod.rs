@@ -81,6 +81,9 @@ impl<'a> References<'a> {
         let (group, _, usual_kind) = field.targets[0];
         let kind = match stated_kind(holder).filter(|_| name.name() == "name") {
             Some(kind) if field.targets.len() == 1 && kind.name != usual_kind => return,
+            Some(kind) if holder.name() == "scaleTargetRef" => {
+                GroupKind { name: super::object::scalable_kind(kind.name), ..kind }
+            }
             Some(kind) if field.targets.len() > 1 => kind,
             _ => GroupKind::new(group, usual_kind),
         };

@@ -53,7 +53,8 @@ impl Build {
         let mut unit = Unit::rendered(deployer.unit_id(), settings.clone(), inputs, members, made.problems);
         unit.is_complete = !made.is_open;
         unit.deployer = Some(deployer.object.clone());
-        unit.cluster = Some(Arc::new(ClusterId { folder: deployer.cluster.clone(), destination: deployer.destination().into() }));
+        unit.cluster =
+            Some(Arc::new(ClusterId { folder: deployer.cluster.clone(), destination: deployer.destination().into() }));
         tracing::debug!(unit = ?unit.id, objects = unit.len(), took = ?started.elapsed(), "built");
         Self { unit, files: made.files, folders: made.folders, targets: made.targets }
     }

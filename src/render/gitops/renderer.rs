@@ -83,7 +83,8 @@ impl Renderer for GitOps {
 
     fn units_in<'a>(&'a self, workspace: &'a Workspace, cluster: &ClusterId) -> Vec<&'a Unit> {
         let vertices = self.graph(workspace).into_iter().flat_map(|graph| &graph.vertices);
-        let is_there = |it: &&Vertex| it.deployer.cluster == cluster.folder && it.deployer.destination() == &*cluster.destination;
+        let is_there =
+            |it: &&Vertex| it.deployer.cluster == cluster.folder && it.deployer.destination() == &*cluster.destination;
         vertices.filter(is_there).map(|it| &it.build(workspace, self).unit).collect()
     }
 
