@@ -1,6 +1,7 @@
 //! Tests of the real binary. They are one program because linking is slow.
 
 mod adoption;
+mod capacity;
 mod ci;
 mod cli;
 mod client;
@@ -21,6 +22,8 @@ mod policies;
 mod project;
 mod protocol;
 mod pull;
+#[cfg(unix)]
+mod pulled_cluster;
 mod render;
 mod reports;
 mod server;

@@ -42,7 +42,9 @@ class Case:
             if not are_odd or self.chance(0.9):
                 node["metadata"]["labels"][self.zone] = self.pick("a", "b", "c")
             if are_odd and nth and self.chance(0.2):
-                node["spec"] = self.pick({"taints": [{"key": "special", "effect": "NoSchedule"}]}, {"unschedulable": True})
+                node["spec"] = self.pick(
+                    {"taints": [{"key": "special", "effect": "NoSchedule"}]}, {"unschedulable": True}
+                )
             if are_odd and self.chance(0.1):
                 size["pods"] = "3"
 
@@ -62,7 +64,9 @@ class Case:
             spec: Json = {"selector": {"matchLabels": labels}, "template": template}
             spec |= {} if kind == "DaemonSet" else {"replicas": replicas}
             if kind == "Deployment" and self.chance(0.4):
-                spec["strategy"] = self.pick({"type": "Recreate"}, *({"rollingUpdate": {"maxUnavailable": it}} for it in (0, 1, 1)))
+                spec["strategy"] = self.pick(
+                    {"type": "Recreate"}, *({"rollingUpdate": {"maxUnavailable": it}} for it in (0, 1, 1))
+                )
             if kind == "StatefulSet" and self.chance(0.3):
                 spec["podManagementPolicy"] = "Parallel"
             self.add("apps/v1", kind, name, spec=spec)
@@ -70,17 +74,31 @@ class Case:
 
     def sandbox(self, pod: Json) -> None:
         if not any(it["kind"] == "RuntimeClass" for it in self.objects):
-            scheduling = self.pick({"tolerations": [{"key": "special", "operator": "Exists"}]}, {"nodeSelector": {"disk": "ssd"}})
-            self.add("node.k8s.io/v1", "RuntimeClass", "box", handler="box", overhead={"podFixed": {"cpu": "250m"}}, scheduling=scheduling)
+            scheduling = self.pick(
+                {"tolerations": [{"key": "special", "operator": "Exists"}]}, {"nodeSelector": {"disk": "ssd"}}
+            )
+            self.add(
+                "node.k8s.io/v1",
+                "RuntimeClass",
+                "box",
+                handler="box",
+                overhead={"podFixed": {"cpu": "250m"}},
+                scheduling=scheduling,
+            )
         pod["runtimeClassName"] = f"{self.name}-box"
 
     def room(self) -> None:
         self.nodes(self.random.randint(1, 4), ("1", "2", "2", "4"), are_odd=True)
         kinds = [self.pick("Deployment", "Deployment", "StatefulSet", "DaemonSet", "Pod", "Job") for _ in NAMES]
         for name, kind in list(zip(NAMES, kinds, strict=True))[: self.random.randint(1, 3)]:
-            requests = {"cpu": self.pick("200m", "500m", "500m", "700m", "1"), "memory": self.pick("256Mi", "512Mi", "1Gi")}
+            requests = {
+                "cpu": self.pick("200m", "500m", "500m", "700m", "1"),
+                "memory": self.pick("256Mi", "512Mi", "1Gi"),
+            }
             is_second_job = kind == "Job" and any(it["kind"] == kind for it in self.objects)
-            pod = self.workload("Pod" if is_second_job else kind, name, 1 if kind == "Job" else self.random.randint(1, 4), **requests)
+            pod = self.workload(
+                "Pod" if is_second_job else kind, name, 1 if kind == "Job" else self.random.randint(1, 4), **requests
+            )
             if self.chance(0.15):
                 self.sandbox(pod)
             if self.chance(0.15):
@@ -94,7 +112,12 @@ class Case:
         self.nodes(self.random.randint(2, 5), ("2", "4"), are_odd=True)
         names = NAMES[: self.random.randint(1, 2)]
         for name in names:
-            pod = self.workload(self.pick("Deployment", "Deployment", "StatefulSet"), name, self.random.randint(1, 4), cpu=self.pick("100m", "500m"))
+            pod = self.workload(
+                self.pick("Deployment", "Deployment", "StatefulSet"),
+                name,
+                self.random.randint(1, 4),
+                cpu=self.pick("100m", "500m"),
+            )
             for kind in self.random.sample(["podAntiAffinity", "podAffinity", "spread"], self.pick(1, 1, 1, 2)):
                 labels = self.pick(*[{"app": name}] * 3, {"app": self.pick(*names)}, {"all": "yes"})
                 term = {"topologyKey": self.pick(HOSTNAME, self.zone), "labelSelector": {"matchLabels": labels}}
@@ -105,7 +128,11 @@ class Case:
                     term |= self.pick({}, {}, {"minDomains": 3}, {"nodeTaintsPolicy": "Honor"})
                     pod["topologySpreadConstraints"] = [term]
                 else:
-                    term |= self.pick({}, {}, {}, {"namespaces": [self.name]}, {"namespaces": ["other"]}) if kind == "podAntiAffinity" else {}
+                    term |= (
+                        self.pick({}, {}, {}, {"namespaces": [self.name]}, {"namespaces": ["other"]})
+                        if kind == "podAntiAffinity"
+                        else {}
+                    )
                     pod.setdefault("affinity", {})[kind] = {REQUIRED: [term]}
 
     def quota(self) -> None:
@@ -127,22 +154,38 @@ class Case:
         self.add("v1", "ResourceQuota", "team", spec={"hard": hard})
         for name in NAMES[: self.random.randint(1, 3)]:
             kind = self.pick("Deployment", "Deployment", "StatefulSet", "StatefulSet", "DaemonSet", "Job", "Pod")
-            pod = self.workload(kind, name, self.random.randint(1, 3), cpu=self.pick("250m", "500m"), memory=self.pick("256Mi", "512Mi"))
+            pod = self.workload(
+                kind, name, self.random.randint(1, 3), cpu=self.pick("250m", "500m"), memory=self.pick("256Mi", "512Mi")
+            )
             if kind == "StatefulSet":
-                claim = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}, "storageClassName": self.pick("fast", "slow")}
+                claim = {
+                    "accessModes": ["ReadWriteOnce"],
+                    "resources": {"requests": {"storage": "10Gi"}},
+                    "storageClassName": self.pick("fast", "slow"),
+                }
                 self.objects[-1]["spec"]["volumeClaimTemplates"] = [{"metadata": {"name": "data"}, "spec": claim}]
             if self.chance(0.15):
                 self.sandbox(pod)
             if self.chance(0.4):
-                self.add("v1", "Service", name, spec={"type": self.pick("ClusterIP", "NodePort"), "ports": [{"port": 80}]})
+                self.add(
+                    "v1", "Service", name, spec={"type": self.pick("ClusterIP", "NodePort"), "ports": [{"port": 80}]}
+                )
             if self.chance(0.4):
                 self.add("v1", "ConfigMap", name)
 
     def budget(self) -> None:
         self.nodes(self.random.randint(1, 3))
         for name in NAMES[: self.random.randint(1, 2)]:
-            self.workload(self.pick("Deployment", "Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"), name, self.random.randint(1, 4))
-        limit = self.pick({}, *({"minAvailable": it} for it in (0, 1, 2, 3, "50%", "80%", "100%")), *({"maxUnavailable": it} for it in (0, 1, 1, "10%")))
+            self.workload(
+                self.pick("Deployment", "Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"),
+                name,
+                self.random.randint(1, 4),
+            )
+        limit = self.pick(
+            {},
+            *({"minAvailable": it} for it in (0, 1, 2, 3, "50%", "80%", "100%")),
+            *({"maxUnavailable": it} for it in (0, 1, 1, "10%")),
+        )
         selector = {"matchLabels": self.pick({"app": "web"}, {"all": "yes"})}
         self.add("policy/v1", "PodDisruptionBudget", "web", spec={"selector": selector, **limit})
 
@@ -158,13 +201,23 @@ class Case:
             self.make_busy()
 
     def autoscaled(self, name: str, labels: Json, is_small: bool = False) -> None:
-        kind, sizes = self.pick("Deployment", "StatefulSet"), ["10m"] if is_small else ["100m", "100m", "700m", "700m", "0"]
+        kind, sizes = (
+            self.pick("Deployment", "StatefulSet"),
+            ["10m"] if is_small else ["100m", "100m", "700m", "700m", "0"],
+        )
         self.workload(kind, name, 1, labels, **self.pick({}, *({"cpu": it} for it in sizes * 2)))
         del self.objects[-1]["spec"]["replicas"]
         self.make_busy()
         target = {"apiVersion": "apps/v1", "kind": self.pick(kind, kind, kind.lower()), "name": name}
-        self.add("autoscaling/v2", "HorizontalPodAutoscaler", name, spec={"scaleTargetRef": target, "maxReplicas": self.pick(2, 4)})
+        self.add(
+            "autoscaling/v2",
+            "HorizontalPodAutoscaler",
+            name,
+            spec={"scaleTargetRef": target, "maxReplicas": self.pick(2, 4)},
+        )
 
     def make_busy(self) -> None:
         """Has the last workload's pods use so much that an autoscaler goes to its maximum."""
-        self.objects[-1]["spec"]["template"]["metadata"]["annotations"] = {"cluster.test/usage": json.dumps({"main": {"cpu": "8"}})}
+        self.objects[-1]["spec"]["template"]["metadata"]["annotations"] = {
+            "cluster.test/usage": json.dumps({"main": {"cpu": "8"}})
+        }

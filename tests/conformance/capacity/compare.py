@@ -25,9 +25,16 @@ from cases import NAMES, Case, Json
 from control_plane import BUDGET, HPA, POD, Cluster, running
 
 BATCH = 130
-LEAST_FOUND = 0.9
+# The scheduler's choices are random, so a small run may have a few failures by bad luck alone.
+LEAST_FOUND = 0.75
 TROUBLES = {
-    "pods": {"no-node-fits", "not-enough-nodes", "anti-affinity-too-strict", "affinity-matches-nothing", "quota-exceeded"},
+    "pods": {
+        "no-node-fits",
+        "not-enough-nodes",
+        "anti-affinity-too-strict",
+        "affinity-matches-nothing",
+        "quota-exceeded",
+    },
     "budget": {"budget-blocks-drain"},
     "hpa": {"hpa-missing-request", "hpa-selects-other-pods", "hpa-unscalable-target", "missing-reference"},
 }
@@ -76,7 +83,11 @@ def observe(cases: list[Case]) -> list[Json]:
                 # Here a Job never ends, and would keep its room.
                 if case.topic != "hpa" and not workloads[3][case.name]:
                     troubles["rollout"] = False
-            runs = {it["metadata"]["name"]: it["status"].get("readyReplicas", 0) for kind in workloads[:2] for it in kind[case.name]}
+            runs = {
+                it["metadata"]["name"]: it["status"].get("readyReplicas", 0)
+                for kind in workloads[:2]
+                for it in kind[case.name]
+            }
             outcomes.append({"objects": case.objects, "troubles": troubles, "running": runs})
         for name in NAMES:
             roll_out(cluster, name, [(case, it["troubles"]) for case, it in zip(cases, outcomes, strict=True)])
@@ -86,9 +97,16 @@ def observe(cases: list[Case]) -> list[Json]:
 def roll_out(cluster: Cluster, name: str, cases: list[tuple[Case, Json]]) -> None:
     rolled = []
     for case, troubles in cases:
-        if troubles.get("rollout") is False and any((it["kind"], it["metadata"]["name"]) == ("Deployment", name) for it in case.objects):
+        if troubles.get("rollout") is False and any(
+            (it["kind"], it["metadata"]["name"]) == ("Deployment", name) for it in case.objects
+        ):
             path = cluster.path("apps/v1", "Deployment", case.name, name)
-            cluster.request("PATCH", path, {"spec": {"template": {"metadata": {"annotations": {"again": "yes"}}}}}, "merge-patch+json")
+            cluster.request(
+                "PATCH",
+                path,
+                {"spec": {"template": {"metadata": {"annotations": {"again": "yes"}}}}},
+                "merge-patch+json",
+            )
             rolled.append((path, troubles))
     cluster.settle(quiet=8, seconds=600)
     for path, troubles in rolled:

@@ -191,6 +191,13 @@ describe("VS Code, from the .vsix", () => {
     await code.command("View: Close Editors in Other Groups");
   });
 
+  test("the report opens in a tab", async () => {
+    await code.command("podsight: Show Capacity Report");
+    await code.pageShows("No nodes are known");
+    await code.picture("report");
+    await code.command("View: Close Editor");
+  });
+
   test("rename reaches a patch's target, and refuses a name that is taken", async () => {
     await code.open("api.yaml");
     await code.goTo(API, "api\n");
