@@ -19,7 +19,8 @@ const WIDTH: usize = 100;
 pub fn run(args: &ExplainArgs) -> Result<Status, Fatal> {
     let mut loaded = load::load(&args.inputs, Default::default())?;
     let report = report(&mut loaded, &args.inputs).assuming(args.nodes.node_size.clone());
-    let is_one_file = matches!(&args.inputs.paths[..], [only] if Disk.entry(only) != Entry::Folder);
+    let is_one_file =
+        loaded.targets.len() == 1 || matches!(&args.inputs.paths[..], [only] if Disk.entry(only) != Entry::Folder);
     let stated = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok());
     let width = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into()).or(stated);
     Output::Stdout.write(&match args.format {

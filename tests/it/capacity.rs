@@ -143,6 +143,7 @@ fn the_loss_of_a_zone_is_tried() {
 fn the_overview_fits_the_terminal() {
     let project =
         Project::new(&[("web.yaml", &deployment(&"long-".repeat(12), 2, "{requests: {cpu: 1, memory: 1Gi}}"))]);
+    project.write("db.yaml", deployment("db", 1, "{}"));
     let output = crate::project::podsight(&project.root, "explain").env("COLUMNS", "64").output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(text.contains('…') && text.lines().all(|line| line.chars().count() <= 64), "{text}");

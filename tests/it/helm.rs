@@ -52,7 +52,7 @@ fn flags_and_settings_make_the_values_whole() {
     assert_has(&project.run("check web --set debug=true").stdout, "_helpers.tpl:1:28: error[helm-template-fails]");
     let printed = project.run("render web --set tag=2 --release-name shop").stdout;
     assert_has(&printed, "# Source: web/templates/pod.yaml\napiVersion: v1\nkind: Pod\nmetadata:\n  name: shop\n");
-    assert_has(&project.run("explain web").stdout, "QoS: Guaranteed");
+    assert_has(&project.run("explain web --verbose").stdout, "QoS: Guaranteed");
     for flags in ["--values absent.yaml", "--set tag", "--set a[99999]=1"] {
         assert_eq!(project.run(&format!("render web {flags}")).status, 2, "{flags}");
     }

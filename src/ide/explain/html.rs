@@ -51,7 +51,7 @@ impl Report {
             clusters.iter().map(nodes).collect(),
             namespaces(&workloads),
             format!("<div class=pair>{}{}</div>", qos_mix(&workloads), evictions(&clusters)),
-            usage(&workloads),
+            usage(&distinct(self.workloads.iter().filter(|it| it.scope().pulled_cluster().is_some()))),
             table(&self.workloads),
             findings(remarks),
         ];
@@ -97,9 +97,10 @@ fn tiles(workloads: &[&Workload], remarks: &[Remark]) -> String {
         (count(Severity::Error), "errors"),
         (count(Severity::Warning), "warnings"),
     ];
+    let tiles = tiles.map(|(figure, label)| (if figure == "1" { label.trim_end_matches('s') } else { label }, figure));
     format!(
         "<div class=tiles>{}</div>",
-        tiles.map(|(figure, label)| format!("<div><b>{figure}</b>{label}</div>")).concat()
+        tiles.map(|(label, figure)| format!("<div><b>{figure}</b>{label}</div>")).concat()
     )
 }
 
@@ -134,7 +135,12 @@ fn nodes(cluster: &Cluster) -> String {
             shown(name, load.left()),
         )
     };
-    let class = if cluster.capacity.fits == Fits::Yes { "fine" } else { "error" };
+    let class = match (cluster.capacity.fits, cluster.capacity.without_zone) {
+        _ if cluster.assumed.is_some() => "",
+        (Fits::No, _) => "error",
+        (Fits::Yes, None | Some(Fits::Yes)) => "fine",
+        _ => "warning",
+    };
     let mut body = format!("<p class=\"verdict {class}\">{}</p>", text(&cluster.verdict()));
     body += &format!("<p class=legend>{LEGEND}<span><i class=allocatable></i>allocatable</span></p><div class=pair>");
     for pool in &cluster.capacity.pools {

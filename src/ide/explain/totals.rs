@@ -69,13 +69,13 @@ impl Total {
     }
 }
 
-/// An amount that was worked out, for people.
+/// An amount that was worked out, rounded for people.
 pub(super) fn shown(resource: &str, amount: Quantity) -> String {
     match Quantity::from_milli(amount.milli()) {
         cores if resource == CPU && cores.milli() >= 1000 => cores.decimal(),
         cores if resource == CPU => cores.to_string(),
         _ if amount.is_zero() => "0".to_owned(),
-        _ => phrase::binary(amount),
+        _ => phrase::binary(amount).trim_start_matches("about ").to_owned(),
     }
 }
 

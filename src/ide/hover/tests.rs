@@ -25,7 +25,7 @@ fn hpa(rest: &str) -> String {
 
 #[test]
 fn an_hpa_in_real_units() {
-    let head = "2–20 pods · scales up above 77m per pod: 70% of 100m, plus tolerance";
+    let head = "2–20 pods · scales up at 78m per pod: 70% of 100m, plus tolerance";
     check_lenses(&hpa(""), &[&format!("{head} · at least 45 s up to 20 · at least 5 min down to 2")]);
     let slow = "behavior: {scaleDown: {stabilizationWindowSeconds: 600, policies: [{type: Pods, value: 1, periodSeconds: 60}]}}";
     check_lenses(&hpa(slow), &[&format!("{head} · at least 30 s up to 20 · at least 27 min down to 2")]);
