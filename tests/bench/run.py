@@ -15,6 +15,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import check_figures
+import growth_figures
 import helm_figures
 import server_figures
 from programs import Programs
@@ -27,6 +28,7 @@ SECTIONS = {
     "helm": helm_figures.helm,
     "check": check_figures.check,
     "scaling": check_figures.scaling,
+    "growth": growth_figures.growth,
     "endurance": server_figures.endurance,
 }
 

@@ -282,3 +282,16 @@ fn updates_are_judged_as_the_server_judged_them() {
     assert!(expected.len() > 500);
     assert_eq!(Vec::from_iter(expected.iter().enumerate().filter(differs)), []);
 }
+
+#[test]
+fn a_release_whose_chart_is_not_at_hand_is_said_not_to_be_compared() {
+    let release = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: charts, namespace: shop}\n\
+                   spec: {url: 'https://charts.example.com'}\n---\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n\
+                   metadata: {name: web, namespace: shop}\nspec:\n  interval: 1h\n  \
+                   chart: {spec: {chart: web, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}\n";
+    let project = Project::new(&[("web.yaml", release)]);
+    project.commit();
+    assert_eq!(project.run("diff --since HEAD").stdout, "Nothing that is deployed changes.\n");
+    project.write("web.yaml", release.replace("1.0.0", "2.0.0"));
+    assert_has(&project.run("diff --since HEAD").stdout, "Not compared\n  The pods of 1 chart that is not at hand.");
+}

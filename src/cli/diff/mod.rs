@@ -18,7 +18,7 @@ use super::terminal::Output;
 use super::{Fatal, Status, ci};
 use crate::compare::{Comparison, State};
 use crate::diagnostics::{self, Checker, Finding, Severity};
-use crate::model::{File, Workspace, guard};
+use crate::model::{File, Remote, Workspace, guard};
 use crate::yaml::Place;
 
 /// A finding, with what it takes to say where it is.
@@ -34,6 +34,8 @@ struct Diff<'a> {
     refused: Vec<Found<'a>>,
     new: Vec<Found<'a>>,
     gone: Vec<Found<'a>>,
+    /// The charts that the files deploy, and that the cache lacks.
+    unpulled_charts: usize,
 }
 
 pub fn run(args: &DiffArgs) -> Result<Status, Fatal> {
@@ -62,11 +64,12 @@ pub fn run(args: &DiffArgs) -> Result<Status, Fatal> {
 impl<'a> Diff<'a> {
     fn new(earlier: &'a [Earlier], loaded: &'a Loaded, least: Severity) -> Self {
         let (comparisons, refused, new, gone) = Default::default();
-        let mut diff = Self { names: &loaded.names, comparisons, refused, new, gone };
+        let mut diff = Self { names: &loaded.names, comparisons, refused, new, gone, unpulled_charts: 0 };
         for (at, earlier) in earlier.iter().enumerate() {
             let files = loaded.targets.iter().filter(|it| it.workspace == at).map(|it| &*it.file).collect();
             let (before, after) =
                 (earlier.state(), State { workspace: &loaded.workspaces[at], root: &earlier.present_root, files });
+            diff.unpulled_charts += unpulled_charts(&after);
             // One checker serves both, so that what they share is checked once.
             let checker = Checker::default();
             let [now, then] = [&after, &before].map(|state| findings(&checker, state));
@@ -103,6 +106,16 @@ impl<'a> Diff<'a> {
         let line = stream.and_then(|stream| Some(line_and_column(stream, stream.span_of(place)?.start).0));
         (self.names.of(&place.file), line.unwrap_or(1))
     }
+}
+
+fn unpulled_charts(State { workspace, files, .. }: &State) -> usize {
+    let lacking = |file: &&File| {
+        let charts = workspace.remotes(file).into_iter().map(|it| it.0).filter(|it| matches!(it, Remote::Chart { .. }));
+        let is_lacking =
+            |chart: &Remote| file.settings.cache.as_ref().is_none_or(|it| !workspace.entry(&it.path(chart)).is_file());
+        charts.filter(is_lacking).collect::<Vec<_>>()
+    };
+    files.iter().flat_map(lacking).collect::<rustc_hash::FxHashSet<_>>().len()
 }
 
 /// Those of the files that are asked about, and of the other inputs of their units.

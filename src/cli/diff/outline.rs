@@ -1,6 +1,6 @@
 //! A diff for people, worst first, as sections that text and Markdown both print. Users' text is always in backticks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -11,6 +11,8 @@ use crate::phrase::{self, code, shorten};
 
 const MOST_FIELDS: usize = 6;
 const MOST_UNITS: usize = 3;
+/// Sections that say more about changes which another section lists, and so are not counted.
+const REMARKS: [&str; 2] = ["Figures", "Not compared"];
 const VALUE_WIDTH: usize = 70;
 
 pub struct Section {
@@ -33,12 +35,6 @@ pub fn of(diff: &Diff) -> Vec<Section> {
     let about = |lines: &dyn Fn(&Change) -> Option<Vec<String>>| objects(diff, &changes, lines);
     let some = |lines: &[String]| (!lines.is_empty()).then(|| lines.to_vec());
     let restart = |it: &Change| Some([it.restart.clone()?].into_iter().chain(fields(&it.fields)).collect());
-    let totals = diff.comparisons.iter().flat_map(|it| &it.totals).map(|(unit, figures)| {
-        let name = unit.map_or("plain manifests".to_owned(), |id| {
-            format!("`{}`", id.label(&|path| diff.names.of(path)).replace('`', "'"))
-        });
-        Item { heading: format!("Total of {name}"), place: String::new(), lines: figures.clone() }
-    });
     let is_plain_update = |it: &Change| it.action == Action::Update && it.restart.is_none();
     let sections = [
         ("Refused", true, findings(diff, &diff.refused)),
@@ -46,10 +42,11 @@ pub fn of(diff: &Diff) -> Vec<Section> {
         ("New findings", true, findings(diff, &diff.new)),
         ("Restarts", false, about(&restart)),
         ("Changed without a restart", true, about(&|it| some(&it.stale))),
-        ("Figures", false, about(&|it| some(&it.figures)).into_iter().chain(totals).collect()),
+        ("Figures", false, about(&|it| some(&it.figures)).into_iter().chain(totals(diff)).collect()),
         ("Updated", false, about(&|it| is_plain_update(it).then(|| fields(&it.fields)))),
         ("Created", false, about(&|it| (it.action == Action::Create).then(Vec::new))),
         ("Findings that are gone", false, findings(diff, &diff.gone)),
+        ("Not compared", false, Vec::from_iter(unpulled(diff, &changes))),
     ];
     let sections = sections.into_iter().filter(|(.., items)| !items.is_empty());
     sections.map(|(title, is_urgent, items)| Section { title, is_urgent, items }).collect()
@@ -57,13 +54,51 @@ pub fn of(diff: &Diff) -> Vec<Section> {
 
 /// Such as "1 refused, 2 restarts".
 pub fn summary(sections: &[Section]) -> String {
-    let counted = sections.iter().filter(|it| it.title != "Figures");
+    let counted = sections.iter().filter(|it| !REMARKS.contains(&it.title));
     let parts: Vec<String> = counted.map(|it| format!("{}: {}", it.title.to_lowercase(), it.items.len())).collect();
     if parts.is_empty() {
         "Nothing that is deployed changes.".to_owned()
     } else {
         format!("In all, {}.", parts.join(", "))
     }
+}
+
+/// Units whose totals change alike are listed together.
+fn totals(diff: &Diff) -> Vec<Item> {
+    let mut groups = Vec::<(&Vec<String>, Vec<String>)>::new();
+    for (unit, figures) in diff.comparisons.iter().flat_map(|it| &it.totals) {
+        let name = unit.map_or("plain manifests".to_owned(), |id| {
+            format!("`{}`", id.label(&|path| diff.names.of(path)).replace('`', "'"))
+        });
+        match groups.iter_mut().find(|(known, _)| *known == figures) {
+            Some((_, names)) => names.push(name),
+            None => groups.push((figures, vec![name])),
+        }
+    }
+    let item = |(lines, names): (&Vec<String>, Vec<String>)| {
+        let each = if names.len() > 1 { "each of " } else { "" };
+        Item { heading: format!("Total of {each}{}", some_of(names)), place: String::new(), lines: lines.clone() }
+    };
+    groups.into_iter().map(item).collect()
+}
+
+/// A change to a release, to its source or to its values says nothing of pods while its chart is not at hand.
+fn unpulled(diff: &Diff, changes: &[&Change]) -> Option<Item> {
+    let kinds = ["HelmRelease", "OCIRepository", "HelmChart", "Application", "ApplicationSet", "ConfigMap"];
+    changes.iter().find(|it| kinds.contains(&it.scope.object.kind())).filter(|_| diff.unpulled_charts > 0)?;
+    let heading = format!(
+        "The pods of {} not at hand. `podsight pull` gets them.",
+        match diff.unpulled_charts {
+            1 => "1 chart that is".to_owned(),
+            count => format!("{count} charts that are"),
+        }
+    );
+    Some(Item { heading, place: String::new(), lines: Vec::new() })
+}
+
+fn some_of(names: Vec<String>) -> String {
+    let more = (names.len() > MOST_UNITS).then(|| format!("{} more", names.len() - MOST_UNITS));
+    phrase::list(names.into_iter().take(MOST_UNITS).chain(more), "and")
 }
 
 fn findings(diff: &Diff, found: &[Found]) -> Vec<Item> {
@@ -76,19 +111,22 @@ fn findings(diff: &Diff, found: &[Found]) -> Vec<Item> {
     found.iter().map(item).collect()
 }
 
-/// An object of which the same is said in several units is listed once.
+/// What is written in one place is listed once, if the same is said of it in several units.
 fn objects(diff: &Diff, changes: &[&Change], lines: &dyn Fn(&Change) -> Option<Vec<String>>) -> Vec<Item> {
     let (mut groups, mut positions) = (Vec::<(Item, Vec<&Change>)>::new(), BTreeMap::new());
     for change in changes {
         let Some(lines) = lines(change) else { continue };
         let (file, line) = diff.locate(change.workspace, &change.place());
         let item = Item { heading: code(&change.scope.object.label()), place: format!("{file}:{line}"), lines };
-        let at =
-            *positions.entry((item.heading.clone(), item.place.clone(), item.lines.clone())).or_insert(groups.len());
+        // Whatever is deleted is named.
+        let subject = if change.loss.is_some() { item.heading.clone() } else { change.scope.object.kind().to_owned() };
+        let at = *positions.entry((subject, item.place.clone(), item.lines.clone())).or_insert(groups.len());
         groups.extend((at == groups.len()).then(|| (item, Vec::new())));
         groups[at].1.push(change);
     }
     let headed = |(mut item, changes): (Item, Vec<&Change>)| {
+        let labels: BTreeSet<String> = changes.iter().map(|it| code(&it.scope.object.label())).collect();
+        item.heading = some_of(labels.into_iter().collect());
         let namespace = changes[0]
             .scope
             .object
@@ -96,8 +134,7 @@ fn objects(diff: &Diff, changes: &[&Change], lines: &dyn Fn(&Change) -> Option<V
             .filter(|it| changes.iter().all(|other| other.scope.object.namespace() == Some(it)));
         item.heading.extend(namespace.map(|it| format!(" in {}", code(it))));
         let units: Vec<&Unit> = changes.iter().map(|it| it.scope.unit).filter(|it| it.is_rendered()).collect();
-        let more = (units.len() > MOST_UNITS).then(|| format!("{} more", units.len() - MOST_UNITS));
-        let names = phrase::list(short_names(&units).iter().take(MOST_UNITS).map(|it| code(it)).chain(more), "and");
+        let names = some_of(short_names(&units).iter().map(|it| code(it)).collect());
         item.heading.extend((!units.is_empty()).then(|| format!(", by {names}")));
         item
     };

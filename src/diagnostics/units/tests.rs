@@ -193,7 +193,11 @@ fn entries_that_stop_the_build_are_errors_unless_something_is_unknown() {
         ("configMapGenerator: [{name: @, behavior: merge}]", "shop", "no `ConfigMap/shop`"),
         ("secretGenerator: [{name: @, behavior: replace}]", "shop", "no `Secret/shop`"),
         ("replicas: [{name: @, count: 2}]", "web", "is named `web`"),
-        ("replacements: [{source: {name: @}, targets: [{select: {kind: Pod}}]}]", "shop", "selects no object"),
+        (
+            "replacements: [{source: {name: @}, targets: [{select: {kind: Pod}}]}]",
+            "shop",
+            "kind and name of this source",
+        ),
     ] {
         let found = refusals("../base", &entry.replace('@', word));
         assert!(found.len() == 1 && found[0].contains(expected) && !found[0].contains("hunter2"), "{entry}: {found:?}");

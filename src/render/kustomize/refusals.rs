@@ -106,7 +106,10 @@ pub fn message(refusal: &Refusal) -> String {
             say(&format!("Several objects are or were called {}", code(label)), "Give it the present name of one.")
         }
 
-        Refusal::NoSource => say("This source selects no object", "Correct its `kind`, name or namespace."),
+        Refusal::NoSource => say(
+            "No object in this build has the kind and name of this source",
+            "Correct its `kind`, name or namespace.",
+        ),
         Refusal::SeveralSources => {
             say("This source selects several objects", "Narrow it with a `kind`, name or namespace.")
         }

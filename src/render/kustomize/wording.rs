@@ -96,7 +96,9 @@ fn worded(fault: &Fault) -> (ProblemKind, String) {
                 .to_owned(),
         ),
         Fault::SelectsNothing => {
-            (ProblemKind::PatchMatchesNothing, "This target selects no object, so the patch does nothing.".to_owned())
+            let message = "No object in this build has the kind, name, namespace and labels of this `target`, so the patch \
+                           does nothing. Check them against `podsight render`; a name counts with or without its prefix.";
+            (ProblemKind::PatchMatchesNothing, message.to_owned())
         }
         Fault::NoMergeKey { key, drops_others } => {
             let others = if *drops_others { ", and items of the base's list with it" } else { "" };

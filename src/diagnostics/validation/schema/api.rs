@@ -134,7 +134,13 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
     let changes = trial(cx, successor.schema(cx.version));
     match changes.iter().find(|it| it.severity == Severity::Error) {
         Some(first) => {
-            let message = format!("{problem} Use `{api_version}`, which takes more changes. {}", first.message);
+            let count = changes.iter().filter(|it| it.severity == Severity::Error).count();
+            let fields = if count == 1 {
+                "one field must change with it,".to_owned()
+            } else {
+                format!("{count} fields must change with it, first")
+            };
+            let message = format!("{problem} Use `{api_version}`; {fields} {}: {}", code(&first.field), first.message);
             cx.report(rule, node, message).related.push((first.place.clone(), "the first of them".to_owned()));
         }
         None => {
