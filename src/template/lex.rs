@@ -206,7 +206,7 @@ fn quoted_length(bytes: &[u8]) -> Option<usize> {
 
 fn number_length(bytes: &[u8]) -> usize {
     let continues = |at: &usize| match bytes[*at] {
-        b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E'),
+        b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E' | b'p' | b'P'),
         byte => byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'.',
     };
     1 + (1..bytes.len()).take_while(continues).count()

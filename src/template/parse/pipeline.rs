@@ -105,9 +105,9 @@ impl Parser<'_> {
                 [only] => Term::Int(u32::from(only).into()),
                 _ => return Err((span, "Single quotes hold one character. A string needs double quotes.")),
             },
-            Kind::Number => match (convert::parse_int(text), text.replace('_', "").parse()) {
+            Kind::Number => match (convert::parse_int(text), float(&text.replace('_', ""))) {
                 (Some(number), _) => Term::Int(number),
-                (None, Ok(number)) if text.contains(['.', 'e', 'E']) => Term::Float(number),
+                (None, Some(number)) => Term::Float(number),
                 _ => return Err((span, "This is not a number. If it is text, put it in double quotes.")),
             },
             Kind::Open if depth >= MAX_NESTING => return Err((span, "Parentheses nest deeper than the limit here.")),
@@ -164,4 +164,17 @@ impl Parser<'_> {
         self.report(SyntaxError { span, message, is_unknown_function, mend });
         Term::Broken
     }
+}
+
+/// A constant such as `1.5`, `1e9` or, with a power of two, `0x1p30`.
+fn float(text: &str) -> Option<f64> {
+    let text = text.to_ascii_lowercase();
+    let Some((sign, hex)) = text.split_once("0x").filter(|it| ["", "+", "-"].contains(&it.0)) else {
+        return text.parse().ok().filter(|_| text.contains(['.', 'e']));
+    };
+    let (digits, exponent) = hex.split_once('p')?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mantissa = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()? as f64;
+    let size = mantissa * 2f64.powi(i32::from(exponent.parse::<i16>().ok()?) - 4 * fraction.len() as i32);
+    size.is_finite().then_some(if sign == "-" { -size } else { size })
 }
