@@ -55,7 +55,7 @@ pub use reference::{NameKind, Reference, Referent, references};
 pub use resources::{Amount, AmountSource, Amounts, CPU, MEMORY, Resources, Side};
 pub use scheduling::{Machine, NodePool};
 pub use selector::{Selector, is_added_to_pods};
-pub use shape::pods_by_shape;
+pub use shape::{holds_patterns, pods_by_shape};
 pub use site::{Dimension, Purpose, Site, sites};
 pub use value::Value;
 pub use workload::{Lifetime, Workload};

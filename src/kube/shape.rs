@@ -1,12 +1,17 @@
 //! Finding pods, resources and probes by their shape, in objects whose meaning another controller decides.
 
-use super::{CPU, Features, Handler, MEMORY, Pod, ProbeKind};
+use super::{CPU, Features, Handler, MEMORY, Object, Pod, ProbeKind};
 use crate::yaml::Node;
 
 /// Whether `template` holds a `spec` with whole containers. Ones without an image are patches for an operator's own.
 pub fn is_pod_template(template: Node) -> bool {
     let containers = template.at("spec.containers");
     !containers.is_empty() && containers.items().all(|container| container.get("image").is_set())
+}
+
+/// Whether it is a policy, in which what looks like a pod is a pattern that pods are held against.
+pub fn holds_patterns(object: &Object) -> bool {
+    ["kyverno.io", "gatekeeper.sh", "kubewarden.io"].iter().any(|engine| object.group().ends_with(engine))
 }
 
 fn is_resources(node: Node) -> bool {

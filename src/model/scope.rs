@@ -11,7 +11,7 @@ use super::key::{ObjectKey, Query};
 use super::reads::{Asked, Log};
 use super::unit::Surroundings;
 use super::{DefinitionSource, Settings, Unit, Workspace};
-use crate::kube::{GroupKind, LimitRanges, Object, Pod, Value, Version, custom_kinds, pods_by_shape};
+use crate::kube::{GroupKind, LimitRanges, Object, Pod, Value, Version, custom_kinds, holds_patterns, pods_by_shape};
 use crate::yaml::Place;
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
@@ -202,7 +202,7 @@ impl<'a> Scope<'a> {
     /// Every pod template in the object and, in a custom resource, every lone part of a container.
     pub fn pods(&self) -> Vec<Pod<'a>> {
         let mut pods = Vec::from_iter(self.pod());
-        if self.object.is_custom() {
+        if self.object.is_custom() && !holds_patterns(self.object) {
             pods.extend(pods_by_shape(self.object.root(), self.object.pod_template(), self.settings.features()));
         }
         pods

@@ -3,6 +3,7 @@
 use super::Scope;
 use super::index::Distance;
 use super::key::{EVERY_NAMESPACE, Query};
+use super::reads::Asked;
 use super::scope::sorted;
 use crate::kube::network::{Endpoint, Flow, Isolation, Namespace};
 use crate::kube::route::Backend;
@@ -66,7 +67,16 @@ impl<'a> Scope<'a> {
     /// Whether the unit's NetworkPolicies may be only a part of what it allows.
     pub fn has_other_network_policies(&self) -> bool {
         let is_there = |&(group, name)| !self.deployed(GroupKind { group, name }, "").is_empty();
-        self.is_open() || OTHER_POLICIES.iter().any(is_there)
+        self.is_open() || OTHER_POLICIES.iter().any(is_there) || self.has_generated_network_policies()
+    }
+
+    /// Whether a Kyverno policy anywhere in the workspace makes NetworkPolicies, as one that allows DNS often does.
+    fn has_generated_network_policies(&self) -> bool {
+        let answer =
+            self.read_from(Asked::Workspace, Query::of_kind(GroupKind::new("kyverno.io", "ClusterPolicy"), ""));
+        let mut rules =
+            answer.within(self.locality, Distance::Anywhere).flat_map(|(_, it)| it.spec().get("rules").items());
+        rules.any(|rule| rule.at("generate.kind").text() == "NetworkPolicy")
     }
 
     /// Whether any NetworkPolicy is deployed with it.

@@ -20,3 +20,16 @@ fn the_documented_policies_hold_from_a_folder_that_the_setting_names() {
         assert!(output.contains(words), "{words:?} is not in:\n{output}");
     }
 }
+
+#[test]
+fn a_kyverno_policy_holds_patterns_and_may_allow_dns() {
+    let egress = "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata: {name: web}\n\
+                  spec: {podSelector: {}, policyTypes: [Egress], egress: [{ports: [{port: 443}]}]}\n";
+    let project = Project::new(&[("web/pod.yaml", &crate::project::pod("1Gi")), ("web/egress.yaml", egress)]);
+    assert_eq!(project.run("check --format json").each("rule"), ["network-policy-blocks-dns"]);
+    let policy = "apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: usual}\nspec:\n  rules:\n  \
+                  - generate: {kind: NetworkPolicy, name: dns}\n  \
+                  - validate: {pattern: {spec: {containers: [{resources: {limits: {memory: '?*'}}}]}}}\n";
+    project.write("kyverno/usual.yaml", policy);
+    assert_eq!(project.run("check --format json").each("rule"), [""; 0]);
+}

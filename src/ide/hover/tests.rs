@@ -29,7 +29,10 @@ fn an_hpa_in_real_units() {
     check_lenses(&hpa(""), &[&format!("{head} · at least 45 s up to 20 · at least 5 min down to 2")]);
     let slow = "behavior: {scaleDown: {stabilizationWindowSeconds: 600, policies: [{type: Pods, value: 1, periodSeconds: 60}]}}";
     check_lenses(&hpa(slow), &[&format!("{head} · at least 30 s up to 20 · at least 27 min down to 2")]);
-    check_hover(&hpa("").replace("minRep", "min$0Rep"), &["÷ (70% of 100m)", "from 63m until it reaches 78m", "4 → 8 → 16 → 20"]);
+    check_hover(
+        &hpa("").replace("minRep", "min$0Rep"),
+        &["÷ (70% of 100m)", "from 63m until it reaches 78m", "4 → 8 → 16 → 20"],
+    );
     check_lenses(&(hpa("") + "$0"), &["scaled by HPA web: 2–20 pods"]);
 }
 
