@@ -180,6 +180,18 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// The entry of a RuntimeClass's selector that keeps off the pod that a DaemonSet makes for it. The controller does
+    /// not look at the class.
+    pub fn stranding_selector(self, pod: &Pod<'a>) -> Option<Node<'a>> {
+        let class = pod.runtime_class.known()?;
+        let mut own = Pod::read(pod.template, Default::default(), Default::default())?;
+        own.runtime_class = Value::Absent;
+        let differs =
+            |(key, wanted): &(&str, Node)| self.label(key) != Some(wanted.text()) && !self.may_have_unstated(key);
+        let (_, entry) = class.at("scheduling.nodeSelector").entries().find(differs)?;
+        self.certainly_suits(&own).then_some(entry)
+    }
+
     pub fn repelling_taint(self, pod: &Pod) -> Option<Taint> {
         let repels = |taint: &Taint| {
             taint.effect != "PreferNoSchedule"

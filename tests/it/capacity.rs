@@ -161,3 +161,14 @@ fn the_report_keeps_text_as_text_and_overwrites_no_manifest() {
     assert!(!page.contains("<img") && !page.contains("hunter2") && !page.contains("://"), "{page}");
     assert_eq!((project.run("report --output web.yaml").status, project.read("web.yaml")), (2, web));
 }
+
+#[test]
+fn huge_numbers_are_no_trouble() {
+    let spread = "      topologySpreadConstraints:\n      - {maxSkew: 9223372036854775807, topologyKey: kubernetes.io/hostname, \
+                  whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}\n";
+    let project =
+        Project::new(&[("podsight.toml", POOL), ("web.yaml", &(deployment("web", 2_000_000_000, "{}") + spread))]);
+    let run = project.run("report --output -");
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+    assert_has(&run.stdout, "the known nodes hold 330 pods");
+}

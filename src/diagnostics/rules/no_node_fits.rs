@@ -21,6 +21,18 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         return;
     }
     let machines = cx.scope.fixed_machines();
+    let stranded = machines.iter().filter(|_| cx.object.kind() == "DaemonSet");
+    if let Some((machine, entry)) =
+        stranded.filter_map(|it| Some((it, it.stranding_selector(pod)?))).min_by_key(|it| it.0.name())
+    {
+        let (name, label) = (code(machine.name()), code(&format!("{}={}", entry.name(), entry.text())));
+        let message = format!(
+            "This class needs nodes with {label}, but the DaemonSet also makes a pod for {name}, which stays Pending. \
+             Add that label to its `nodeSelector`."
+        );
+        cx.report(&RULE, pod.spec.get("runtimeClassName"), message).related(entry, "the class's selector");
+        return;
+    }
     let Some(mut misfits) =
         machines.iter().map(|it| it.fit(pod).err().map(|why| (*it, why))).collect::<Option<Vec<_>>>()
     else {

@@ -12,6 +12,9 @@ use crate::yaml::Node;
 /// Stands for an amount that nothing is known to bound. Many of them can be added up.
 pub const PLENTY: i64 = i64::MAX / 4;
 
+/// Spreading looks at every node for each pod, so the constraints of a larger workload are passed over.
+const MOST_SPREAD_PODS: i64 = 2_000;
+
 /// The position of the topology in which each node is a domain of its own, whatever its labels.
 pub const EACH_HOST: usize = 0;
 
@@ -208,11 +211,14 @@ impl<'w, 'a> Model<'w, 'a> {
         let counts_itself = self.selects(node, at, at) == Some(true)
             && ["matchLabels", "matchExpressions"].iter().any(|it| !node.get("labelSelector").get(it).is_empty());
         let is_sure = self.machines.iter().all(|it| it.count().is_some() && it.is_sure_about(pod));
-        if !counts_itself || !is_sure || max_skew < 1 || !self.topologies[topology].is_known {
+        let replicas = self.workloads[at].replicas.max;
+        let can_bind = (1..=replicas).contains(&max_skew) && replicas <= MOST_SPREAD_PODS;
+        if !counts_itself || !is_sure || !can_bind || !self.topologies[topology].is_known {
             return;
         }
         let is_counted = |machine: &Machine| {
-            machine.missing_topology(pod).is_none()
+            let has = |key: &str| machine.label(key).is_some() || machine.may_have_unstated(key);
+            terms::spreads(pod).all(|it| has(it.get("topologyKey").text()))
                 && (node.get("nodeAffinityPolicy").text() == "Ignore" || machine.is_selected_by(pod).is_ok())
                 && (node.get("nodeTaintsPolicy").text() != "Honor" || machine.repelling_taint(pod).is_none())
         };

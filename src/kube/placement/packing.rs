@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::model::{Conflict, Model, PLENTY, Spread};
 
+/// An even packing looks at every host for each pod. Where that would be more looks than this, hosts are filled in turn.
+const MOST_LOOKS: i64 = 20_000_000;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Strategy {
     /// Fills one host after another, which needs the fewest.
@@ -46,6 +49,8 @@ impl<'m, 'a> Packing<'m, 'a> {
 
     /// Adds pods until each workload has its count, or none of its pods finds room. The hardest to place go first.
     pub fn filled(mut self, counts: &[i64], strategy: Strategy) -> Self {
+        let looks = counts.iter().sum::<i64>().saturating_mul(self.free.len() as i64);
+        let strategy = if looks > MOST_LOOKS { Strategy::Fill } else { strategy };
         for at in self.order(counts) {
             let mut first = 0;
             while (self.placed[at].len() as i64) < counts[at] {

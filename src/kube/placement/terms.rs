@@ -33,19 +33,19 @@ pub fn selects(term: Node, owner: &Object, other: &Object) -> Option<bool> {
         Some(selector) => selector.decide_for_pods(theirs),
         None => term.get("labelSelector").is_absent().then_some(false),
     };
+    let revision_label = if owner.kind() == "Deployment" { "pod-template-hash" } else { "controller-revision-hash" };
     let has_same = |key: Node| {
         let [own, theirs] = [own, theirs].map(|it| Value::read(it.at("metadata.labels").get(key.text()), Node::str));
         match own {
             Value::Known(value) => theirs.map(|it| it == value).or(false),
-            Value::Absent if key.text() == "pod-template-hash" && owner.kind() == "Deployment" => {
-                Some(owner.id() == other.id())
-            }
+            Value::Absent if key.text() == revision_label => Some(owner.id() == other.id()),
             _ => None,
         }
     };
     // A key that the pod has no label for is passed over.
     let counts = |key: &Node| {
-        let is_added = is_added_to_pods(key.text()) || key.text() == "controller-revision-hash";
+        let is_added =
+            key.text() == revision_label || (is_added_to_pods(key.text()) && key.text() != "pod-template-hash");
         is_added || !own.at("metadata.labels").get(key.text()).is_absent()
     };
     let matching = term.get("matchLabelKeys").items().filter(counts).map(has_same);
