@@ -95,6 +95,8 @@ fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
 fn literal_text_is_not_judged_under_a_key_that_it_never_renders_under() {
     let branches = "args:\n{{- if .Values.tls }}\n- --tls\nports: [{containerPort: 443}]\nenv:\n- name: A\n{{- else }}\n- --plain\n{{- end }}";
     check_file(&container("tls: true", branches));
+    let printed = "{{- if .Values.tls }}\nports:\n{{- toYaml .Values.ports | nindent 4 }}\n  name: https\n{{- end }}";
+    check_file(&container("tls: false", printed));
     let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
     check_file(&chart("", &format!("{{{{- define \"unused\" }}}}\nlevel: debug\n{{{{- end }}}}\n{map}")));
     let whole = format!("{{{{- define \"unused\" }}}}\n{map}level: debug\n#<^^^ unknown-field\n{{{{- end }}}}\n");

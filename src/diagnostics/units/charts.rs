@@ -14,7 +14,7 @@ use crate::model::{File, Member, Scope, Unit};
 use crate::phrase::{self, code};
 use crate::schema::Type;
 use crate::template::syntax::{Node as TemplateNode, each_node};
-use crate::text::Span;
+use crate::text::{Span, lines};
 use crate::yaml::{Change, Kind, Node, Place, Style};
 
 const MOST_NAMED: usize = 3;
@@ -37,7 +37,11 @@ pub fn keep_unrendered(found: &mut Vec<impl Borrow<Diagnostic>>, file: &File, un
 fn renders_as_written(file: &File, offset: u32) -> bool {
     let (template, document) = (file.template(), file.stream.document_at(offset));
     let start = |node: Node| if node.key().is_written() { node.key() } else { node }.span().start + document.offset;
-    let holders = document.tree.node_at(offset - document.offset).into_iter().flat_map(Node::ancestors);
+    let node = document.tree.node_at(offset - document.offset);
+    let holders = node.into_iter().flat_map(Node::ancestors);
+    if node.map(Node::value).into_iter().chain(holders.clone()).any(continues_printed_lines) {
+        return false;
+    }
     let starts: Vec<u32> = holders.filter(|it| it.parent().is_some()).map(start).collect();
     let has = |extent: Span, at: u32| extent.start <= at && at < extent.end;
     let parts = |extent: Span| !has(extent, offset) && starts.iter().any(|at| has(extent, *at));
@@ -51,6 +55,15 @@ fn renders_as_written(file: &File, offset: u32) -> bool {
     }
     let kind = start(document.tree.root().get("kind"));
     !is_parted && template.definitions.iter().all(|it| has(it.extent, offset) == has(it.extent, kind))
+}
+
+/// Whether a map in a template follows an action that prints further left, and so is a part of what that prints.
+fn continues_printed_lines(map: Node) -> bool {
+    let Some((_, first)) = map.entries().next().filter(|_| map.key().is_written()) else { return false };
+    let (source, start) = (map.tree().source(), first.key().span().start as usize);
+    let between = source.get(map.key().span().end as usize..start).unwrap_or_default();
+    let width = |after: &str| after.split(|it: char| !it.is_ascii_digit()).next()?.parse::<usize>().ok();
+    between.split("indent ").skip(1).filter_map(width).any(|it| it < lines::column(source, start))
 }
 
 /// Where flags give a chart's only values, nothing refuses the text that those leave out.
