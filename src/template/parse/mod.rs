@@ -59,7 +59,13 @@ impl Template {
         }
         let Parser { definitions, mut errors, .. } = parser;
         errors.sort_by_key(|error| error.span);
-        Self { source: source.into(), body, definitions, errors, actions: actions().map(|it| it.span).collect() }
+        Self {
+            source: source.into(),
+            body: fitted(body),
+            definitions,
+            errors,
+            actions: actions().map(|it| it.span).collect(),
+        }
     }
 }
 
@@ -191,7 +197,12 @@ impl<'a> Parser<'a> {
                 Ending::End(span) => span.start,
                 Ending::Missing(offset) => offset,
             };
-            branches.push(Branch { keyword, extent: Span::new(head.1.span.end, end), head: head.1, body });
+            branches.push(Branch {
+                keyword,
+                extent: Span::new(head.1.span.end, end),
+                head: head.1,
+                body: fitted(body),
+            });
             let next = match ending {
                 Ending::Else(next) => next,
                 Ending::End(_) => break,
@@ -215,7 +226,7 @@ impl<'a> Parser<'a> {
         self.open.pop();
         self.variables.truncate(scope);
         let indent = branches.iter().flat_map(|it| &it.body).filter_map(|node| self.least_indent(node)).min();
-        Node::Control(Control { branches, indent })
+        Node::Control(Control { branches: fitted(branches), indent })
     }
 
     fn least_indent(&self, node: &Node) -> Option<usize> {
@@ -282,13 +293,20 @@ impl<'a> Parser<'a> {
         self.open.pop();
         (self.variables, self.loops) = outer;
         let Some(name) = name else { return };
-        let definition = Definition { name, extent: Span::new(opener.span.start, end), body };
+        let definition = Definition { name, extent: Span::new(opener.span.start, end), body: fitted(body) };
         let is_twin = |it: &Definition| it.name.text == definition.name.text && !it.is_blank(self.source);
         if !definition.is_blank(self.source) && self.definitions.iter().any(is_twin) {
             self.error(definition.name.span, "This file already defines a template of this name.");
         }
         self.definitions.push(definition);
     }
+}
+
+/// The same items with no spare room. Most lists in a template have one, and a repository's templates all stay parsed.
+fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
+    let mut exact = Vec::with_capacity(items.len());
+    exact.append(&mut items);
+    exact
 }
 
 impl Definition {

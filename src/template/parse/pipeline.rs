@@ -29,7 +29,7 @@ impl Parser<'_> {
             },
         };
         let commands = commands.unwrap_or_else(|| Pipeline::broken(raw.span).commands);
-        Action { span: raw.span, pipeline: Pipeline { variables, assigns, commands } }
+        Action { span: raw.span, pipeline: Pipeline { variables, assigns, commands: super::fitted(commands) } }
     }
 
     fn declarations(&mut self, most: usize) -> (Vec<Name>, bool) {
@@ -79,7 +79,7 @@ impl Parser<'_> {
                     }
                 }
             }
-            commands.push(Command { operands });
+            commands.push(Command { operands: super::fitted(operands) });
             if pipe.is_none() {
                 return Ok(commands);
             }
@@ -116,7 +116,7 @@ impl Parser<'_> {
                 let commands = self.commands(span, depth + 1)?;
                 let (close, rest) = self.tokens.split_first().ok_or((span, "This `(` is never closed."))?;
                 (self.tokens, span.end) = (rest, close.span.end);
-                Term::Group(Box::new(Pipeline { variables, assigns, commands }))
+                Term::Group(Box::new(Pipeline { variables, assigns, commands: super::fitted(commands) }))
             }
             Kind::Comma => return Err((span, "Arguments are parted by spaces, not by commas.")),
             Kind::Declare | Kind::Assign | Kind::Close | Kind::Pipe => {
@@ -131,7 +131,7 @@ impl Parser<'_> {
             fields.push(Name { text: self.text(field)[1..].into(), span: Span::new(span.end + 1, field.span.end) });
             (self.tokens, span.end) = (&self.tokens[1..], field.span.end);
         }
-        Ok(Operand { span, term, fields })
+        Ok(Operand { span, term, fields: super::fitted(fields) })
     }
 
     fn variable(&mut self, token: Token) -> Term {
