@@ -1,7 +1,7 @@
 //! What objects are known by, and the questions that an index can answer about them.
 
 use super::index::hash;
-use crate::kube::{GroupKind, Object, custom_kinds};
+use crate::kube::{GroupKind, Object, custom_kinds, route};
 
 /// Stands for any namespace, in a question about workloads or about one of [`ACROSS_NAMESPACES`].
 pub const EVERY_NAMESPACE: &str = "*";
@@ -67,6 +67,11 @@ impl Query {
         Self(hash(8_u8))
     }
 
+    /// The Ingresses or Gateway API routes, as `kind` says, that name this host.
+    pub fn routing(kind: &str, host: &str) -> Self {
+        Self(hash((9_u8, kind, host)))
+    }
+
     pub fn all_definitions() -> Self {
         Self::of_kind(GroupKind::built_in("CustomResourceDefinition"), "")
     }
@@ -84,6 +89,10 @@ impl Query {
         queries.extend([Self::named(key), Self::of_kind(kind, namespace)]);
         if ACROSS_NAMESPACES.contains(&kind.name) {
             queries.push(Self::of_kind(kind, EVERY_NAMESPACE));
+        }
+        if route::is_ingress(object) || route::is_gateway_route(object) {
+            let hosts = spec.get("rules").items().map(|rule| rule.get("host")).chain(spec.get("hostnames").items());
+            queries.extend(hosts.filter_map(|host| Some(Self::routing(kind.name, host.str()?))));
         }
         if SIZING.contains(&kind.name) || object.scale_target().is_some() {
             queries.push(Self::sizing());

@@ -1,5 +1,7 @@
 //! The objects that a request passes: Services, the workloads behind them, and the NetworkPolicies of both ends.
 
+use std::collections::BTreeSet;
+
 use super::Scope;
 use super::index::Distance;
 use super::key::{EVERY_NAMESPACE, Query};
@@ -36,6 +38,12 @@ impl<'a> Scope<'a> {
     /// The workloads in this folder or rendered unit. `namespace` may be [`EVERY_NAMESPACE`].
     pub fn deployed_workloads(&self, namespace: &str) -> Vec<Self> {
         self.in_unit(Query::workloads(namespace))
+    }
+
+    /// The routes of this object's kind, in this folder or rendered unit, that name any of these hosts.
+    pub fn routes_for<'h>(&self, hosts: impl Iterator<Item = &'h str>) -> Vec<Self> {
+        let queries: BTreeSet<Query> = hosts.map(|host| Query::routing(self.object.kind(), host)).collect();
+        sorted(queries.into_iter().flat_map(|query| self.within(self.read(query), Distance::SameFolder)))
     }
 
     /// The Service that a backend of this route names.

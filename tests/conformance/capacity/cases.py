@@ -45,6 +45,9 @@ class Case:
                 node["spec"] = self.pick(
                     {"taints": [{"key": "special", "effect": "NoSchedule"}]}, {"unschedulable": True}
                 )
+            # A real cluster's node controller, which does not run here, taints a node that is cordoned.
+            if node["spec"].get("unschedulable"):
+                node["spec"]["taints"] = [{"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}]
             if are_odd and self.chance(0.1):
                 size["pods"] = "3"
 

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use super::super::examples::object;
 use crate::diagnostics::prelude::*;
 use crate::kube::{Object, route};
-use crate::model::{EVERY_NAMESPACE, Scope};
+use crate::model::EVERY_NAMESPACE;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-route",
@@ -120,12 +120,9 @@ fn check(cx: &mut Context) {
     if own.is_empty() {
         return;
     }
-    let has_same_host = |other: &Object| {
-        let hosts =
-            other.spec().get("rules").items().map(|rule| rule.get("host")).chain(other.spec().get("hostnames").items());
-        hosts.filter_map(Node::str).any(|host| own.iter().any(|claim| claim.host == host))
-    };
-    let all = cx.scope.deployed(cx.object.group_kind(), EVERY_NAMESPACE);
+    let mut rivals = cx.scope.routes_for(own.iter().map(|claim| claim.host));
+    rivals.retain(|it| cx.scope.position(it.object) < cx.scope.position(cx.object));
+    let all = if rivals.is_empty() { Vec::new() } else { cx.scope.deployed(cx.object.group_kind(), EVERY_NAMESPACE) };
     let in_file_of = |object: &Object| {
         let file = object.tree().file().clone();
         all.iter().filter(move |it| *it.object.tree().file() == file)
@@ -134,9 +131,7 @@ fn check(cx: &mut Context) {
     let is_alternative = |other: &Object| {
         in_file_of(other).any(|theirs| in_file_of(cx.object).any(|ours| !ours.is(theirs) && ours.key() == theirs.key()))
     };
-    let is_earlier =
-        |it: &&Scope| has_same_host(it.object) && cx.scope.position(it.object) < cx.scope.position(cx.object);
-    let rivals: Vec<&Scope> = all.iter().filter(is_earlier).filter(|it| !is_alternative(it.object)).collect();
+    rivals.retain(|it| !is_alternative(it.object));
     // Without a host, each Ingress may have a load balancer of its own.
     let theirs = rivals.iter().flat_map(|it| {
         claims(it.object).into_iter().filter(|claim| !claim.host.is_empty()).map(|claim| (it.object, claim))
