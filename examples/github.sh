@@ -2,7 +2,7 @@
 # What action.yml runs. A push is checked whole. A pull request is checked for what it changes, and gets one comment.
 set -euo pipefail
 
-read -ra paths <<<"$PATHS"
+read -ra paths <<<"${PATHS:-.}"
 if [[ $PULL == true ]]; then
     podsight pull -- "${paths[@]}" || echo "::warning::podsight could not pull everything, so some objects go unchecked."
 fi
