@@ -71,7 +71,12 @@ describe("Helix", () => {
     await terminal.shows("●");
     terminal.enter("/128m");
     await terminal.shows(FINDING);
-    terminal.enter(":set-language");
-    await until("the language", () => terminal.screen(), (screen) => /^helm\b/m.test(screen));
+    // The answer is in the status line, which the server's progress may clear, so the question is repeated.
+    const answer = () => {
+      const screen = terminal.screen();
+      terminal.enter(":set-language");
+      return screen;
+    };
+    await until("the language", answer, (screen) => /^helm\b/m.test(screen));
   });
 });
