@@ -111,7 +111,7 @@ fn check_labels(cx: &mut Context) {
                 Severity::Warning;
         } else if key.ends_with("-version") && pinned_version(value, cx.version).is_none() {
             let message = format!(
-                "{} is no version of the standards. Write `latest`, or one such as `v{}`.",
+                "{} is not a version of the Pod Security Standards. Write `latest`, or one such as `v{}`.",
                 code(value),
                 cx.version
             );
@@ -119,7 +119,7 @@ fn check_labels(cx: &mut Context) {
             cx.report(&LABEL, node, message).offer(meant.and_then(|it| fixes::change_to(node, &it)));
         } else if !key.ends_with("-version") && Level::named(value).is_none() {
             let message =
-                format!("{} is no Pod Security level. Write `privileged`, `baseline` or `restricted`.", code(value));
+                format!("{} is not a Pod Security level. Write `privileged`, `baseline` or `restricted`.", code(value));
             let meant = phrase::nearest(value, Level::ALL.map(Level::name));
             cx.report(&LABEL, node, message).offer(meant.and_then(|it| fixes::change_to(node, it)));
         }

@@ -58,8 +58,9 @@ fn check<'a>(cx: &mut Context<'a>) {
     let effects = others.iter().rev().filter_map(|other| Some((effect(other)?, other)));
     let Some(((severity, effect), other)) = effects.max_by_key(|((severity, _), _)| *severity) else { return };
     let [own, theirs] = [&target, other].map(|it| code(&it.object.label()));
-    let message =
-        format!("The selector of {own} also matches the pods of {theirs}. {effect}. Give those other labels.");
+    let message = format!(
+        "The selector of {own} also matches the pods of {theirs}. {effect}. Give those pods labels that it does not match."
+    );
     let diagnostic =
         cx.report(&RULE, hpa.0.spec().at("scaleTargetRef.name"), message).related(selector.node, "the selector");
     diagnostic.related(other.object.root().at("metadata.name"), "also selected").severity = severity;

@@ -42,5 +42,9 @@ fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
         }
         Err(Malformed::Digest) => "A digest is `sha256:` and 64 hexadecimal digits",
     };
-    cx.report(&RULE, node, format!("{} is no image reference, so the container never starts. {reason}.", code(image)));
+    cx.report(
+        &RULE,
+        node,
+        format!("{} is not an image reference, so the container never starts. {reason}.", code(image)),
+    );
 }

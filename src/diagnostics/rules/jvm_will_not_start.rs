@@ -102,7 +102,7 @@ fn spelling(cx: &mut Context, flags: &Flags) {
         if let Some(known) = ["-Xmx", "-Xms", "-Xss"].into_iter().find(|it| it.eq_ignore_ascii_case(name)) {
             let meant = Notation::Jvm.parse(size).map(|_| format!("{known}{size}"));
             if name != known && meant.is_some() && flag.is_whole_argument && !ignores_unknown {
-                report(cx, flag, "is no option in this case of letters", meant);
+                report(cx, flag, "has the wrong capitals", meant);
             } else if name == known && size != value && meant.is_some() {
                 report(cx, flag, "takes its size with nothing in between", meant);
             } else if name == known && flag.is_whole_argument && value.is_empty() {

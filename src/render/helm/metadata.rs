@@ -122,13 +122,15 @@ pub fn problems(chart: &Chart, cluster: Option<kube::Version>) -> Vec<Problem> {
         refuse(name, "A chart's name cannot hold a `/`.".to_owned());
     }
     if version.is_scalar() && !is_blank(version) && Version::parse(version.text()).is_none() {
-        refuse(version, format!("{} is no semantic version, such as `1.2.3`.", code(version.text())));
+        refuse(version, format!("{} is not a semantic version, such as `1.2.3`.", code(version.text())));
     }
     let wanted = root.get("kubeVersion");
     if let Some(cluster) = cluster.filter(|_| wanted.is_scalar() && !is_blank(wanted)) {
         let version = Version::parse(&format!("{cluster}.0"));
         match VersionRange::parse(wanted.text()).zip(version) {
-            None => refuse(wanted, format!("{} is no range of versions, such as `>=1.30.0-0`.", code(wanted.text()))),
+            None => {
+                refuse(wanted, format!("{} is not a range of versions, such as `>=1.30.0-0`.", code(wanted.text())))
+            }
             Some((range, version)) if !range.contains(&version) => refuse(
                 wanted,
                 format!(

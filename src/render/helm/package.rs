@@ -169,7 +169,7 @@ pub fn in_folder<'a>(
     });
     if listing.visited > MAX_FILES {
         return Err(format!(
-            "has more than the limit of {MAX_FILES} files. List what is no part of it in `.helmignore`"
+            "has more than the limit of {MAX_FILES} files. List those that do not belong to it in `.helmignore`"
         ));
     }
     let part = |(name, path, revision): &(String, _, _)| (name.clone(), cache.get(workspace, path, *revision));

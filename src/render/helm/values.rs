@@ -81,7 +81,7 @@ pub fn problems(file: &File, may_be_templated: bool) -> Vec<Problem> {
             found.push(Problem::at(
                 ProblemKind::InvalidValues,
                 root,
-                "Values are a map of keys, and this is none.".to_owned(),
+                "Helm cannot read this, since values must be a map. Write them as `key: value`.".to_owned(),
             ));
         }
         if !may_be_templated && !root.is_certain() {

@@ -34,7 +34,7 @@ pub const ALL: &[F] = &[
         Ok(moved(a).unwrap_or_else(|| a[1].clone()))
     }),
     F::new("mustDateModify must_date_modify", "sa", "DURATION TIME: As `dateModify`, for a valid duration.", |_, a| {
-        moved(a).map_or_else(|| refuse("is given a text that is no duration"), Ok)
+        moved(a).map_or_else(|| refuse("is given a text that is not a duration"), Ok)
     }),
     F::new("ago", "a", "TIME: How long ago that was.", |_, _| Ok(Value::string("1s").random())),
     F::new("duration", "a", "SECONDS: A string or an int64 as a duration such as `1m35s`.", |_, a| {

@@ -84,7 +84,7 @@ fn parse_url(_: &mut Engine, arguments: &[Value]) -> Outcome {
     let (hostname, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
     let has_stray_colon = path.split('/').next().is_some_and(|first| first.contains(':'));
     if has_stray_colon || host.contains([' ', '{', '}']) || !port.bytes().all(|it| it.is_ascii_digit()) {
-        return refuse("is given text that is no URL");
+        return refuse("is given text that is not a URL");
     }
     let decoded = |part| percent_decode_str(part).decode_utf8_lossy();
     let parts = [

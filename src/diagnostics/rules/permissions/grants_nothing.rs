@@ -139,7 +139,8 @@ fn misuse<'a>(
 fn unknown_verbs(verbs: Node) -> Option<Fault> {
     let is_known = |verb: &str| verb == "*" || VERBS.contains(&verb) || rbac::is_special_verb(verb);
     let verb = verbs.items().next().filter(|_| !verbs.items().any(|it| is_known(it.text())))?;
-    let reason = format!("{} is no verb. They are {}.", code(verb.text()), phrase::list(VERBS.map(code), "and"));
+    let reason =
+        format!("{} is not a verb. The verbs are {}.", code(verb.text()), phrase::list(VERBS.map(code), "and"));
     Some(Fault::new(verb, reason, phrase::nearest(verb.text(), VERBS)))
 }
 

@@ -14,7 +14,7 @@ fn each_way_to_grant_nothing_is_named() {
 - {apiGroups: [''], resources: [pods/logs], verbs: [get]}
 #                               ^^^^^^^^^ rbac-grants-nothing: Did you mean `pods/log`?
 - {apiGroups: [''], resources: [secrets], verbs: [read]}
-#                                                 ^^^^ rbac-grants-nothing: is no verb
+#                                                 ^^^^ rbac-grants-nothing: is not a verb
 - {apiGroups: [apps/v1], resources: [statefulsets], verbs: [get]}
 #              ^^^^^^^ rbac-grants-nothing: are in the group `apps`
 - {apiGroups: [''], resources: [nodes], verbs: [get]}

@@ -201,7 +201,7 @@ pub fn node_port<'a>(cx: &mut Context<'a>, node: Node<'a>) {
         cx.report(
             &rules::DOUBTFUL,
             node,
-            "This is no port number, so it cannot be allocated. Node ports usually run from 30000 to 32767.",
+            "This is not a port number, so it cannot be allocated. Node ports usually run from 30000 to 32767.",
         );
     }
 }

@@ -135,12 +135,9 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
     match changes.iter().find(|it| it.severity == Severity::Error) {
         Some(first) => {
             let count = changes.iter().filter(|it| it.severity == Severity::Error).count();
-            let fields = if count == 1 {
-                "one field must change with it,".to_owned()
-            } else {
-                format!("{count} fields must change with it, first")
-            };
-            let message = format!("{problem} Use `{api_version}`; {fields} {}: {}", code(&first.field), first.message);
+            let fields = if count == 1 { String::new() } else { format!("{count} fields, starting with ") };
+            let (field, reason) = (code(&first.field), &first.message);
+            let message = format!("{problem} Use `{api_version}`, and change {fields}{field} with it: {reason}");
             cx.report(rule, node, message).related.push((first.place.clone(), "the first of them".to_owned()));
         }
         None => {
