@@ -68,7 +68,7 @@ impl Engine<'_> {
     ) -> Run<Value> {
         let constant = |data: Data| Value { data, origin: frame.origin(operand.span) };
         let mut value = match &operand.term {
-            Term::Function(function) if operand.fields.is_empty() => {
+            Term::Function(function) if !operand.has_fields() => {
                 return self.invoke(frame, (function, None), operand.span, arguments, dot);
             }
             Term::Function(function) => self.invoke(frame, (function, None), operand.span, Arguments::NONE, dot)?,
@@ -91,19 +91,19 @@ impl Engine<'_> {
             }
         };
         let mut arguments = Some(arguments);
-        for (at, field) in operand.fields.iter().enumerate() {
-            value = match method(&value, &field.text) {
+        for field in operand.fields(frame.source) {
+            value = match method(&value, field.text) {
                 Some(method) => {
-                    let given = arguments.take_if(|_| at + 1 == operand.fields.len()).unwrap_or(Arguments::NONE);
+                    let given = arguments.take_if(|_| field.span.end == operand.span.end).unwrap_or(Arguments::NONE);
                     self.invoke(frame, (method, Some(value)), field.span, given, dot)?
                 }
-                None => self.field(frame, operand, at, &value, dot),
+                None => self.field(frame, operand, field, &value, dot),
             };
         }
         if arguments.is_some_and(|it| !it.is_empty()) && !value.is_unknown() {
-            let is_lenient = matches!(value.data, Data::Nothing) && !operand.fields.is_empty();
+            let is_lenient = matches!(value.data, Data::Nothing) && operand.has_fields();
             let message =
-                format!("{} is no function, so it takes no arguments.", code(&frame.source[operand.span.range()]));
+                format!("{} is not a function, so it takes no arguments.", code(&frame.source[operand.span.range()]));
             if !is_lenient {
                 return Ok(self.fail(frame, FaultKind::WrongUse, operand.span, (message, Source::None, None)));
             }
@@ -111,25 +111,24 @@ impl Engine<'_> {
         Ok(value)
     }
 
-    /// The field number `at` of `operand`, taken from `holder`.
-    fn field(&mut self, frame: &Frame, operand: &Operand, at: usize, holder: &Value, dot: &Value) -> Value {
-        let name = &operand.fields[at];
+    /// One of the fields of `operand`, taken from `holder`.
+    fn field(&mut self, frame: &Frame, operand: &Operand, name: Field, holder: &Value, dot: &Value) -> Value {
         match &holder.data {
             Data::Unknown { .. } => return Value::unknown(),
             Data::Str(..) if holder.is_opaque() => return Value::unknown(),
             Data::Nothing => return holder.clone(),
-            Data::Map(map) => match (map.get(&name.text), map.kind) {
+            Data::Map(map) => match (map.get(name.text), map.kind) {
                 (found, _) if found.is_some() || map.structure().is_none() => {
                     let missing =
                         || if matches!(map.kind, MapKind::Strings) { Value::string("") } else { Value::default() };
                     let found = found.unwrap_or_else(|| missing().with(frame.origin(operand.span)));
-                    return self.looked_up(holder, &name.text, found);
+                    return self.looked_up(holder, name.text, found);
                 }
                 _ => {}
             },
             _ => {}
         }
-        self.missing_field(frame, operand, at, holder, dot)
+        self.missing_field(frame, operand, name, holder, dot)
     }
 
     /// What a template gets for the value that was `found` under `key` in the map `holder`.
@@ -147,31 +146,32 @@ impl Engine<'_> {
     }
 
     #[cold]
-    fn missing_field(&mut self, frame: &Frame, operand: &Operand, at: usize, holder: &Value, dot: &Value) -> Value {
-        let (name, first) = (&operand.fields[at], &operand.fields[0]);
+    fn missing_field(&mut self, frame: &Frame, operand: &Operand, name: Field, holder: &Value, dot: &Value) -> Value {
+        let earlier: Vec<Field> = operand.fields(frame.source).take_while(|it| it.span != name.span).collect();
+        let first = *earlier.first().unwrap_or(&name);
         let is_dot = matches!(operand.term, Term::Dot);
         let start = if is_dot {
             Some(dot)
         } else {
             frame.variables.first().map(|it| &it.1).filter(|_| matches!(&operand.term, Term::Variable(it) if it == "$"))
         };
-        if start.is_some_and(|it| it.get(&first.text).is_none()) && ROOT_FIELDS.contains(&first.text.as_str()) {
-            return self.wrong_dot(frame, operand, start.unwrap_or(dot));
+        if start.is_some_and(|it| it.get(first.text).is_none()) && ROOT_FIELDS.contains(&first.text) {
+            return self.wrong_dot(frame, operand, first, start.unwrap_or(dot));
         }
         let path = Span::new(operand.span.start, name.span.start - 1);
         let subject = if path.is_empty() { "The dot".to_owned() } else { code(&frame.source[path.range()]) };
-        let change = |name: &Name, meant: &str| {
+        let change = |name: Field, meant: &str| {
             let mend = Mend { title: format!("Change to {meant}"), span: name.span, text: meant.to_owned() };
             (format!(" Did you mean {}?", code(meant)), Some(mend))
         };
         let about = holder.main_origin().source;
         if !holder.is_nil() {
             let known = if let Data::Map(map) = &holder.data { map.structure() } else { None };
-            let meant = phrase::nearest(&name.text, known.into_iter().flat_map(|shape| shape.members()));
+            let meant = phrase::nearest(name.text, known.into_iter().flat_map(|shape| shape.members()));
             let (advice, mend) = meant.map(|meant| change(name, meant)).unwrap_or_default();
             let message = match known {
-                Some(_) => format!("{subject} has no field {}.{advice}", code(&name.text)),
-                None => format!("{subject} is {}, so it has no field {}.", holder.noun(), code(&name.text)),
+                Some(_) => format!("{subject} has no field {}.{advice}", code(name.text)),
+                None => format!("{subject} is {}, so it has no field {}.", holder.noun(), code(name.text)),
             };
             return self.fail(frame, FaultKind::WrongUse, name.span, (message, about, mend));
         }
@@ -180,20 +180,20 @@ impl Engine<'_> {
             Term::Variable(name) => frame.variables.iter().rev().find(|it| it.0 == name).map(|it| it.1.clone()),
             _ => None,
         };
-        for step in &operand.fields[..at.saturating_sub(1)] {
-            parent = parent.and_then(|it| it.get(&step.text));
+        for step in &earlier[..earlier.len().saturating_sub(1)] {
+            parent = parent.and_then(|it| it.get(step.text));
         }
-        let empty = operand.fields[..at].last();
+        let empty = earlier.last().copied();
         let meant = parent.as_ref().and_then(Value::as_map).zip(empty).and_then(|(map, empty)| {
             let entries = map.entries();
             let keys = entries.iter().filter(|it| it.value.as_map().is_some()).map(|it| it.key.as_str());
-            phrase::nearest(&empty.text, keys).map(|meant| change(empty, meant))
+            phrase::nearest(empty.text, keys).map(|meant| change(empty, meant))
         });
         let written = &frame.source[path.range()];
         let (advice, mend) = meant.unwrap_or_else(|| {
             let mend = Mend { title: "Put it in parentheses".to_owned(), span: path, text: format!("({written})") };
             let advice = " Give it a default, or put it in parentheses if it may be missing.";
-            if at == 0 { Default::default() } else { (advice.to_owned(), Some(mend)) }
+            if earlier.is_empty() { Default::default() } else { (advice.to_owned(), Some(mend)) }
         });
         let state = if written.contains(".Values.") && !matches!(about, Source::Node(..)) {
             "is not in the values"
@@ -208,10 +208,9 @@ impl Engine<'_> {
     }
 
     /// Reports `.Values` or the like, where `start` is not the root.
-    fn wrong_dot(&mut self, frame: &Frame, operand: &Operand, start: &Value) -> Value {
-        let field = &operand.fields[0];
+    fn wrong_dot(&mut self, frame: &Frame, operand: &Operand, field: Field, start: &Value) -> Value {
         let span = Span::new(operand.span.start, field.span.end);
-        if frame.variables[0].1.get(&field.text).is_some() {
+        if frame.variables[0].1.get(field.text).is_some() {
             let message = format!(
                 "Inside `range` or `with`, the dot is the item in hand and has no `.{0}`. Write `$.{0}`.",
                 field.text
@@ -220,12 +219,9 @@ impl Engine<'_> {
                 Mend { title: format!("Change to $.{}", field.text), span: Span::at(span.start), text: "$".to_owned() };
             return self.fail(frame, FaultKind::WrongDot, span, (message, Source::None, Some(mend)));
         }
-        let given = if start.is_nil() { "nothing" } else { start.noun() };
-        let message = format!(
-            "This template reads `.{}`, but it was given {given} that is not the root. Pass it `$`.",
-            field.text
-        );
-        let message = message.replace("nothing that is not the root", "nothing");
+        let given =
+            if start.is_nil() { "nothing".to_owned() } else { format!("{} that is not the root", start.noun()) };
+        let message = format!("This template reads `.{}`, but it was given {given}. Pass it `$`.", field.text);
         self.fail(frame, FaultKind::WrongDot, span, (message, Source::None, None))
     }
 

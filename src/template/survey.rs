@@ -59,6 +59,7 @@ pub struct Survey {
 }
 
 struct Surveyor<'a> {
+    templates: &'a [(&'a Template, u32, bool)],
     named: FxHashMap<&'a str, (u32, &'a Definition)>,
     visited: FxHashSet<(&'a str, Meaning)>,
     cursor: Option<Site>,
@@ -132,7 +133,7 @@ pub fn survey(templates: &[(&Template, u32, bool)], cursor: Option<Site>) -> Sur
     let definitions = (0..).zip(templates).flat_map(|(number, it)| it.0.definitions.iter().map(move |it| (number, it)));
     let named = definitions.clone().map(|it| (it.1.name.text.as_str(), it)).collect();
     let (visited, scope, found) = Default::default();
-    let mut surveyor = Surveyor { named, visited, cursor, template: 0, scope, steps: 0, depth: 0, found };
+    let mut surveyor = Surveyor { templates, named, visited, cursor, template: 0, scope, steps: 0, depth: 0, found };
     for (number, (template, root, _)) in (0..).zip(templates).filter(|(_, it)| it.2) {
         surveyor.run(number, &template.body, (0..template.source.len()).into(), Meaning::root(*root));
     }
@@ -252,7 +253,8 @@ impl<'a> Surveyor<'a> {
             Term::Int(number) => Meaning::of(Case::Constant(number.to_string().into())),
             _ => Meaning::default(),
         };
-        operand.fields.iter().fold(start, |holder, field| match field.text.as_str() {
+        let source = &self.templates[self.template as usize].0.source;
+        operand.fields(source).fold(start, |holder, field| match field.text {
             "AsMap" => holder,
             "YAML" | "Table" | "PathValue" => (self.consume(&holder), Meaning::default()).1,
             key => self.step(&holder, key, field.span),

@@ -1,4 +1,6 @@
 //! A parsed template. Spans count from the start of its text.
+//!
+//! All templates of a repository stay parsed, so lists have no spare room, and the names of fields are not copied.
 
 use smol_str::SmolStr;
 
@@ -7,7 +9,7 @@ use crate::text::Span;
 
 pub struct Template {
     pub source: Box<str>,
-    pub body: Vec<Node>,
+    pub body: Box<[Node]>,
     pub definitions: Vec<Definition>,
     /// What Go refuses to parse. The rest of the template is there all the same.
     pub errors: Vec<SyntaxError>,
@@ -27,7 +29,7 @@ pub struct Definition {
     pub name: Name,
     /// From its opening action to its `end`.
     pub extent: Span,
-    pub body: Vec<Node>,
+    pub body: Box<[Node]>,
 }
 
 #[derive(Clone)]
@@ -41,7 +43,7 @@ pub enum Node {
     Action(Action),
     Control(Control),
     /// `template "name" argument`.
-    Call(Name, Action),
+    Call(Box<Name>, Action),
     Break,
     Continue,
 }
@@ -53,7 +55,7 @@ pub struct Action {
 
 /// An `if`, `with` or `range` with its `else` branches.
 pub struct Control {
-    pub branches: Vec<Branch>,
+    pub branches: Box<[Branch]>,
     /// The least indentation of the lines that are written in it, if there are any.
     pub indent: Option<usize>,
 }
@@ -62,7 +64,7 @@ pub struct Branch {
     pub keyword: Keyword,
     /// For a plain `else`, its pipeline is empty.
     pub head: Action,
-    pub body: Vec<Node>,
+    pub body: Box<[Node]>,
     /// The text between its head and the next action of its control.
     pub extent: Span,
 }
@@ -77,23 +79,30 @@ pub enum Keyword {
 
 #[derive(Default)]
 pub struct Pipeline {
-    pub variables: Vec<Name>,
+    pub variables: Box<[Name]>,
     /// Whether the variables are given with `=` and not `:=`.
     pub assigns: bool,
-    pub commands: Vec<Command>,
+    pub commands: Box<[Command]>,
 }
 
 /// A function or method and its arguments, or a lone value. It is never empty.
 pub struct Command {
-    pub operands: Vec<Operand>,
+    pub operands: Box<[Operand]>,
 }
 
 pub struct Operand {
     /// Of the term and all its fields.
     pub span: Span,
     pub term: Term,
-    /// Each span leaves out the dot.
-    pub fields: Vec<Name>,
+    /// Where the fields begin, as `.a.b` does in `$x.a.b`. They reach to the end of `span`.
+    pub fields_start: u32,
+}
+
+/// One step of `.a.b`, without its dot.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    pub text: &'a str,
+    pub span: Span,
 }
 
 pub enum Term {
@@ -123,6 +132,20 @@ impl Command {
 }
 
 impl Operand {
+    pub fn has_fields(&self) -> bool {
+        self.fields_start < self.span.end
+    }
+
+    /// `source` is that of its template.
+    pub fn fields<'a>(&self, source: &'a str) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        let mut end = self.fields_start;
+        source[end as usize..self.span.end as usize].split(['.']).skip(1).map(move |text| {
+            let start = end + 1;
+            end = start + text.len() as u32;
+            Field { text, span: Span::new(start, end) }
+        })
+    }
+
     pub fn as_str(&self) -> Option<&SmolStr> {
         if let Term::Str(text) = &self.term { Some(text) } else { None }
     }

@@ -22,7 +22,7 @@ fn calls(template: &Template) -> Vec<Name> {
     let mut found = Vec::new();
     for body in template.bodies() {
         each_node(body, &mut |node| {
-            found.extend(if let Node::Call(name, _) = node { Some(name.clone()) } else { None })
+            found.extend(if let Node::Call(name, _) = node { Some(Name::clone(name)) } else { None })
         });
         each_pipeline(body, |pipeline| {
             pipeline.each_command(&mut |command| {

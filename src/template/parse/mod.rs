@@ -61,7 +61,7 @@ impl Template {
         errors.sort_by_key(|error| error.span);
         Self {
             source: source.into(),
-            body: fitted(body),
+            body: body.into(),
             definitions,
             errors,
             actions: actions().map(|it| it.span).collect(),
@@ -186,7 +186,7 @@ impl<'a> Parser<'a> {
             return Node::Action(Action { span: opener.span, pipeline: Pipeline::default() });
         }
         self.open.push(self.indent_at(opener.span.start));
-        let mut branches = Vec::new();
+        let mut branches = Vec::with_capacity(1);
         loop {
             let (keyword, mut body) = (head.0, Vec::new());
             self.loops += usize::from(keyword == Keyword::Range);
@@ -197,12 +197,7 @@ impl<'a> Parser<'a> {
                 Ending::End(span) => span.start,
                 Ending::Missing(offset) => offset,
             };
-            branches.push(Branch {
-                keyword,
-                extent: Span::new(head.1.span.end, end),
-                head: head.1,
-                body: fitted(body),
-            });
+            branches.push(Branch { keyword, extent: Span::new(head.1.span.end, end), head: head.1, body: body.into() });
             let next = match ending {
                 Ending::Else(next) => next,
                 Ending::End(_) => break,
@@ -226,7 +221,7 @@ impl<'a> Parser<'a> {
         self.open.pop();
         self.variables.truncate(scope);
         let indent = branches.iter().flat_map(|it| &it.body).filter_map(|node| self.least_indent(node)).min();
-        Node::Control(Control { branches: fitted(branches), indent })
+        Node::Control(Control { branches: branches.into(), indent })
     }
 
     fn least_indent(&self, node: &Node) -> Option<usize> {
@@ -274,7 +269,7 @@ impl<'a> Parser<'a> {
         }
         match name {
             _ if word == "define" => None,
-            Some(name) => Some(Node::Call(name, action)),
+            Some(name) => Some(Node::Call(Box::new(name), action)),
             None => Some(Node::Action(action)),
         }
     }
@@ -293,20 +288,13 @@ impl<'a> Parser<'a> {
         self.open.pop();
         (self.variables, self.loops) = outer;
         let Some(name) = name else { return };
-        let definition = Definition { name, extent: Span::new(opener.span.start, end), body: fitted(body) };
+        let definition = Definition { name, extent: Span::new(opener.span.start, end), body: body.into() };
         let is_twin = |it: &Definition| it.name.text == definition.name.text && !it.is_blank(self.source);
         if !definition.is_blank(self.source) && self.definitions.iter().any(is_twin) {
             self.error(definition.name.span, "This file already defines a template of this name.");
         }
         self.definitions.push(definition);
     }
-}
-
-/// The same items with no spare room. Most lists in a template have one, and a repository's templates all stay parsed.
-fn fitted<T>(mut items: Vec<T>) -> Vec<T> {
-    let mut exact = Vec::with_capacity(items.len());
-    exact.append(&mut items);
-    exact
 }
 
 impl Definition {

@@ -1,5 +1,7 @@
 //! What stands inside an action.
 
+use smallvec::SmallVec;
+
 use super::{MAX_NESTING, Parser};
 use crate::phrase::{self, code};
 use crate::template::lex::{self, Kind, RawAction, Token};
@@ -11,8 +13,8 @@ type Parsed<T> = Result<T, (Span, &'static str)>;
 
 impl Pipeline {
     pub(super) fn broken(span: Span) -> Self {
-        let operands = vec![Operand { span, term: Term::Broken, fields: Vec::new() }];
-        Self { commands: vec![Command { operands }], ..Self::default() }
+        let operands = [Operand { span, term: Term::Broken, fields_start: span.end }].into();
+        Self { commands: [Command { operands }].into(), ..Self::default() }
     }
 }
 
@@ -29,31 +31,31 @@ impl Parser<'_> {
             },
         };
         let commands = commands.unwrap_or_else(|| Pipeline::broken(raw.span).commands);
-        Action { span: raw.span, pipeline: Pipeline { variables, assigns, commands: super::fitted(commands) } }
+        Action { span: raw.span, pipeline: Pipeline { variables, assigns, commands } }
     }
 
-    fn declarations(&mut self, most: usize) -> (Vec<Name>, bool) {
+    fn declarations(&mut self, most: usize) -> (Box<[Name]>, bool) {
         let kinds = [0, 1, 2, 3].map(|at| self.tokens.get(at).map(|it| it.kind));
         let (length, sign) = match kinds {
             [Some(Kind::Variable), Some(Kind::Comma), Some(Kind::Variable), Some(sign)] if most > 1 => (4, sign),
             [Some(Kind::Variable), Some(sign), ..] => (2, sign),
-            _ => return (Vec::new(), false),
+            _ => return Default::default(),
         };
         if !matches!(sign, Kind::Declare | Kind::Assign) {
-            return (Vec::new(), false);
+            return Default::default();
         }
         let name = |token: &Token| Name { text: self.text(*token).into(), span: token.span };
-        let names: Vec<Name> = self.tokens[..length].iter().step_by(2).map(name).collect();
+        let names: Box<[Name]> = self.tokens[..length].iter().step_by(2).map(name).collect();
         self.tokens = &self.tokens[length..];
         self.variables.extend(names.iter().map(|it| it.text.clone()));
         (names, sign == Kind::Assign)
     }
 
     /// Stops before a closing parenthesis. `around` is blamed if there is nothing.
-    fn commands(&mut self, around: Span, depth: usize) -> Parsed<Vec<Command>> {
-        let mut commands = Vec::with_capacity(1);
+    fn commands(&mut self, around: Span, depth: usize) -> Parsed<Box<[Command]>> {
+        let mut commands = SmallVec::<[Command; 4]>::new();
         loop {
-            let mut operands = Vec::<Operand>::with_capacity(2);
+            let mut operands = SmallVec::<[Operand; 4]>::new();
             while let Some(&token) = self.tokens.first().filter(|it| !matches!(it.kind, Kind::Pipe | Kind::Close)) {
                 let is_glued = operands.last().is_some_and(|last| last.span.end == token.span.start);
                 operands.push(self.operand(token, depth)?);
@@ -70,18 +72,18 @@ impl Parser<'_> {
             match (operands.first(), pipe) {
                 (None, Some(pipe)) => return Err((pipe.span, "Nothing stands before this `|`.")),
                 (None, None) if commands.is_empty() => return Err((around, "A value is missing here.")),
-                (None, None) => return Ok(commands),
+                (None, None) => return Ok(Box::from_iter(commands)),
                 (Some(head), _) => {
                     let is_constant =
                         !matches!(head.term, Term::Function(_) | Term::Broken | Term::Variable(_) | Term::Group(_));
-                    if !commands.is_empty() && is_constant && head.fields.is_empty() {
+                    if !commands.is_empty() && is_constant && !head.has_fields() {
                         return Err((head.span, "A function must follow `|`."));
                     }
                 }
             }
-            commands.push(Command { operands: super::fitted(operands) });
+            commands.push(Command { operands: Box::from_iter(operands) });
             if pipe.is_none() {
-                return Ok(commands);
+                return Ok(Box::from_iter(commands));
             }
             self.tokens = &self.tokens[1..];
         }
@@ -116,22 +118,21 @@ impl Parser<'_> {
                 let commands = self.commands(span, depth + 1)?;
                 let (close, rest) = self.tokens.split_first().ok_or((span, "This `(` is never closed."))?;
                 (self.tokens, span.end) = (rest, close.span.end);
-                Term::Group(Box::new(Pipeline { variables, assigns, commands: super::fitted(commands) }))
+                Term::Group(Box::new(Pipeline { variables, assigns, commands }))
             }
             Kind::Comma => return Err((span, "Arguments are parted by spaces, not by commas.")),
             Kind::Declare | Kind::Assign | Kind::Close | Kind::Pipe => {
                 return Err((span, "Only a variable can be given a value. To compare, use `eq`."));
             }
         };
-        let mut fields = Vec::new();
+        let fields_start = span.end;
         while let Some(&field) = self.tokens.first().filter(|it| it.kind == Kind::Field && it.span.start == span.end) {
             if !matches!(token.kind, Kind::Field | Kind::Variable | Kind::Open | Kind::Word) {
                 return Err((field.span, "What stands before this has no fields."));
             }
-            fields.push(Name { text: self.text(field)[1..].into(), span: Span::new(span.end + 1, field.span.end) });
             (self.tokens, span.end) = (&self.tokens[1..], field.span.end);
         }
-        Ok(Operand { span, term, fields: super::fitted(fields) })
+        Ok(Operand { span, term, fields_start })
     }
 
     fn variable(&mut self, token: Token) -> Term {
