@@ -43,7 +43,7 @@ impl Sources {
 pub struct Draft {
     pub(super) origin: Origin,
     /// Other written nodes that were merged into this one.
-    pub(super) echoes: Vec<Origin>,
+    pub(super) echoes: Box<[Origin]>,
     pub(super) body: Body,
     pub(super) is_open: bool,
 }
@@ -59,7 +59,12 @@ pub(super) enum Body {
 impl Draft {
     pub fn of(tree: &Arc<Tree>, node: Node) -> Self {
         let body = if node.is_written() { Body::Written } else { Body::Scalar(node.kind(), "".into()) };
-        Self { origin: Origin { tree: tree.clone(), id: node.id() }, echoes: Vec::new(), body, is_open: node.is_open() }
+        Self {
+            origin: Origin { tree: tree.clone(), id: node.id() },
+            echoes: Box::default(),
+            body,
+            is_open: node.is_open(),
+        }
     }
 
     /// A node of a tree that was put together from others, with each part leading to where it is written.
@@ -75,7 +80,7 @@ impl Draft {
             }
             kind => Body::Scalar(kind, node.text().into()),
         };
-        Self { origin, echoes: Vec::new(), body, is_open: node.is_open() }
+        Self { origin, echoes: Box::default(), body, is_open: node.is_open() }
     }
 
     /// The documents in this string. They lead to where they are written, unless the string was changed since.
@@ -93,7 +98,7 @@ impl Draft {
     }
 
     fn with(&self, body: Body) -> Self {
-        Self { origin: self.origin.clone(), echoes: Vec::new(), body, is_open: false }
+        Self { origin: self.origin.clone(), echoes: Box::default(), body, is_open: false }
     }
 
     /// A new scalar that originates where this value does.
@@ -131,7 +136,7 @@ impl Draft {
 
     /// Notes that `other` stands for this value too.
     pub fn echo(&mut self, other: &Self) {
-        self.echoes.push(other.origin.clone());
+        self.echoes = std::mem::take(&mut self.echoes).into_iter().chain([other.origin.clone()]).collect();
     }
 
     /// Says that there may be entries besides those that it has.
@@ -204,7 +209,7 @@ impl Draft {
 
     pub fn items(&self) -> Vec<Self> {
         match &self.body {
-            Body::Written => self.origin().items().map(|item| Self::of(&self.origin.tree, item)).collect(),
+            Body::Written => self.copies(self.origin().items().map(|item| Self::of(&self.origin.tree, item))),
             Body::Seq(items) => items.clone(),
             Body::Scalar(..) | Body::Map(_) => Vec::new(),
         }
@@ -214,10 +219,17 @@ impl Draft {
     pub fn entries(&self) -> Vec<(Self, Self)> {
         let of = |node| Self::of(&self.origin.tree, node);
         match &self.body {
-            Body::Written => self.origin().entries().map(|(_, value)| (of(value.key()), of(value))).collect(),
+            Body::Written => self.copies(self.origin().entries().map(|(_, value)| (of(value.key()), of(value)))),
             Body::Map(entries) => entries.clone(),
             Body::Scalar(..) | Body::Seq(_) => Vec::new(),
         }
+    }
+
+    /// One for each entry of the written node, with no spare room: a build holds the drafts of all its objects at once.
+    fn copies<T>(&self, each: impl Iterator<Item = T>) -> Vec<T> {
+        let mut copies = Vec::with_capacity(self.origin().len());
+        copies.extend(each);
+        copies
     }
 
     fn expand(&mut self) {
@@ -253,6 +265,7 @@ impl Draft {
             let written = value.origin().key();
             let is_named_so = written.is_written() && written.text() == key;
             let key = if is_named_so { Self::of(&value.origin.tree, written) } else { value.string(key) };
+            entries.reserve_exact(1);
             entries.push((key, value));
         }
     }
