@@ -230,7 +230,7 @@ fn is_made_anew(scope: &Scope) -> bool {
         deployer.spec().get("force").bool() == Some(true) || forces(&options.join(","))
     };
     let flux_force = "kustomize.toolkit.fluxcd.io/force";
-    ["helm.sh/hook", "argocd.argoproj.io/hook"].iter().any(|key| note(key).is_set())
+    scope.object.is_hook()
         || forces(note("argocd.argoproj.io/sync-options").text())
         || [note(flux_force), metadata.get("labels").get(flux_force)]
             .iter()

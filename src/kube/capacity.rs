@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::placement::{Model, PLENTY, Packing, Revisions, Strategy, Verdict};
+use super::placement::{MOST_NODES, MOST_PODS, Model, PLENTY, Packing, Revisions, Strategy, Verdict};
 use super::{CPU, MEMORY, Machine, Quantity, Value, Workload};
 
 /// The labels by which clouds and autoscalers name a node's pool. Nodes with none are grouped by their size.
@@ -16,9 +16,6 @@ const POOL_LABELS: [&str; 6] = [
     "node.kubernetes.io/instance-type",
 ];
 const ZONE: &str = "topology.kubernetes.io/zone";
-/// Kubernetes' own limits. A larger cluster is not worked out.
-const MOST_NODES: usize = 5_000;
-const MOST_PODS: i64 = 150_000;
 /// Up to this many machines, the loss of each is tried. With more, that of the largest in each pool.
 const MOST_LOSSES: usize = 24;
 
@@ -83,7 +80,7 @@ struct Cluster<'w, 'a> {
 impl Capacity {
     pub fn of<'a>(machines: &[Machine<'a>], workloads: &[Workload<'a>]) -> Option<Self> {
         let nodes: i64 = machines.iter().filter_map(|it| it.count()).sum();
-        if nodes > MOST_NODES as i64 || workloads.iter().map(|it| it.replicas.max).sum::<i64>() > MOST_PODS {
+        if nodes > MOST_NODES || workloads.iter().map(|it| it.replicas.max).sum::<i64>() > MOST_PODS {
             return None;
         }
         let cluster = Cluster { machines, workloads };
@@ -172,7 +169,7 @@ impl<'w, 'a> Cluster<'w, 'a> {
                 (0..counts.len()).filter(|at| !is_daemon(*at)).flat_map(|at| &packing.placed[at]).collect();
             best = (missing(&packing, &counts), vec![0; self.machines.len()]);
             used.into_iter().for_each(|host| best.1[hosts[*host]] += 1);
-            if best.0 == 0 || hosts.len() > 2 * MOST_NODES {
+            if best.0 == 0 || hosts.len() > 2 * MOST_NODES as usize {
                 return best.1;
             }
             hosts.extend((0..spares).flat_map(|_| 0..self.machines.len()));

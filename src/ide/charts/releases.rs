@@ -30,9 +30,8 @@ impl Analysis<'_> {
             let span = anchors.find_map(|it| self.file.stream.span_of(it))?;
             let mut pods: Vec<(QosClass, String)> = Vec::new();
             // A hook's pod is gone once it has run.
-            let is_hook = |scope: &Scope| scope.object.root().at("metadata.annotations").get("helm.sh/hook").is_set();
             let scopes = unit.members().map(|it| Scope::new(self.workspace, unit, &it.object));
-            for scope in scopes.filter(|it| it.can_be_judged() && !is_hook(it)) {
+            for scope in scopes.filter(|it| it.can_be_judged() && !it.object.is_hook()) {
                 let whole = scope.pods().into_iter().filter(|it| !it.is_fragment());
                 pods.extend(whole.filter_map(|it| Some((it.qos()?.class, scope.object.label()))));
             }

@@ -15,3 +15,7 @@ pub use packing::{Packing, Strategy};
 use proof::Obstacle;
 pub use proof::Verdict;
 pub use shortage::{Cause, Moment, Shortage, shortages};
+
+/// Kubernetes' own limits. Nothing is said of a cluster with more nodes or pods than these.
+pub const MOST_NODES: i64 = 5_000;
+pub const MOST_PODS: i64 = 150_000;

@@ -1,13 +1,10 @@
 //! The workloads for which no placement can exist, and why.
 
 use super::alone::{Limit, Room};
-use super::{Model, Obstacle, Packing, Revisions, Strategy, Verdict};
+use super::{MOST_NODES, MOST_PODS, Model, Obstacle, Packing, Revisions, Strategy, Verdict};
 use crate::kube::{Lifetime, Machine, ObjectId, Quantity, Workload, must_surge};
 use crate::yaml::{Node, NodeId};
 
-/// Nothing is said of a cluster with more nodes or pods than these, which are Kubernetes' own limits.
-const MOST_HOSTS: i64 = 5_000;
-const MOST_PODS: i64 = 150_000;
 /// So many rollouts and Jobs are looked into, of those for which a quick packing leaves no room.
 const MOST_EXTRA_PODS: usize = 12;
 
@@ -55,7 +52,7 @@ pub fn shortages<'a>(machines: &[Machine<'a>], workloads: &[Workload<'a>]) -> Ve
     // A pool that may grow without bound has a node for each pod of the largest workload.
     let enough = lasting().map(|it| it.replicas.max + 1).max().unwrap_or(1);
     let sizes: Vec<i64> = machines.iter().map(|it| it.count().unwrap_or(enough)).collect();
-    if sizes.iter().sum::<i64>() > MOST_HOSTS {
+    if sizes.iter().sum::<i64>() > MOST_NODES {
         return Vec::new();
     }
     let hosts: Vec<usize> = sizes.iter().enumerate().flat_map(|(at, size)| (0..*size).map(move |_| at)).collect();
