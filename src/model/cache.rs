@@ -48,8 +48,8 @@ impl Cache {
 
     /// The cache that a path lies in, whoever's it is.
     pub fn around(path: &Path) -> Option<Self> {
-        let is_inside = memchr::memmem::find(path.as_os_str().as_encoded_bytes(), VERSION.as_bytes()).is_some();
-        path.ancestors().filter(|_| is_inside).find(|it| it.ends_with(VERSION)).map(|it| Self(it.into()))
+        memchr::memmem::find(path.as_os_str().as_encoded_bytes(), VERSION.as_bytes())?;
+        path.ancestors().find(|it| it.ends_with(VERSION)).map(|it| Self(it.into()))
     }
 
     pub fn folder(&self) -> &Path {

@@ -13,9 +13,8 @@ pub fn has_directives(object: &Object) -> bool {
 
 /// Whether the file's name has the word `patch` in it, or its folder is called `patches`.
 pub fn has_patch_name(path: &Path) -> bool {
-    let text = path.to_str().unwrap_or_default();
-    let mut parts = text.rsplit(std::path::is_separator);
+    let mut parts = path.as_os_str().as_encoded_bytes().rsplit(|it| std::path::is_separator(char::from(*it)));
     let (name, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    let is_word = |word: &str| word.eq_ignore_ascii_case("patch") || word.eq_ignore_ascii_case("patches");
-    is_word(folder) || name.split(|it: char| !it.is_ascii_alphabetic()).any(is_word)
+    let is_word = |word: &[u8]| word.eq_ignore_ascii_case(b"patch") || word.eq_ignore_ascii_case(b"patches");
+    is_word(folder) || name.split(|it| !it.is_ascii_alphabetic()).any(is_word)
 }
