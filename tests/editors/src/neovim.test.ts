@@ -1,34 +1,13 @@
 import * as path from "node:path";
 import { describe, test, type TestContext } from "node:test";
 
-import { FINDING, FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { CHART, FINDING, FIX, FIXED, HOVER, need, QOS, ROOT, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
 import { Terminal } from "./terminal.js";
 
 /** The two lines that the docs ask for. */
 const INIT = `vim.opt.runtimepath:append([[${path.join(ROOT, "editors/neovim")}]])\nvim.lsp.enable('podsight')\n`;
 /** What a Helm plug-in does. */
 const HELM = "vim.filetype.add({ pattern = { ['.*/templates/.*%.yaml'] = 'helm' } })";
-const CHART = {
-  "chart/podsight.toml": "",
-  "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n",
-  "chart/values.yaml": "image:\n  repository: shop/web\n  tag: '1.4'\nresources: {}\n",
-  "chart/values-prod.yaml": "resources:\n  limits: {cpu: 1, memory: 1Gi}\n",
-  "chart/templates/_helpers.tpl": `{{/* The image with its tag. */}}
-{{- define "web.image" -}}
-{{ .Values.image.repositry }}:{{ .Values.image.tag }}
-{{- end }}
-`,
-  "chart/templates/pod.yaml": `apiVersion: v1
-kind: Pod
-metadata:
-  name: {{ .Release.Name }}
-spec:
-  containers:
-  - name: web
-    image: {{ include "web.image" . | quote }}
-    resources: {{- toYaml .Values.resources | nindent 6 }}
-`,
-};
 
 for (const version of ["0.11", "0.12"]) {
   describe(`Neovim ${version}`, () => {
@@ -36,9 +15,7 @@ for (const version of ["0.11", "0.12"]) {
 
     function open(context: TestContext, files: Record<string, string>, ...args: string[]): Terminal {
       const terminal = new Terminal(context);
-      for (const [name, text] of Object.entries({ ".config/nvim/init.lua": INIT, ...files })) {
-        terminal.sandbox.write(name, text);
-      }
+      terminal.sandbox.writeAll({ ".config/nvim/init.lua": INIT, ...files });
       terminal.start(".", nvim, "-n", "-i", "NONE", ...args);
       return terminal;
     }

@@ -22,6 +22,32 @@ export const FIXED = SHOP.replace("700M", "700Mi");
 export const TEMPLATE = SHOP.replace("shop/web:1.4.2", '"shop/web:{{ .Values.tag }}"');
 export const FINDING = "is 0.128 bytes";
 
+/** A chart with two sets of values, and a misspelt value in its helper. */
+export const CHART = {
+  "chart/podsight.toml": "",
+  "chart/Chart.yaml": "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+  "chart/values.yaml": "image:\n  repository: shop/web\n  tag: '1.4'\nresources: {}\nquiet: false\n",
+  "chart/values-prod.yaml": "quiet: true\nresources:\n  limits: {cpu: 1, memory: 1Gi}\n",
+  "chart/templates/_helpers.tpl": `{{/* The image with its tag. */}}
+{{- define "web.image" -}}
+{{ .Values.image.repositry }}:{{ .Values.image.tag }}
+{{- end }}
+`,
+  "chart/templates/pod.yaml": `apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  containers:
+  - name: web
+    image: {{ include "web.image" . | quote }}
+    resources: {{- toYaml .Values.resources | nindent 6 }}
+    {{- if .Values.quiet }}
+    args: [--quiet]
+    {{- end }}
+`,
+};
+
 export function required(variable: string): string {
   const value = process.env[variable];
   if (!value) {
@@ -78,6 +104,12 @@ export class Sandbox {
     fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
     fs.writeFileSync(this.path(name), text, { mode });
     return this.path(name);
+  }
+
+  writeAll(files: Record<string, string>, folder = "."): void {
+    for (const [name, text] of Object.entries(files)) {
+      this.write(path.join(folder, name), text);
+    }
   }
 
   read(name: string): string {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { after, afterEach, before, describe, test } from "node:test";
 
-import { FIX, FIXED, QOS, required, Sandbox, script, SERVER, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
+import { CHART, FIX, FIXED, QOS, required, Sandbox, script, SERVER, SHOP, TEMPLATE, TIMING, until } from "./sandbox.js";
 import { Workbench } from "./workbench.js";
 
 const LINES = ".view-line";
@@ -12,6 +12,7 @@ const LENSES = ".codelens-decoration";
 const POPUP = ".monaco-hover";
 const MESSAGES = ".notification-list-item-message";
 const PANEL = ".part.panel";
+const FADED = ".squiggly-inline-unnecessary";
 
 const POD = {
   apiVersion: "v1",
@@ -54,6 +55,7 @@ describe("VS Code, from the .vsix", () => {
     const vsix = script("vsix/build", "--server", SERVER, "--out", sandbox.home);
     sandbox.write("extensions/test.helm-language-1.0.0/package.json", JSON.stringify(HELM_LANGUAGE));
     sandbox.write("shop/template.yaml", TEMPLATE);
+    sandbox.writeAll(CHART, "shop");
     sandbox.write("shop/pod.json", JSON.stringify(POD, null, 2));
     sandbox.write("shop/typed.yaml", STARTED);
     sandbox.write("shop/base/api.yaml", API);
@@ -266,6 +268,50 @@ describe("VS Code, from the .vsix", () => {
     await code.open("template.yaml");
     await code.shows(".statusbar", "Helm");
     await code.counts(".squiggly-warning", 1);
+  });
+
+  test("a chart's template: hover, a faded branch, the choice of values and the live view", async () => {
+    const template = CHART["chart/templates/pod.yaml"];
+    await code.open("pod.yaml");
+    await code.shows(LINES, "QoS: BestEffort");
+    await code.shows(FADED, "args");
+    await code.goTo(template, "web.image");
+    await code.opens(hover, POPUP, "The image with its tag.");
+    await code.shows(POPUP, "Renders to");
+    await code.picture("chart");
+    await code.page.keyboard.press("Escape");
+    await code.page.locator(`${LENSES} a`, { hasText: "Shown with the default values" }).click();
+    await code.page.getByRole("button", { name: "values-prod.yaml" }).click();
+    await code.shows(LINES, "QoS: Guaranteed");
+    await code.counts(FADED, 0);
+    await code.command("podsight: Show What This Deploys");
+    await code.shows(LINES, "memory: 1Gi");
+    await code.picture("chart-deploys");
+    await code.command("View: Close Editors in Other Groups");
+  });
+
+  test("a chart's helper and values, with no Helm extension: definition, a finding and completion", async () => {
+    const [template, helpers] = [CHART["chart/templates/pod.yaml"], CHART["chart/templates/_helpers.tpl"]];
+    await code.open("pod.yaml");
+    await code.goTo(template, "web.image");
+    await code.page.keyboard.press("F12");
+    await code.shows(".tab.active", "_helpers.tpl");
+    await code.counts(".squiggly-warning", 1);
+    await code.goTo(helpers, "repositry");
+    await code.page.keyboard.press("Control+D");
+    await code.type("repo");
+    await code.shows(".suggest-widget", "repository");
+    await code.type("\n");
+    await code.counts(".squiggly-warning", 0);
+    await code.page.keyboard.press("Control+S");
+    await sandbox.holds("shop/chart/templates/_helpers.tpl", helpers.replace("repositry", "repository"));
+
+    await code.open("values-prod.yaml");
+    await code.page.keyboard.press("Control+End");
+    await code.type("ima\nta\n'2'");
+    await code.picture("chart-values");
+    await code.page.keyboard.press("Control+S");
+    await sandbox.holds("shop/chart/values-prod.yaml", `${CHART["chart/values-prod.yaml"]}image:\n  tag: '2'`);
   });
 
   test("an untitled file", async () => {
