@@ -111,6 +111,26 @@ fn a_branch_that_the_flags_leave_out_has_no_error() {
 }
 
 #[test]
+fn a_missing_dependency_is_advice_but_stops_render_as_it_stops_helm() {
+    let project = project();
+    let with_db =
+        |chart: &str| format!("{chart}dependencies:\n- {{name: db, version: 1.0.0, condition: db.enabled}}\n");
+    project.write("web/Chart.yaml", with_db(CHART));
+    assert_has(&project.run("check --min-severity info web").stdout, "info[helm-missing-dependency]");
+    for flags in ["", "--set db.enabled=false"] {
+        let run = project.run(&format!("render web --set tag=1 {flags}"));
+        assert_eq!((run.status, &*run.stdout), (1, ""));
+        assert_has(&run.stderr, "error[helm-missing-dependency]: `charts/` lacks this dependency");
+    }
+
+    // Helm looks only at the dependencies of the outermost chart.
+    project.write("web/charts/db/Chart.yaml", with_db("apiVersion: v2\nname: db\nversion: 1.0.0\n"));
+    let run = project.run("render web --set tag=1");
+    assert_eq!(run.status, 0);
+    assert_has(&run.stderr, "web/charts/db/Chart.yaml:5 is not followed");
+}
+
+#[test]
 fn an_archive_is_read_though_git_ignores_it_and_within_limits() {
     let project = project();
     project.write(".gitignore", "charts/\n");

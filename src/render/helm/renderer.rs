@@ -237,7 +237,7 @@ impl Helm {
     /// What one of a file's units prints. A value that the chart asks for is unknown, unless the values are whole.
     pub fn output_of(&self, workspace: &Workspace, file: &File, unit: &UnitId) -> Output {
         let variant = self.variants_of(workspace, file).into_iter().find(|it| it.id == *unit);
-        variant.map(|it| output(workspace, it.release.clone())).unwrap_or_default()
+        variant.map(|it| output(to_print(workspace, it.release.clone()))).unwrap_or_default()
     }
 
     /// The outermost branches of a template that do not run with the values that it is shown with.
@@ -288,10 +288,27 @@ impl Helm {
     }
 }
 
-fn output(workspace: &Workspace, release: Release) -> Output {
-    let rendered = Release { finds_unread_keys: false, ..release }.render(workspace);
-    let Rendered { manifests, mut problems, files, skipped, .. } = rendered.unwrap_or_default();
-    problems.retain(|it| it.kind.stops_helm());
+fn to_print(workspace: &Workspace, release: Release) -> Rendered {
+    Release { finds_unread_keys: false, ..release }.render(workspace).unwrap_or_default()
+}
+
+/// Renders as `helm template` does, which takes the values as whole and needs each dependency of the outermost chart.
+fn as_helm_does(workspace: &Workspace, release: Release) -> Rendered {
+    let chart = release.chart.clone();
+    let mut rendered = to_print(workspace, Release { is_whole: true, ..release });
+    for problem in rendered.problems.iter_mut().filter(|it| it.kind == ProblemKind::MissingDependency) {
+        if problem.place.file.parent() == Some(&chart) {
+            problem.is_fatal = true;
+            problem.message = "`charts/` lacks this dependency, so Helm refuses to render. \
+                               Run `podsight pull` or `helm dependency build`."
+                .to_owned();
+        }
+    }
+    rendered
+}
+
+fn output(Rendered { manifests, mut problems, files, skipped, .. }: Rendered) -> Output {
+    problems.retain(|it| it.is_fatal || it.kind.stops_helm());
     let sources = manifests.iter().map(|it| it.source.clone()).collect();
     let objects = manifests.into_iter().map(|it| (it.tree, NodeId::ROOT, Extent::Whole)).collect();
     Output { objects, sources, files, problems, skipped, ..Output::default() }
@@ -378,7 +395,7 @@ impl Renderer for Helm {
             }
             None => self.variants_of(workspace, file).first().map(|it| it.release.clone()),
         };
-        let mut output = release.map(|it| output(workspace, Release { is_whole: true, ..it })).unwrap_or_default();
+        let mut output = release.map(|it| output(as_helm_does(workspace, it))).unwrap_or_default();
         if let Some(recipe) = file.recipe().filter(|it| !it.stands_alone()) {
             let message = "A library chart has nothing to render by itself.".to_owned();
             output.problems.push(Problem::at(ProblemKind::InvalidChart, recipe.object().root().get("type"), message));
