@@ -3,6 +3,7 @@
 mod actions;
 mod answers;
 mod outcome;
+mod repositories;
 #[cfg(test)]
 mod tests;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use actions::actions;
+pub use repositories::repositories;
 
 use crate::diagnostics::{self, Checker, Finding};
 use crate::ide::Analysis;

@@ -1,5 +1,7 @@
 //! The renderers: files in, units out. This is the only module that knows which there are.
 
+#[cfg(any(test, fuzzing))]
+pub mod fixture;
 mod gitops;
 #[allow(dead_code, unused_imports, reason = "parts of it are there for the tools that install charts")]
 pub mod helm;

@@ -90,10 +90,22 @@ def as_patch(text: str) -> str:
     return head + textwrap.indent(text.removeprefix(POD), "    ")
 
 
+def repositories() -> Iterator[str]:
+    """The examples, and the cases that Flux and a control plane were asked about, each with one word changed."""
+    flux = ROOT / "tests/gitops/repository"
+    texts = ["".join(f"#- {it.relative_to(flux)}\n{it.read_text()}" for it in sorted(flux.rglob("*.yaml")))]
+    for line in (ROOT / "tests/conformance/capacity/verdicts.jsonl").open():
+        texts.append("\n---\n".join(map(json.dumps, json.loads(line)["objects"])))
+    for text in [*texts, *examples()]:
+        words = list(re.finditer(r"(?<=: )[\w./-]+", text))
+        for old in random.sample(words, min(len(words), 4 if "#- " in text else 1)):
+            yield MARK.join([text[: old.start()], old[0], random.choice(words)[0], text[old.end() :]])
+
+
 def main(target: str) -> None:
     random.seed(1)
     corpus = HERE / "corpus" / target
-    seeds = {it.__name__: it for it in (editing, templates, actions, quantities, patches)}[target]
+    seeds = {it.__name__: it for it in (editing, templates, actions, quantities, patches, repositories)}[target]
     corpus.mkdir(parents=True, exist_ok=True)
     for seed in map(str.encode, seeds()):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)

@@ -3,5 +3,6 @@ mod builds;
 mod damage;
 mod findings;
 mod fixes;
+mod repositories;
 mod safe_fixes;
 mod secrets;
