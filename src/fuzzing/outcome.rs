@@ -36,13 +36,13 @@ fn is_literal(stream: &Stream) -> bool {
         && trees.all(|tree| tree.aliases().is_empty() && tree.duplicates().is_empty() && tree.root().is_certain())
 }
 
-/// Where the texts of `edits` are once they are applied.
+/// Where the texts of `edits` are once they are applied. A deletion reaches the next byte, whose key it may shorten.
 fn inserted(edits: &[Edit]) -> Vec<Span> {
     let (mut added, mut removed) = (0, 0);
     let place = |edit: &Edit| {
         let start = edit.span.start as usize + added - removed;
         (added, removed) = (added + edit.text.len(), removed + edit.span.range().len());
-        Span::from(start..start + edit.text.len())
+        Span::from(start..start + edit.text.len().max(1))
     };
     edits.iter().map(place).collect()
 }
