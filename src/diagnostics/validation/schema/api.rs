@@ -137,7 +137,7 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
             let count = changes.iter().filter(|it| it.severity == Severity::Error).count();
             let fields = if count == 1 { String::new() } else { format!("{count} fields, starting with ") };
             let (field, reason) = (code(&first.field), &first.message);
-            let message = format!("{problem} Use `{api_version}`, and change {fields}{field} with it: {reason}");
+            let message = format!("{problem} Use `{api_version}`, and also change {fields}{field}: {reason}");
             cx.report(rule, node, message).related.push((first.place.clone(), "the first of them".to_owned()));
         }
         None => {
