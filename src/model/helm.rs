@@ -49,6 +49,8 @@ pub struct Provenance {
     /// The nearest entry of the user's that leads to its template, such as a dependency.
     pub anchor: Option<Place>,
     pub has_whole_values: bool,
+    /// What stands in for the release's name, if nobody gave one.
+    pub stand_in_name: Option<&'static str>,
 }
 
 impl Provenance {

@@ -1,7 +1,7 @@
 //! Where the findings in a chart stand, and what their fixes edit.
 
-use crate::diagnostics::testing::{check_file, check_with, fixed};
-use crate::diagnostics::{Within, rule};
+use crate::diagnostics::testing::{check_file, check_with, fixed, workspace};
+use crate::diagnostics::{Severity, Within, check, rule};
 use crate::model::Settings;
 use crate::model::helm::ReleaseSettings;
 
@@ -172,4 +172,19 @@ fn a_loop_without_end_is_refused() {
         "",
         "{{ define \"a\" }}{{ include \"a\" . }}{{ end }}{{ include \"a\" . }}\n#                  ^^^^^^^^^^^^^ limit-exceeded\n",
     ));
+}
+
+#[test]
+fn a_name_is_too_long_only_for_a_release_name_that_was_given() {
+    let found = |rest: &str, release_name: Option<&str>| {
+        let service = format!("apiVersion: v1\nkind: Service\nmetadata:\n  name: {{{{ .Release.Name }}}}-{rest}\n");
+        let release = ReleaseSettings { release_name: release_name.map(Into::into), ..Default::default() };
+        let text = chart("", &(service + "spec: {ports: [{port: 80}]}\n"));
+        let (workspace, files) = workspace(&text, Settings { release, ..Settings::default() });
+        Vec::from_iter(check(&workspace, &files[2]).iter().map(|it| (it.diagnostic.rule.id, it.diagnostic.severity)))
+    };
+    assert_eq!(found(&"a".repeat(61), None), [("invalid-name", Severity::Info)]);
+    assert_eq!(found(&"a".repeat(62), None), [("invalid-name", Severity::Error)]);
+    assert_eq!(found(&"A".repeat(61), None), [("invalid-name", Severity::Error)]);
+    assert_eq!(found(&"a".repeat(61), Some("shop")), [("invalid-name", Severity::Error)]);
 }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostics::rule::Trait;
+use crate::diagnostics::validation::constraints::Format;
+use crate::diagnostics::validation::constraints::rules::{DOUBTFUL, INVALID_LABEL, INVALID_NAME};
 use crate::diagnostics::validation::schema::{api, missing_field, wrong_type};
 use crate::diagnostics::validation::syntax;
 use crate::diagnostics::{Diagnostic, Fix, Severity, redact};
@@ -19,6 +21,8 @@ use crate::yaml::{Change, Kind, Node, Place, Style};
 
 const MOST_NAMED: usize = 3;
 const MOST_RELATED: usize = 8;
+/// The most characters in the name of a CronJob. Other kinds take more.
+const SHORTEST_LIMIT: usize = 52;
 
 /// Keeps what was found in the text of a template only where no rendering speaks for that text.
 pub fn keep_unrendered(found: &mut Vec<impl Borrow<Diagnostic>>, file: &File, unrendered: Option<&[Span]>) {
@@ -109,6 +113,10 @@ pub fn blame(diagnostics: &mut Vec<Arc<Diagnostic>>, member: &Member, scope: &Sc
             if !provenance.has_whole_values && diagnostic.severity > Severity::Info && awaits_a_value(diagnostic, node)
             {
                 return false;
+            }
+            if let Some(name) = provenance.stand_in_name.filter(|it| needs_shorter_release(diagnostic, node, it)) {
+                diagnostic.severity = Severity::Info;
+                diagnostic.message += &format!(" (With the release name {}. A shorter one may fit.)", code(name));
             }
             // The field of a misspelt key is the one that was meant.
             let is_subject = |it: &&Node| match diagnostic.rule.id {
@@ -210,6 +218,14 @@ fn awaits_a_value(diagnostic: &Diagnostic, node: Node) -> bool {
     let is_gap = diagnostic.rule.id == missing_field::RULE.id || diagnostic.rule.has(Trait::FromAbsence);
     let holder = if node.name() == "name" && is_gap { node.parent().unwrap_or(node) } else { node.value() };
     (!node.is_key() && awaits(node)) || (is_gap && holder.entries().any(|(_, it)| it.text().is_empty() && awaits(it)))
+}
+
+/// Whether a name or a label has no fault but its length, and would be a DNS label if the release had one letter.
+fn needs_shorter_release(diagnostic: &Diagnostic, node: Node, release: &str) -> bool {
+    [&INVALID_NAME, &INVALID_LABEL, &DOUBTFUL].iter().any(|rule| rule.id == diagnostic.rule.id)
+        && node.text().len() > SHORTEST_LIMIT
+        && node.text().contains(release)
+        && Format::DnsLabel.accepts(&node.text().replace(release, "a"))
 }
 
 /// An action that prints a value bare drops its quotes, so it is the action that needs them.

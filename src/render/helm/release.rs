@@ -356,9 +356,12 @@ impl Assembly<'_> {
         anchor: Option<Place>,
     ) -> Value {
         let (chart, is_root) = (instance.chart, prefix.is_empty());
-        let provenance =
-            Provenance { chart: self.release.chart.clone(), anchor, has_whole_values: self.release.is_whole };
-        let provenance = Arc::new(provenance);
+        let provenance = Arc::new(Provenance {
+            chart: self.release.chart.clone(),
+            anchor,
+            has_whole_values: self.release.is_whole,
+            stand_in_name: (self.release.name == DEFAULT_NAME).then_some(DEFAULT_NAME),
+        });
         for mut problem in self.problems_of(instance, values, &prefix) {
             provenance.bring_home(self.workspace, &mut problem.place, &mut problem.related);
             self.problems.push(problem);
