@@ -23,7 +23,13 @@ pub fn about_file(analysis: Analysis) {
     }
     analysis.outline().iter().for_each(|symbol| symbol_spans(symbol, &mut spans));
     assert_spans(&file.stream, spans.into_iter().chain(analysis.workspace.secret_spans(file)));
-    analysis.actions(whole).iter().chain(&analysis.fix_all()).for_each(|action| assert_action(analysis, action));
+    analysis.actions(whole).iter().for_each(|action| assert_action(analysis, action));
+    if let Some(action) = analysis.fix_all() {
+        // Its edits are the words that differ, such as two quotes, and need not cover the value that they change.
+        let edits: Vec<Edit> = action.edits.into_iter().map(|(_, edit)| edit).collect();
+        let edits = outcome::by_lines(&file.stream.text(), &edits).into_iter().map(|it| (file.path().clone(), it));
+        assert_edits(analysis, &action.title, &edits.collect());
+    }
     ide::workspace_symbols(workspace, "");
     let report = ide::explain::report(workspace, &[file], &|path| path.display().to_string());
     std::hint::black_box([report.text(), report.overview(60), report.html("", &[])]);

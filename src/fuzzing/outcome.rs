@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::text::{self, Edit, Span};
+use crate::text::{self, Edit, Span, lines};
 use crate::yaml::{Node, Stream};
 
 /// `edits` are in order.
@@ -24,6 +24,17 @@ pub fn assert_confined(title: &str, before: &Stream, edits: &[Edit]) {
     }
 }
 
+/// The same change as edits of whole lines. `edits` are in order.
+pub fn by_lines(text: &str, edits: &[Edit]) -> Vec<Edit> {
+    let start = |edit: &Edit| lines::start(text, edit.span.start as usize);
+    let end = |edit: &Edit| lines::end(text, edit.span.end as usize);
+    let join = |edits: &[Edit]| {
+        let range = start(&edits[0])..end(&edits[edits.len() - 1]);
+        Edit::new(range.clone(), &text::apply(&text[..range.end], edits)[range.start..])
+    };
+    edits.chunk_by(|a, b| start(b) <= end(a)).map(join).collect()
+}
+
 pub fn parses(stream: &Stream) -> bool {
     let mut trees = stream.documents().iter().map(|document| &document.tree);
     stream.refusal().is_none() && trees.all(|tree| tree.errors().is_empty() && tree.broken_lines().is_empty())
@@ -36,13 +47,13 @@ fn is_literal(stream: &Stream) -> bool {
         && trees.all(|tree| tree.aliases().is_empty() && tree.duplicates().is_empty() && tree.root().is_certain())
 }
 
-/// Where the texts of `edits` are once they are applied. A deletion reaches the next byte, whose key it may shorten.
+/// Where the texts of `edits` are once they are applied.
 fn inserted(edits: &[Edit]) -> Vec<Span> {
     let (mut added, mut removed) = (0, 0);
     let place = |edit: &Edit| {
         let start = edit.span.start as usize + added - removed;
         (added, removed) = (added + edit.text.len(), removed + edit.span.range().len());
-        Span::from(start..start + edit.text.len().max(1))
+        Span::from(start..start + edit.text.len())
     };
     edits.iter().map(place).collect()
 }

@@ -44,3 +44,8 @@ fn a_separator_does_not_take_a_line_out_of_its_template() {
         "apiVersion: v1\nkind: Pod\nmetadata:\n  name:\u{1}\0 {{- if .a }}\napiVersion: {{ .b | $c }}\nkind: Job\n",
     );
 }
+
+#[test]
+fn fixing_all_may_change_a_part_of_a_key_or_a_value() {
+    editing(&format!("{POD}    env: [{{name: A, value: 1}}]\n  nodeSelector: {{beta.kubernetes.io/os: linux}}\n"));
+}
