@@ -311,6 +311,27 @@ fn a_generator_is_judged_by_the_namespace_that_it_ends_up_in() {
 }
 
 #[test]
+fn a_flux_object_with_no_namespace_is_taken_to_get_that_of_its_generator() {
+    let found = |metadata: &str| {
+        let text = format!(
+            "#- kustomization.yaml
+resources: [web.yaml]
+configMapGenerator: [{{name: values, namespace: shop}}]
+configurations: [names.yaml]
+#- names.yaml
+nameReference: [{{kind: ConfigMap, fieldSpecs: [{{kind: HelmRelease, path: spec/valuesFrom/name}}]}}]
+#- web.yaml
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {metadata}
+spec: {{valuesFrom: [{{kind: ConfigMap, name: values}}]}}"
+        );
+        messages(&text, "kustomize-generator-namespace").len()
+    };
+    assert_eq!(["{name: web}", "{name: web, namespace: other}"].map(found), [0, 1]);
+}
+
+#[test]
 fn a_file_is_unlisted_unless_some_kustomization_or_comment_names_it() {
     let unlisted = |rest: &str| {
         let text = format!(

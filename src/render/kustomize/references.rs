@@ -112,7 +112,10 @@ impl Evaluation<'_> {
             // One that serves its own namespace was put there on purpose, and the other may have a namesake.
             let is_deliberate = used.contains(&position) && generated.history.states_namespace;
             let is_known = |it: &Resource| it.extent == Extent::Whole && it.is_identified() && it.is_deployed();
-            if !is_deliberate && is_known(generated) && is_known(user) && reported.insert(position) {
+            // Flux applies nothing without a namespace, so a layer out of view gives one, and it gives it to both.
+            let awaits_namespace = !user.history.states_namespace && user.api_version().contains(".toolkit.fluxcd.io/");
+            if !is_deliberate && !awaits_namespace && is_known(generated) && is_known(user) && reported.insert(position)
+            {
                 let [generated, user] = [generated, user].map(|it| Located {
                     label: it.label(),
                     namespace: it.history.states_namespace.then(|| it.history.now.namespace.to_string()),
