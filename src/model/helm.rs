@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::{File, Workspace};
-use crate::yaml::{DocId, Place, Tree};
+use crate::yaml::{DocId, Node, Place, Tree};
 
 pub const CHART_FILE: &str = "Chart.yaml";
 pub const DEFAULTS_FILE: &str = "values.yaml";
@@ -72,6 +72,12 @@ impl Provenance {
             }
         }
     }
+}
+
+/// Whether a written node is a chart's default that is left empty for its user to fill.
+pub fn is_empty_default(node: Node) -> bool {
+    let is_blank = node.is_absent() || node.str() == Some("");
+    (is_blank || (node.is_seq() && node.is_empty())) && node.tree().file().ends_with(DEFAULTS_FILE)
 }
 
 /// `values.yaml`, `values-prod.yaml` and the like. Whether it is a chart's depends on its folder.

@@ -201,3 +201,26 @@ fn an_application_gives_its_chart_files_and_parameters() {
     assert!(workloads(&project).contains(&"shop/web 2Gi".to_owned()), "{:?}", workloads(&project));
     assert_has(&project.run("render argo/web.yaml").stdout, "image: web:a,b");
 }
+
+#[test]
+fn an_application_from_a_chart_has_whole_values_only_if_that_chart_has() {
+    let project = Project::new(&CHART);
+    project.write(OWN_URL.0, OWN_URL.1);
+    project.write(".git/HEAD", "");
+    project.write("charts/web/templates/NOTES.txt", "{{ required \"Give a stage.\" .Values.stage }}");
+    project.write("root/Chart.yaml", "apiVersion: v2\nname: root\nversion: 1.0.0\n");
+    project.write("root/values.yaml", "stage:\n");
+    let with =
+        |helm: &str| project.write("root/templates/web.yaml", application(&format!("path: charts/web\n    {helm}")));
+    for (helm, rule) in [
+        ("helm: {valueFiles: ['values-{{ .Values.stage }}.yaml']}", "deployed-path-missing"),
+        ("helm: {parameters: [{name: stage, value: '{{ .Values.stage }}'}]}", "helm-template-fails"),
+    ] {
+        with(helm);
+        assert_eq!(findings(&project, "check"), [""; 0]);
+        assert_has(&findings(&project, "check --set stage=").join("\n"), rule);
+    }
+    with("helm: {valueFiles: ['values-{{ .Values.stage }}.yaml']}");
+    project.write("root/values-prod.yaml", "stage: prod\n");
+    assert_eq!(findings(&project, "check"), ["root/values-prod.yaml:1 deployed-path-missing"]);
+}

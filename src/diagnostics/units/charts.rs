@@ -11,7 +11,7 @@ use crate::diagnostics::validation::constraints::rules::{DOUBTFUL, INVALID_LABEL
 use crate::diagnostics::validation::schema::{api, missing_field, wrong_type};
 use crate::diagnostics::validation::syntax;
 use crate::diagnostics::{Diagnostic, Fix, Severity, redact};
-use crate::model::helm::{CHART_FILE, DEFAULTS_FILE};
+use crate::model::helm::{CHART_FILE, is_empty_default};
 use crate::model::{File, Member, Scope, Unit};
 use crate::phrase::{self, code};
 use crate::schema::Type;
@@ -210,10 +210,6 @@ fn place_in_block(node: Node) -> Option<Place> {
 
 /// Whether a finding only follows from a default that is left empty for the chart's user to fill.
 fn awaits_a_value(diagnostic: &Diagnostic, node: Node) -> bool {
-    let is_empty_default = |origin: Node| {
-        let is_blank = origin.is_absent() || origin.str() == Some("");
-        (is_blank || (origin.is_seq() && origin.is_empty())) && origin.tree().file().ends_with(DEFAULTS_FILE)
-    };
     let awaits = |node: Node| !node.is_map() && node.origins().any(is_empty_default);
     let is_gap = diagnostic.rule.id == missing_field::RULE.id || diagnostic.rule.has(Trait::FromAbsence);
     let holder = if node.name() == "name" && is_gap { node.parent().unwrap_or(node) } else { node.value() };

@@ -149,7 +149,7 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
     let namespace = namespaces.into_iter().map(Node::text).find(|it| !it.is_empty());
     let at =
         deployer.draft([entry.get("chart"), entry.get("path")].into_iter().find(|it| it.is_set()).unwrap_or(entry));
-    let mut release = Release::new(chart.clone(), at, name.to_owned(), namespace);
+    let mut release = Release::new(cx.deployer, chart.clone(), at, name.to_owned(), namespace);
     let source = entry.position().map_or("source".to_owned(), |at| format!("sources.{at}"));
     release.inline_keys = format!("spec.{source}.helm.valuesObject").split('.').map(str::to_owned).collect();
     let may_lack = options.get("ignoreMissingValueFiles").bool() == Some(true);
@@ -158,7 +158,7 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
         let is_missing = path.as_ref().is_some_and(|it| cx.workspace.entry(it) == Entry::Missing);
         if let Some(path) = &path {
             if is_missing && !may_lack && tracking == Some(Tracking::ThisBranch) {
-                order.problems.push(cx.missing(file, path, "file"));
+                order.problems.extend(cx.missing(file, path, "file"));
             }
             order.links.extend((!is_missing).then(|| (file.place(), path.clone())));
         }

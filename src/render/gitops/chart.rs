@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::deployer::Deployer;
 use crate::kube::Object;
 use crate::model::helm::ChartValues;
 use crate::model::{File, History, Settings, Workspace};
@@ -33,12 +34,12 @@ pub struct Release {
     /// The files that values were read from.
     pub files: Vec<Arc<File>>,
     pub post_renderers: Vec<Amendments>,
-    /// False where some come from a Secret or from another repository.
+    /// False where some come from a Secret or from another repository, or are yet to be given.
     pub has_all_values: bool,
 }
 
 impl Release {
-    pub fn new(chart: Arc<Path>, at: Draft, name: String, namespace: Option<&str>) -> Self {
+    pub fn new(deployer: &Deployer, chart: Arc<Path>, at: Draft, name: String, namespace: Option<&str>) -> Self {
         let (values, inline_keys, files, post_renderers) = Default::default();
         Self {
             chart,
@@ -49,7 +50,7 @@ impl Release {
             inline_keys,
             files,
             post_renderers,
-            has_all_values: true,
+            has_all_values: !deployer.awaits_values,
         }
     }
 

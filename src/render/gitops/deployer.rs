@@ -40,6 +40,8 @@ pub struct Deployer {
     pub cluster: Arc<Path>,
     /// The position in the graph of the deployer that deploys it.
     pub parent: Option<usize>,
+    /// Whether a chart made it from values that are not whole. What it passes on is then not whole either.
+    pub awaits_values: bool,
 }
 
 impl Deployer {

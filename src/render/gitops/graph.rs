@@ -55,6 +55,7 @@ impl Vertex {
             let mut state = self.order.fingerprint.clone();
             fingerprint(self.deployer.object.root(), &mut state);
             (&self.order.variables, Arc::as_ptr(&self.settings), self.order.problems.len()).hash(&mut state);
+            self.deployer.awaits_values.hash(&mut state);
             for source in &self.order.sources {
                 std::mem::discriminant(source).hash(&mut state);
                 if let Source::Files(files) = source {
@@ -196,7 +197,10 @@ impl<'a> Walk<'a> {
         if file.objects().any(|it| it.is_template()) && is_released() {
             return;
         }
-        for unit in workspace.beneath(self.renderer, file).units_of(workspace, file) {
+        let mut units = workspace.beneath(self.renderer, file).units_of(workspace, file);
+        // Of a chart's namesakes the first is followed, and its defaults are the least likely to be deployed.
+        units.sort_by_key(|it| it.is_chart() && it.id.variant.is_none());
+        for unit in units {
             if self.graph.supersedes(unit) || !self.started.insert(unit.id.clone()) {
                 continue;
             }
@@ -226,15 +230,24 @@ impl<'a> Walk<'a> {
     /// Adds a unit's objects to their cluster, and queues the deployers among them.
     fn take(&mut self, unit: &Unit, cluster: &Arc<Path>, parent: Option<usize>) {
         self.catalogs.entry(cluster.clone()).or_default().add_unit(unit);
-        unit.members().filter(|it| !it.is_fragment).for_each(|member| self.enqueue(&member.object, cluster, parent));
+        for member in unit.members().filter(|it| !it.is_fragment) {
+            let awaits_values = member.history().chart.as_ref().is_some_and(|it| !it.has_whole_values);
+            self.enqueue(&member.object, cluster, parent, awaits_values);
+        }
     }
 
-    fn enqueue(&mut self, object: &Arc<Object>, cluster: &Arc<Path>, parent: Option<usize>) {
+    fn enqueue(&mut self, object: &Arc<Object>, cluster: &Arc<Path>, parent: Option<usize>, awaits_values: bool) {
         let Some(tool) = Tool::of(object).filter(|_| self.seen.len() < MOST_DEPLOYERS) else { return };
         // Two that are written apart under one name are alternatives, and each is followed.
         let identity = (object.kind(), object.namespace(), object.name(), object.root().place().file);
         if self.seen.insert((cluster.clone(), crate::model::hash(identity))) {
-            self.queue.push_back(Deployer { object: object.clone(), tool, cluster: cluster.clone(), parent });
+            self.queue.push_back(Deployer {
+                object: object.clone(),
+                tool,
+                cluster: cluster.clone(),
+                parent,
+                awaits_values,
+            });
         }
     }
 
@@ -309,7 +322,8 @@ impl<'a> Walk<'a> {
             Tool::Application => argo::order(&cx),
             Tool::ApplicationSet => {
                 let applications = application_set::applications(&cx);
-                return applications.iter().for_each(|it| self.enqueue(it, &deployer.cluster, deployer.parent));
+                let Deployer { cluster, parent, awaits_values, .. } = deployer;
+                return applications.iter().for_each(|it| self.enqueue(it, &cluster, parent, awaits_values));
             }
         };
         let vertex = Vertex { deployer, order, settings, build: OnceLock::new() };

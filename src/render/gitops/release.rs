@@ -35,7 +35,7 @@ pub fn order(cx: &Context) -> Order {
         ("", target) => format!("{target}-{}", object.name()),
         (name, _) => name.to_owned(),
     };
-    let mut release = Release::new(chart, deployer.draft(at), name, namespace.map(Node::text));
+    let mut release = Release::new(deployer, chart, deployer.draft(at), name, namespace.map(Node::text));
     release.inline_keys = vec!["spec".to_owned(), "values".to_owned()];
     for entry in spec.at("chart.spec.valuesFiles").items() {
         let path = cx.root().filter(|it| release.chart.starts_with(it)).and_then(|it| below(it, it, entry.text()));

@@ -9,6 +9,7 @@ use super::chart::Release;
 use super::deployer::Deployer;
 use super::repository::{Layout, Repository, below};
 use super::variables::Variables;
+use crate::model::helm::is_empty_default;
 use crate::model::{File, Problem, ProblemKind, Remote, Settings, Workspace};
 use crate::phrase::{self, code};
 use crate::render::kustomize::Amendments;
@@ -96,13 +97,17 @@ impl Context<'_> {
             return Some(folder);
         }
         if tracking == Tracking::ThisBranch && entry != Entry::Other {
-            order.problems.push(self.missing(path, &folder, "folder"));
+            order.problems.extend(self.missing(path, &folder, "folder"));
         }
         None
     }
 
-    /// The error for a path that leads to no `noun`, with the nearest one that is there.
-    pub fn missing(&self, path: Node, target: &Path, noun: &str) -> Problem {
+    /// The error for a path that leads to no `noun`, with the nearest one that is there. There is none if a part of
+    /// the path is a chart's value that its user has yet to give.
+    pub fn missing(&self, path: Node, target: &Path, noun: &str) -> Option<Problem> {
+        if self.deployer.awaits_values && path.origins().any(is_empty_default) {
+            return None;
+        }
         let near = self.respelt(path.text(), target);
         let advice = near.as_ref().map(|near| format!(" Did you mean {}?", code(near))).unwrap_or_default();
         let message = format!(
@@ -111,7 +116,7 @@ impl Context<'_> {
             code(&self.deployer.object.label())
         );
         let problem = Problem { is_fatal: true, ..Problem::at(ProblemKind::MissingPath, path, message) };
-        near.into_iter().fold(problem, |it, near| it.with_value(path, &near))
+        Some(near.into_iter().fold(problem, |it, near| it.with_value(path, &near)))
     }
 
     /// `text`, with its first part that is not there changed to a near miss that is.
