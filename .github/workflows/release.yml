@@ -43,9 +43,9 @@ jobs:
           CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
         run: |
           if [[ $PLATFORM == linux-* ]]; then
-            binary=$(.ci/linux-binary --release)
+            binary=$(.ci/linux-binary --profile dist)
           else
-            binary=$(.ci/binary --release)
+            binary=$(.ci/binary --profile dist)
           fi
           if [[ $GITHUB_REF_TYPE == tag && $("$binary" --version) != "podsight ${GITHUB_REF_NAME#v}" ]]; then
             echo "::error::The tag does not match the version in Cargo.toml"
