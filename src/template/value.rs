@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 use super::{Doubt, Mark, Origin, Shape, Source};
 use crate::text::Span;
+use crate::yaml::UNKNOWN;
 
 #[derive(Clone, Default)]
 pub struct Value {
@@ -100,8 +101,10 @@ impl Entry {
         Self { key: key.into(), key_origin: Origin::default(), value }
     }
 
+    /// Unknown for the entry that stands for those of a map that are not in view.
     pub fn key_value(&self) -> Value {
-        Value { data: Data::Str(self.key.clone(), None), origin: self.key_origin }
+        let data = if self.key == UNKNOWN { Data::Unknown { is_set: true } } else { Data::Str(self.key.clone(), None) };
+        Value { data, origin: self.key_origin }
     }
 }
 

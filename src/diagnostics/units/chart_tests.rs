@@ -82,6 +82,21 @@ resources: {limits: {memory: {{ .Values.size }} }}",
 }
 
 #[test]
+fn a_half_typed_line_of_values_costs_only_itself() {
+    let values = "resources:\n  limits:\n    cp\n#   ^^ yaml-syntax\n    memory: 1Gi";
+    for printer in [
+        RESOURCES,
+        "resources: {{ toJson .Values.resources }}",
+        "resources: {{- tpl (toYaml .Values.resources) . | nindent 6 }}",
+        "resources: {{- toYaml .Values.resources | fromYaml | toYaml | nindent 6 }}",
+        "resources:\n  limits:\n  {{- range $name, $amount := .Values.resources.limits }}\n    {{ $name }}: {{ $amount }}\n  {{- end }}",
+        "env:\n{{- range keys .Values.resources.limits }}\n- name: {{ upper . }}\n{{- end }}",
+    ] {
+        check_file(&container(values, printer));
+    }
+}
+
+#[test]
 fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
     let old = "{{- if .Values.old }}\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: Web_1/a}\n{{- end }}\n";
     check_file(&chart("old: false", &old.replace("Web_1/a", "web")));
