@@ -5,16 +5,22 @@ use super::index::{Answer, Distance};
 use super::key::{ObjectKey, Query};
 use super::reads::Asked;
 use super::scope::sorted;
-use crate::kube::{Selector, Value};
+use crate::kube::{Object, Selector, Value};
 
 impl<'a> Scope<'a> {
-    /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do.
+    /// The workloads whose pods `selector` matches. `Unknown` where those in several other folders do, or where one
+    /// that did not render whole may.
     pub fn selected_by(&self, selector: &Selector) -> Value<Vec<Self>> {
         let answer = self.workloads_with(selector.pairs());
         let matching = |distance| self.within(answer, distance).filter(|it| it.has_labels_of(selector));
+        let may_match = |workload: &Object| match workload.pod_template().map(|it| it.at("metadata.labels")) {
+            Some(labels) if !selector.matches(labels) => !labels.is_certain(),
+            _ => workload.is_template(),
+        };
         match self.nearest(answer, |it| it.has_labels_of(selector)) {
             None if self.is_open() => Value::Unknown,
             None => Value::Absent,
+            Some(_) if !self.unit.is_complete && self.workloads_beside().any(may_match) => Value::Unknown,
             Some(Distance::Anywhere) if matching(Distance::Anywhere).nth(1).is_some() => Value::Unknown,
             Some(distance) => Value::Known(sorted(matching(distance))),
         }

@@ -97,6 +97,21 @@ fn a_half_typed_line_of_values_costs_only_itself() {
 }
 
 #[test]
+fn a_service_may_select_a_workload_that_did_not_render_whole() {
+    let pod =
+        |name: &str| format!("apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}, labels: {{app: web}}}}\nspec:\n");
+    let template = [
+        &pod("web"),
+        "  containers: [{name: web, image: web:1, ports: [{name: http, containerPort: 80}]}]\n",
+        "  {{- with .Values.volumes }}\n  volumes: {{ toJson . }}\n  {{- end }}\n---\n",
+        &pod("test"),
+        "  containers: [{name: test, image: test:1}]\n---\napiVersion: v1\nkind: Service\nmetadata: {name: web}\n",
+        "spec: {selector: {app: web}, ports: [{port: 80, targetPort: http}]}",
+    ];
+    check_file(&chart("a: 1\nvolu\n#<^^ yaml-syntax\nb: 1", &template.concat()));
+}
+
+#[test]
 fn a_branch_that_never_runs_keeps_its_literal_checks_but_for_removed_apis() {
     let old = "{{- if .Values.old }}\napiVersion: policy/v1beta1\nkind: PodDisruptionBudget\nmetadata: {name: Web_1/a}\n{{- end }}\n";
     check_file(&chart("old: false", &old.replace("Web_1/a", "web")));
