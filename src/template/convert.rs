@@ -29,7 +29,7 @@ impl Value {
                     let key_origin = trace(value.key(), Self::string(name)).main_origin();
                     Entry { key, key_origin, value: Self::decode(value, trace) }
                 };
-                let rest = node.is_open().then(|| Entry::new(UNKNOWN, Self::unknown()));
+                let rest = (node.is_open() && !has_key_for_tpl(node)).then(|| Entry::new(UNKNOWN, Self::unknown()));
                 Self::map(MapKind::Any, node.entries().map(entry).chain(rest))
             }
         };
@@ -137,6 +137,12 @@ impl Value {
 /// A whole number as Go writes it, in any base.
 pub fn parse_int(text: &str) -> Option<i64> {
     crate::yaml::parse_int(text)?.try_into().ok()
+}
+
+/// Whether a map is open because a key has an action in it, as `a.{{ .Release.Name }}` does. To Helm that is plain text.
+fn has_key_for_tpl(map: Node) -> bool {
+    map.tree().errors().is_empty()
+        && map.entries().any(|(key, value)| key.contains("{{") && !is_bare_action(value.key()))
 }
 
 /// Whether it starts with `{{` outside quotes, which only another tool can make YAML of.
