@@ -221,6 +221,8 @@ fn an_application_from_a_chart_has_whole_values_only_if_that_chart_has() {
         assert_has(&findings(&project, "check --set stage=").join("\n"), rule);
     }
     with("helm: {valueFiles: ['values-{{ .Values.stage }}.yaml']}");
+    project.write("root/values-dev.yaml", "stage: dev\n");
+    project.write("charts/web/values-dev.yaml", "stage: dev\n");
     project.write("root/values-prod.yaml", "stage: prod\n");
     assert_eq!(findings(&project, "check"), ["root/values-prod.yaml:1 deployed-path-missing"]);
 }

@@ -13,7 +13,7 @@ use crate::model::Remote;
 use crate::render::helm::{Typing, Values};
 use crate::render::kustomize::Amendments;
 use crate::vfs::Entry;
-use crate::yaml::{Draft, Node};
+use crate::yaml::{Draft, Node, UNKNOWN};
 
 pub fn order(cx: &Context) -> Order {
     let spec = cx.deployer.object.spec();
@@ -168,6 +168,7 @@ fn helm(cx: &Context, entry: Node, chart: Arc<Path>, tracking: Tracking, order: 
         release.values.push(Values::Map(deployer.draft(options.get("valuesObject"))));
     } else if options.get("values").is_set() {
         let documents = deployer.draft(options.get("values")).embedded().unwrap_or_default();
+        release.has_all_values &= !options.get("values").text().contains(UNKNOWN);
         let drafts = documents.iter().map(|it| Draft::of(&it.tree, it.tree.root()));
         release.values.extend(drafts.filter(Draft::is_set).map(Values::Map));
     }

@@ -197,14 +197,15 @@ impl<'a> Walk<'a> {
         if file.objects().any(|it| it.is_template()) && is_released() {
             return;
         }
-        let mut units = workspace.beneath(self.renderer, file).units_of(workspace, file);
-        // Of a chart's namesakes the first is followed, and its defaults are the least likely to be deployed.
-        units.sort_by_key(|it| it.is_chart() && it.id.variant.is_none());
-        for unit in units {
+        for unit in workspace.beneath(self.renderer, file).units_of(workspace, file) {
             if self.graph.supersedes(unit) || !self.started.insert(unit.id.clone()) {
                 continue;
             }
-            let cluster = cluster_of(unit.folder());
+            let cluster = match unit.id.variant.as_ref().filter(|_| unit.is_chart()) {
+                // A chart's sets of values are alternatives, which as a rule go to different clusters.
+                Some(values) => unit.folder().join(values.replace('/', "-")).into(),
+                None => cluster_of(unit.folder()),
+            };
             if !self.catalogs.contains_key(&cluster) {
                 self.catalogs.insert(cluster.clone(), self.bootstrapped(&cluster));
             }
