@@ -20,7 +20,9 @@ impl<'a> Scope<'a> {
         match self.nearest(answer, |it| it.has_labels_of(selector)) {
             None if self.is_open() => Value::Unknown,
             None => Value::Absent,
-            Some(_) if !self.unit.is_complete && self.workloads_beside().any(may_match) => Value::Unknown,
+            Some(_) if (!self.unit.is_complete || self.unit.is_chart()) && self.workloads_beside().any(may_match) => {
+                Value::Unknown
+            }
             Some(Distance::Anywhere) if matching(Distance::Anywhere).nth(1).is_some() => Value::Unknown,
             Some(distance) => Value::Known(sorted(matching(distance))),
         }
