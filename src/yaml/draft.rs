@@ -12,9 +12,19 @@ use super::{DocId, Document, Kind, Node, NodeId, Tree, scalar};
 pub(super) struct Origin {
     pub tree: Arc<Tree>,
     pub id: NodeId,
+    /// Whether its document is a template that has been run, so that the actions there leave nothing in doubt.
+    has_run: bool,
 }
 
 impl Origin {
+    pub fn new(tree: Arc<Tree>, id: NodeId) -> Self {
+        Self { tree, id, has_run: false }
+    }
+
+    pub fn is_templated(&self) -> bool {
+        self.tree.is_templated() && !self.has_run
+    }
+
     pub fn node(&self) -> Node<'_> {
         self.tree.node(self.id)
     }
@@ -59,18 +69,13 @@ pub(super) enum Body {
 impl Draft {
     pub fn of(tree: &Arc<Tree>, node: Node) -> Self {
         let body = if node.is_written() { Body::Written } else { Body::Scalar(node.kind(), "".into()) };
-        Self {
-            origin: Origin { tree: tree.clone(), id: node.id() },
-            echoes: Box::default(),
-            body,
-            is_open: node.is_open(),
-        }
+        Self { origin: Origin::new(tree.clone(), node.id()), echoes: Box::default(), body, is_open: node.is_open() }
     }
 
     /// A node of a tree that was put together from others, with each part leading to where it is written.
     pub fn thawed(tree: &Arc<Tree>, node: Node) -> Self {
         let Some(origins) = &tree.origins else { return Self::of(tree, node) };
-        let origin = origins.origin(node.id().0);
+        let origin = Origin { has_run: !tree.is_templated(), ..origins.origin(node.id().0) };
         let thaw = |it| Self::thawed(tree, it);
         let body = match node.kind() {
             Kind::Map => Body::Map(node.entries().map(|(_, value)| (thaw(value.key()), thaw(value))).collect()),
@@ -264,7 +269,8 @@ impl Draft {
         } else if let Some(entries) = self.entries_mut() {
             let written = value.origin().key();
             let is_named_so = written.is_written() && written.text() == key;
-            let key = if is_named_so { Self::of(&value.origin.tree, written) } else { value.string(key) };
+            let mut key = if is_named_so { Self::of(&value.origin.tree, written) } else { value.string(key) };
+            key.origin.has_run = value.origin.has_run;
             entries.reserve_exact(1);
             entries.push((key, value));
         }

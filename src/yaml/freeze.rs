@@ -39,7 +39,7 @@ impl Origins {
 
     pub fn origin(&self, slot: u32) -> Origin {
         let (tree, index) = self.nodes[slot as usize];
-        Origin { tree: self.trees[tree as usize].clone(), id: super::NodeId(index) }
+        Origin::new(self.trees[tree as usize].clone(), super::NodeId(index))
     }
 
     pub fn echoes_of(&self, slot: u32) -> impl Iterator<Item = Node<'_>> {
@@ -55,8 +55,7 @@ impl Origins {
         let (mut sources, mut nodes, mut echoes) = (Sources::default(), Vec::new(), Vec::new());
         let mut written = |(tree, index): OriginRef| -> Vec<OriginRef> {
             let tree = &self.trees[tree as usize];
-            let mut number =
-                |tree: &Arc<Tree>, index| sources.number(&Origin { tree: tree.clone(), id: NodeId(index) });
+            let mut number = |tree: &Arc<Tree>, index| sources.number(&Origin::new(tree.clone(), NodeId(index)));
             let Some(inner) = &tree.origins else { return vec![number(tree, index)] };
             let later = inner.echoes[inner.echoes.partition_point(|it| it.0 < index)..].iter();
             let all =
@@ -83,17 +82,18 @@ struct Freezer {
     origins: Origins,
     sources: Sources,
     extent: Extent,
+    /// Whether a part comes from a template that has not been run.
+    templated: bool,
 }
 
 impl Draft {
     pub fn freeze(&self, extent: Extent) -> Tree {
         let (content, origins, sources) = Default::default();
-        let mut freezer = Freezer { content, origins, sources, extent };
+        let mut freezer = Freezer { content, origins, sources, extent, templated: extent == Extent::Partial };
         freezer.draft(self, 0, 0);
-        let Freezer { content, mut origins, sources, .. } = freezer;
+        let Freezer { content, mut origins, sources, templated, .. } = freezer;
         origins.trees = sources.trees;
         origins.nodes.shrink_to_fit();
-        let templated = extent == Extent::Partial || origins.trees.iter().any(|tree| tree.is_templated());
         let parsed = Parsed { content, notes: Notes { templated, ..Notes::default() } };
         let mut tree = Tree::new(self.origin.tree.file().clone(), "", parsed);
         tree.origins = Some(Box::new(origins.flattened()));
@@ -104,6 +104,7 @@ impl Draft {
 impl Freezer {
     fn draft(&mut self, draft: &Draft, parent: u32, flags: u8) {
         let (at, source) = (self.content.slots.len() as u32, self.sources.number(&draft.origin));
+        self.templated |= draft.origin.is_templated() || draft.echoes.iter().any(Origin::is_templated);
         for echo in &draft.echoes {
             let echo = self.sources.number(echo);
             self.origins.echoes.push((at, echo));

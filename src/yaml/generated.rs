@@ -126,7 +126,7 @@ struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     fn refer(&mut self, node: Node, written: Written<'a>) -> (u32, u32) {
         let (host, mut slot, text) = match written {
-            Written::Node(tree, id) => return self.sources.number(&Origin { tree: tree.clone(), id }),
+            Written::Node(tree, id) => return self.sources.number(&Origin::new(tree.clone(), id)),
             Written::Spelling(host, span) => (host, Slot::new(span, node.kind(), node.style()), node.text()),
             Written::Cause(host, span) => (host, Slot::new(span, Kind::Unknown, Style::Plain), ""),
             Written::Printer(host, span) => (host, Slot::new(span, Kind::Unknown, Style::Flow), ""),

@@ -295,3 +295,25 @@ fn a_release_whose_chart_is_not_at_hand_is_said_not_to_be_compared() {
     project.write("web.yaml", release.replace("1.0.0", "2.0.0"));
     assert_has(&project.run("diff --since HEAD").stdout, "Not compared\n  The pods of 1 chart that is not at hand.");
 }
+
+#[test]
+fn the_pods_of_a_release_are_compared_whatever_is_laid_over_its_chart() {
+    let template = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\nspec:\n  selector: {matchLabels: {app: web}}\n  \
+                    template:\n    metadata: {labels: {app: web}}\n    spec:\n      containers:\n      - name: web\n        \
+                    {{- with .Values.tag }}\n        image: web:{{ . }}\n        {{- end }}\n";
+    let patch = "{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}'}";
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: front, namespace: shop}\nspec:\n  \
+                   chart: {spec: {chart: ./charts/web, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}\n  \
+                   values: {tag: one}\n";
+    let patched = format!("{release}  postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]\n");
+    let kustomization = "namespace: shop\nhelmCharts: [{name: web, valuesInline: {tag: one}}]\n";
+    for (path, text) in [("web.yaml", release), ("web.yaml", &patched), ("kustomization.yaml", kustomization)] {
+        let project = committed(&[
+            ("charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+            ("charts/web/templates/web.yaml", template),
+            (path, text),
+        ]);
+        project.write(path, text.replace("tag: one", "tag: two"));
+        assert!(changes(&project).contains(&"update web restarts".to_owned()), "{text}");
+    }
+}
