@@ -317,3 +317,19 @@ fn the_pods_of_a_release_are_compared_whatever_is_laid_over_its_chart() {
         assert!(changes(&project).contains(&"update web restarts".to_owned()), "{text}");
     }
 }
+
+#[test]
+fn a_value_of_a_release_is_hidden_if_it_is_any_part_of_a_secret() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n  \
+                  url: 'db://{{ .Values.user }}:{{ .Values.word }}@db'\n";
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: front, namespace: shop}\nspec:\n  \
+                   chart: {spec: {chart: ./web, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}\n  \
+                   values: {user: shop, word: hunter1}\n";
+    let chart = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
+    let project = committed(&[("web/Chart.yaml", chart), ("web/templates/db.yaml", secret), ("web.yaml", release)]);
+    project.write("web.yaml", release.replace("hunter1", "hunter2"));
+    assert_eq!(changes(&project).len(), 2);
+    for format in ["text", "json", "markdown"] {
+        assert!(!project.run(&format!("diff --format {format}")).stdout.contains("hunter"), "{format}");
+    }
+}

@@ -104,7 +104,7 @@ impl Release {
         };
         made.files = [&self.files[..], &rendered.files[..]].concat();
         let whole = |object: Arc<Object>, history| {
-            let draft = Draft::thawed(object.tree(), object.root());
+            let draft = Draft::of(object.tree(), object.root());
             MadeObject { draft, extent: Extent::Whole, history, written: Some(object), is_fragment: false }
         };
         let namespace = Arc::from(&*release.namespace);
