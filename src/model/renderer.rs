@@ -39,6 +39,11 @@ pub trait Renderer: Any + Send + Sync {
         false
     }
 
+    /// Whether it may read this file for itself if no workspace holds it, and so must be told when that changes.
+    fn may_read(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// Whether `file` is to be judged by this renderer's units.
     fn claims(&self, workspace: &Workspace, file: &File) -> bool;
 
@@ -121,7 +126,7 @@ pub enum Change {
     Edited,
     /// A file has appeared or gone.
     Listed,
-    /// What lies at a wanted path is now another [`Asset`], or a file in a chart has changed that is not loaded.
+    /// What lies at a wanted path is now another [`Asset`], or a file has changed that a renderer reads for itself.
     Asset,
 }
 

@@ -5,6 +5,7 @@
 
 use memchr::memmem;
 
+use super::helm::{CHART_FILE, may_hold_values};
 use super::{File, Workspace};
 use crate::text::{Span, lines};
 use crate::yaml::{Node, Style, Tree};
@@ -59,7 +60,7 @@ impl Workspace {
         if let Some(recipe) = file.recipe_in(tree) {
             recipe.hide_secrets(&mut hidden);
         }
-        if file.recipe().is_none() && !self.is_plain(file) && !self.is_chart_template(file.path()) {
+        if !self.is_plain(file) && !self.is_chart_template(file.path()) && !file.path().ends_with(CHART_FILE) {
             self.hide_chart_values(file, tree, &mut hidden);
         }
         hide_in_document(tree, &mut hidden);
@@ -68,8 +69,8 @@ impl Workspace {
 
     /// Hides the values in `tree` that a chart puts into the data of a Secret.
     fn hide_chart_values(&self, file: &File, tree: &Tree, hidden: &mut Vec<Span>) {
-        if !super::helm::may_hold_values(file.path()) && file.is_manifest() && !file.objects().any(|it| it.is_custom())
-        {
+        let is_built_in = file.is_manifest() && file.recipe().is_none() && !file.objects().any(|it| it.is_custom());
+        if is_built_in && !may_hold_values(file.path()) {
             return;
         }
         let members = self.units_of(file).into_iter().flat_map(|unit| unit.members_from(file.path()));
@@ -77,7 +78,12 @@ impl Workspace {
             let data = ["data", "stringData"].into_iter().flat_map(|key| secret.object.root().get(key).entries());
             let origins = data.flat_map(|(_, value)| value.descendants()).flat_map(Node::origins);
             let leaves = origins.flat_map(Node::descendants).filter(|it| !it.text().is_empty() && !it.is_key());
-            hidden.extend(leaves.map(Node::place).filter(|it| it.doc == tree.id()).map(|it| it.span));
+            // `tree` may be a patch inside a string, or the document that holds one.
+            let span = |it: Node| match it.place() {
+                _ if it.tree().id() == tree.id() => Some(it.span()),
+                place => (place.doc == tree.id()).then_some(place.span),
+            };
+            hidden.extend(leaves.filter_map(span));
         }
     }
 }

@@ -186,6 +186,10 @@ impl Workspace {
         self.renderers.iter().any(|renderer| renderer.wants(path))
     }
 
+    pub fn may_read(&self, path: &Path) -> bool {
+        self.renderers.iter().any(|renderer| renderer.may_read(path))
+    }
+
     pub fn asset(&self, path: &Path) -> Option<&Asset> {
         self.assets.get(path)
     }

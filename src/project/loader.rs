@@ -23,7 +23,7 @@ pub enum Update {
     Definitions(Arc<Path>, DefinitionSource, Option<Arc<File>>),
     /// `None` where no recipe names the path any more, or a root has loaded it.
     Asset(Arc<Path>, Option<Asset>),
-    /// Something has changed in a chart that its renderer reads for itself, such as an archive.
+    /// Something has changed that a renderer reads for itself, such as a chart's archive or a release's values.
     Touched(Arc<Path>),
 }
 
@@ -111,7 +111,10 @@ impl Loader {
     /// Reads again the files at or below these paths, which may have appeared, changed or gone.
     pub fn refresh(&mut self, paths: Vec<PathBuf>, store: &mut dyn Store, observer: &dyn Observer) {
         let mut changed = FxHashSet::default();
-        let touched = paths.iter().filter(|path| !self.has_loaded(path) && self.is_in_chart(path));
+        let workspace = store.snapshot();
+        let is_read =
+            |path: &Path| self.is_in_chart(path) || (workspace.may_read(path) && workspace.file(path).is_none());
+        let touched = paths.iter().filter(|path| !self.has_loaded(path) && is_read(path));
         store.apply(touched.map(|path| Update::Touched(path.as_path().into())).collect());
         for path in paths {
             let name = path.file_name().unwrap_or_default();

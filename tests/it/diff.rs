@@ -326,10 +326,23 @@ fn a_value_of_a_release_is_hidden_if_it_is_any_part_of_a_secret() {
                    chart: {spec: {chart: ./web, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}\n  \
                    values: {user: shop, word: hunter1}\n";
     let chart = "apiVersion: v2\nname: web\nversion: 1.0.0\n";
-    let project = committed(&[("web/Chart.yaml", chart), ("web/templates/db.yaml", secret), ("web.yaml", release)]);
-    project.write("web.yaml", release.replace("hunter1", "hunter2"));
-    assert_eq!(changes(&project).len(), 2);
-    for format in ["text", "json", "markdown"] {
-        assert!(!project.run(&format!("diff --format {format}")).stdout.contains("hunter"), "{format}");
+    let patch = "resources: [web.yaml]\npatches:\n- target: {kind: HelmRelease}\n  patch: |\n    \
+                 - {op: add, path: /spec/values/user, value: hunter1}\n";
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  \
+                       source: {repoURL: 'https://git.example/a.git', path: web, helm: {valueFiles: [/stages/prod.yaml]}}\n";
+    let settings = ("podsight.toml", "repository-urls = ['https://git.example/a.git']\n");
+    // The last file of each is changed.
+    for files in [
+        &[("web.yaml", release)][..],
+        &[("prod/web.yaml", release), ("prod/kustomization.yaml", patch)],
+        &[settings, ("web.yaml", application), ("stages/prod.yaml", "{user: shop, word: hunter1}")],
+    ] {
+        let project = committed(&[&[("web/Chart.yaml", chart), ("web/templates/db.yaml", secret)], files].concat());
+        let (path, text) = files[files.len() - 1];
+        project.write(path, text.replace("hunter1", "hunter2"));
+        assert!(changes(&project).contains(&"update db".to_owned()), "{path}");
+        for format in ["text", "json", "markdown"] {
+            assert!(!project.run(&format!("diff --format {format}")).stdout.contains("hunter"), "{path} in {format}");
+        }
     }
 }

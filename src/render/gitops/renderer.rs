@@ -64,6 +64,11 @@ impl Renderer for GitOps {
         }
     }
 
+    /// A release may take its values from any YAML file.
+    fn may_read(&self, path: &Path) -> bool {
+        !self.files.is_empty() && path.extension().is_some_and(|it| it == "yaml" || it == "yml")
+    }
+
     fn claims(&self, workspace: &Workspace, file: &File) -> bool {
         let has_part =
             |graph: &Graph| !graph.written_in(file.path()).is_empty() || !graph.readers(file.path()).is_empty();
