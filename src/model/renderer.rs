@@ -34,6 +34,11 @@ pub trait Renderer: Any + Send + Sync {
         Box::new(std::iter::empty())
     }
 
+    /// The YAML files that it needs, of which it learns only by building what [`Self::wanted_paths`] brings.
+    fn derived_paths<'a>(&'a self, _workspace: &'a Workspace) -> Vec<&'a Arc<Path>> {
+        Vec::new()
+    }
+
     /// Whether a recipe names this file or folder, for whatever purpose.
     fn wants(&self, _path: &Path) -> bool {
         false

@@ -182,6 +182,10 @@ impl Workspace {
         self.renderers.iter().flat_map(|renderer| renderer.wanted_paths())
     }
 
+    pub fn derived_paths(&self) -> impl Iterator<Item = (&Arc<Path>, Need)> {
+        self.renderers.iter().flat_map(|renderer| renderer.derived_paths(self)).map(|path| (path, Need::Yaml))
+    }
+
     pub fn is_wanted(&self, path: &Path) -> bool {
         self.renderers.iter().any(|renderer| renderer.wants(path))
     }

@@ -53,7 +53,10 @@ impl Loader {
         loop {
             let workspace = store.snapshot();
             let is_new = |path: &Path| !self.inputs.named.contains(path) && !self.has_loaded(path);
-            let wanted: Vec<_> = workspace.wanted_paths().filter(|(path, _)| is_new(path)).collect();
+            let mut wanted: Vec<_> = workspace.wanted_paths().filter(|(path, _)| is_new(path)).collect();
+            if wanted.is_empty() {
+                wanted.extend(workspace.derived_paths().filter(|(path, _)| is_new(path)));
+            }
             if wanted.is_empty() {
                 break;
             }

@@ -200,6 +200,10 @@ fn an_application_gives_its_chart_files_and_parameters() {
     project.write("argo/web.yaml", application(&format!("path: charts/web\n    {helm}")));
     assert!(workloads(&project).contains(&"shop/web 2Gi".to_owned()), "{:?}", workloads(&project));
     assert_has(&project.run("render argo/web.yaml").stdout, "image: web:a,b");
+
+    // Nothing but the Application tells that this file holds values.
+    project.write("stages/prod.yaml", "memory: 128m\n");
+    assert_has(&findings(&project, "check").join("\n"), "stages/prod.yaml:1 fractional-bytes");
 }
 
 #[test]

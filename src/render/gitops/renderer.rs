@@ -1,5 +1,6 @@
 //! Which files Flux and Argo CD deploy, and the units that follow from that.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -10,9 +11,11 @@ use super::graph::{Builds, Graph, Vertex, holds_deployers};
 use super::repository::Layout;
 use super::source::Source;
 use crate::kube::Object;
+use crate::model::cache::Cache;
+use crate::model::guard::guarded;
 use crate::model::helm::ChartValues;
 use crate::model::{Change, ClusterId, File, Files, Output, Problem, Remote, Renderer, Unit, Workspace};
-use crate::yaml::Place;
+use crate::yaml::{Place, Tree};
 
 #[derive(Clone, Default)]
 pub struct GitOps {
@@ -62,6 +65,18 @@ impl Renderer for GitOps {
         if was_idle || change != Change::Edited {
             (self.layout, self.builds) = Default::default();
         }
+    }
+
+    /// The values files of releases.
+    fn derived_paths<'a>(&'a self, workspace: &'a Workspace) -> Vec<&'a Arc<Path>> {
+        let names_files = |tree: &Tree| ["valueFiles", "valuesFiles"].iter().any(|key| tree.source().contains(key));
+        let mut documents = self.files.iter().filter_map(|it| workspace.file(it)).flat_map(|it| it.stream.documents());
+        let graph = documents
+            .find(|it| names_files(&it.tree))
+            .and_then(|it| guarded(it.tree.file(), || self.graph(workspace))?);
+        let sources = graph.into_iter().flat_map(|it| &it.vertices).flat_map(|it| &it.order.sources);
+        let files = sources.flat_map(|it| if let Source::Chart(release) = it { &release.files[..] } else { &[] });
+        Vec::from_iter(BTreeSet::from_iter(files.map(|it| it.path()).filter(|it| Cache::around(it).is_none())))
     }
 
     /// A release may take its values from any YAML file.
