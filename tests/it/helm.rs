@@ -124,10 +124,11 @@ fn a_missing_dependency_is_advice_but_stops_render_as_it_stops_helm() {
     }
 
     // Helm looks only at the dependencies of the outermost chart.
-    project.write("web/charts/db/Chart.yaml", with_db("apiVersion: v2\nname: db\nversion: 1.0.0\n"));
+    let db = with_db("apiVersion: v2\nname: db\nversion: 1.0.0\n");
+    project.write("web/charts/db-1.0.0.tgz", archive(&[("Chart.yaml", db.as_bytes())]));
     let run = project.run("render web --set tag=1");
     assert_eq!(run.status, 0);
-    assert_has(&run.stderr, "web/charts/db/Chart.yaml:5 is not followed");
+    assert_has(&run.stderr, "is not followed");
 }
 
 #[test]

@@ -297,7 +297,8 @@ fn as_helm_does(workspace: &Workspace, release: Release) -> Rendered {
     let chart = release.chart.clone();
     let mut rendered = to_print(workspace, Release { is_whole: true, ..release });
     for problem in rendered.problems.iter_mut().filter(|it| it.kind == ProblemKind::MissingDependency) {
-        if problem.place.file.parent() == Some(&chart) {
+        // That of a subchart in an archive stands in the same file, but with its own place as a related one.
+        if problem.place.file.parent() == Some(&chart) && problem.related.is_empty() {
             problem.is_fatal = true;
             problem.message = "`charts/` lacks this dependency, so Helm refuses to render. \
                                Run `podsight pull` or `helm dependency build`."
