@@ -69,8 +69,11 @@ impl Workspace {
 
     /// Hides the values in `tree` that a chart puts into the data of a Secret.
     fn hide_chart_values(&self, file: &File, tree: &Tree, hidden: &mut Vec<Span>) {
-        let is_built_in = file.is_manifest() && file.recipe().is_none() && !file.objects().any(|it| it.is_custom());
-        if is_built_in && !may_hold_values(file.path()) {
+        let may_give_values = match file.recipe() {
+            Some(_) => ["values", "helm"].iter().any(|word| tree.source().contains(word)),
+            None => may_hold_values(file.path()) || !file.is_manifest() || file.objects().any(|it| it.is_custom()),
+        };
+        if !may_give_values {
             return;
         }
         let members = self.units_of(file).into_iter().flat_map(|unit| unit.members_from(file.path()));

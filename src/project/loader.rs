@@ -115,7 +115,9 @@ impl Loader {
         let is_read =
             |path: &Path| self.is_in_chart(path) || (workspace.may_read(path) && workspace.file(path).is_none());
         let touched = paths.iter().filter(|path| !self.has_loaded(path) && is_read(path));
-        store.apply(touched.map(|path| Update::Touched(path.as_path().into())).collect());
+        let touched = touched.map(|path| Update::Touched(path.as_path().into())).collect();
+        drop(workspace);
+        store.apply(touched);
         for path in paths {
             let name = path.file_name().unwrap_or_default();
             if name == settings_file::FILE_NAME {
