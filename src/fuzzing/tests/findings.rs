@@ -1,6 +1,6 @@
 //! Inputs that fuzzing found to fail, cut down to what matters.
 
-use crate::fuzzing::{editing, patches, quantities, templates};
+use crate::fuzzing::{editing, patches, quantities, repositories, templates};
 
 const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n  - name: web\n";
 
@@ -48,4 +48,13 @@ fn a_separator_does_not_take_a_line_out_of_its_template() {
 #[test]
 fn fixing_all_may_change_a_part_of_a_key_or_a_value() {
     editing(&format!("{POD}    env: [{{name: A, value: 1}}]\n  nodeSelector: {{beta.kubernetes.io/os: linux}}\n"));
+}
+
+#[test]
+fn the_root_of_a_repository_without_git_follows_the_paths_that_tell_it() {
+    repositories(
+        "#- apps/web.yaml\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}\n#- flux/apps.yaml\n\
+         apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps, namespace: flux-system}\n\
+         spec:\n  sourceRef: {kind: GitRepository, name: flux-system}\n  path: \u{1e}apps\u{1e}gone\u{1e}\n",
+    );
 }

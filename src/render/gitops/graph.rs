@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::build::Build;
 use super::catalog::Catalog;
 use super::deployer::{Deployer, Tool, fingerprint};
-use super::repository::below;
+use super::repository::{NamedPaths, below};
 use super::source::{Context, Order, Source};
 use super::{GitOps, application_set, argo, conflicts, flux, references, release};
 use crate::kube::{GroupKind, Object};
@@ -143,8 +143,8 @@ struct Walk<'a> {
     catalogs: FxHashMap<Arc<Path>, Catalog>,
     written: Catalog,
     own_addresses: Vec<String>,
-    /// Every path that a written deployer names, and its file.
-    paths: Vec<String>,
+    paths: NamedPaths,
+    /// For each folder that those lead to, the files that name it.
     targets: FxHashMap<Arc<Path>, Vec<Arc<Path>>>,
 }
 
@@ -172,7 +172,7 @@ impl<'a> Walk<'a> {
                 _ => {}
             }
         }
-        walk.paths = named.iter().filter_map(|(_, path)| path.str()).map(str::to_owned).collect();
+        walk.paths = NamedPaths::new(named.iter().filter_map(|(_, path)| path.str()).map(str::to_owned).collect());
         for (object, path) in named.into_iter().filter(|(it, path)| path.is_set() || it.kind() == "Kustomization") {
             let file = object.tree().file();
             let repository = renderer.layout.repository(workspace, file, &walk.paths);

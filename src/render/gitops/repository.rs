@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use dashmap::DashMap;
 
-use crate::model::{File, Settings, Workspace};
+use crate::model::{File, Settings, Workspace, hash};
 use crate::render::kustomize::joined;
 use crate::vfs::{self, Entry, Listing};
 
@@ -14,8 +14,21 @@ use crate::vfs::{self, Entry, Listing};
 pub struct Layout {
     paths: OnceLock<Vec<Arc<Path>>>,
     listings: DashMap<Arc<Path>, Arc<Listing>>,
-    /// By the folder of a deployer.
-    repositories: DashMap<PathBuf, Option<Arc<Repository>>>,
+    /// By the folder of a deployer, and the hash of the paths that it was told by.
+    repositories: DashMap<(PathBuf, u64), Option<Arc<Repository>>>,
+}
+
+/// Every path that a written deployer names.
+#[derive(Default)]
+pub struct NamedPaths {
+    all: Vec<String>,
+    hash: u64,
+}
+
+impl NamedPaths {
+    pub fn new(all: Vec<String>) -> Self {
+        Self { hash: hash(&all), all }
+    }
 }
 
 pub struct Repository {
@@ -48,15 +61,16 @@ impl Layout {
     }
 
     /// The repository of `file`. A copy without `.git`, or one inside another, is told by where `paths` lead to folders.
-    pub fn repository(&self, workspace: &Workspace, file: &Path, paths: &[String]) -> Option<Arc<Repository>> {
+    pub fn repository(&self, workspace: &Workspace, file: &Path, paths: &NamedPaths) -> Option<Arc<Repository>> {
         let folder = file.parent().filter(|it| it.is_absolute())?;
-        if let Some(known) = self.repositories.get(folder) {
+        let key = (folder.to_owned(), paths.hash);
+        if let Some(known) = self.repositories.get(&key) {
             return known.clone();
         }
         let git = folder.ancestors().find(|it| workspace.entry(&it.join(".git")) != Entry::Missing);
         let candidates = folder.ancestors().take_while(|it| git.is_none_or(|git| it.starts_with(git)));
         let leading = |root: &Path| {
-            let targets = paths.iter().filter_map(|path| below(root, root, path)).filter(|it| it != root);
+            let targets = paths.all.iter().filter_map(|path| below(root, root, path)).filter(|it| it != root);
             targets.filter(|it| workspace.entry(it) == Entry::Folder).count()
         };
         let best = match git {
@@ -68,7 +82,7 @@ impl Layout {
             let remotes = git.and_then(|git| remotes(workspace, git)).unwrap_or_default();
             Arc::new(Repository { root: root.into(), remotes })
         });
-        self.repositories.insert(folder.to_owned(), found.clone());
+        self.repositories.insert(key, found.clone());
         found
     }
 }
