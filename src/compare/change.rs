@@ -222,15 +222,29 @@ fn change<'a>(pair: &Pair<'a>, mut fields: Vec<Field<'a>>, reloaded: Option<Stri
     if let Some(cause) = cause.filter(|_| restarts::rolls(scope.object) && change.refusals.is_empty()) {
         change.restart = Some(format!("{}, for a change of {cause}.", restarts::pace(scope)));
     }
-    hide_secrets(&mut fields, old.workspace, workspace, scope.object.kind());
+    hide_secrets(&mut fields, old, pair.after.as_ref()?);
     Some(Change { action: Action::Update, figures: figures::changed(&old.scope, scope), fields, ..change })
 }
 
+/// Values that a chart has printed into one string lose their own origins, so any of them may reach such a Secret.
+fn is_rendered_and_deploys_secret(Deployed { workspace, member, .. }: &Deployed) -> bool {
+    let file = workspace.file(&member.object.root().place().file).filter(|_| member.history().chart.is_some());
+    let units = file.map(|it| workspace.units_of(it)).unwrap_or_default();
+    let own = units.into_iter().filter(|it| it.deployer.as_ref().is_some_and(|it| it.name() == member.object.name()));
+    own.flat_map(|it| it.members()).any(|it| it.object.kind() == "Secret")
+}
+
 /// Of a Secret's data not even the keys are told, since half a value can be mistaken for one.
-fn hide_secrets(fields: &mut Vec<Field>, before: &Workspace, after: &Workspace, kind: &str) {
+fn hide_secrets(fields: &mut Vec<Field>, before: &Deployed, after: &Deployed) {
+    let kind = after.scope.object.kind();
     for field in fields.iter_mut() {
         let is_data = kind == "Secret" && !field.is_within("metadata") && !field.is_within("type");
-        if is_data || before.holds_secret(field.old) || after.holds_secret(field.new) {
+        let is_values_text =
+            ["spec.source.helm.values", "spec.sources.helm.values"].iter().any(|it| field.is_within(it));
+        let is_secret = |side: &Deployed, value: Node| {
+            side.workspace.holds_secret(value) || (is_values_text && is_rendered_and_deploys_secret(side))
+        };
+        if is_data || is_secret(before, field.old) || is_secret(after, field.new) {
             (field.before, field.after, field.is_secret) = (None, None, true);
             field.path.truncate(field.path.find(['.', '[']).filter(|_| is_data).unwrap_or(field.path.len()));
         }

@@ -331,11 +331,18 @@ fn a_value_of_a_release_is_hidden_if_it_is_any_part_of_a_secret() {
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  \
                        source: {repoURL: 'https://git.example/a.git', path: web, helm: {valueFiles: [/stages/prod.yaml]}}\n";
     let settings = ("podsight.toml", "repository-urls = ['https://git.example/a.git']\n");
+    let printed =
+        application.replace("{repoURL", "\n    repoURL").replace(", path: web, ", "\n    path: web\n    ").replace(
+            "{valueFiles: [/stages/prod.yaml]}}",
+            "\n      values: |\n        user: {{ .Values.user }}\n        word: {{ .Values.word }}",
+        );
+    let root = [("root/Chart.yaml", chart), ("root/templates/web.yaml", &printed)];
     // The last file of each is changed.
     for files in [
         &[("web.yaml", release)][..],
         &[("prod/web.yaml", release), ("prod/kustomization.yaml", patch)],
         &[settings, ("web.yaml", application), ("stages/prod.yaml", "{user: shop, word: hunter1}")],
+        &[settings, root[0], root[1], ("root/values.yaml", "{user: shop, word: hunter1}")],
     ] {
         let project = committed(&[&[("web/Chart.yaml", chart), ("web/templates/db.yaml", secret)], files].concat());
         let (path, text) = files[files.len() - 1];
