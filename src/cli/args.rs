@@ -287,6 +287,9 @@ pub struct RenderArgs {
     /// Print the values of Secrets, which are otherwise masked
     #[arg(long)]
     pub show_secrets: bool,
+    /// If a template prints something that is not YAML, print that text with a mark at the fault
+    #[arg(long)]
+    pub debug: bool,
 }
 
 #[derive(clap::Args)]

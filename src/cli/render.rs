@@ -36,7 +36,7 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
     }
 
     let (mut documents, mut notes, mut has_failed) = (Vec::new(), String::new(), false);
-    let (mut choices, mut printed) = (Vec::new(), FxHashSet::default());
+    let (mut choices, mut printed, mut invalid) = (Vec::new(), FxHashSet::default(), Vec::new());
     for target in chosen {
         let (workspace, file) = (&loaded.workspaces[target.workspace], &target.file);
         let work = || match args.inputs.environments.is_empty() {
@@ -56,6 +56,11 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
             // Overlays share the mistakes of their base.
             if !notes.contains(&text) {
                 notes += &text;
+            }
+        }
+        for text in rendering.invalid.iter().map(|it| it.text()) {
+            if !invalid.contains(&text) {
+                invalid.push(text);
             }
         }
         let gaps = gaps(&loaded, target, &rendering);
@@ -83,6 +88,11 @@ pub fn run(args: &RenderArgs) -> Result<Status, Fatal> {
             terminal::warn("there are no objects to print");
         }
         Output::Stdout.write(&documents.join("---\n"))?;
+    }
+    if args.debug {
+        Output::Stdout.write(&invalid.join("---\n"))?;
+    } else if !invalid.is_empty() {
+        notes += "Add --debug to see what was rendered.\n";
     }
     Output::Stderr.write(&notes)?;
     Ok(loaded.finish(if has_failed { Status::Findings } else { Status::Clean }))

@@ -12,7 +12,7 @@ use crate::yaml::{Place, Stream};
 pub fn about_file(analysis: Analysis) {
     let Analysis { workspace, file, checker } = analysis;
     let whole = Span::new(0, file.stream.len());
-    let (mut spans, secrets) = (analysis.folds(), analysis.secrets());
+    let (mut spans, secrets) = (analysis.folds().unwrap_or_default(), analysis.secrets());
     SourceText::of(file).show(whole.range(), &secrets);
     for finding in checker.check(workspace, file) {
         spans.push(finding.span);
@@ -24,6 +24,7 @@ pub fn about_file(analysis: Analysis) {
         analysis.lens_detail(lens.span.start);
         spans.extend([lens.span, Span::at(lens.hint_offset)]);
     }
+    spans.extend(analysis.tokens().into_iter().flatten().map(|(span, _)| span));
     analysis.outline().iter().for_each(|symbol| symbol_spans(symbol, &mut spans));
     assert_spans(&file.stream, spans);
     analysis.actions(whole).iter().for_each(|action| assert_action(analysis, action));
@@ -50,6 +51,9 @@ pub fn at(analysis: Analysis, offset: u32) {
         spans.extend(list.show(&analysis.secrets()).iter().filter_map(|item| Some(item.also.as_ref()?.span)));
     }
     spans.extend(analysis.hints(Span::at(offset)).iter().map(|hint| Span::at(hint.offset)));
+    spans.extend(analysis.matching_keywords(offset).into_iter().flatten());
+    analysis.signature(offset);
+    analysis.extract_value(Span::at(offset));
     spans.extend(analysis.renamable(offset).map(|(span, _)| span));
     assert_spans(&analysis.file.stream, spans);
     analysis.lens_detail(offset);

@@ -56,6 +56,11 @@ impl Analysis<'_> {
                 }
             }
         });
+        for action in self.field_actions(range.start).unwrap_or_default() {
+            if !actions.iter().any(|known| known.edits == action.edits) {
+                actions.push(action);
+            }
+        }
         actions.extend(self.resize_actions(range));
         if is_on_decimal_unit {
             actions.extend(Reading::BOTH.into_iter().filter_map(|reading| self.convert_file(reading)));
@@ -102,7 +107,7 @@ impl Analysis<'_> {
     }
 
     /// Says in the title what else the action changes in the builds.
-    fn with_side_effects(&self, mut action: Action, purpose: Option<&Purpose>) -> Action {
+    pub(super) fn with_side_effects(&self, mut action: Action, purpose: Option<&Purpose>) -> Action {
         let Some(purpose) = purpose else { return action };
         let (effects, secrets) = (side_effects(&Proof::new(self.workspace, &action.edits), purpose), self.secrets());
         let distinct: BTreeSet<String> = effects.iter().map(|it| it.show(&secrets)).collect();
@@ -174,7 +179,7 @@ fn unit_fixes(view: &View, range: Span) -> Vec<Fix> {
 }
 
 /// `patch` is the file that is asked about, if it is a patch.
-fn pod_fixes(view: &View, range: Span, patch: Option<&Path>) -> Vec<Fix> {
+pub(super) fn pod_fixes(view: &View, range: Span, patch: Option<&Path>) -> Vec<Fix> {
     let touches = |node: Node| touches(view, node, range);
     let mut found = Vec::new();
     for pod in view.pods.iter().filter(|pod| !pod.is_fragment() && touches(pod.spec)) {

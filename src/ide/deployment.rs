@@ -12,6 +12,8 @@ pub struct Deployment {
     pub text: String,
     /// For each line of the text.
     pub sources: Vec<Option<Place>>,
+    /// The lines at which Helm stops, in what a template printed in place of a manifest.
+    pub faults: Vec<usize>,
     /// Each unit that the file has a part in, and its name.
     pub units: Vec<(UnitId, String)>,
     /// The position among them of the one that is shown.
@@ -68,7 +70,7 @@ pub fn of(analysis: Analysis, file: &Arc<File>, is_chosen: impl Fn(&UnitId) -> b
         "As kubectl reads it.".to_owned()
     };
     let units = units.iter().map(|unit| unit.id.clone()).zip(names).collect();
-    let mut deployment = Deployment { text: String::new(), sources: Vec::new(), units, shown };
+    let mut deployment = Deployment { text: String::new(), sources: Vec::new(), faults: Vec::new(), units, shown };
     deployment.comment(&heading, None);
     for finding in rendering.findings.iter().flat_map(|(_, findings)| findings).map(|it| &it.diagnostic) {
         deployment.comment(
@@ -81,6 +83,12 @@ pub fn of(analysis: Analysis, file: &Arc<File>, is_chosen: impl Fn(&UnitId) -> b
             &format!("{UNKNOWN}: an entry is not followed, so objects may be missing or differ."),
             Some(place),
         );
+    }
+    for document in rendering.invalid {
+        deployment.text += &format!("---\n{}", document.text());
+        deployment.sources.push(None);
+        deployment.faults.push(deployment.sources.len() + document.fault);
+        deployment.sources.extend(document.lines.into_iter().map(|(_, source)| source));
     }
     for (at, (document, sources)) in rendering.documents.iter().zip(rendering.sources).enumerate() {
         if at > 0 {

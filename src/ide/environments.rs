@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::charts::wording::{holds_secret, show_masked};
+use super::charts::wording::show_masked;
 use super::{Analysis, markdown};
 use crate::message::Origins;
 use crate::phrase::{self, code};
@@ -82,7 +82,7 @@ impl Analysis<'_> {
     fn in_releases(&self, written: Node, offset: u32) -> Option<String> {
         let (reader, secrets) = (self.workspace.reader(), self.secrets());
         let chart = self.chart_at(offset)?;
-        let (_, path) = self.values_outline(written.tree().id(), written)?;
+        let path = self.values_outline(offset, written)?.1.path();
         if path.iter().any(|key| key == ANY) {
             return None;
         }
@@ -100,7 +100,7 @@ impl Analysis<'_> {
             &chart,
             releases.iter().map(|it| it.1),
             &path,
-            |it| holds_secret(it, &secrets),
+            |it| secrets.is_in_value(it),
             show,
         );
         let mut table = ByEnvironment::default();

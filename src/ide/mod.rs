@@ -17,6 +17,7 @@ mod navigation;
 mod overlays;
 mod rename;
 mod structure;
+mod templates;
 #[cfg(test)]
 mod testing;
 mod usage;
@@ -30,6 +31,7 @@ pub use lenses::Lens;
 pub use moves::edits_for_moves;
 pub use navigation::{Edits, workspace_symbols};
 pub use structure::{Symbol, SymbolKind};
+pub use templates::{Signature, TokenKind};
 
 use crate::describe::markdown;
 use crate::diagnostics::Checker;

@@ -69,3 +69,16 @@ pub fn after_edits(fixture: &str, edits: &super::Edits) -> String {
     };
     files.iter().map(after).collect()
 }
+
+/// Each line that `edits` write, with the name of its file.
+pub fn changed_lines(workspace: &crate::workspace::Workspace, edits: &super::Edits) -> String {
+    let mut all = String::new();
+    for own in edits.chunk_by(|a, b| a.0 == b.0) {
+        let old = workspace.file(&own[0].0).unwrap().stream.text();
+        let new = text::apply(&old, &Vec::from_iter(own.iter().map(|it| it.1.clone())));
+        for line in new.lines().filter(|line| !line.is_empty() && !old.lines().any(|it| it == *line)) {
+            all += &format!("{}: {line}\n", own[0].0.strip_prefix("/project").unwrap().display());
+        }
+    }
+    all
+}

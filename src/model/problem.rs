@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::InvalidOutput;
 use super::rule::{BuildRule, Severity};
 use crate::message::Message;
 use crate::phrase::shorten;
@@ -24,13 +25,15 @@ pub struct Problem {
     pub needs_every_unit: bool,
     /// Each with its title. They are offered, and never applied unseen.
     pub fixes: Vec<(String, Vec<Change>)>,
+    /// What a template printed, if the problem is that this is no manifest.
+    pub output: Option<Arc<InvalidOutput>>,
 }
 
 impl Problem {
     pub fn new(rule: &'static BuildRule, place: Place, message: impl Into<Message>) -> Self {
-        let (field, related, causes, needs_every_unit, fixes) = Default::default();
+        let (field, related, causes, needs_every_unit, fixes, output) = Default::default();
         let is_fatal = rule.severity == Severity::Error;
-        Self { rule, place, field, message: message.into(), related, causes, is_fatal, needs_every_unit, fixes }
+        Self { rule, place, field, message: message.into(), related, causes, is_fatal, needs_every_unit, fixes, output }
     }
 
     pub fn at(rule: &'static BuildRule, node: Node, message: impl Into<Message>) -> Self {

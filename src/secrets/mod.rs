@@ -21,6 +21,7 @@ mod near;
 mod nodes;
 mod objects;
 mod outline;
+mod output;
 mod source_text;
 #[cfg(test)]
 mod tests;
@@ -38,6 +39,7 @@ pub use self::field_path::{FieldPath, without_positions};
 use self::flows::Flows;
 use self::index::{Index, IndexCache};
 pub use self::near::Near;
+pub use self::output::output_lines;
 pub use self::source_text::{Line, SourceText};
 pub use self::written::spells_secret;
 use crate::message::{Origins, SecretCheck};

@@ -10,7 +10,7 @@ use tower_lsp::{Client, LanguageServer, lsp_types as lsp};
 use super::indexer::Job;
 use super::session::Session;
 use super::state::State;
-use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure, views};
+use super::{capabilities, completion, from_proto, lens_detail, navigation, requests, structure, templates, views};
 use crate::vfs::Event;
 
 pub struct Backend {
@@ -107,6 +107,26 @@ impl LanguageServer for Backend {
 
     async fn folding_range(&self, params: lsp::FoldingRangeParams) -> Result<Option<Vec<lsp::FoldingRange>>> {
         self.session.answer(&params.text_document.uri, structure::folds).await
+    }
+
+    async fn semantic_tokens_full(
+        &self,
+        params: lsp::SemanticTokensParams,
+    ) -> Result<Option<lsp::SemanticTokensResult>> {
+        self.session.answer(&params.text_document.uri, templates::tokens).await
+    }
+
+    async fn document_highlight(
+        &self,
+        params: lsp::DocumentHighlightParams,
+    ) -> Result<Option<Vec<lsp::DocumentHighlight>>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.session.answer(&text_document.uri, move |it| templates::highlights(it, position)).await
+    }
+
+    async fn signature_help(&self, params: lsp::SignatureHelpParams) -> Result<Option<lsp::SignatureHelp>> {
+        let lsp::TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.session.answer(&text_document.uri, move |it| templates::signature(it, position)).await
     }
 
     async fn selection_range(&self, params: lsp::SelectionRangeParams) -> Result<Option<Vec<lsp::SelectionRange>>> {

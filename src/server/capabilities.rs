@@ -88,6 +88,12 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
         }),
         document_symbol_provider: Some(OneOf::Left(true)),
         folding_range_provider: Some(true.into()),
+        semantic_tokens_provider: Some(super::templates::token_options().into()),
+        document_highlight_provider: Some(OneOf::Left(true)),
+        signature_help_provider: Some(lsp::SignatureHelpOptions {
+            trigger_characters: Some(vec![" ".into()]),
+            ..Default::default()
+        }),
         selection_range_provider: Some(true.into()),
         references_provider: Some(OneOf::Left(true)),
         rename_provider: Some(match abilities.prepares_rename {

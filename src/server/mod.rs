@@ -28,6 +28,7 @@ mod session;
 mod snapshot;
 mod state;
 mod structure;
+mod templates;
 mod to_proto;
 mod transport;
 mod views;

@@ -119,11 +119,15 @@ pub fn actions(
     // An excluded file has no findings to fix.
     let wanted =
         |kind| from_proto::wants(context, kind) && (kind == ActionKind::Refactor || !snapshot.document.excluded);
+    let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let mut actions = Vec::new();
     if wanted(ActionKind::QuickFix) || wanted(ActionKind::Refactor) {
-        actions =
-            snapshot.analysis().actions(from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding));
+        actions = snapshot.analysis().actions(span);
         actions.retain(|action| wanted(action.kind));
+    }
+    // Its proof renders the chart again, which is too much work for the request that follows every move of the cursor.
+    if wanted(ActionKind::Refactor) && context.trigger_kind != Some(lsp::CodeActionTriggerKind::AUTOMATIC) {
+        actions.extend(snapshot.analysis().extract_value(span));
     }
     if wanted(ActionKind::FixAll) {
         actions.extend(snapshot.analysis().fix_all());
@@ -132,7 +136,6 @@ pub fn actions(
         true => action.into(),
         false => lsp::Command::new(action.title, APPLY_EDIT.into(), Some(vec![serde_json::json!(action.edit)])).into(),
     };
-    let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let secrets = snapshot.secrets();
     let pull = wanted(ActionKind::QuickFix).then(|| super::pull::offer(snapshot, span)).flatten();
     Some(

@@ -21,22 +21,24 @@ pub fn outline(snapshot: &Snapshot) -> Option<lsp::DocumentSymbolResponse> {
         location: lsp::Location::new(snapshot.document.uri.clone(), symbol.range),
         container_name: parent.cloned(),
     };
-    let with_children = nested.iter().flat_map(|object| {
-        let children = object.children.iter().flatten().map(|child| flat(child, Some(&object.name)));
-        std::iter::once(flat(object, None)).chain(children)
-    });
-    Some(lsp::DocumentSymbolResponse::Flat(with_children.collect()))
+    let mut pending: Vec<_> = nested.iter().rev().map(|it| (it, None)).collect();
+    let mut all = Vec::new();
+    while let Some((symbol, parent)) = pending.pop() {
+        all.push(flat(symbol, parent));
+        pending.extend(symbol.children.iter().flatten().rev().map(|child| (child, Some(&symbol.name))));
+    }
+    Some(lsp::DocumentSymbolResponse::Flat(all))
 }
 
 /// `None` for other YAML, so that the editor falls back to folding by indentation.
 pub fn folds(snapshot: &Snapshot) -> Option<Vec<lsp::FoldingRange>> {
-    let ranges = snapshot.analysis().folds().into_iter().map(|span| to_proto::range(snapshot, &snapshot.file, span));
+    let ranges = snapshot.analysis().folds()?.into_iter().map(|span| to_proto::range(snapshot, &snapshot.file, span));
     let mut folds: Vec<_> = (ranges.filter(|range| range.end.line > range.start.line))
         .map(|range| lsp::FoldingRange { start_line: range.start.line, end_line: range.end.line, ..Default::default() })
         .collect();
     // An editor has one fold marker for each line.
     folds.dedup_by_key(|fold| fold.start_line);
-    snapshot.file.is_manifest().then_some(folds)
+    Some(folds)
 }
 
 pub fn selections(snapshot: &Snapshot, positions: Vec<lsp::Position>) -> Option<Vec<lsp::SelectionRange>> {

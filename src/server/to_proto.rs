@@ -106,6 +106,11 @@ pub fn symbol(snapshot: &Snapshot, symbol: Symbol) -> lsp::DocumentSymbol {
         kind: match symbol.kind {
             SymbolKind::Object => lsp::SymbolKind::CLASS,
             SymbolKind::Container => lsp::SymbolKind::PACKAGE,
+            SymbolKind::Definition => lsp::SymbolKind::FUNCTION,
+            SymbolKind::Branch => lsp::SymbolKind::NAMESPACE,
+            SymbolKind::Map => lsp::SymbolKind::MODULE,
+            SymbolKind::List => lsp::SymbolKind::ARRAY,
+            SymbolKind::Value => lsp::SymbolKind::PROPERTY,
         },
         tags: None,
         deprecated: None,
@@ -139,7 +144,8 @@ pub fn workspace_symbol(surroundings: &Surroundings, file: &File, symbol: Symbol
 pub fn workspace_edit(snapshot: &Surroundings, edits: ide::Edits) -> Option<lsp::WorkspaceEdit> {
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for (path, edit) in edits {
-        let range = range(snapshot, snapshot.workspace.file(&path)?, edit.span);
+        // A rename also edits files of a chart that are not loaded, such as its schema.
+        let range = range(snapshot, &*snapshot.workspace.reader().yaml_file(&path)?, edit.span);
         by_file.entry(path).or_default().push(lsp::TextEdit::new(range, edit.text));
     }
     let mut edit = lsp::WorkspaceEdit::default();

@@ -86,6 +86,7 @@ pub fn rendering(snapshot: &Snapshot, request: &RenderRequest) -> Option<Value> 
         "text": found.text,
         "unit": id(&found.units[found.shown].0),
         "units": units.collect::<Vec<_>>(),
+        "faults": found.faults,
         "sources": sources.collect::<Vec<_>>(),
     }))
 }

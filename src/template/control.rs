@@ -24,7 +24,7 @@ impl Engine<'_> {
                 Keyword::If | Keyword::With => value.truth(),
             };
             let site = frame.site(branch.head.span);
-            match holds {
+            match self.forced.get(&site).copied().or(holds) {
                 None => return self.pass_over(frame, control, at, out),
                 Some(true) => _ = self.taken.insert(site),
                 Some(false) if control.indent.is_some() => {

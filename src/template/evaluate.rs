@@ -66,6 +66,8 @@ pub struct Engine<'a> {
     /// Each `lookup` that ran: the number of the template that was being rendered, and the name that was sought.
     pub lookups: FxHashSet<(u32, SmolStr)>,
     pub watch: Option<Watch>,
+    /// The heads of the `if` branches that are taken, or left out, whatever their conditions say.
+    pub forced: FxHashMap<Site, bool>,
     /// The data, for a dialect whose templates get it from a function.
     pub data: Value,
     /// That of the strings that `tpl` runs. `None` for Helm's.
@@ -191,6 +193,7 @@ impl<'a> Engine<'a> {
             undecided: FxHashSet::default(),
             lookups: FxHashSet::default(),
             watch: None,
+            forced: FxHashMap::default(),
             data: Value::default(),
             dialect: None,
             look_at: &|_| Found::Unknown,

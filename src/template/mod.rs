@@ -11,7 +11,7 @@ mod fault;
 mod fill;
 mod format;
 mod functions;
-mod lex;
+pub mod lex;
 mod origin;
 mod parse;
 mod select;

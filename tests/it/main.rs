@@ -52,6 +52,7 @@ mod server;
 mod settings;
 mod shown;
 mod structure;
+mod templates;
 mod upgrades;
 mod views;
 mod workspace;

@@ -60,15 +60,40 @@ local function refresh_hints(_, _, context)
   return vim.NIL
 end
 
+-- In a template, the keywords of a block light up together, and each branch is a fold.
+local function follow_blocks(bufnr)
+  vim.api.nvim_create_autocmd({ 'CursorMoved', 'InsertEnter' }, {
+    group = vim.api.nvim_create_augroup('podsight.blocks.' .. bufnr, {}),
+    buffer = bufnr,
+    callback = function(event)
+      vim.lsp.buf.clear_references()
+      if event.event == 'CursorMoved' and #vim.lsp.get_clients({ bufnr = bufnr, name = 'podsight' }) > 0 then
+        vim.lsp.buf.document_highlight()
+      end
+    end,
+  })
+  for _, window in ipairs(vim.fn.win_findbuf(bufnr)) do
+    local options = vim.wo[window][0]
+    if vim.wo[window].foldmethod == 'manual' then
+      options.foldlevel = 99
+      options.foldexpr = 'v:lua.vim.lsp.foldexpr()'
+      options.foldmethod = 'expr'
+    end
+  end
+end
+
 ---@type vim.lsp.Config
 return {
   cmd = { 'podsight', 'lsp' },
-  filetypes = { 'yaml', 'helm', 'json' },
+  filetypes = { 'yaml', 'helm', 'gotmpl', 'json' },
   root_markers = { 'podsight.toml', '.git' },
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   handlers = { ['workspace/codeLens/refresh'] = refresh_lenses, ['workspace/inlayHint/refresh'] = refresh_hints },
   on_attach = function(_, bufnr)
     vim.lsp.inlay_hint.enable(true, { bufnr = bufnr })
     show_lenses(bufnr)
+    if vim.bo[bufnr].filetype == 'helm' then
+      follow_blocks(bufnr)
+    end
   end,
 }

@@ -17,6 +17,8 @@ interface Rendering {
   /** The overlays or other ways in which the file is deployed, and the id of the one that is shown. */
   units: Unit[];
   unit: string;
+  /** The lines at which Helm stops, where a template printed something that is not YAML. */
+  faults: number[];
   /** For each line of the text, where its value is written. */
   sources: ({ uri: string; line: number; character: number } | null)[];
 }
@@ -27,11 +29,25 @@ export class Deployments extends LiveView implements vscode.CodeLensProvider, vs
   private readonly chosen = new Map<string, string>();
   private readonly rendered = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.rendered.event;
+  private readonly fault = vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new vscode.ThemeColor("inputValidation.errorBackground"),
+    overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.errorForeground"),
+  });
 
   constructor(server: Server) {
     super(server, "podsight-render");
     this.subscriptions.push(
       this.rendered,
+      this.fault,
+      vscode.window.onDidChangeVisibleTextEditors(() => {
+        this.markFaults();
+      }),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document.uri.scheme === this.scheme) {
+          this.markFaults();
+        }
+      }),
       vscode.languages.registerCodeLensProvider({ scheme: this.scheme }, this),
       vscode.languages.registerDefinitionProvider({ scheme: this.scheme }, this),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => {
@@ -90,6 +106,18 @@ export class Deployments extends LiveView implements vscode.CodeLensProvider, vs
   provideDefinition({ uri }: vscode.TextDocument, { line }: vscode.Position): vscode.Location | undefined {
     const source = this.renderings.get(uri.toString())?.sources[line];
     return source ? new vscode.Location(vscode.Uri.parse(source.uri), new vscode.Position(source.line, source.character)) : undefined;
+  }
+
+  /** Also scrolls to the first, unless that is in view. */
+  private markFaults(): void {
+    for (const editor of vscode.window.visibleTextEditors.filter((it) => it.document.uri.scheme === this.scheme)) {
+      const faults = this.renderings.get(editor.document.uri.toString())?.faults ?? [];
+      const ranges = faults.map((line) => new vscode.Range(line, 0, line, 0));
+      editor.setDecorations(this.fault, ranges);
+      if (ranges[0]) {
+        editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+      }
+    }
   }
 
   protected async text(source: string, view: vscode.Uri): Promise<string> {

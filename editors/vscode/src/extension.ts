@@ -9,6 +9,7 @@ import { Pages } from "./pages";
 import { Report } from "./report";
 import { Server } from "./server";
 import { Suggestions } from "./suggestions";
+import { TemplateLanguage } from "./templates";
 import { Width } from "./width";
 
 let running: Server | undefined;
@@ -24,6 +25,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const choices = new Choices(server, context.workspaceState, documents);
   const pages = new Pages(server);
   const report = new Report(server);
+  const templates = new TemplateLanguage();
   running = server;
   context.subscriptions.push(
     log,
@@ -32,6 +34,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     choices,
     pages,
     report,
+    templates,
     documents,
     suggestions,
     width,
@@ -64,6 +67,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
   );
   void width.measure();
+  await templates.assignAll();
   await server.restart();
 }
 

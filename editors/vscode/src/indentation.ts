@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import type { KubernetesDocuments } from "./documents";
 
+const LANGUAGES = ["yaml", "helm"];
 /** A list item that starts with a key, up to the colon. */
 const ITEM_KEY = String.raw`^\s*- (?:[\w./-]+|"[^"]*"|'[^']*'):`;
 /** A line that ends with the `|` or `>` of a block of text. */
@@ -22,10 +23,10 @@ export class Indentation implements vscode.Disposable {
       // Such rules hold for a whole language, so they are set only while a file of ours has the cursor.
       documents.onDidChangeActive((isActive) => {
         this.enterRules?.dispose();
-        this.enterRules = isActive ? keepCursorInItem() : undefined;
+        this.enterRules = isActive ? vscode.Disposable.from(...LANGUAGES.map(keepCursorInItem)) : undefined;
       }),
       vscode.workspace.onDidChangeTextDocument(async (event) => {
-        if (event.document.languageId === "yaml" && documents.has(event.document)) {
+        if (LANGUAGES.includes(event.document.languageId) && documents.has(event.document)) {
           this.noteDash(event);
           await this.stepOut();
         }
@@ -104,10 +105,10 @@ function columnOfList(document: vscode.TextDocument, line: number, column: numbe
  * After `- name: web`, Enter goes under `name`. VS Code would go under the dash, where only another item can start.
  * After a key with no value it goes one level in, where VS Code would stay level with the key.
  */
-function keepCursorInItem(): vscode.Disposable {
+function keepCursorInItem(language: string): vscode.Disposable {
   const opensBlock = new RegExp(String.raw`${ITEM_KEY}\s*(?:[|>][-+\d]*|&\S+)?\s*(?:#.*)?$`);
   const hasValue = new RegExp(String.raw`${ITEM_KEY}\s`);
-  return vscode.languages.setLanguageConfiguration("yaml", {
+  return vscode.languages.setLanguageConfiguration(language, {
     onEnterRules: [
       { beforeText: opensBlock, action: { indentAction: vscode.IndentAction.Indent, appendText: "  " } },
       { beforeText: hasValue, action: { indentAction: vscode.IndentAction.None, appendText: "  " } },

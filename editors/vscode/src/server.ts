@@ -20,8 +20,8 @@ import { findProgram } from "./program";
 import type { Suggestions } from "./suggestions";
 import type { Width } from "./width";
 
-/** `helm` and `helm-template` come from other extensions. The server is silent on what is not a manifest. */
-const LANGUAGES = ["yaml", "helm", "helm-template", "json"];
+/** `helm-template` comes from other extensions. The server is silent on what is not a manifest. */
+const LANGUAGES = ["yaml", "helm", "helm-text", "helm-template", "json"];
 /**
  * Files of a remote workspace are `file` where this code runs, and `k8smsx` is an object opened from a cluster by the
  * Kubernetes extension. `git` is left out: the old side of a diff would repeat each finding.
@@ -29,8 +29,9 @@ const LANGUAGES = ["yaml", "helm", "helm-template", "json"];
 const SCHEMES = ["file", "untitled", "vscode-vfs", "k8smsx"];
 const SELECTOR = [
   ...LANGUAGES.flatMap((language) => SCHEMES.map((scheme) => ({ language, scheme }))),
-  // Without a Helm extension, a chart's helpers are plain text.
+  // Another extension, such as Go's, may have given these a language of its own.
   { pattern: "**/templates/**/*.tpl", scheme: "file" },
+  { pattern: "**/*.gotmpl", scheme: "file" },
 ];
 
 const CRASH_LIMIT = 3;

@@ -9,7 +9,7 @@ use crate::diagnostics::validation::constraints::rules::{DOUBTFUL, INVALID_LABEL
 use crate::diagnostics::validation::schema::{api, wrong_type};
 use crate::diagnostics::validation::syntax;
 use crate::diagnostics::{Diagnostic, Fix, Severity};
-use crate::model::{File, Provenance, Unit};
+use crate::model::{File, Problem, Provenance, Unit};
 use crate::phrase::{self, code};
 use crate::render::helm::{CHART_FILE, SET_FLAG, is_empty_default, rules};
 use crate::schema::Type;
@@ -28,6 +28,13 @@ const SHORTEST_LIMIT: usize = 52;
 pub fn rests_on_guess(workspace: &Workspace, unit: &Unit) -> bool {
     let syntax_errors = unit.problems().filter(|it| it.rule.id == rules::TEMPLATE_SYNTAX.id);
     syntax_errors.filter_map(|it| workspace.file(&it.place.file)).any(|it| it.template().lacks_end)
+}
+
+/// Whether a problem is only in what we made of a template that Helm cannot parse.
+pub fn follows_from_syntax_error(problem: &Problem, unit: &Unit) -> bool {
+    let followers = [&rules::INVALID_OUTPUT, &rules::UNKNOWN_TEMPLATE, &rules::UNREAD_VALUE, &rules::UNUSED_DEFAULT];
+    let may_follow = followers.iter().any(|it| it.id == problem.rule.id) || problem.rule.id == syntax::DUPLICATE_KEY.id;
+    may_follow && unit.problems().any(super::misprints::is_syntax_error)
 }
 
 /// Keeps what was found in the text of a template only where no rendering speaks for that text.

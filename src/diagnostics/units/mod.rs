@@ -2,6 +2,7 @@
 
 mod blame;
 mod charts;
+mod misprints;
 mod obstacles;
 mod problems;
 
@@ -80,6 +81,9 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
     };
     found.retain(|it| it.rule.id != helm::MISSPELT_VALUE.id || !has_error(&it.place));
     found.extend(shared.into_iter().chain(own));
+    if unrendered.is_some() {
+        misprints::drop_consequences(&mut found, file);
+    }
     found
 }
 
@@ -122,7 +126,10 @@ fn in_units(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&U
         };
         let is_guessed = charts::rests_on_guess(workspace, unit);
         for problem in unit.problems_in(file.path()) {
-            if is_guessed && ![helm::TEMPLATE_SYNTAX.id, helm::UNKNOWN_FUNCTION.id].contains(&problem.rule.id) {
+            if is_guessed && !misprints::is_syntax_error(problem) {
+                continue;
+            }
+            if charts::follows_from_syntax_error(problem, unit) {
                 continue;
             }
             let found = graded(vec![problems::diagnostic(problem, unit.inputs())], &unit.settings);
@@ -224,7 +231,7 @@ fn of_members(outcomes: &Outcomes, workspace: &Workspace, file: &File, unit: &Un
 }
 
 fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
-    if !scope.can_be_judged() {
+    if !scope.can_be_judged() || misprints::is_guessed(member, scope) {
         return Vec::new();
     }
     let mut diagnostics = check_object(scope, scope.settings);
@@ -239,6 +246,9 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
     });
     if diagnostics.is_empty() || !scope.unit.is_rendered() {
         return diagnostics;
+    }
+    if let Some(blamed) = misprints::blame_action(&diagnostics, member, scope) {
+        return vec![Arc::new(blamed)];
     }
     let blame = Blame::new(member, scope);
     diagnostics.into_iter().filter_map(|it| blame.assign(Arc::unwrap_or_clone(it))).map(Arc::new).collect()

@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use super::wording::{self, holds_secret, show_masked, show_value};
+use super::wording::{self, show_masked, show_value};
 use crate::describe::markdown;
 use crate::ide::environments::ByEnvironment;
 use crate::ide::{Analysis, Hover};
@@ -55,7 +55,7 @@ impl Analysis<'_> {
         }
         if let Some(name) = super::navigation::name_at(self.file.template(), offset) {
             let own = outline.templates.iter().rev().find_map(|(file, _)| {
-                let found = file.template().definitions.iter().find(|it| it.name.text == name)?;
+                let found = file.template().definitions.iter().find(|it| it.name.text == name.text)?;
                 Some(wording::comment_before(&file.template().source, found.extent.start))
             });
             sections.extend(own.map(|it| markdown::prose(&it, LONGEST_COMMENT)));
@@ -93,12 +93,8 @@ impl Analysis<'_> {
             }
             _ => wording::after("Its value is", &show_masked(value, is_secret)),
         };
-        let mut results = release.watch(
-            self.workspace.reader(),
-            (self.file.path(), action.span),
-            |it| holds_secret(it, &secrets),
-            show,
-        );
+        let mut results =
+            release.watch(self.workspace.reader(), (self.file.path(), action.span), |it| secrets.is_in_value(it), show);
         let mut seen = rustc_hash::FxHashSet::default();
         results.retain(|it| seen.insert(it.clone()));
         let values = markdown::text(&self.shown_name());
@@ -134,7 +130,7 @@ impl Analysis<'_> {
         table.left_out = counterparts.len().saturating_sub(MOST_RENDERED);
         for (environment, release) in counterparts.into_iter().take(MOST_RENDERED) {
             let mut results =
-                release.watch(reader, (self.file.path(), action.span), |it| holds_secret(it, &secrets), show);
+                release.watch(reader, (self.file.path(), action.span), |it| secrets.is_in_value(it), show);
             results.dedup();
             let result = if results.is_empty() { "does not run".to_owned() } else { phrase::list(results, "and") };
             table.add(environment, result);
@@ -158,7 +154,7 @@ impl Analysis<'_> {
     }
 
     /// Its description and its default. `notes_lack` has it say so if there is no default.
-    fn about_value(&self, outline: &Outline, path: &[SmolStr], notes_lack: bool) -> String {
+    pub(in crate::ide) fn about_value(&self, outline: &Outline, path: &[SmolStr], notes_lack: bool) -> String {
         let default = match outline.default(path).filter(|_| outline.declaration(path).is_some()) {
             None if notes_lack && !path.iter().any(|it| it == "*") => {
                 "`values.yaml` has no default for this.".to_owned()

@@ -35,9 +35,9 @@ fn calls(template: &Template) -> Vec<Name> {
 }
 
 /// The name of a definition at `offset`, where it is defined or called.
-pub(super) fn name_at(template: &Template, offset: u32) -> Option<SmolStr> {
+pub(super) fn name_at(template: &Template, offset: u32) -> Option<Name> {
     let mut names = calls(template).into_iter().chain(template.definitions.iter().map(|it| it.name.clone()));
-    names.find(|it| it.span.touches(offset)).map(|it| it.text)
+    names.find(|it| it.span.touches(offset))
 }
 
 /// The declaration of the variable at `offset`: the last one before it whose branch it lies in.
@@ -87,8 +87,8 @@ impl Analysis<'_> {
             return self.values_key_at(offset).map(|(outline, path, _)| (outline, Subject::Values(vec![path])));
         };
         let read = Outline::read_at(&outline.usage(self.workspace.reader()), number, offset).into_iter().map(|it| it.0);
-        let subject =
-            name_at(self.file.template(), offset).map_or_else(|| Subject::Values(read.collect()), Subject::Definition);
+        let subject = name_at(self.file.template(), offset)
+            .map_or_else(|| Subject::Values(read.collect()), |it| Subject::Definition(it.text));
         Some((outline, subject))
     }
 

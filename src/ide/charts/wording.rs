@@ -16,12 +16,6 @@ pub fn show_value(value: &Value, place: &dyn Fn(Source) -> Option<Place>, secret
     show_masked(value, &|source| place(source).is_some_and(|it| secrets.includes(&it)))
 }
 
-/// Whether one of a release's values has a secret in it. A deployer may have made it from a variable or a parameter.
-pub fn holds_secret(node: Node, secrets: &Secrets) -> bool {
-    node.origins().chain([node]).any(|it| secrets.includes(&it.place()))
-        || (!node.tree().is_own_text() && node.is_scalar() && secrets.in_tree(node.tree()).masked(node).is_some())
-}
-
 /// [`show_value`], for a caller that tells the secret sources itself.
 pub fn show_masked(value: &Value, is_secret: &dyn Fn(Source) -> bool) -> String {
     let masked = masked(value, is_secret, 0, &mut 0);

@@ -7,15 +7,14 @@ use super::{Completion, CompletionKind, Completions, Prompt, Replaces};
 use crate::ide::Analysis;
 use crate::ide::charts::description;
 use crate::ide::charts::wording::{comment_before, show_value};
+use crate::ide::templates::KEYWORDS;
 use crate::phrase::shorten;
-use crate::render::helm::{Outline, built_in_members};
+use crate::render::helm::{KeyPath, Outline, built_in_members};
 use crate::secrets::Secrets;
 use crate::template::survey::{ANY, Meaning};
-use crate::template::{Value, all_functions};
+use crate::template::{Dialect, Value, all_functions};
 use crate::text::{Span, lines};
-use crate::yaml::{Caret, DocId, Style, UNKNOWN};
-
-const KEYWORDS: [&str; 10] = ["if", "else", "end", "with", "range", "define", "template", "block", "break", "continue"];
+use crate::yaml::{Caret, Style, UNKNOWN};
 
 /// A key that a chart takes.
 struct Key {
@@ -86,14 +85,15 @@ impl Analysis<'_> {
 
     /// `None` outside the actions of a template.
     pub(super) fn action_completions(&self, offset: u32, prompt: Prompt) -> Option<Completions> {
-        let source = self.workspace.is_chart_template(self.file.path()).then(|| &self.file.template().source)?;
+        let source = self.is_template().then(|| &self.file.template().source)?;
         let (before, after) = source.split_at_checked(offset as usize)?;
         let line = &before[lines::start(source, before.len())..];
         // An action that is not closed yet is known only by its braces.
         let opened = line.rfind("{{").filter(|at| !line[*at..].contains("}}")).map(|at| &line[at + 2..]);
         let action = self.file.template().action_at(offset).map(|it| &before[it.start as usize + 2..]).or(opened)?;
         let action = action.strip_prefix('-').unwrap_or(action).trim_start();
-        let (outline, number) = self.template_outline()?;
+        // One of helmfile's templates has no chart, and so gets only keywords and functions.
+        let chart = self.template_outline();
         let is_in_string = action.matches('"').count() % 2 == 1;
         let word = &action[action.trim_end_matches(|it| is_name(it) || ".$".contains(it)).len()..];
         let (typed, rest, mut items) = if action.starts_with("/*") {
@@ -102,10 +102,11 @@ impl Analysis<'_> {
             let (head, typed) = action.rsplit_once('"')?;
             let is_call = ["include", "template"].iter().any(|it| head.trim_end().ends_with(it));
             let rest = after.split(|it: char| it == '"' || it == '}' || it.is_whitespace()).next()?;
-            (typed, rest, if is_call { definitions(&outline) } else { Vec::new() })
+            (typed, rest, chart.filter(|_| is_call).map(|(outline, _)| definitions(&outline)).unwrap_or_default())
         } else {
             let rest = after.split(|it| !is_name(it)).next()?;
-            let bindings = || outline.bindings(number, offset);
+            let bindings =
+                || chart.as_ref().map(|(outline, number)| outline.bindings(*number, offset)).unwrap_or_default();
             match word.rsplit_once('.') {
                 Some((path, typed))
                     if word.starts_with(['.', '$']) && !action[..action.len() - word.len()].ends_with(')') =>
@@ -117,7 +118,10 @@ impl Analysis<'_> {
                             bindings.variables.into_iter().rfind(|it| it.0 == name).map(|it| it.1).unwrap_or_default()
                         }
                     };
-                    (typed, rest, self.fields(&outline, &steps.fold(start, |it, key| it.get(key)), (number, offset)))
+                    let holder = steps.fold(start, |it, key| it.get(key));
+                    let fields =
+                        chart.as_ref().map(|(outline, number)| self.fields(outline, &holder, (*number, offset)));
+                    (typed, rest, fields.unwrap_or_default())
                 }
                 Some(_) => ("", "", Vec::new()),
                 None if word.starts_with('$') => (
@@ -133,7 +137,7 @@ impl Analysis<'_> {
                 None if word.is_empty() && prompt == Prompt::Trigger && !action.trim_end().ends_with('|') => {
                     ("", "", Vec::new())
                 }
-                None => (word, rest, functions(action == word)),
+                None => (word, rest, functions(action == word, self.dialect())),
             }
         };
         let mut seen = rustc_hash::FxHashSet::default();
@@ -176,9 +180,23 @@ impl Analysis<'_> {
     }
 
     /// `None` outside the values for a chart.
-    pub(super) fn values_completions(&self, document: DocId, caret: &Caret) -> Option<Vec<Completion>> {
+    pub(super) fn values_completions(&self, offset: u32, caret: &Caret) -> Option<Vec<Completion>> {
+        let (outline, entry) = self.values_outline(offset, caret.node())?;
+        let mut items = self.chart_completions(&outline, entry.path(), caret).unwrap_or_default();
+        items.extend(self.field_completions(&entry, caret).unwrap_or_default());
+        let mut seen = rustc_hash::FxHashSet::default();
+        items.retain(|it| seen.insert(it.label.clone()));
+        Some(items)
+    }
+
+    /// What a chart itself says may stand at the caret, which is at `path` among its values.
+    pub(super) fn chart_completions(
+        &self,
+        outline: &Outline,
+        mut path: KeyPath,
+        caret: &Caret,
+    ) -> Option<Vec<Completion>> {
         let node = caret.node();
-        let (outline, mut path) = self.values_outline(document, node)?;
         if !node.is_key() {
             let listed = outline.schema_at(&path).and_then(|it| it["enum"].as_array()).into_iter().flatten();
             let texts = listed.map(|it| it.as_str().map_or_else(|| it.to_string(), |it| caret.string(it)));
@@ -192,7 +210,7 @@ impl Analysis<'_> {
         let is_own = |key: &Key| {
             outline
                 .declaration(&[&path[..], std::slice::from_ref(&key.name)].concat())
-                .is_some_and(|it| it.tree().id() == document)
+                .is_some_and(|it| it.tree().file() == self.file.path())
         };
         // Many charts take a name in place of a map as a list's item, so there a lone word may be finished.
         let may_stand = caret.has_colon || (map.len() == 1 && map.parent().is_some_and(|it| it.is_seq()));
@@ -207,10 +225,10 @@ impl Analysis<'_> {
                 snippet,
                 replaces: if may_stand { Replaces::Nothing } else { Replaces::KeyWithoutColon },
                 opens_values: key.has_keys && !caret.has_colon,
-                ..self.key_item(&outline, &path, &key, &secrets)
+                ..self.key_item(outline, &path, &key, &secrets)
             }
         };
-        let keys = self.chart_keys(&outline, &path, None).into_iter();
+        let keys = self.chart_keys(outline, &path, None).into_iter();
         Some(keys.filter(|it| !is_written(&it.name) && !is_own(it) && !caret.lacks_dash).map(offer).collect())
     }
 }
@@ -227,10 +245,14 @@ fn definitions(outline: &Outline) -> Vec<Completion> {
     outline.templates.iter().rev().flat_map(|it| of(&it.0)).collect()
 }
 
-fn functions(starts_action: bool) -> Vec<Completion> {
+fn functions(starts_action: bool, dialect: Option<&Dialect>) -> Vec<Completion> {
     let keywords =
         KEYWORDS.into_iter().filter(|_| starts_action).map(|it| item(it, CompletionKind::Value, "", String::new()));
     let mut all: Vec<_> = all_functions().collect();
+    if let Some(dialect) = dialect {
+        all.retain(|(name, _)| !dialect.lacks.contains(name));
+        all.splice(..0, dialect.adds.iter().map(|it| (it.names, it)));
+    }
     all.sort_by_key(|it| (it.0.len(), it.0));
     keywords
         .chain(

@@ -1,6 +1,7 @@
 //! Completion: a chain of providers, each of which may add items. Their order is the order shown.
 
 mod annotations;
+mod chart_fields;
 mod charts;
 mod downward;
 mod ignore;
@@ -99,10 +100,10 @@ pub const TRIGGERS: [&str; 5] = [" ", "\"", "[", ".", "$"];
 
 type Provider = fn(&Spot) -> Option<Vec<Completion>>;
 
-const PROVIDERS: &[Provider] = &[
-    kinds::envelope,
-    kinds::kinds,
-    kinds::api_versions,
+/// These may edit other lines of the object, and so need it as it is written.
+const KIND_PROVIDERS: &[Provider] = &[kinds::envelope, kinds::kinds, kinds::api_versions];
+
+const FIELD_PROVIDERS: &[Provider] = &[
     names::declared,
     names::labels,
     permissions::rule_words,
@@ -151,12 +152,12 @@ impl Analysis<'_> {
             || file.recipe().is_some()
             || roots.any(|root| spot::has_only_early_keys(root.entries().map(|(key, _)| key)))
             || workspace.is_patch(file.path())
-            || workspace.is_chart_template(file.path())
+            || self.is_template()
             || !workspace.chart_values_in(file).is_empty()
     }
 
     fn all_completions(&self, offset: u32, prompt: Prompt) -> Option<Completions> {
-        let document = &self.file.innermost_document_at(offset);
+        let document = &self.document_at(offset);
         if self.file.stream.refusal().is_some() {
             return None;
         }
@@ -168,7 +169,8 @@ impl Analysis<'_> {
         if prompt == Prompt::Trigger && typed.ends_with(['.', '$']) {
             return None;
         }
-        let Some(caret) = Caret::at(&document.tree, offset - document.offset) else {
+        let (opened, brackets) = self.below_empty_value(document, offset).unzip();
+        let Some(caret) = opened.or_else(|| Caret::at(&document.tree, offset - document.offset)) else {
             return ignore::rule_ids(document, offset);
         };
         // Indenting is no request for a list.
@@ -182,14 +184,16 @@ impl Analysis<'_> {
         }
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
         let scope = object.map(|object| self.scope_of(object));
-        let mut items = self.values_completions(document.tree.id(), &caret).unwrap_or_default();
+        let mut items = self.values_completions(offset, &caret).unwrap_or_default();
         if items.is_empty() {
-            let spot = Spot::new(*self, &caret, document.offset, scope, patched)?;
-            items = PROVIDERS.iter().filter_map(|provider| provider(&spot)).flatten().collect();
+            let spot = Spot::new(*self, (&caret, caret.node()), document.offset, scope, patched)?;
+            let providers = KIND_PROVIDERS.iter().chain(FIELD_PROVIDERS);
+            items = providers.filter_map(|provider| provider(&spot)).flatten().collect();
             let mut seen = FxHashSet::default();
             items.retain(|item| seen.insert((item.label.clone(), item.detail.clone())));
         }
         for item in &mut items {
+            item.also = item.also.take().or(brackets.clone());
             item.snippet.surround(if caret.lacks_space { " " } else { "" }, if caret.lacks_comma { "," } else { "" });
         }
         Some(Completions {

@@ -22,7 +22,7 @@ pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
 /// A workload's selector gets the labels of its own pods, and any other those of the workloads beside it, from its own
 /// file first.
 pub fn labels(spot: &Spot) -> Option<Vec<Completion>> {
-    let (scope, node) = (spot.scope.as_ref()?, spot.caret.node());
+    let (scope, node) = (spot.scope.as_ref()?, spot.node);
     let map = node.parent()?;
     let is_selector = match map.name() {
         "selector" => matches!(scope.object.built_in_kind(), "Service" | "ReplicationController"),

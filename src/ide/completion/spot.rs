@@ -20,6 +20,8 @@ const OTHER_FILES: [&str; 8] =
 pub struct Spot<'a> {
     pub analysis: Analysis<'a>,
     pub caret: &'a Caret,
+    /// The key or the value that is being typed.
+    pub node: Node<'a>,
     pub document_offset: u32,
     /// `None` until `apiVersion` and `kind` are written.
     pub scope: Option<Scope<'a>>,
@@ -36,15 +38,14 @@ pub struct Spot<'a> {
 }
 
 impl<'a> Spot<'a> {
-    /// `None` in YAML that is no manifest and is not becoming one.
+    /// `None` in YAML that is no manifest and is not becoming one. `node` is the caret's own, or what a chart makes of it.
     pub fn new(
         analysis: Analysis<'a>,
-        caret: &'a Caret,
+        (caret, node): (&'a Caret, Node<'a>),
         document_offset: u32,
         scope: Option<Scope<'a>>,
         patched: Option<PatchSchema<'a>>,
     ) -> Option<Self> {
-        let node = caret.node();
         let root = match &scope {
             Some(scope) => scope.object.root(),
             None => node.parent().filter(|map| is_unfinished_object(analysis.file, *map, node))?,
@@ -61,7 +62,7 @@ impl<'a> Spot<'a> {
             schema = schema.and_then(Schema::item);
         }
         let needs_dash = is_first_item || caret.lacks_dash;
-        Some(Self { analysis, caret, document_offset, scope, root, map, value, schema, needs_dash })
+        Some(Self { analysis, caret, node, document_offset, scope, root, map, value, schema, needs_dash })
     }
 
     /// The value being typed, if it is that of `key`, and the map that holds it.

@@ -1,9 +1,11 @@
 //! What the schema says of a field.
 
 use crate::diagnostics::constraints_on;
+use crate::ide::charts::ValuesEntry;
 use crate::ide::{Analysis, fields, markdown};
 use crate::phrase::{self, code};
-use crate::schema::{Type, Version};
+use crate::render::helm::Outline;
+use crate::schema::{Schema, Type, Version};
 use crate::yaml::Node;
 
 const LONGEST_DESCRIPTION: usize = 4000;
@@ -21,6 +23,37 @@ pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
         None => scope.as_ref()?.schema_at(node),
     };
     let entry = std::iter::once(node.value()).chain(node.ancestors()).find(|it| it.key().is_written())?;
+    describe(entry, schema_at)
+}
+
+/// For one of a chart's values: what the chart that it is passed on to says of it, and the field that it becomes.
+pub fn of_value(analysis: &Analysis, value: &ValuesEntry) -> Option<String> {
+    let (destination, depth) = analysis.destination_of(value);
+    let mut sections = Vec::new();
+    if let Some((chart, path)) = destination.passed_to.last()
+        && let Some(path) = path.get(..path.len().saturating_sub(depth)).filter(|it| !it.is_empty())
+        && let Some(outline) = Outline::load(analysis.workspace.reader(), chart)
+    {
+        sections.push(format!("It is passed on to another chart as {}.", code(&path.join("."))));
+        sections.push(analysis.about_value(&outline, path, false));
+    }
+    if let Some((object, marker)) = &destination.field {
+        let (scope, marker) = (analysis.scope_of(object), object.tree().node(*marker).value());
+        let holders = std::iter::once(marker).chain(marker.ancestors());
+        let entry = holders.skip(depth).find(|it| it.key().is_written())?;
+        let holder = scope.schema_at(entry.parent()?)?;
+        // Any text may go into a variable, a label or a ConfigMap, and their schemas say nothing of it.
+        if holder.field(entry.name()).is_some() && !(holder.name() == Some("EnvVar") && entry.name() == "value") {
+            let path = phrase::whole(&entry.path_from(object.root()));
+            sections.push(format!("It becomes {path} in {}.", markdown::text(object.kind())));
+            sections.extend(describe(entry, |node| scope.schema_at(node)));
+        }
+    }
+    sections.retain(|it| !it.is_empty());
+    (!sections.is_empty()).then(|| sections.join("\n\n"))
+}
+
+fn describe<'n, 's>(entry: Node<'n>, schema_at: impl Fn(Node<'n>) -> Option<Schema<'s>>) -> Option<String> {
     let schema = schema_at(entry)?;
     let field = schema_at(entry.parent()?)?.field(entry.name());
     if field.is_none() && schema.ty() == Type::Any {

@@ -90,7 +90,7 @@ impl Analysis<'_> {
         if let Some(hover) = self.action_hover(offset, |span| self.about_output(span)) {
             return Some(hover);
         }
-        let document = self.file.innermost_document_at(offset);
+        let document = self.document_at(offset);
         let written = document.tree.node_at(offset.checked_sub(document.offset)?)?;
         let (place, mut sections) = (written.place(), Vec::new());
         // A piece of a Secret's value may have been read as a key, whose name the hover would repeat.
@@ -127,7 +127,10 @@ impl Analysis<'_> {
         let wants_field = written.is_key() || sections.is_empty();
         sections.extend(self.by_environment(written, offset, &mut origins));
         if wants_field {
-            sections.extend(field::hover(self, written, offset));
+            match self.values_outline(offset, written).filter(|(_, entry)| !entry.path().is_empty()) {
+                Some((_, entry)) => sections.extend(field::of_value(self, &entry)),
+                None => sections.extend(field::hover(self, written, offset)),
+            }
         }
         let span = written.span().shifted(document.offset);
         (!sections.is_empty()).then(|| Hover { span, markdown: Message::new(sections.join(RULE), origins) })

@@ -33,6 +33,9 @@ struct Rename<'a> {
 impl Analysis<'_> {
     /// The name at `offset`, if it can be renamed.
     pub fn renamable(&self, offset: u32) -> Option<(Span, String)> {
+        if let Some(subject) = self.renamable_in_chart(offset) {
+            return Some((subject.span, subject.name.into()));
+        }
         Subject::at(*self, offset).map(|subject| (subject.span, subject.name.to_owned()))
     }
 
@@ -46,6 +49,9 @@ impl Analysis<'_> {
     }
 
     fn try_rename(&self, offset: u32, new: &str) -> Result<Edits, String> {
+        if let Some(subject) = self.renamable_in_chart(offset) {
+            return self.rename_in_chart(&subject, new);
+        }
         let uses = Uses::at(*self, offset).ok_or("Nothing that is declared in the workspace has this name.")?;
         if uses.name == new {
             return Ok(Edits::new());

@@ -34,6 +34,23 @@ impl Reader<'_> {
         !path.starts_with(&provenance.chart) && (is_defaults || self.is_chart_template(path))
     }
 
+    /// The files of the chart in `folder` that have `word` in their text, whether or not they are loaded. Those of its
+    /// subcharts, its CRDs and its documentation are left out.
+    pub fn chart_files_with(self, folder: &Path, word: &str) -> Vec<Arc<File>> {
+        let mut found = Vec::new();
+        for path in &self.everything_under(&folder.into()).files {
+            let is_own = self.pipeline.charts.nearest(path).is_some_and(|it| it.path().parent() == Some(folder));
+            if is_own
+                && !path.starts_with(folder.join("crds"))
+                && path.extension().is_none_or(|it| it != "md")
+                && self.read(path).is_some_and(|it| memchr::memmem::find(&it, word.as_bytes()).is_some())
+            {
+                found.extend(self.yaml_file(path));
+            }
+        }
+        found
+    }
+
     /// Moves a finding out of a foreign file: to a related place of the user's, or else to the anchor.
     pub fn move_to_own_file(
         self,

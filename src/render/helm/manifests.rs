@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::pitfalls;
 use super::trace::{Output, Sources};
+use super::{invalid_output, pitfalls};
 use crate::kube::Object;
 use crate::model::Problem;
 use crate::model::rule::BuildRule;
@@ -28,7 +28,10 @@ pub fn read(
 ) -> Vec<Arc<Tree>> {
     read_with(sources, template, text, problems, |output, tree, problems| {
         visit(output, tree);
-        problems.extend(not_an_object(tree));
+        if let Some((node, problem)) = not_an_object(tree) {
+            let kept = invalid_output::keep(sources, output, tree.source(), node.span().start);
+            problems.push(Problem { output: Some(kept), ..problem });
+        }
         repeated_keys(sources, output, tree, problems);
         pitfalls::exponents(sources, output, tree, problems);
         pitfalls::versions_in_selectors(tree, problems);
@@ -118,8 +121,13 @@ fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reason: 
     let is_indenting = |place: &&Place| sources.text_of(place).contains("indent");
     let suspect = own.0.first().or(before.0.first().filter(is_indenting)).or(own.1.first()).or(before.1.last());
     let start = sources.place(Site { template: output.template, span: Span::at(0) });
+    let ((place, fault), reason) = match invalid_output::action_glued_to_key(sources, output, source, span.start) {
+        Some(action) => (action, "It prints right after the colon of the key above. Add `nindent`."),
+        None => ((suspect.cloned().unwrap_or(start), span.start), reason),
+    };
     let message = format!("What this renders to is not YAML, so Helm stops. {reason}");
-    let mut problem = Problem::new(&rules::INVALID_OUTPUT, suspect.cloned().unwrap_or(start), message);
+    let mut problem = Problem::new(&rules::INVALID_OUTPUT, place, message);
+    problem.output = Some(invalid_output::keep(sources, output, source, fault));
     let notes = [
         (own, "this has a part in the broken line"),
         (before, "this makes the line before"),
@@ -146,33 +154,27 @@ fn about(rule: &'static BuildRule, node: Node, message: String) -> Problem {
 }
 
 /// Helm reads the head of each document before it prints it, and the API server needs a kind.
-fn not_an_object(tree: &Arc<Tree>) -> Option<Problem> {
+fn not_an_object(tree: &Arc<Tree>) -> Option<(Node<'_>, Problem)> {
     let (root, metadata) = (tree.root(), tree.root().get("metadata"));
     let maps = [root, metadata, metadata.get("annotations")];
     if let Some(node) = maps.into_iter().find(|it| it.is_set() && !it.is_map() && !it.is_unknown()) {
         let subject = if node == root { "A document".to_owned() } else { code(node.name()) };
         let given = if node.is_seq() { "a list" } else { "a single value" };
-        return Some(about(
-            &rules::INVALID_OUTPUT,
-            node,
-            format!("{subject} must be a map, but this renders to {given}, so Helm stops."),
-        ));
+        let message = format!("{subject} must be a map, but this renders to {given}, so Helm stops.");
+        return Some((node, about(&rules::INVALID_OUTPUT, node, message)));
     }
     let strings = [root.get("apiVersion"), root.get("kind"), metadata.get("name")];
     let mut strings = strings.into_iter().chain(maps[2].entries().map(|it| it.1));
     if let Some(node) = strings.find(|it| it.is_map() || it.is_seq()) {
         let given = if node.is_seq() { "a list" } else { "a map" };
-        return Some(about(
-            &rules::INVALID_OUTPUT,
-            node,
-            format!("{} must be a string, but this renders to {given}, so Helm stops.", code(node.name())),
-        ));
+        let message = format!("{} must be a string, but this renders to {given}, so Helm stops.", code(node.name()));
+        return Some((node, about(&rules::INVALID_OUTPUT, node, message)));
     }
     let lacking = ["apiVersion", "kind"].into_iter().find(|key| root.get(key).kind() == Kind::Absent)?;
     let message = format!("This renders to a document with no `{lacking}`, which Helm cannot install.");
     // `helm template` prints it all the same.
     let problem = Problem { is_fatal: false, ..about(&rules::INVALID_OUTPUT, root, message) };
-    (!root.is_empty() && Object::all_in(tree).is_empty()).then_some(problem)
+    (!root.is_empty() && Object::all_in(tree).is_empty()).then_some((root, problem))
 }
 
 fn repeated_keys(sources: Sources, output: Output, tree: &Tree, problems: &mut Vec<Problem>) {

@@ -1,6 +1,6 @@
 //! What a chart takes, whatever its values: the keys that it declares, those that its templates read, and where.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::DashMap;
@@ -34,6 +34,7 @@ pub struct Outline {
 
 pub(super) struct Subchart {
     pub prefix: KeyPath,
+    pub folder: PathBuf,
     pub schema: Option<Arc<Part>>,
     pub files: Vec<Arc<Part>>,
 }
@@ -107,9 +108,15 @@ impl Outline {
         let files = instance.chart.files.iter().filter(|it| !it.0.starts_with("crds/") && !it.0.starts_with("ci/"));
         self.charts.push(Subchart {
             prefix,
+            folder: instance.chart.folder().to_owned(),
             schema: instance.chart.schema.clone(),
             files: files.map(|it| it.1.clone()).collect(),
         });
+    }
+
+    /// The chart and each of its subcharts: where its values start, and its folder.
+    pub fn parts(&self) -> impl Iterator<Item = (&KeyPath, &Path)> {
+        self.charts.iter().map(|it| (&it.prefix, &*it.folder))
     }
 
     /// The number of a template. One that several aliases share has several, and this is the last.

@@ -156,7 +156,7 @@ pub fn part(reader: Reader, path: &Arc<Path>, revision: Option<Revision>) -> Arc
 
 impl Reader<'_> {
     /// A YAML file, whether or not it is loaded.
-    pub(in crate::render) fn yaml_file(self, path: &Path) -> Option<Arc<File>> {
+    pub fn yaml_file(self, path: &Path) -> Option<Arc<File>> {
         if let Some(file) = self.file(path) {
             return Some(file.clone());
         }

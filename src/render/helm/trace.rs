@@ -39,7 +39,7 @@ impl Output<'_> {
         self.marks_with_hashed(span).filter(|it| it.origin.form != Form::Hashed)
     }
 
-    fn marks_with_hashed(self, span: Span) -> impl Iterator<Item = Mark> {
+    pub fn marks_with_hashed(self, span: Span) -> impl Iterator<Item = Mark> {
         let moved =
             move |it: Mark| Mark { span: Span::new(it.span.start - self.offset, it.span.end - self.offset), ..it };
         self.text.marks_within(span.shifted(self.offset)).map(moved)
@@ -53,6 +53,12 @@ impl<'a> Sources<'a> {
 
     pub fn place(self, site: Site) -> Place {
         let (tree, span) = self.locate(site);
+        tree.place(span)
+    }
+
+    /// [`Self::place`], with all of its lines.
+    pub fn whole_place(self, site: Site) -> Place {
+        let (tree, span) = locate_all(&self.templates[site.template as usize], site.span);
         tree.place(span)
     }
 
@@ -77,7 +83,7 @@ impl<'a> Sources<'a> {
         Written::Cause(tree, span)
     }
 
-    fn is_in_action(self, site: Site) -> bool {
+    pub fn is_in_action(self, site: Site) -> bool {
         self.templates[site.template as usize].template().action_at(site.span.start).is_some()
     }
 

@@ -198,7 +198,9 @@ impl<'a> Search<'a> {
         if self.is_defaults && !is_for_subchart {
             // A parent chart may import these, and a template's own typo has a finding of its own.
             let is_exported = path.first().map_or(key, SmolStr::as_str) == "exports";
-            if is_exported || meant.is_some_and(|it| !holder.get(it).is_written()) {
+            let mut read = usages.iter().flat_map(|it| it.below.keys());
+            let is_half_typed = read.any(|it| key.starts_with(it.as_str()) && !holder.get(it).is_written());
+            if is_exported || is_half_typed || meant.is_some_and(|it| !holder.get(it).is_written()) {
                 return None;
             }
             let is_stated = value.descendants().any(|it| it.is_scalar() && !it.text().is_empty());

@@ -38,6 +38,7 @@ pub fn problems(found: Vec<Problem>, objects: &[Built]) -> Vec<model::Problem> {
             is_fatal: fault.stops_the_build(),
             needs_every_unit: fault.is_idle_entry(),
             fixes: Vec::new(),
+            output: None,
         }
     };
     found.into_iter().map(word).collect()

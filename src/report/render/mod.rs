@@ -1,9 +1,12 @@
 //! The objects that a recipe or a plain file would apply, as YAML text.
 
+mod invalid;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use self::invalid::{InvalidDocument, invalid_documents};
 use crate::diagnostics::{self, Finding, Severity};
 use crate::model::File;
 use crate::render::Output;
@@ -29,6 +32,8 @@ pub struct Rendering {
     pub findings: Vec<(Arc<File>, Vec<Finding>)>,
     /// The entries that could not be followed, so that objects may be missing or differ.
     pub skipped: Vec<Place>,
+    /// What templates printed in place of manifests, if that stops the build.
+    pub invalid: Vec<InvalidDocument>,
 }
 
 impl Rendering {
@@ -57,6 +62,7 @@ fn print(workspace: &Workspace, file: &Arc<File>, output: &Output, masking: Mask
     let skipped = output.gaps.iter().map(|it| it.place.clone()).collect();
     let mut rendering = Rendering { findings, skipped, ..Rendering::default() };
     if rendering.has_failed() {
+        rendering.invalid = invalid_documents(output, masking);
         return rendering;
     }
     // The items of a list share one tree.

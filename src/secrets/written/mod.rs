@@ -6,6 +6,9 @@
 mod generators;
 mod placeholders;
 
+use std::path::Path;
+use std::sync::Arc;
+
 use memchr::memmem;
 
 use super::flows::Flows;
@@ -53,6 +56,21 @@ pub(super) fn secrets_in(workspace: &Workspace, file: &File, tree: &Tree, flows:
     let known = values.into_iter().filter(|value| value.is_scalar());
     let values = known.map(|it| SecretValue { span: it.span(), text: it.text().to_owned(), is_credential: true });
     DocumentSecrets { hidden, values: values.collect(), concerns_secret: true, actions }
+}
+
+/// The same for one `document` of `all` that a template printed.
+pub(super) fn hidden_in_output(template: &Arc<Path>, document: &str, all: &str) -> Vec<Span> {
+    let mut hidden = Vec::new();
+    match Tree::generated(template.clone(), document, &[]) {
+        Ok(tree) => hide_in_document(&tree, &mut hidden),
+        Err(_) => hide_by_line(document, &mut hidden),
+    }
+    // Helm cuts a Secret in two where a line of its data starts with `---`, as that of a private key does.
+    let has_kind = document.lines().any(|line| line.starts_with("kind:"));
+    if document.lines().any(is_kind_of_secret) || (!has_kind && all.lines().any(is_kind_of_secret)) {
+        hide_by_line(document, &mut hidden);
+    }
+    hidden
 }
 
 fn hide_in_document(tree: &Tree, hidden: &mut Vec<Span>) {

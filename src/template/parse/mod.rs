@@ -33,6 +33,8 @@ struct Parser<'a> {
     /// Whether a limit ended the reading.
     is_cut_short: bool,
     lacks_end: bool,
+    /// Whether an action so far is empty, or has only the first letters of a keyword that opens a block.
+    has_begun_opener: bool,
 }
 
 /// What ends a run of nodes.
@@ -60,6 +62,8 @@ impl Template {
         loop {
             match parser.nodes(&mut body) {
                 Ending::Missing(_) => break,
+                // The half-typed opener has its own error.
+                _ if parser.has_begun_opener => {}
                 Ending::End(span) => {
                     parser.error(span, "This `end` has no `if`, `with`, `range` or `define` to close.")
                 }
@@ -159,6 +163,10 @@ impl<'a> Parser<'a> {
                 }
                 _ => {
                     self.enter(action, 0);
+                    let word = self.keyword(action);
+                    let openers = ["if", "with", "range", "define", "block"];
+                    self.has_begun_opener |=
+                        self.tokens.is_empty() || (!word.is_empty() && openers.iter().any(|it| it.starts_with(word)));
                     body.push(Node::Action(self.action(action, 1)));
                 }
             }

@@ -27,7 +27,7 @@ pub mod missing_field;
 mod stateful_set;
 #[cfg(test)]
 mod tests;
-mod unknown_field;
+pub mod unknown_field;
 mod walk;
 pub mod wrong_type;
 

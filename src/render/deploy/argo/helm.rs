@@ -44,15 +44,16 @@ pub fn follow(source: &Found, plan: &mut Plan) -> Result<Source, Stop> {
     release.kube_version = kube_version(options.get("kubeVersion"))?;
     release.api_versions = options.get("apiVersions").items().map(|it| it.text().to_owned()).collect();
     add_values_files(source, &mut release, plan)?;
-    add_inline_values(source, &mut release)?;
-    add_parameters(source, &mut release, plan)?;
+    let given = add_inline_values(source, &mut release).and_then(|()| add_parameters(source, &mut release, plan));
 
     let own = source.entry.position().map_or("source".to_owned(), |at| format!("sources.{at}"));
-    Ok(cx.chart_source(plan, release, |tree| {
+    // Values that are half typed are refused, but the editor must still learn which chart they are for.
+    let chart = cx.chart_source(plan, release, |tree| {
         let is_set = tree.root().get("kind").text() == "ApplicationSet";
         let path = format!("{}spec.{own}.helm.valuesObject", if is_set { "spec.template." } else { "" });
         path.split('.').map(str::to_owned).collect()
-    }))
+    });
+    given.map(|()| chart)
 }
 
 fn check_name(name: Node) -> Result<(), Stop> {
