@@ -25,6 +25,7 @@ mod secrets;
 mod server;
 mod template;
 mod text;
+mod unittest;
 #[allow(clippy::disallowed_methods, reason = "this is the way to the disk and to git")]
 mod vfs;
 mod workspace;

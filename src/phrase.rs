@@ -59,7 +59,7 @@ pub fn some_of(names: impl IntoIterator<Item = String>, most: usize) -> String {
 pub fn count(number: impl TryInto<i64>, noun: &str) -> String {
     match number.try_into().unwrap_or(i64::MAX) {
         1 => format!("1 {noun}"),
-        number if noun.ends_with('s') => format!("{number} {noun}es"),
+        number if noun.ends_with('s') || noun.ends_with("ch") => format!("{number} {noun}es"),
         number => format!("{number} {noun}s"),
     }
 }

@@ -38,6 +38,9 @@ pub enum Command {
     /// Print the objects that would be applied
     #[command(after_help = "Exit status: 0 printed, 1 cannot be built, 2 could not run.")]
     Render(RenderArgs),
+    /// Run the suites of helm-unittest, and Kyverno's test files
+    #[command(after_help = "Exit status: 0 no test failed, 1 some did, 2 could not run or found no test.")]
+    Test(TestArgs),
     /// Even out indentation and spaces, and keep all else as it is written
     #[command(after_help = "Exit status: 0 done, 1 --check found files to format, 2 a file could not be formatted.")]
     Format(FormatArgs),
@@ -290,6 +293,39 @@ pub struct RenderArgs {
     /// If a template prints something that is not YAML, print that text with a mark at the fault
     #[arg(long)]
     pub debug: bool,
+}
+
+#[derive(clap::Args)]
+pub struct TestArgs {
+    /// Charts, test files, or folders to search for those
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Where the suites are, from each chart's folder; may be repeated [default: tests/*_test.yaml]
+    #[arg(long = "file", short = 'f', value_name = "GLOB")]
+    pub patterns: Vec<String>,
+    /// Take all snapshots anew, and drop those of tests that are gone
+    #[arg(long, short)]
+    pub update_snapshot: bool,
+    /// Name the branches of the templates that no test runs
+    #[arg(long)]
+    pub coverage: bool,
+    /// How to print the results. lcov prints the coverage alone
+    #[arg(long, default_value = "text")]
+    pub format: TestFormat,
+}
+
+impl TestArgs {
+    pub fn inputs(&self) -> Inputs {
+        Inputs { paths: self.paths.clone(), ..Inputs::default() }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum TestFormat {
+    Text,
+    Json,
+    Junit,
+    Lcov,
 }
 
 #[derive(clap::Args)]

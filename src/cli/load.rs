@@ -149,11 +149,15 @@ pub fn load_every_file(inputs: &Inputs, rules: BTreeMap<String, Level>) -> Resul
 
 /// [`load`], for printing objects without checking them.
 pub fn load_to_print(inputs: &Inputs) -> Result<Loaded, Fatal> {
-    let skimming = |plan| Plan { skims_templates: true, ..plan };
-    let loaded =
-        load_as(inputs, BTreeMap::new(), |paths| plans(paths, inputs.isolated).into_iter().map(skimming).collect())?;
+    let loaded = load_to_test(inputs)?;
     loaded.check_environments(&inputs.environments)?;
     Ok(loaded.narrowed(inputs))
+}
+
+/// [`load_every_file`], for running templates without checking their text.
+pub fn load_to_test(inputs: &Inputs) -> Result<Loaded, Fatal> {
+    let skimming = |plan| Plan { skims_templates: true, ..plan };
+    load_as(inputs, BTreeMap::new(), |paths| plans(paths, inputs.isolated).into_iter().map(skimming).collect())
 }
 
 /// Takes `folder` for the root of a workspace, whatever lies around it.

@@ -26,6 +26,7 @@ mod report;
 mod rule;
 mod selection;
 mod terminal;
+mod test;
 mod text;
 mod unified_diff;
 mod why;
@@ -69,6 +70,7 @@ pub fn run(serve: fn() -> ExitCode) -> ExitCode {
         Command::Pull(args) => pull::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::Test(args) => test::run(&args),
         Command::Rule { id } => rule::run(id.as_deref()),
     };
     let status = outcome.unwrap_or_else(|Fatal(reasons)| {

@@ -33,7 +33,11 @@ impl Checker {
 
     /// The secrets of a snapshot, with what is kept from earlier ones.
     pub fn secrets<'a>(&'a self, workspace: &'a Workspace) -> Secrets<'a> {
-        Secrets::of(workspace).with_cache(&self.secret_cache)
+        self.secrets_of_all([workspace])
+    }
+
+    pub fn secrets_of_all<'a>(&'a self, workspaces: impl IntoIterator<Item = &'a Workspace>) -> Secrets<'a> {
+        Secrets::of_all(workspaces).with_cache(&self.secret_cache)
     }
 
     /// Frees what is kept for the units of this file.

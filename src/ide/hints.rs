@@ -35,6 +35,8 @@ pub enum Topic {
     Lacking,
     /// An edit that replaces a workload's pods.
     Restart,
+    /// A branch that no test runs.
+    Coverage,
     /// The title of a lens, for an editor that shows no lenses.
     Lens,
 }
@@ -65,7 +67,7 @@ impl Analysis<'_> {
                 }
             }
         });
-        all.extend(self.lacking_hints(range).chain(self.release_hints()));
+        all.extend(self.lacking_hints(range).chain(self.release_hints()).chain(self.coverage_hints()));
         all.retain(|hint| range.touches(hint.offset));
         all.sort_by_key(|hint| hint.offset);
         // One patch may be applied to many objects.

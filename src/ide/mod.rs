@@ -2,6 +2,7 @@
 
 mod actions;
 mod changes;
+mod chart_tests;
 pub mod charts;
 mod completion;
 pub mod deployment;

@@ -19,7 +19,9 @@ mod recipe;
 mod release_settings;
 pub mod rule;
 pub mod settings;
+mod test_result;
 mod unit;
+mod unread_values;
 
 pub use cache::Remote;
 pub use cancellation::{Cancellation, Cancelled, cancellable};
@@ -37,4 +39,6 @@ pub use problem::Problem;
 pub use recipe::{Link, Need, Recipe};
 pub use release_settings::ReleaseSettings;
 pub use settings::{Level, Settings};
+pub use test_result::{TestFailure, TestOutcome, TestResult};
 pub use unit::{ClusterId, History, Member, Provenance, RandomCredential, Surroundings, Unit, UnitId, short_names};
+pub use unread_values::UnreadValues;

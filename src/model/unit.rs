@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::cache::Cache;
-use super::index::{Index, Locality, hash};
-use super::{File, Gap, Lifecycle, Problem, Settings};
+use super::index::{Index, Locality};
+use super::{File, Gap, Lifecycle, Problem, Settings, UnreadValues};
 use crate::kube::{Object, ObjectId};
 use crate::yaml::{DocId, Place};
 
@@ -139,8 +139,8 @@ pub struct Unit {
     pub values_name: Option<Arc<str>>,
     /// The names in `$(NAME)` that its renderer fills in, though its members still have them as they are written.
     pub variables: Vec<String>,
-    /// The hashes of the places of those given values that it reads.
-    used: Option<Arc<FxHashSet<u64>>>,
+    /// For each of its charts. Their problems are not among [`Self::problems`].
+    pub unread_values: Vec<Arc<UnreadValues>>,
     members: Arc<[Member]>,
     /// By position, the members that take the place of those in `members`. An edit then copies only what it changes.
     replaced: Vec<(usize, Member)>,
@@ -183,7 +183,7 @@ impl Unit {
             lifecycle: None,
             values_name: None,
             variables: Vec::new(),
-            used: None,
+            unread_values: Vec::new(),
             members: file.objects().map(|object| Member::new(object.clone(), false, History::default())).collect(),
             replaced: Vec::new(),
             surroundings: Surroundings::Workspace(file.locality),
@@ -229,7 +229,7 @@ impl Unit {
             lifecycle: None,
             values_name: None,
             variables: Vec::new(),
-            used: None,
+            unread_values: Vec::new(),
             members,
             replaced: Vec::new(),
             surroundings,
@@ -266,13 +266,9 @@ impl Unit {
         self.values_name.is_some()
     }
 
-    pub fn set_used(&mut self, places: &[Place]) {
-        self.used = (!places.is_empty()).then(|| Arc::new(places.iter().map(|it| hash((it.doc, it.span))).collect()));
-    }
-
     /// Whether it reads the value whose key is written at `place`.
     pub fn uses(&self, place: &Place) -> bool {
-        self.used.as_ref().is_some_and(|it| it.contains(&hash((place.doc, place.span))))
+        self.unread_values.iter().any(|it| it.uses(place))
     }
 
     /// The folder of its recipe, which is what its users call it by.
@@ -344,6 +340,11 @@ impl Unit {
 
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         self.tables().into_iter().flat_map(|tables| tables.problems.values().flatten())
+    }
+
+    /// [`Self::problems`], and the values that no template reads.
+    pub fn all_problems(&self) -> impl Iterator<Item = &Problem> {
+        self.problems().chain(self.unread_values.iter().flat_map(|it| it.problems()))
     }
 
     /// Whether its tool gives up on it as a whole. One that generates deployers goes on with those that are sound.

@@ -61,7 +61,7 @@ impl Build {
         unit.lifecycle.clone_from(&plan.lifecycle);
         unit.values_name.clone_from(&plan.values_name);
         unit.variables = output.variables;
-        unit.set_used(&output.used);
+        unit.unread_values = output.unread_values;
         unit.is_base = trace.as_ref().is_some_and(|it| it.is_base);
         (unit.deployer, unit.cluster) = (plan.deployer.clone(), plan.cluster.clone());
         tracing::debug!(unit = ?unit.id, objects = unit.len(), took = ?started.elapsed(), "built");

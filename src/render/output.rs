@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::helm::Reached;
 use crate::kube::Object;
-use crate::model::{File, Gap, History, Problem};
+use crate::model::{File, Gap, History, Problem, UnreadValues};
 use crate::yaml::{Draft, Extent, NodeId, Place, Tree};
 
 /// Objects that are still open to change, and what was learnt in making them.
@@ -25,8 +25,8 @@ pub struct Output {
     pub gaps: Vec<Gap>,
     /// The `target` of each patch that a deployer adds, and whether it may have selected something.
     pub targets: Vec<(Place, bool)>,
-    /// The keys of the given values that a chart reads.
-    pub used: Vec<Place>,
+    /// For each chart that was rendered.
+    pub unread_values: Vec<Arc<UnreadValues>>,
     /// For each template that was run, which of its branches were.
     pub reached: Vec<(Arc<Path>, Reached)>,
     /// The names in `$(NAME)` that an exact build fills in.
@@ -91,7 +91,7 @@ impl Output {
         self.gaps.extend(other.gaps);
         self.targets.extend(other.targets);
         self.variables.extend(other.variables);
-        self.used.extend(other.used);
+        self.unread_values.extend(other.unread_values);
         self.reached.extend(other.reached);
         self.sorts_keys |= other.sorts_keys;
     }

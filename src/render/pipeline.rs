@@ -79,6 +79,10 @@ impl Pipeline {
         self.chosen.environment = name;
     }
 
+    pub fn toggle_coverage(&mut self) {
+        self.chosen.shows_coverage = !self.chosen.shows_coverage;
+    }
+
     pub fn set_focus(&mut self, focus: Focus) {
         self.focus = Some(Arc::new(focus));
     }

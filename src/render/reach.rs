@@ -18,6 +18,8 @@ use crate::yaml::Extent;
 #[derive(Default)]
 pub struct Focus {
     units: FxHashSet<UnitId>,
+    /// Whether no other unit is built even to find secrets, because the caller knows theirs from elsewhere.
+    is_strict: bool,
     surveys: Surveys,
     /// For the other units that have been asked about, whether they can make a Secret or a deployer.
     may_hold_secret: DashMap<UnitId, bool>,
@@ -26,6 +28,11 @@ pub struct Focus {
 impl Focus {
     pub fn on(units: FxHashSet<UnitId>) -> Self {
         Self { units, ..Self::default() }
+    }
+
+    /// No other unit is built, not even for its secrets.
+    pub fn only(unit: UnitId) -> Self {
+        Self { is_strict: true, ..Self::on(FxHashSet::from_iter([unit])) }
     }
 }
 
@@ -174,7 +181,7 @@ impl<'a> Reader<'a> {
             focus.may_hold_secret.insert(unit.clone(), may_hold);
             may_hold
         };
-        self.units_where(file, &|unit| focus.units.contains(unit) || is_needed(unit))
+        self.units_where(file, &|unit| focus.units.contains(unit) || (!focus.is_strict && is_needed(unit)))
     }
 
     /// Whether a deployer reads `path`, is written in it, or installs the chart that it lies in.

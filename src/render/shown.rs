@@ -19,6 +19,8 @@ pub struct Chosen {
     pub environment: Option<String>,
     /// For a chart's folder, the unit to show and the environment that was chosen along with it.
     pub releases: SharedMap<Arc<Path>, (UnitId, Option<String>)>,
+    /// Whether templates are shown with what their tests run.
+    pub shows_coverage: bool,
 }
 
 fn deployer_name(plan: &Plan) -> Option<&str> {
@@ -36,6 +38,10 @@ fn release_with<'a>(plan: &'a Plan, file: &File) -> Option<&'a Release> {
 impl<'a> Reader<'a> {
     pub fn chosen_environment(self) -> Option<&'a str> {
         self.pipeline.chosen.environment.as_deref()
+    }
+
+    pub fn shows_coverage(self) -> bool {
+        self.pipeline.chosen.shows_coverage
     }
 
     fn is_in_chosen_environment(self, unit: &UnitId) -> bool {

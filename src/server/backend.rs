@@ -214,6 +214,10 @@ impl LanguageServer for Backend {
                 tokio::spawn(super::pull::run(self.session.clone(), path));
                 Ok(None)
             }
+            super::chart_tests::TOGGLE_COVERAGE => {
+                self.session.reconfigure(State::toggle_coverage);
+                Ok(None)
+            }
             super::charts::CHOOSE_VALUES => {
                 super::charts::choose(self.session.clone(), from_proto::argument(params.arguments)?).await;
                 Ok(None)

@@ -131,6 +131,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 requests::EXPLAIN_FILE,
                 requests::APPLY_EDIT,
                 super::pull::COMMAND,
+                super::chart_tests::TOGGLE_COVERAGE,
                 super::charts::CHOOSE_VALUES,
                 super::charts::LIST_VALUES,
                 super::environments::LIST,

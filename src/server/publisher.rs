@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout_at};
 use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{self as lsp, MessageType};
 
+use super::first_answer::Earlier;
 use super::session::Session;
 use super::snapshot::Snapshot;
 use super::state::Document;
@@ -31,6 +32,7 @@ impl Notification for DocumentChecked {
 /// Checks one document at a time. Edits that arrive meanwhile share the next check.
 pub async fn run(session: Arc<Session>) {
     let mut sent: FxHashMap<Arc<Path>, (Weak<Document>, u64)> = FxHashMap::default();
+    let mut complete_checks: FxHashMap<Arc<Path>, Arc<Earlier>> = FxHashMap::default();
     let mut deadline = None;
     loop {
         let problems = session.state().take_new_problems();
@@ -40,6 +42,7 @@ pub async fn run(session: Arc<Session>) {
         let Some(snapshot) = session.state().next_unchecked() else {
             if !session.state().others_are_stale() {
                 sent.retain(|_, (document, _)| document.strong_count() > 0);
+                complete_checks.retain(|path, _| sent.contains_key(path));
                 session.state_changed.notified().await;
             } else if timeout_at(
                 *deadline.get_or_insert(Instant::now() + FOLLOW_AFTER),
@@ -54,15 +57,28 @@ pub async fn run(session: Arc<Session>) {
             continue;
         };
         let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
+        if let Some(earlier) = complete_checks.get(&path).cloned()
+            && publish_first_answer(&session, earlier, snapshot.clone()).await
+        {
+            sent.remove(&path);
+        }
         let is_extension = snapshot.abilities.is_extension;
-        let check = move |it: &Snapshot| (requests::diagnostics(it), is_extension && it.analysis().is_for_kubernetes());
+        let check = move |it: &Snapshot| {
+            let diagnostics = requests::diagnostics(it);
+            let complete = Earlier::of(it, &diagnostics);
+            (diagnostics, complete, is_extension && it.analysis().is_for_kubernetes())
+        };
         let outcome = spawn_blocking(move || cancellable(|| snapshot.guarded(check))).await;
         let Ok(checked) = outcome.unwrap_or(Ok(None)) else {
             session.state().check_later(path);
             continue;
         };
         // After a panic, no diagnostics are better than those of an earlier text.
-        let (diagnostics, is_for_kubernetes) = checked.unwrap_or_default();
+        let (diagnostics, complete, is_for_kubernetes) = checked.unwrap_or_default();
+        match complete {
+            Some(complete) => complete_checks.insert(path.clone(), Arc::new(complete)),
+            None => complete_checks.remove(&path),
+        };
         if is_extension {
             let params = serde_json::json!({"uri": document.uri, "isForKubernetes": is_for_kubernetes});
             session.client.send_notification::<DocumentChecked>(params).await;
@@ -75,6 +91,19 @@ pub async fn run(session: Arc<Session>) {
             session.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
         }
     }
+}
+
+/// Whether there was one to send.
+async fn publish_first_answer(session: &Session, earlier: Arc<Earlier>, snapshot: Snapshot) -> bool {
+    let (path, document) = (snapshot.file.path().clone(), snapshot.document.clone());
+    let outcome =
+        spawn_blocking(move || cancellable(|| snapshot.guarded(|it| earlier.first_answer(it)).flatten())).await;
+    let Ok(Ok(Some(diagnostics))) = outcome else { return false };
+    if !session.state().finish_check(&path) {
+        return false;
+    }
+    session.client.publish_diagnostics(document.uri.clone(), diagnostics, Some(document.version)).await;
+    true
 }
 
 pub fn fingerprint(diagnostics: &[lsp::Diagnostic]) -> u64 {

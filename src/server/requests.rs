@@ -3,7 +3,7 @@
 use tower_lsp::lsp_types as lsp;
 
 use super::snapshot::Snapshot;
-use super::{from_proto, to_proto, views};
+use super::{chart_tests, from_proto, to_proto, views};
 use crate::diagnostics::Severity;
 use crate::ide::{ActionKind, Hint, format};
 use crate::report::explain;
@@ -21,7 +21,8 @@ pub fn explanation(snapshot: &Snapshot) -> Option<String> {
 }
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
-    [diagnostics_from(snapshot, Severity::Info), super::charts::faded(snapshot)].concat()
+    [diagnostics_from(snapshot, Severity::Info), super::charts::faded(snapshot), chart_tests::failures(snapshot)]
+        .concat()
 }
 
 pub fn diagnostics_from(snapshot: &Snapshot, least: Severity) -> Vec<lsp::Diagnostic> {
@@ -91,6 +92,7 @@ pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHin
             label: lens.title,
             tooltip: None,
         }));
+        hints.extend(chart_tests::hints(snapshot).filter(|it| span.touches(it.offset)));
         hints.sort_by_key(|hint| hint.offset);
     }
     let secrets = snapshot.secrets();
@@ -104,7 +106,7 @@ pub fn lenses(snapshot: &Snapshot) -> Option<Vec<lsp::CodeLens>> {
     let secrets = snapshot.secrets();
     let choices = super::environments::lens(snapshot).into_iter().chain(super::charts::lens(snapshot));
     let lenses = snapshot.analysis().lenses().into_iter().map(|lens| to_proto::lens(snapshot, lens, &secrets));
-    Some(choices.chain(lenses).collect())
+    Some(choices.chain(chart_tests::lenses(snapshot)).chain(lenses).collect())
 }
 
 pub fn lens_detail(snapshot: &Snapshot, position: lsp::Position) -> Option<String> {
@@ -163,5 +165,6 @@ fn choices(snapshot: &Snapshot, range: lsp::Range, context: &lsp::CodeActionCont
             false => command.into(),
         }
     };
-    super::charts::commands(snapshot).into_iter().chain(super::environments::commands(snapshot)).map(action).collect()
+    let choices = super::charts::commands(snapshot).into_iter().chain(super::environments::commands(snapshot));
+    choices.chain(chart_tests::coverage_command(snapshot)).map(action).collect()
 }

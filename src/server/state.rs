@@ -426,6 +426,11 @@ impl State {
         self.recheck_others()
     }
 
+    pub fn toggle_coverage(&mut self) -> bool {
+        self.workspace.toggle_coverage();
+        true
+    }
+
     pub fn choose_environment(&mut self, name: Option<String>) -> bool {
         self.workspace.choose_environment(name);
         self.revision += 1;

@@ -44,6 +44,12 @@ pub struct Engine<'a> {
     pub(super) altered: Vec<Rc<Map>>,
     /// The last key that was looked up and found empty, with the source of its map.
     pub(super) last_empty: Option<(Source, SmolStr)>,
+    /// The serial of the first map that the present template made.
+    first_own_map: u64,
+    /// Whether the last template changed a map that the others see too, such as one of the values.
+    pub has_changed_shared_map: bool,
+    /// Whether something failed in it, or would have if the values were all there is.
+    pub has_met_trouble: bool,
     seen_faults: FxHashSet<Site>,
     pub faults: Vec<Fault>,
     /// Whether the values are all there is. If not, `required` and `fail` give unknown values.
@@ -59,7 +65,8 @@ pub struct Engine<'a> {
     pub demanded: Vec<(Source, SmolStr)>,
     /// The keys that are unknown where they are empty, since the user is to give them.
     pub assumed: FxHashSet<(Source, SmolStr)>,
-    /// The heads of the branches that were taken, and the names of the definitions that were run.
+    /// The heads of the branches that were taken, and the names of the definitions that were run. An empty span at
+    /// its start stands for a template itself.
     pub taken: FxHashSet<Site>,
     /// The heads of the branches of which it is not known whether they are taken.
     pub undecided: FxHashSet<Site>,
@@ -74,6 +81,8 @@ pub struct Engine<'a> {
     pub dialect: Option<&'static Dialect>,
     /// For a dialect whose templates can read files.
     pub look_at: &'a dyn Fn(&str) -> Found,
+    /// What `lookup` finds for an API version, a kind, a namespace and a name.
+    pub look_up: &'a dyn Fn([&str; 4]) -> Option<Value>,
     /// Is called now and then, and may unwind.
     pub pulse: &'a dyn Fn(),
 }
@@ -180,6 +189,9 @@ impl<'a> Engine<'a> {
             site,
             altered: Vec::new(),
             last_empty: None,
+            first_own_map: 0,
+            has_changed_shared_map: false,
+            has_met_trouble: false,
             seen_faults: FxHashSet::default(),
             faults: Vec::new(),
             has_whole_values: true,
@@ -197,6 +209,7 @@ impl<'a> Engine<'a> {
             data: Value::default(),
             dialect: None,
             look_at: &|_| Found::Unknown,
+            look_up: &|_| None,
             pulse: &|| {},
         }
     }
@@ -206,7 +219,10 @@ impl<'a> Engine<'a> {
         let own = self.templates[template as usize];
         let mut out = Writer::default();
         self.last_empty = None;
+        (self.first_own_map, self.has_changed_shared_map, self.has_met_trouble) = (Map::next_serial(), false, false);
+        self.taken.insert(Site { template, span: Span::default() });
         if let Err(limit) = self.run(&own.source, Text::Template(template), &own.body, root.clone(), &mut out) {
+            self.has_met_trouble = true;
             if self.allowance > 0 {
                 self.fault(FaultKind::Limit, self.site, limit.message());
             }
@@ -215,6 +231,10 @@ impl<'a> Engine<'a> {
             return None;
         }
         Some(if self.prints_no_value { out.finish() } else { without_no_value(out.finish()) })
+    }
+
+    pub(super) fn note_change(&mut self, map: &Map) {
+        self.has_changed_shared_map |= map.serial < self.first_own_map;
     }
 
     pub(super) fn note_lookup(&mut self, name: &str) {
@@ -236,13 +256,21 @@ impl<'a> Engine<'a> {
 
     /// Notes a fault, unless its site has one, and gives it to be filled in.
     pub(super) fn fault(&mut self, kind: FaultKind, site: Site, message: String) -> Option<&mut Fault> {
+        self.has_met_trouble = true;
         if self.faults.len() >= MAX_FAULTS || !self.seen_faults.insert(site) {
             return None;
         }
         let mut callers: Vec<Site> = self.callers.iter().rev().copied().filter(|it| *it != site).collect();
         callers.dedup();
-        let (value, mend) = Default::default();
-        Some(self.faults.push_mut(Fault { kind, site, message, value, is_in_value: false, callers, mend }))
+        let (helm_words, value, mend) = Default::default();
+        Some(self.faults.push_mut(Fault { kind, site, message, helm_words, value, is_in_value: false, callers, mend }))
+    }
+
+    /// Notes how Helm words the fault that was just found at `site`.
+    pub(super) fn note_helm_words(&mut self, site: Site, words: String) {
+        if let Some(fault) = self.faults.last_mut().filter(|it| it.site == site) {
+            fault.helm_words.get_or_insert(words);
+        }
     }
 
     /// A fault at `span` of a frame, about a value from `about`. Gives the value that the failed command has.
@@ -297,7 +325,7 @@ impl<'a> Engine<'a> {
     /// Reports that no definition is called `name`, which is the value of what is written at `span`.
     pub(super) fn unknown_template(&mut self, frame: &Frame, name: &str, span: Span) -> Value {
         if self.lacks_templates {
-            self.has_missed_template = true;
+            (self.has_missed_template, self.has_met_trouble) = (true, true);
             return Value::unknown();
         }
         let mut names: Vec<&str> = self.named.keys().copied().collect();
@@ -311,7 +339,10 @@ impl<'a> Engine<'a> {
             text: format!("{it:?}"),
         });
         let message = format!("No template is defined as {}.{advice}", code(name));
-        self.fail(frame, FaultKind::UnknownTemplate, span, (message, Source::None, mend))
+        let value = self.fail(frame, FaultKind::UnknownTemplate, span, (message, Source::None, mend));
+        let words = format!("error calling include: template: no template {name:?} associated with template \"gotpl\"");
+        self.note_helm_words(frame.site(span), words);
+        value
     }
 
     /// Runs a string as a template.

@@ -18,6 +18,8 @@ pub struct Fault {
     pub kind: FaultKind,
     pub site: Site,
     pub message: String,
+    /// How Helm's own error ends, where that is known. A chart's tests may ask for it.
+    pub helm_words: Option<String>,
     /// The value that it is about, if that is written somewhere.
     pub value: Source,
     /// Whether the mistake lies in that value, as when `tpl` runs it.

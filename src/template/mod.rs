@@ -23,7 +23,7 @@ mod writer;
 
 pub use convert::is_bare_action;
 pub use dialect::{Dialect, MissingKey};
-pub use encode::yaml::to_yaml;
+pub use encode::yaml::{natural_order, to_pretty_yaml, to_yaml};
 pub use evaluate::{Engine, NO_VALUE, Routes, Watch, with_deep_stack};
 pub use fault::{Fault, FaultKind, Mend};
 pub use fill::{Filler, printed};

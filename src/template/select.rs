@@ -220,7 +220,10 @@ impl Engine<'_> {
             "{subject} {state}, so reading {} from it stops the render.{advice}",
             code(&format!(".{}", name.text))
         );
-        self.fail(frame, FaultKind::NilPointer, Span::new(path.start, name.span.end), (message, about, mend))
+        let span = Span::new(path.start, name.span.end);
+        let value = self.fail(frame, FaultKind::NilPointer, span, (message, about, mend));
+        self.note_helm_words(frame.site(span), format!("nil pointer evaluating interface {{}}.{}", name.text));
+        value
     }
 
     /// Reports `.Values` or the like, where `start` is not the root.
@@ -288,7 +291,7 @@ impl Engine<'_> {
                 Err((value, _))
                     if !self.has_whole_values && value.is_nil() && matches!(value.origin.source, Source::Node(..)) =>
                 {
-                    is_refused = true;
+                    (is_refused, self.has_met_trouble) = (true, true);
                 }
                 Err((value, wanted)) => {
                     let subject = code(&frame.source[own.range()]);

@@ -183,6 +183,15 @@ pub fn each_node<'a>(body: &'a [Node], visit: &mut impl FnMut(&'a Node)) {
     }
 }
 
+/// Visits the branches in `body`, at any depth.
+pub fn each_branch<'a>(body: &'a [Node], visit: &mut impl FnMut(&'a Branch)) {
+    each_node(body, &mut |node| {
+        if let Node::Control(control) = node {
+            control.branches.iter().for_each(&mut *visit);
+        }
+    });
+}
+
 impl Template {
     /// Its own body, and then those of its definitions.
     pub fn bodies(&self) -> impl Iterator<Item = &[Node]> {

@@ -1,6 +1,6 @@
 //! The values of a template, with the types that Go gives them.
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -76,6 +76,8 @@ pub enum ListKind {
 /// Is shared, so that `set` is seen by all who hold it.
 pub struct Map {
     pub kind: MapKind,
+    /// Maps are numbered as they are made, which tells a template's own from those that it shares with the others.
+    pub(super) serial: u64,
     /// In the order of their keys.
     entries: RefCell<Vec<Entry>>,
 }
@@ -109,6 +111,11 @@ impl Entry {
 }
 
 impl Map {
+    pub(super) fn next_serial() -> u64 {
+        thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
+        NEXT.replace(NEXT.get() + 1)
+    }
+
     pub fn entries(&self) -> Ref<'_, Vec<Entry>> {
         self.entries.borrow()
     }
@@ -235,7 +242,7 @@ impl Value {
             entries.sort_by(|a, b| a.key.cmp(&b.key));
             entries.dedup_by(|a, b| a.key == b.key);
         }
-        Data::Map(Rc::new(Map { kind, entries: RefCell::new(entries) })).into()
+        Data::Map(Rc::new(Map { kind, serial: Map::next_serial(), entries: RefCell::new(entries) })).into()
     }
 
     pub fn record<'a>(kind: MapKind, fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {

@@ -63,7 +63,7 @@ impl Entry {
 }
 
 /// Differs between two states of a file, without a look at its bytes.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Revision(u64);
 
 pub struct Child {

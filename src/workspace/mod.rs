@@ -142,6 +142,11 @@ impl Workspace {
         self.pipeline.choose_release(chart, unit);
     }
 
+    /// Has the editor show what a chart's tests run, or no longer.
+    pub fn toggle_coverage(&mut self) {
+        self.pipeline.toggle_coverage();
+    }
+
     /// This snapshot, in which only some units are judged. The two share their builds.
     pub fn with_focus(&self, focus: Focus) -> Self {
         let mut focused = self.clone();

@@ -4,6 +4,7 @@ mod alignment;
 mod caret;
 mod composed;
 mod content;
+mod core_schema;
 mod draft;
 pub mod edit;
 mod embedded;

@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["describe"],
     &["secrets"],
     &["project", "compare", "log"],
-    &["diagnostics", "pull"],
+    &["diagnostics", "pull", "unittest"],
     &["report"],
     &["ide"],
     &["server", "cli", "fuzzing"],

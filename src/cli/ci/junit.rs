@@ -1,6 +1,7 @@
-//! JUnit XML: a suite for each file, with a case for each finding, or one that passes if there is none.
+//! JUnit XML: a suite for each file. `check` has a case for each finding, or one that passes if there is none.
 
 use super::{Entry, FileReport, Report};
+use crate::cli::test::ShownTest;
 use crate::diagnostics::Severity;
 use crate::text::visible;
 
@@ -21,6 +22,7 @@ struct Case {
 enum Outcome {
     Passed,
     Failed,
+    Skipped,
     CouldNotRun,
 }
 
@@ -28,6 +30,17 @@ enum Outcome {
 pub fn document(report: &Report, fail_on: Severity) -> String {
     let checked = report.files.iter().map(|file| Suite::checked(file, fail_on));
     let suites: Vec<_> = checked.chain(report.failures.iter().map(|(file, why)| Suite::unchecked(file, why))).collect();
+    xml(&suites)
+}
+
+/// The results of `podsight test`, with a case for each test.
+pub fn of_tests(tests: &[ShownTest]) -> String {
+    let suite =
+        |tests: &[ShownTest]| Suite { file: text(&tests[0].file), cases: tests.iter().map(Case::test).collect() };
+    xml(&Vec::from_iter(tests.chunk_by(|a, b| a.file == b.file).map(suite)))
+}
+
+fn xml(suites: &[Suite]) -> String {
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"podsight\" {}>\n{}</testsuites>\n",
         counts(suites.iter().flat_map(|suite| &suite.cases)),
@@ -64,6 +77,17 @@ impl Case {
         Self { name: "podsight".into(), outcome, body }
     }
 
+    fn test(test: &ShownTest) -> Self {
+        let message = text(test.message.lines().next().unwrap_or_default());
+        let details = test.message.lines().map(text).collect::<Vec<_>>().join("\n");
+        let (outcome, body) = match test.result {
+            "failed" => (Outcome::Failed, format!("<failure message=\"{message}\">{details}</failure>")),
+            "skipped" => (Outcome::Skipped, format!("<skipped message=\"{message}\"/>")),
+            _ => (Outcome::Passed, String::new()),
+        };
+        Self { name: text(&test.name), outcome, body }
+    }
+
     fn finding(entry: &Entry, fail_on: Severity) -> Self {
         // Consumers merge cases that have one name.
         let name = format!("{} at {}:{}", entry.rule.id, entry.location.line, entry.location.column);
@@ -81,7 +105,11 @@ impl Case {
 fn counts<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {
     let with = |outcome| cases.clone().filter(|case| case.outcome == outcome).count();
     let (failures, errors) = (with(Outcome::Failed), with(Outcome::CouldNotRun));
-    format!("tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"", cases.count())
+    let skipped = match with(Outcome::Skipped) {
+        0 => String::new(),
+        count => format!(" skipped=\"{count}\""),
+    };
+    format!("tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\"{skipped}", cases.count())
 }
 
 /// One line, fit for an attribute or an element. What XML 1.0 forbids even as a reference is spelled out.

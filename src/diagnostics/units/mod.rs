@@ -125,7 +125,8 @@ fn in_units(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&U
             }
         };
         let is_guessed = charts::rests_on_guess(workspace, unit);
-        for problem in unit.problems_in(file.path()) {
+        let unread = unit.unread_values.iter().flat_map(|it| it.problems_in(file.path()));
+        for problem in unit.problems_in(file.path()).iter().chain(unread) {
             if is_guessed && !misprints::is_syntax_error(problem) {
                 continue;
             }

@@ -10,6 +10,7 @@ use crate::compare::proof::{Difference, ObjectPair, Proof, Rebuilt};
 use crate::diagnostics::{Checker, Finding, Severity, text_side_effect};
 use crate::ide::Edits;
 use crate::kube::{NameKind, Object, Referent, reference};
+use crate::model::Problem;
 use crate::model::Unit;
 use crate::phrase::code;
 use crate::workspace::{Scope, Workspace};
@@ -111,10 +112,9 @@ impl<'r, 'a> Trial<'r, 'a> {
 
     fn new_problems(&self, old: &Unit, new: &Unit) -> Vec<Fault> {
         let mut faults = Vec::new();
-        for problem in new.problems() {
-            let count = |unit: &Unit| {
-                unit.problems_in(&problem.place.file).iter().filter(|it| it.rule.id == problem.rule.id).count()
-            };
+        for problem in new.all_problems() {
+            let is_alike = |it: &&Problem| it.rule.id == problem.rule.id && it.place.file == problem.place.file;
+            let count = |unit: &Unit| unit.all_problems().filter(is_alike).count();
             if count(new) > count(old) {
                 faults.push(Fault {
                     place: problem.place.clone(),

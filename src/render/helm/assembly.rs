@@ -29,6 +29,8 @@ pub(super) struct Member {
 /// A release that is ready to have its templates run.
 pub(super) struct Prepared<'a> {
     pub instance: Instance<'a>,
+    /// Those of the outermost chart, with its defaults.
+    pub values: Value,
     pub trees: Trees,
     /// In the order that Helm runs them: deepest first, and then backwards by name.
     pub members: Vec<Member>,
@@ -36,7 +38,7 @@ pub(super) struct Prepared<'a> {
 }
 
 /// The values that the user gives, laid over each other.
-fn user_values(release: &Release, trees: &mut Trees, problems: &mut Vec<Problem>) -> Value {
+pub(super) fn user_values(release: &Release, trees: &mut Trees, problems: &mut Vec<Problem>) -> Value {
     let all = values::empty();
     let number = |draft: &Draft, trees: &mut Trees| {
         let tree = Arc::new(draft.freeze(Extent::Whole));
@@ -78,8 +80,18 @@ pub(super) fn merged_values<'a>(
     trees: &mut Trees,
     problems: &mut Vec<Problem>,
 ) -> (Instance<'a>, Value) {
-    let mut refused = Vec::new();
     let given = user_values(release, trees, problems);
+    with_defaults(release, chart, given, trees, problems)
+}
+
+fn with_defaults<'a>(
+    release: &Release,
+    chart: &'a Chart,
+    given: Value,
+    trees: &mut Trees,
+    problems: &mut Vec<Problem>,
+) -> (Instance<'a>, Value) {
+    let mut refused = Vec::new();
     let helm = release.helm_version.unwrap_or(HelmVersion::V3);
     let nulls = if helm.drops_null_defaults() { Nulls::DeleteDefaultsToo } else { Nulls::Delete };
     let instance = Instance::of(chart, release.defaults.as_deref(), &given, trees);
@@ -95,7 +107,7 @@ pub(super) fn merged_values<'a>(
 
 impl Member {
     /// Whether it is only there for its definitions.
-    fn is_partial(&self) -> bool {
+    pub fn is_partial(&self) -> bool {
         self.name.rsplit('/').next().is_some_and(|it| it.starts_with('_'))
     }
 }
@@ -103,7 +115,16 @@ impl Member {
 impl<'a> Prepared<'a> {
     pub fn new(release: &Release, reader: Reader, chart: &'a Chart) -> Self {
         let (mut trees, mut problems) = (Trees::default(), Vec::new());
-        let (instance, given) = merged_values(release, chart, &mut trees, &mut problems);
+        let given = user_values(release, &mut trees, &mut problems);
+        let mut prepared = Self::with_values(release, reader, chart, given, trees);
+        prepared.problems.splice(..0, problems);
+        prepared
+    }
+
+    /// With the `given` values in place of those of the release. Their origins count in `trees`.
+    pub fn with_values(release: &Release, reader: Reader, chart: &'a Chart, given: Value, mut trees: Trees) -> Self {
+        let mut problems = Vec::new();
+        let (instance, given) = with_defaults(release, chart, given, &mut trees, &mut problems);
         let helm = release.helm_version.unwrap_or(HelmVersion::V3);
         let shared = [
             ("Release", built_ins::release(release)),
@@ -113,7 +134,7 @@ impl<'a> Prepared<'a> {
         assembly.add(&instance, &given, (instance.name.to_owned(), String::new()), release.at.clone());
         let Assembly { trees, mut members, problems, .. } = assembly;
         members.sort_by_cached_key(|it| std::cmp::Reverse((it.name.matches('/').count(), it.name.clone())));
-        Self { instance, trees, members, problems }
+        Self { instance, values: given, trees, members, problems }
     }
 
     pub fn engine<'e>(&'e self, is_whole: bool, pulse: &'e dyn Fn()) -> Engine<'e> {
@@ -126,12 +147,20 @@ impl<'a> Prepared<'a> {
 
     /// The output of each template that has one, with its number.
     pub fn run(&self, engine: &mut Engine) -> Vec<(u32, Value)> {
-        let run = |(number, member): (u32, &Member)| {
-            let about = [("Name", Value::string(&member.name)), ("BasePath", Value::string(&member.base_path))];
-            member.root.as_map()?.set("Template", Value::record(MapKind::Any, about));
-            Some((number, engine.render(number, &member.root)?))
-        };
-        (0..).zip(&self.members).filter(|(_, it)| !it.is_partial()).filter_map(run).collect()
+        self.numbers_to_run().filter_map(|number| Some((number, self.run_one(engine, number)?))).collect()
+    }
+
+    /// The templates that have an output of their own, in the order that Helm runs them.
+    pub fn numbers_to_run(&self) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.members).filter(|(_, it)| !it.is_partial()).map(|(number, _)| number)
+    }
+
+    /// `None` if the template passes a limit.
+    pub fn run_one(&self, engine: &mut Engine, number: u32) -> Option<Value> {
+        let member = &self.members[number as usize];
+        let about = [("Name", Value::string(&member.name)), ("BasePath", Value::string(&member.base_path))];
+        member.root.as_map()?.set("Template", Value::record(MapKind::Any, about));
+        engine.render(number, &member.root)
     }
 }
 

@@ -1,8 +1,14 @@
 //! Which branches and definitions of a template are run.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
+use super::chart::Chart;
+use super::dependencies::Instance;
 use super::plans::plans_of;
+use super::values::{self, Trees};
 use crate::model::File;
 use crate::render::{Plan, Reader};
 use crate::template::syntax::{Node, each_node};
@@ -18,6 +24,28 @@ pub struct Reached {
 }
 
 impl<'a> Reader<'a> {
+    /// The templates that are written for the chart of this `Chart.yaml`. Those of a library chart count too if it lies
+    /// elsewhere in the workspace, since only the charts that use it can run them.
+    pub fn own_templates(self, chart: &Path) -> Vec<Arc<File>> {
+        let Some(Ok(chart)) = chart.parent().and_then(|folder| Chart::load(self, &folder.into())) else {
+            return Vec::new();
+        };
+        let is_own_library =
+            |it: &&Chart| it.is_library() && !it.folder().starts_with(chart.folder()) && self.is_chart(it.folder());
+        let charts = std::iter::once(&chart).chain(chart.subcharts.iter().filter(is_own_library));
+        charts.flat_map(|it| &it.templates).map(|(_, file)| file.clone()).collect()
+    }
+
+    /// Takes the `Chart.yaml` of a subchart, and then those of its parents. Whether their defaults leave it switched on.
+    pub fn is_on_by_default(self, charts: &[&Arc<File>]) -> bool {
+        let [own, .., outermost] = charts else { return true };
+        let Some(Ok(chart)) = outermost.path().parent().and_then(|folder| Chart::load(self, &folder.into())) else {
+            return true;
+        };
+        let instance = Instance::of(&chart, None, &values::empty(), &mut Trees::default());
+        instance.all().iter().any(|it| it.chart.file.path() == own.path())
+    }
+
     /// A subchart under several aliases is run several times.
     fn runs_of(self, file: &File, plans: impl IntoIterator<Item = &'a Plan>) -> Vec<&'a Reached> {
         let all = plans.into_iter().flat_map(|plan| &self.build(plan).reached);

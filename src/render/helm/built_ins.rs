@@ -125,7 +125,11 @@ pub fn capabilities(reader: Reader, release: &Release, helm: HelmVersion) -> Val
         served = schema::kinds(release.version).map(|it| it.api_version().to_owned()).collect();
         served.extend(release.api_versions.iter().cloned());
     }
-    let version = release.seen_version();
+    capabilities_with(&release.seen_version(), served.iter().map(String::as_str), helm)
+}
+
+/// `version` is that of Kubernetes, such as `1.34.0`.
+pub fn capabilities_with<'a>(version: &str, served: impl Iterator<Item = &'a str>, helm: HelmVersion) -> Value {
     let mut numbers = version.split('.');
     let (major, minor) = (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default());
     let of_strings = |shape: &'static Shape, texts: &[&str]| {
@@ -136,7 +140,7 @@ pub fn capabilities(reader: Reader, release: &Release, helm: HelmVersion) -> Val
     };
     let fields = [
         ("KubeVersion", of_strings(&KUBE_VERSION, &[&format!("v{version}"), major, minor])),
-        ("APIVersions", Value::list(ListKind::Named(&API_VERSIONS), served.iter().map(|it| Value::string(it)))),
+        ("APIVersions", Value::list(ListKind::Named(&API_VERSIONS), served.map(Value::string))),
         ("HelmVersion", of_strings(&BUILD, &[&helm.to_string(), "", "clean", ""])),
     ];
     Value::record(MapKind::Named(&CAPABILITIES), fields)
@@ -187,7 +191,7 @@ pub fn as_plain_map(value: Value) -> Value {
     }
 }
 
-fn with_fields<const N: usize>(structure: Value, fields: [(&str, Value); N]) -> Value {
+pub fn with_fields<const N: usize>(structure: Value, fields: [(&str, Value); N]) -> Value {
     if let Data::Map(map) = &structure.data {
         fields.into_iter().for_each(|(name, value)| map.set(name, value));
     }

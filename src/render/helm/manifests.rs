@@ -78,7 +78,7 @@ pub fn read_with(
 }
 
 /// Helm cuts at each `---` that starts a line, whatever follows it, and trims the pieces.
-fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn split(text: &str) -> impl Iterator<Item = Range<usize>> {
     let is_blank = |it: char| it.is_whitespace() || it == '\u{feff}';
     let first = text.len() - text.trim_start_matches(is_blank).len();
     let cuts =
@@ -105,7 +105,7 @@ fn makers(sources: Sources, output: Output, span: Span) -> (Vec<Place>, Vec<Plac
     (actions, written)
 }
 
-fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reason: &str) -> Problem {
+pub fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reason: &str) -> Problem {
     let line = lines::around(source, span.start as usize);
     let content = |line: Range<usize>| Span::from(line.end - source[line.clone()].trim_start().len()..line.end);
     let has_code = |line: &Range<usize>| !matches!(source[line.clone()].trim_start().chars().next(), None | Some('#'));

@@ -163,11 +163,14 @@ impl Outline {
     }
 
     pub fn usage(&self, reader: Reader) -> Arc<Usage> {
+        self.cached_usage(&reader.pipeline.charts.usages)
+    }
+
+    pub(super) fn cached_usage(&self, UsageCache(cache): &UsageCache) -> Arc<Usage> {
         let documents = self.templates.iter().flat_map(|it| it.0.stream.documents()).map(|it| it.tree.id());
         let stamp =
             hash((Vec::from_iter(documents), &self.reserved, Vec::from_iter(self.charts.iter().map(|it| &it.prefix))));
         let Some((last, _)) = self.templates.last() else { return Arc::new(self.find_usage()) };
-        let cache = &reader.pipeline.charts.usages.0;
         cache.get(last.path()).filter(|it| it.0 == stamp).map(|it| it.1.clone()).unwrap_or_else(|| {
             let usage = Arc::new(self.find_usage());
             // Only the charts that are being worked on are worth their memory.

@@ -1,6 +1,7 @@
 //! The files of a chart, from a folder or an archive. Each is read and parsed when first needed, and then kept.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -128,6 +129,17 @@ impl Part {
     }
 }
 
+/// Differs whenever the content may. What lies in an archive changes only with the `Chart.yaml` beside it.
+impl Hash for Part {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.content {
+            Content::Loaded(file) => file.hash(state),
+            Content::Disk(_, revision) => (self.path.as_os_str(), revision).hash(state),
+            Content::Given => self.path.as_os_str().hash(state),
+        }
+    }
+}
+
 impl PartCache {
     pub fn forget(&self, path: &Path) {
         self.0.remove(path);
@@ -162,6 +174,13 @@ impl Reader<'_> {
         }
         let Entry::File(revision) = self.entry(path) else { return None };
         part(self, &path.into(), Some(revision)).yaml().cloned()
+    }
+
+    /// The YAML files in and below `folder` that `keep` accepts, in order, whether or not they are loaded.
+    pub fn yaml_files_in(self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Vec<Arc<File>> {
+        let is_yaml = |path: &Path| path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+        let listing = self.everything_under(&folder.into());
+        listing.files.iter().filter(|it| is_yaml(it) && keep(it)).filter_map(|it| self.yaml_file(it)).collect()
     }
 }
 

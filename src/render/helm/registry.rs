@@ -7,6 +7,7 @@ use std::sync::Arc;
 use elsa::sync::FrozenMap;
 
 use super::outline::UsageCache;
+use super::outputs::OutputCache;
 use super::package::PartCache;
 use super::{CHART_FILE, DEFAULTS_FILE, may_be_in_chart, metadata, template_owners};
 use crate::model::{File, Inputs, Need, ReleaseSettings, SharedMap};
@@ -26,6 +27,7 @@ pub struct Charts {
     pub(super) plans: Arc<FrozenMap<Arc<Path>, Vec<Plan>>>,
     pub(super) parts: Arc<PartCache>,
     pub(super) usages: Arc<UsageCache>,
+    pub(super) outputs: Arc<OutputCache>,
 }
 
 pub(super) fn folder_of(chart: &File) -> &Path {
@@ -75,11 +77,12 @@ impl Charts {
 
     /// The chart that has this one in its `charts/`, or in that of a subchart, or else this one itself.
     pub(super) fn outermost<'a>(&'a self, chart: &'a Arc<File>) -> &'a Arc<File> {
-        let holder = folder_of(chart).parent().filter(|it| it.ends_with("charts"));
-        match holder.and_then(|it| self.by_folder.get(it.parent()?)) {
-            Some(parent) => self.outermost(parent),
-            None => chart,
-        }
+        self.parent_of(chart).map_or(chart, |parent| self.outermost(parent))
+    }
+
+    fn parent_of(&self, chart: &File) -> Option<&Arc<File>> {
+        let holder = folder_of(chart).parent().filter(|it| it.ends_with("charts"))?;
+        self.by_folder.get(holder.parent()?)
     }
 
     /// The charts that name `path`, though it need not lie in them.
@@ -138,6 +141,12 @@ impl<'a> Reader<'a> {
 
     pub fn is_chart(self, folder: &Path) -> bool {
         self.is_loaded(&folder.join(CHART_FILE))
+    }
+
+    /// The `Chart.yaml` of the innermost chart that `path` lies in, and then those of the charts that have it in `charts/`.
+    pub fn charts_around(self, path: &Path) -> impl Iterator<Item = &'a Arc<File>> + use<'a> {
+        let charts = &self.pipeline.charts;
+        std::iter::successors(charts.nearest(path), |chart| charts.parent_of(chart))
     }
 
     pub fn is_chart_template(self, path: &Path) -> bool {

@@ -4,15 +4,14 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::assembly::{Member, Prepared};
 use super::branches::Reached;
 use super::chart::Chart;
-use super::outline::Outline;
 use super::set::Typing;
 use super::trace::Sources;
-use super::{CHART_FILE, faults, manifests, passwords, unread};
+use super::{CHART_FILE, faults, unread};
 use crate::kube::Object;
 use crate::model::{File, Gap, HelmVersion, Problem, Provenance, RandomCredential, Settings};
 use crate::render::deploy::is_deployer;
@@ -21,7 +20,7 @@ use crate::render::{Built, Output, Precision, Reader};
 use crate::schema::Version;
 use crate::template::{self, Engine, Site, Source, Value, Watch};
 use crate::text::Span;
-use crate::yaml::{Draft, Extent, Node, Place, Tree};
+use crate::yaml::{Draft, Node, Place, Tree};
 
 /// What `helm template` calls a release, and where it puts it.
 pub const DEFAULT_NAME: &str = "release-name";
@@ -86,9 +85,9 @@ pub enum Values {
 
 /// One document that a release installs.
 struct Manifest<'a> {
-    tree: Arc<Tree>,
+    tree: &'a Arc<Tree>,
     template: &'a Member,
-    random_credentials: Vec<RandomCredential>,
+    random_credentials: &'a [RandomCredential],
 }
 
 impl Values {
@@ -159,7 +158,7 @@ impl Release {
     pub(in crate::render) fn render(&self, reader: Reader, precision: Precision) -> Option<Output> {
         let started = std::time::Instant::now();
         let mut output = match Chart::load(reader, &self.chart)? {
-            Ok(chart) => template::with_deep_stack(|| self.run(reader, &chart, precision)),
+            Ok(chart) => template::with_deep_stack(|| self.run(reader, Arc::new(chart), precision)),
             Err(reason) => {
                 let own = reader.file(&self.chart.join(CHART_FILE));
                 let place =
@@ -197,49 +196,19 @@ impl Release {
         })
     }
 
-    fn run(&self, reader: Reader, chart: &Chart, precision: Precision) -> Output {
-        let (mut output, demanded) = self.attempt(reader, chart, precision, FxHashSet::default());
+    fn run(&self, reader: Reader, chart: Arc<Chart>, precision: Precision) -> Output {
+        let (mut output, demanded) = self.attempt(reader, &chart, precision, FxHashSet::default());
         // What the chart demands in one place is unknown in all, since its user will give it.
         if !demanded.is_empty() {
-            output = self.attempt(reader, chart, precision, demanded).0;
+            output = self.attempt(reader, &chart, precision, demanded).0;
         }
         // A template that does not parse may read anything.
         let is_parsed = !output.problems.iter().any(|it| it.rule.id == rules::TEMPLATE_SYNTAX.id);
         if precision == Precision::Checked && is_parsed && !chart.is_library() {
-            self.find_unread_keys(reader, chart, &mut output);
+            let passes_on = output.objects.iter().any(|it| it.written.as_deref().is_some_and(is_deployer));
+            output.unread_values.push(Arc::new(unread::of_release(reader, self, chart, passes_on)));
         }
         output
-    }
-
-    fn find_unread_keys(&self, reader: Reader, chart: &Chart, output: &mut Output) {
-        let mut given = Vec::new();
-        for values in &self.values {
-            match values {
-                Values::File(file) => given.extend(file.stream.documents().iter().map(|it| it.tree.clone())),
-                Values::Map(draft) => given.push(Arc::new(draft.freeze(Extent::Whole))),
-                Values::Set(..) => {}
-            }
-        }
-        given.retain(|tree| chart.defaults.as_ref().is_none_or(|it| it.path() != tree.file()));
-        let (outline, is_certain) = (Outline::of(chart), self.is_whole || self.at.is_some());
-        output.problems.extend(unread::keys(reader, &outline, &given, is_certain));
-        let is_own = |file: &&Arc<File>| self.defaults.is_none() && reader.is_loaded(file.path());
-        if let Some(defaults) = chart.defaults.as_ref().filter(is_own) {
-            output.problems.extend(unread::defaults(reader, &outline, defaults, &given));
-        }
-        // What a chart hands to its Applications as a whole is read, or not, by their charts.
-        let passes_on = output.objects.iter().any(|it| it.written.as_deref().is_some_and(is_deployer));
-        if self.at.is_some() || passes_on {
-            output.used = unread::read_keys(&outline.usage(reader), &given, passes_on);
-        }
-        for values in &self.values {
-            if let Values::Set(text, _, at) = values {
-                let written = at.as_ref().map(Draft::origin);
-                let (place, problems) = unread::assignments(reader, &outline, &given, text, written, chart.metadata());
-                output.used.extend(problems.is_empty().then_some(place));
-                output.problems.extend(problems);
-            }
-        }
     }
 
     /// Renders with the `assumed` keys unknown. Also gives the keys that the chart demands of its user.
@@ -248,29 +217,23 @@ impl Release {
         let pulse = || reader.stop_if_cancelled();
         let mut engine = prepared.engine(self.is_whole, &pulse);
         engine.assumed = assumed;
-        let texts = prepared.run(&mut engine);
+        let outputs = reader.pipeline.charts.outputs.run(self, &prepared, &mut engine);
 
-        let Prepared { instance, trees, members, problems } = &prepared;
+        let Prepared { instance, trees, members, problems, .. } = &prepared;
         let templates: Vec<Arc<File>> = members.iter().map(|it| it.file.clone()).collect();
         let sources = Sources { templates: &templates, trees, routes: &engine.routes };
         let mut found = Vec::from_iter(faults::of_syntax(sources));
         found.extend(engine.faults.iter().map(|it| faults::of_fault(sources, it)));
         let mut output = Output { is_open: !found.is_empty(), ..Output::default() };
         let mut manifests = Vec::new();
-        for (number, text) in &texts {
-            let template = &members[*number as usize];
-            if !template.name.ends_with("NOTES.txt") {
-                let mut credentials = FxHashMap::default();
-                let trees = manifests::read(sources, *number, text, &mut found, |output, tree| {
-                    credentials.insert(tree.id(), passwords::find(sources, &engine, output, tree));
-                });
-                output.is_open |= !trees.iter().all(|it| is_identified(it));
-                for tree in trees {
-                    let random_credentials = credentials.remove(&tree.id()).unwrap_or_default();
-                    manifests.push(Manifest { tree, template, random_credentials });
-                }
-                pulse();
+        for (number, own) in &outputs {
+            found.extend(own.problems.iter().cloned());
+            for (tree, random_credentials) in &own.documents {
+                output.is_open |= !is_identified(tree);
+                manifests.push(Manifest { tree, template: &members[*number as usize], random_credentials });
             }
+            engine.taken.extend(&own.taken);
+            engine.undecided.extend(&own.undecided);
         }
         manifests.sort_by_cached_key(|it| (super::order::rank(it.tree.root()), &it.template.name));
 
@@ -356,7 +319,7 @@ impl Release {
         }
         let mut provenance = template.provenance.clone();
         if !random_credentials.is_empty() {
-            Arc::make_mut(&mut provenance).random_credentials.clone_from(random_credentials);
+            Arc::make_mut(&mut provenance).random_credentials = random_credentials.to_vec();
         }
         for object in Object::all_in(tree) {
             let object = Arc::new(object.deployed_in(template.provenance.namespace.clone()));
@@ -375,7 +338,7 @@ fn is_identified(tree: &Tree) -> bool {
 /// Keys of the values, each with the origin of its map.
 type Keys = FxHashSet<(Source, smol_str::SmolStr)>;
 
-fn reached(members: &[Member], engine: &Engine) -> Vec<(Arc<Path>, Reached)> {
+pub(super) fn reached(members: &[Member], engine: &Engine) -> Vec<(Arc<Path>, Reached)> {
     let start = |it: &Member| (it.file.path().clone(), Reached::default());
     let mut all: Vec<_> = members.iter().map(start).collect();
     for Site { template, span } in &engine.taken {

@@ -89,6 +89,15 @@ impl<'a> Sources<'a> {
 
     /// Gives every node of `tree` its origins, and makes the random ones unknown.
     pub fn trace(self, tree: &mut Tree, output: Output) {
+        self.trace_with(tree, output, true);
+    }
+
+    /// [`Self::trace`], but a random value keeps the text that stands in for it.
+    pub fn trace_with_stand_ins(self, tree: &mut Tree, output: Output) {
+        self.trace_with(tree, output, false);
+    }
+
+    fn trace_with(self, tree: &mut Tree, output: Output, hides_random: bool) {
         let mut written = Vec::with_capacity(tree.nodes().len());
         let (mut random, mut parts, mut printed) = (Vec::new(), Vec::new(), Vec::new());
         // Elsewhere a hash is a checksum of a whole template, whose values would bury the node's real origins.
@@ -115,7 +124,7 @@ impl<'a> Sources<'a> {
             }
             parts.extend(self.part_of_block(node, &marks).map(|part| (node, part)));
             self.add_printed(node, output, &mut printed);
-            if marks.iter().any(|it| it.origin.doubt != Doubt::None && !it.span.is_empty()) {
+            if hides_random && marks.iter().any(|it| it.origin.doubt != Doubt::None && !it.span.is_empty()) {
                 random.push((node.id(), with_placeholders(node, &marks)));
             }
         }

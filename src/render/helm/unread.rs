@@ -1,15 +1,18 @@
 //! Keys that miss each other: one that is given but never read, and one that is read but declared under another spelling.
 
 use std::cell::OnceCell;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use super::chart::Chart;
 use super::outline::{KeyPath, Outline, Usage, add_words};
+use super::release::{Release, Values};
 use super::set;
 use super::trace::place_in;
-use crate::model::{File, Problem};
+use crate::model::{File, Problem, UnreadValues};
 use crate::phrase::{self, code};
 use crate::render::Reader;
 use crate::render::helm::rules;
@@ -17,7 +20,7 @@ use crate::template::survey::{self, ANY};
 use crate::template::syntax::{Node as TemplateNode, each_node};
 use crate::template::{Blob, Data, Template, Value};
 use crate::text::Span;
-use crate::yaml::{Change, Node, Place, Tree, UNKNOWN, has_placeholder};
+use crate::yaml::{Change, Draft, Extent, Node, Place, Tree, UNKNOWN, has_placeholder};
 
 const MOST_FINDINGS: usize = 100;
 
@@ -54,14 +57,51 @@ const POD_SETTINGS: [&str; 14] = [
     "priorityClassName",
 ];
 
+/// `passes_on` says that the chart makes deployers. What it hands to those as a whole is read, or not, by their charts.
+pub fn of_release(reader: Reader, release: &Release, chart: Arc<Chart>, passes_on: bool) -> UnreadValues {
+    let (mut given, mut flags) = (Vec::new(), Vec::new());
+    for values in &release.values {
+        match values {
+            Values::File(file) => given.extend(file.stream.documents().iter().map(|it| it.tree.clone())),
+            Values::Map(draft) => given.push(Arc::new(draft.freeze(Extent::Whole))),
+            Values::Set(text, _, at) => flags.push((text.clone(), at.clone())),
+        }
+    }
+    given.retain(|tree| chart.defaults.as_ref().is_none_or(|it| it.path() != tree.file()));
+    let own_defaults = chart.defaults.clone().filter(|it| release.defaults.is_none() && reader.is_loaded(it.path()));
+
+    let mut files: Vec<Arc<Path>> = own_defaults.iter().map(|it| it.path().clone()).collect();
+    files.extend(given.iter().flat_map(|tree| tree.sources()).map(|it| it.file().clone()));
+    for (_, at) in &flags {
+        // A deployer's entry may be put together from several files.
+        let written = at.as_ref().map_or(chart.metadata(), Draft::origin);
+        files.extend(written.tree().sources().map(|it| it.file().clone()));
+    }
+    let (cache, is_deployed) = (reader.pipeline.charts.usages.clone(), release.at.is_some());
+    let is_certain = release.is_whole || is_deployed;
+    UnreadValues::new(files, move || {
+        let outline = Outline::of(&chart);
+        let usage = outline.cached_usage(&cache);
+        let mut problems = keys(&outline, &usage, &given, is_certain);
+        problems.extend(own_defaults.iter().flat_map(|file| defaults(&outline, &usage, file, &given)));
+        let mut used = if is_deployed || passes_on { read_keys(&usage, &given, passes_on) } else { Vec::new() };
+        for (text, at) in &flags {
+            let (place, found) =
+                assignments(&outline, &usage, &given, text, at.as_ref().map(Draft::origin), chart.metadata());
+            used.extend(found.is_empty().then_some(place));
+            problems.extend(found);
+        }
+        (problems, used)
+    })
+}
+
 /// The keys in the `given` values that no template reads. `is_certain` says that they are meant for this chart.
-pub fn keys(reader: Reader, outline: &Outline, given: &[Arc<Tree>], is_certain: bool) -> Vec<Problem> {
-    let usage = outline.usage(reader);
-    let mut search = Search::new(outline, &usage, given);
+fn keys(outline: &Outline, usage: &Usage, given: &[Arc<Tree>], is_certain: bool) -> Vec<Problem> {
+    let mut search = Search::new(outline, usage, given);
     for root in given.iter().map(|it| it.root()) {
         let first = search.found.len();
         search.unrelated_keys = 0;
-        search.visit(root, &mut Vec::new(), &[&usage]);
+        search.visit(root, &mut Vec::new(), &[usage]);
         // A file that has nothing in common with the chart is for some other one.
         if !is_certain && search.unrelated_keys == root.len() {
             search.found.truncate(first);
@@ -71,22 +111,21 @@ pub fn keys(reader: Reader, outline: &Outline, given: &[Arc<Tree>], is_certain: 
 }
 
 /// The keys in a chart's own `values.yaml` that no template reads.
-pub fn defaults(reader: Reader, outline: &Outline, file: &File, given: &[Arc<Tree>]) -> Vec<Problem> {
-    let usage = outline.usage(reader);
+fn defaults(outline: &Outline, usage: &Usage, file: &File, given: &[Arc<Tree>]) -> Vec<Problem> {
     let has_pods = outline.templates.iter().any(|it| it.0.template().source.contains("containers:"));
-    let mut search = Search { is_defaults: true, has_pods, ..Search::new(outline, &usage, given) };
+    let mut search = Search { is_defaults: true, has_pods, ..Search::new(outline, usage, given) };
     // A chart with no templates only holds values for others.
     if !outline.templates.is_empty() {
-        search.visit(super::chart::first_tree(file).root(), &mut Vec::new(), &[&usage]);
+        search.visit(super::chart::first_tree(file).root(), &mut Vec::new(), &[usage]);
     }
     search.found
 }
 
 /// Where the assignments of `--set` in `text` are shown, and those of them that no template reads. `written` is the value
 /// that a deployer gives. A flag has no line, and so is shown on the chart's name.
-pub fn assignments(
-    reader: Reader,
+fn assignments(
     outline: &Outline,
+    usage: &Usage,
     given: &[Arc<Tree>],
     text: &str,
     written: Option<Node>,
@@ -100,8 +139,7 @@ pub fn assignments(
     if written.is_some() {
         paths.truncate(1);
     }
-    let (usage, mut messages) = (outline.usage(reader), Vec::new());
-    let mut search = Search::new(outline, &usage, given);
+    let (mut search, mut messages) = (Search::new(outline, usage, given), Vec::new());
     for path in paths.iter().filter(|path| !path.iter().any(|it| has_placeholder(it) || it.contains(UNKNOWN))) {
         let keys: Vec<&str> = path.iter().map(SmolStr::as_str).collect();
         let Some(at) = (0..keys.len()).find(|at| !usage.reads(&keys[..=*at])) else { continue };
@@ -118,7 +156,7 @@ pub fn assignments(
 }
 
 /// The keys in the `given` values that a template reads: by name or, unless it `passes_on` those, with a whole map.
-pub fn read_keys(usage: &Usage, given: &[Arc<Tree>], passes_on: bool) -> Vec<Place> {
+fn read_keys(usage: &Usage, given: &[Arc<Tree>], passes_on: bool) -> Vec<Place> {
     let mut pending: Vec<(Node, Vec<&Usage>)> = given.iter().map(|it| (it.root(), vec![usage])).collect();
     let mut read = Vec::new();
     while let Some((holder, usages)) = pending.pop() {

@@ -55,6 +55,45 @@ impl ValuesSchema {
         }
         found
     }
+
+    /// The breaches as Helm lists them, a line for each. Those of the rarer kinds have only their path.
+    pub fn helm_words(&self, values: &Value) -> String {
+        let (json, mut lines) = (to_json(values), String::new());
+        if let Err(error) = self.schemas.validate(&json, self.root) {
+            add_helm_words(&error, &mut lines);
+        }
+        lines
+    }
+}
+
+fn add_helm_words(error: &ValidationError, lines: &mut String) {
+    if !error.causes.is_empty() {
+        return error.causes.iter().for_each(|cause| add_helm_words(cause, lines));
+    }
+    let quoted = |names: Vec<String>| Vec::from_iter(names.iter().map(|it| format!("'{it}'"))).join(", ");
+    let words = match &error.kind {
+        ErrorKind::Type { got, want } => {
+            format!("got {got}, want {}", Vec::from_iter(want.iter().map(|it| it.to_string())).join(" or "))
+        }
+        ErrorKind::Required { want } => {
+            let noun = if want.len() == 1 { "property" } else { "properties" };
+            format!("missing {noun} {}", quoted(want.iter().map(|it| it.to_string()).collect()))
+        }
+        ErrorKind::AdditionalProperties { got } => {
+            format!("additional properties {} not allowed", quoted(got.iter().map(|it| it.to_string()).collect()))
+        }
+        ErrorKind::Enum { want } => {
+            format!(
+                "value must be one of {}",
+                quoted(want.iter().filter_map(Json::as_str).map(str::to_owned).collect())
+            )
+        }
+        ErrorKind::Minimum { got, want } => format!("minimum: got {got}, want {want}"),
+        ErrorKind::Maximum { got, want } => format!("maximum: got {got}, want {want}"),
+        ErrorKind::Pattern { got, want } => format!("'{got}' does not match pattern '{want}'"),
+        _ => String::new(),
+    };
+    *lines += &format!("- at '{}': {words}\n", error.instance_location);
 }
 
 /// Has each part that is defined elsewhere accept anything. A choice among such parts then cannot be judged.

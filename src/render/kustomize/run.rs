@@ -79,7 +79,7 @@ pub fn run(
         is_open,
         gaps,
         targets,
-        used: charts.used,
+        unread_values: charts.unread_values,
         reached: Vec::new(),
         variables,
         sorts_keys: true,

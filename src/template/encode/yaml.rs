@@ -21,6 +21,11 @@ pub fn to_yaml(value: &Value) -> String {
     encode(&mut Budget::default(), value, Layout::Usual).map(|it| it.str().to_owned()).unwrap_or_default()
 }
 
+/// The same for `toYamlPretty`.
+pub fn to_pretty_yaml(value: &Value) -> String {
+    encode(&mut Budget::default(), value, Layout::Pretty).map(|it| it.str().to_owned()).unwrap_or_default()
+}
+
 /// Without the last line break.
 pub fn encode(budget: &mut Budget, value: &Value, layout: Layout) -> Result<Value, Limit> {
     let mut emitter = Emitter { budget, layout, out: Writer::default() };
@@ -230,7 +235,7 @@ fn may_be_plain(text: &str) -> bool {
 }
 
 /// Orders keys so that `b2` comes before `b10`, and anything that is no letter before a letter.
-fn natural_order(key: &str) -> Vec<(bool, u64, usize, char)> {
+pub fn natural_order(key: &str) -> Vec<(bool, u64, usize, char)> {
     let (mut parts, mut rest) = (Vec::with_capacity(key.len()), key);
     while let Some(first) = rest.chars().next() {
         let digits = rest.len() - rest.trim_start_matches(|it: char| it.is_ascii_digit()).len();

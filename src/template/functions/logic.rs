@@ -95,7 +95,8 @@ pub const ALL: &[F] = &[
         "API-VERSION KIND NAMESPACE NAME: An object in the cluster. Here it finds none.",
         |engine, arguments| {
             engine.note_lookup(arguments[3].str());
-            Ok(Value::map(MapKind::Any, []))
+            let found = (engine.look_up)([0, 1, 2, 3].map(|at| arguments[at].str()));
+            Ok(found.unwrap_or_else(|| Value::map(MapKind::Any, [])))
         },
     )
     .taking_unknowns(),
@@ -163,12 +164,14 @@ fn kind(value: &Value) -> &'static str {
 
 /// The chart asks its user for something. That is a mistake only if the user has nothing more to give.
 fn demand(engine: &mut Engine, message: &Value, about: &Value) {
+    engine.has_met_trouble = true;
     if !engine.has_whole_values {
         return engine.demanded.extend(engine.last_empty.take());
     }
     let words = message.str().split_whitespace().collect::<Vec<_>>().join(" ");
-    let message = format!("The chart stops the render here: {}", shorten(&words, 500));
-    if let Some(fault) = engine.fault(FaultKind::Required, engine.site, message) {
+    let own = format!("The chart stops the render here: {}", shorten(&words, 500));
+    if let Some(fault) = engine.fault(FaultKind::Required, engine.site, own) {
         fault.value = about.origin.source;
+        fault.helm_words = Some(message.str().to_owned());
     }
 }

@@ -27,8 +27,11 @@ pub const ALL: &[F] = &[
         Ok(a[0].clone())
     })
     .taking_unknowns(),
-    F::new("unset", "ms", "MAP KEY: Takes the key out of the map, and gives the map.", |_, a| {
-        a[0].as_map().inspect(|map| map.remove(a[1].str()));
+    F::new("unset", "ms", "MAP KEY: Takes the key out of the map, and gives the map.", |e, a| {
+        if let Some(map) = a[0].as_map() {
+            e.note_change(map);
+            map.remove(a[1].str());
+        }
         Ok(a[0].clone())
     }),
     F::new("keys", "m*", "MAP...: The keys of the maps, in no fixed order.", |e, a| {
@@ -80,6 +83,7 @@ fn put(engine: &mut Engine, map: &Rc<Map>, entry: Entry) -> Result<(), Limit> {
     if entry.value.is_collection() && engine.altered.last().is_none_or(|last| !Rc::ptr_eq(last, map)) {
         engine.altered.push(map.clone());
     }
+    engine.note_change(map);
     map.insert(entry);
     engine.budget.spend(map.len() / 64)
 }
