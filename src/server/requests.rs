@@ -129,7 +129,9 @@ pub fn actions(
     }
     // Its proof renders the chart again, which is too much work for the request that follows every move of the cursor.
     if wanted(ActionKind::Refactor) && context.trigger_kind != Some(lsp::CodeActionTriggerKind::AUTOMATIC) {
-        actions.extend(snapshot.analysis().extract_value(span));
+        // It is about the word at the cursor, and so comes before what is about the whole pod.
+        let fixes = actions.iter().take_while(|it| it.kind == ActionKind::QuickFix).count();
+        actions.splice(fixes..fixes, snapshot.analysis().extract_value(span));
     }
     if wanted(ActionKind::FixAll) {
         actions.extend(snapshot.analysis().fix_all());

@@ -114,6 +114,11 @@ export class Deployments extends LiveView implements vscode.CodeLensProvider, vs
       const faults = this.renderings.get(editor.document.uri.toString())?.faults ?? [];
       const ranges = faults.map((line) => new vscode.Range(line, 0, line, 0));
       editor.setDecorations(this.fault, ranges);
+      // YAML's own grammar would paint all that follows the fault red.
+      const language = faults.length > 0 ? "helm" : "yaml";
+      if (editor.document.languageId !== language) {
+        void vscode.languages.setTextDocumentLanguage(editor.document, language);
+      }
       if (ranges[0]) {
         editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }

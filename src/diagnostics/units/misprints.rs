@@ -65,6 +65,11 @@ pub fn drop_consequences(found: &mut Vec<Arc<Diagnostic>>, file: &File) {
     }
 }
 
+/// Whether [`blame_action`] made it.
+pub fn is_on_action(diagnostic: &Diagnostic) -> bool {
+    is_about_shape(diagnostic) && diagnostic.node.is_none()
+}
+
 fn is_about_shape(diagnostic: &Diagnostic) -> bool {
     [unknown_field::RULE.id, wrong_type::RULE.id].contains(&diagnostic.rule.id)
 }
@@ -319,6 +324,17 @@ spec:
             {{- toYaml .Values.server.resources }}
               What this renders to is not YAML, so Helm stops. It prints right after the colon of the key above. Add `nindent`.
         "#]].assert_eq(&found.map(|(line, message)| format!("{line}\n  {message}\n")).collect::<String>());
+    }
+
+    #[test]
+    fn values_that_make_no_object_are_the_fault_of_the_action() {
+        for (place, action) in [
+            ("  name: web\nspec", "  annotations: {{ toJson .Values }}"),
+            ("apiVersion: apps", "{{ toYaml .Values.server }}\n---"),
+        ] {
+            let found = problems(&CHART.replace(place, &format!("{action}\n{place}")));
+            assert_eq!(Vec::from_iter(found.iter().map(|it| &it.0)), [action.lines().next().unwrap().trim()]);
+        }
     }
 
     #[test]

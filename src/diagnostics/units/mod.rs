@@ -130,7 +130,12 @@ fn in_units(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&U
             if is_guessed && !misprints::is_syntax_error(problem) {
                 continue;
             }
-            if charts::follows_from_syntax_error(problem, unit) {
+            // A finding on an action stands for all that is wrong with the object that it spoils.
+            let template = problem.output.as_ref().and_then(|it| workspace.file(&it.template));
+            let is_explained = template.is_some_and(|it| {
+                of_members(outcomes, workspace, it, unit).iter().any(|it| misprints::is_on_action(it))
+            });
+            if is_explained || charts::follows_from_syntax_error(problem, unit) {
                 continue;
             }
             let found = graded(vec![problems::diagnostic(problem, unit.inputs())], &unit.settings);

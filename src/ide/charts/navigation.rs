@@ -18,7 +18,7 @@ fn each_pipeline<'a>(body: &'a [Node], mut visit: impl FnMut(&'a Pipeline)) {
 }
 
 /// The names that `include` and `template` are called with.
-fn calls(template: &Template) -> Vec<Name> {
+pub(super) fn calls(template: &Template) -> Vec<Name> {
     let mut found = Vec::new();
     for body in template.bodies() {
         each_node(body, &mut |node| {

@@ -28,7 +28,16 @@ pub fn read(
 ) -> Vec<Arc<Tree>> {
     read_with(sources, template, text, problems, |output, tree, problems| {
         visit(output, tree);
-        if let Some((node, problem)) = not_an_object(tree) {
+        if let Some((node, mut problem)) = not_an_object(tree) {
+            // Values that hold whole objects are a list of them, or show by their keys what they are.
+            let is_meant_as_object = node.origin().position().is_some()
+                || ["apiVersion", "kind", "metadata"].iter().any(|key| node.get(key).is_written());
+            if let Some(action) = makers(sources, output, Span::new(node.span().start, node.span().start + 1)).0.first()
+                && node == tree.root()
+                && !is_meant_as_object
+            {
+                problem.place = action.clone();
+            }
             let kept = invalid_output::keep(sources, output, tree.source(), node.span().start);
             problems.push(Problem { output: Some(kept), ..problem });
         }

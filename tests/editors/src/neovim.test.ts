@@ -68,6 +68,19 @@ for (const version of ["0.11", "0.12"]) {
       await terminal.shows("filetype=helm");
     });
 
+    test("a template: its type, a fold, a comment, and the rename of a value", async (context) => {
+      const terminal = open(context, CHART, "chart/templates/pod.yaml");
+      await terminal.shows("QoS: BestEffort");
+      terminal.enter(":lua vim.wait(60000, function() return vim.fn.foldlevel(10) > vim.fn.foldlevel(9) end)");
+      terminal.enter("/quiet");
+      terminal.type("grn");
+      await terminal.shows("New Name: quiet");
+      terminal.enter("ly");
+      await terminal.shows("if .Values.quietly");
+      terminal.type("zc9Ggcc");
+      await terminal.shows("2 lines: {{- if", "{{/* resources:");
+    });
+
     test("a chart: hover, completion, the choice of values, and from a template to its helper", async (context) => {
       const terminal = open(context, CHART, "chart/templates/pod.yaml");
       await terminal.shows("QoS: BestEffort · values-prod.yaml: Guaranteed", "Shown with the default values");

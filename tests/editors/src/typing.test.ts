@@ -32,6 +32,7 @@ const CASES: [string, string, string, string][] = [
   ["script.yaml", `# configuration\n${pod("c")}    args:\n    - |\n      `, "echo config\na: b\n- c", "echo config\n      a: b\n      - c"],
   ["empty.yaml", `${pod("d")}  `, 'serviceAccountName: ""\n#', 'serviceAccountName: ""\n  #'],
   ["chart/templates/map.yaml", "# environments\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}", "-env\n#", "-env\n  #"],
+  ["chart/templates/_notes.tpl", "{{/* A */}}", "\n{{/* B */}}\n{{/*\nC\n*/}}", "\n{{/* B */}}\n{{/*\nC\n*/}}"],
   ["chart/values-prod.yaml", "autoscaling:", "\nenabled: true\nminReplicas: 2", "\n  enabled: true\n  minReplicas: 2"],
 ];
 
@@ -43,6 +44,7 @@ const FILES = {
   "fast.yaml": `${pod("h")}    `,
   "lists.yaml": pod("i").trimEnd(),
   "embedded.yaml": `${object("v1", "ConfigMap", "a")}data:\n  jobs.yaml: |\n    `,
+  "chart/templates/half.yaml": `${pod("j")}    resources:`,
   ".github/workflows/ci.yaml": "on: push\njobs:\n  a:\n    steps:\n      ",
 };
 
@@ -159,6 +161,21 @@ describe("Typing in VS Code", () => {
     await code.accept("\nstd", "stdin");
     await code.accept("t", "true", "Tab");
     assert.equal(await saved("choice.yaml", text), `${text}imagePullPolicy: Never\n    stdin: true`);
+  });
+
+  test("a template: a half-typed action, its signature, its output, and Ctrl+/", async () => {
+    const text = await openAtEnd("chart/templates/half.yaml");
+    await code.shows(".statusbar", "Helm");
+    await code.type("\n{{- toYaml .Values.autoscaling | nindent ");
+    await code.shows(".parameter-hints-widget", "nindent WIDTH TEXT");
+    await code.type("1 }}");
+    await code.command("podsight: Show What This Deploys");
+    await code.shows(".view-line", "the fault is here");
+    await code.picture("not-yaml");
+    await code.command("View: Close Editors in Other Groups");
+    await code.page.keyboard.press("Control+/");
+    const comment = "\n      {{/* {{- toYaml .Values.autoscaling | nindent 1 }} */}}";
+    assert.equal(await saved("chart/templates/half.yaml", text), text + comment);
   });
 
   test("a dash steps back out to the list, and Enter stays in the item", async () => {

@@ -30,7 +30,7 @@ patches:
     patch: "[{op: add, path: /automountServiceAccountToken, value: false}]"
 `;
 
-/** Stands in for the Kubernetes extension, which gives VS Code the `helm` language. */
+/** Stands in for the Kubernetes extension, which declares the language `helm` too. */
 const HELM_LANGUAGE = {
   name: "helm-language",
   publisher: "test",
@@ -295,7 +295,7 @@ describe("VS Code, from the .vsix", () => {
     await code.command("View: Close Editors in Other Groups");
   });
 
-  test("a chart's helper and values, with no Helm extension: definition, a finding and completion", async () => {
+  test("a chart's helper and values: definition, a finding and completion", async () => {
     const [template, helpers] = [CHART["chart/templates/pod.yaml"], CHART["chart/templates/_helpers.tpl"]];
     await code.open("pod.yaml");
     await code.goTo(template, "web.image");

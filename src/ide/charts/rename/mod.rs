@@ -8,6 +8,7 @@ mod layers;
 #[cfg(test)]
 mod tests;
 mod values;
+mod whole_values;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -193,6 +193,23 @@ fn a_definition_is_renamed_with_its_calls() {
 }
 
 #[test]
+fn a_copy_of_all_values_is_no_obstacle_unless_it_may_be_read() {
+    let with = |action: &str| {
+        let project = PROJECT.replace("  tag: {{ $.", &format!("  {action}\n  tag: {{{{ $."));
+        renamed(&project, "image:\n  ta", "version")
+    };
+    assert_eq!(with("{{ $all := merge (dict) .Values }}"), renamed(PROJECT, "image:\n  ta", "version"));
+    let actions =
+        ["{{ (values .Values | first).tag }}", "{{ toYaml .Values | sha256sum }}", "{{ include \"common.pod\" . }}"];
+    expect![[r#"
+        The chart copies all its values, so `tag` at templates/map.yaml:13 may be this one.
+        templates/map.yaml:13 prints all values, with their names.
+        templates/map.yaml:13 calls `common.pod`, which is not available and may read any value.
+    "#]]
+    .assert_eq(&actions.map(with).concat());
+}
+
+#[test]
 fn refusals() {
     let computed =
         PROJECT.replace("include \"web.cpu\" .Values.agent", "include (print \"web\" \".cpu\") .Values.agent");

@@ -23,7 +23,7 @@ fn overlaps(a: &[SmolStr], b: &[SmolStr]) -> bool {
 }
 
 /// Each path that templates read.
-fn all_paths(usage: &Usage) -> Vec<(KeyPath, &Usage)> {
+pub(super) fn all_paths(usage: &Usage) -> Vec<(KeyPath, &Usage)> {
     let (mut pending, mut all) = (vec![(KeyPath::new(), usage)], Vec::new());
     while let Some((path, usage)) = pending.pop() {
         pending.extend(usage.below.iter().map(|(key, it)| ([&path[..], std::slice::from_ref(key)].concat(), it)));
@@ -83,6 +83,7 @@ impl Renaming<'_> {
         }
         for (chart, patterns) in charts.iter().zip(&all_patterns) {
             self.refuse_shared_names(chart, patterns)?;
+            self.refuse_unseen_reads(chart, patterns)?;
         }
         Ok(affected)
     }
@@ -103,7 +104,8 @@ impl Renaming<'_> {
         let usage = chart.outline.usage(self.analysis.workspace.reader());
         let holder = &pattern[..pattern.len() - 1];
         for (path, found) in all_paths(&usage) {
-            if found.is_consumed && holder.get(..path.len()).is_some_and(|it| overlaps(it, &path)) {
+            let is_top = chart.outline.parts().any(|(prefix, _)| *prefix == path);
+            if found.is_consumed && !is_top && holder.get(..path.len()).is_some_and(|it| overlaps(it, &path)) {
                 return Err(format!("{} is used as a whole, so the names of its keys matter.", dotted(&path)));
             }
             let Some((key, _)) = path.split_last().filter(|(_, outer)| overlaps(outer, holder)) else { continue };
