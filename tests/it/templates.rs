@@ -86,6 +86,9 @@ fn debug_prints_what_is_not_yaml() {
 
     let (mut client, uri) = (Client::start(Editor::VsCode, &project), uri(&project, "web/templates/web.yaml"));
     client.open(&uri, GLUED);
+    // This request waits until the chart around the file has been read.
+    let start = json!({"textDocument": {"uri": uri}, "position": {"line": 0, "character": 0}});
+    client.request("textDocument/prepareRename", start);
     let view = client
         .request("workspace/executeCommand", json!({"command": "podsight.renderFile", "arguments": [{"uri": uri}]}));
     let mut shown = format!("faults: {}\n", view["faults"]);

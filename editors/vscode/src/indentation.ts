@@ -20,10 +20,11 @@ export class Indentation implements vscode.Disposable {
 
   constructor(documents: KubernetesDocuments) {
     this.subscriptions = [
-      // Such rules hold for a whole language, so they are set only while a file of ours has the cursor.
+      keepCursorInItem("helm"),
+      // Such rules hold for a whole language, so for YAML they are set only while a file of ours has the cursor.
       documents.onDidChangeActive((isActive) => {
         this.enterRules?.dispose();
-        this.enterRules = isActive ? vscode.Disposable.from(...LANGUAGES.map(keepCursorInItem)) : undefined;
+        this.enterRules = isActive ? keepCursorInItem("yaml") : undefined;
       }),
       vscode.workspace.onDidChangeTextDocument(async (event) => {
         if (LANGUAGES.includes(event.document.languageId) && documents.has(event.document)) {
