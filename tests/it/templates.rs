@@ -117,6 +117,19 @@ fn debug_prints_what_is_not_yaml() {
 }
 
 #[test]
+fn an_action_that_prints_too_far_left_is_blamed_and_not_its_key() {
+    let pod =
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n  - name: web\n    image: web:1\n";
+    let project = chart(
+        "size: {a: false, b: 1}\n",
+        &format!("{pod}    resources:\n      {{{{- toYaml .Values.size | nindent 1 }}}}\n"),
+    );
+    let found = project.run("check web --format json");
+    assert_eq!(found.each("rule"), ["helm-invalid-output"]);
+    assert!(project.run("check web").stdout.starts_with("web/templates/web.yaml:10:7:"));
+}
+
+#[test]
 fn debug_hides_secrets() {
     let values = "password: hunter2\nkey: |\n  -----BEGIN KEY-----\n  c2VjcmV0\n  -----END KEY-----\n";
     let secret = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: web\nstringData:\n  own: opensesame\n";

@@ -124,11 +124,17 @@ pub fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reas
     });
     let before = earlier.skip(1).find(has_code);
     let after = lines::forward(source, lines::next(source, line.end)).find(has_code);
+    // The parser may blame a key for what an action prints further left, where the key's value should be.
+    let indent = |line: &Range<usize>| lines::indent(&source[line.clone()]);
+    let lacks_value =
+        source[line.clone()].trim_end().ends_with(':') && after.as_ref().is_some_and(|it| indent(it) < indent(&line));
     let [own, before, after] =
         [Some(line), before, after].map(|it| it.map(|it| makers(sources, output, content(it))).unwrap_or_default());
     // An action that prints whole lines is likelier to be wrong than the literal line after it.
     let is_indenting = |place: &&Place| sources.text_of(place).contains("indent");
-    let suspect = own.0.first().or(before.0.first().filter(is_indenting)).or(own.1.first()).or(before.1.last());
+    let below = if lacks_value { after.0.first().filter(is_indenting) } else { None };
+    let action = own.0.first().or(below).or(before.0.first().filter(is_indenting));
+    let suspect = action.or(own.1.first()).or(before.1.last());
     let start = sources.place(Site { template: output.template, span: Span::at(0) });
     let ((place, fault), reason) = match invalid_output::action_glued_to_key(sources, output, source, span.start) {
         Some(action) => (action, "It prints right after the colon of the key above. Add `nindent`."),
