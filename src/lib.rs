@@ -16,6 +16,7 @@ mod log;
 mod message;
 mod model;
 mod phrase;
+mod policy;
 mod project;
 mod pull;
 mod render;

@@ -9,14 +9,13 @@ use super::load::Loaded;
 use super::names::{Names, line_of};
 use super::terminal::count;
 use crate::compare::{Unseen, UnseenReason};
-use crate::diagnostics;
 use crate::model::{File, Gap, GapReason, Unit, guard};
 use crate::phrase::{self, code};
 use crate::render::other_tools;
 use crate::secrets::Secrets;
 use crate::text::visible;
 use crate::vfs::Failure;
-use crate::workspace::{Scope, Workspace};
+use crate::workspace::{Scope, Skip, Workspace};
 use crate::yaml::Place;
 
 /// How many places the text output names for one reason.
@@ -106,13 +105,12 @@ pub fn skipped_policies(loaded: &Loaded) -> BTreeSet<NotChecked> {
         let (workspace, mut found) = (&loaded.workspaces[workspace], Vec::new());
         for member in unit.members().filter(|it| !it.is_fragment) {
             let scope = Scope::new(workspace, unit, &member.object);
-            let policies = if scope.can_be_judged() { diagnostics::skipped_policies(&scope) } else { Vec::new() };
-            for policy in policies {
-                let message = format!(
-                    "Policy {} reads what is not known here, such as the user or a placeholder, so it is skipped for this {}.",
-                    code(&policy),
-                    member.object.kind()
-                );
+            if !scope.can_be_judged() {
+                continue;
+            }
+            for Skip { policy, doubt } in &scope.review().skipped {
+                let (name, kind) = (code(policy.name()), member.object.kind());
+                let message = format!("Policy {name} {}, so it is skipped for this {kind}.", doubt.reason());
                 found.push(NotChecked::at(workspace, &scope.home(), &loaded.names, "policy-skipped", message));
             }
         }

@@ -14,8 +14,10 @@ use super::restarts;
 use super::units::State;
 use crate::kube::Object;
 use crate::model::{File, UnitId, guard};
+use crate::policy;
 use crate::render::{ChangedPath, Focus, Reach, is_deployer};
 use crate::workspace::{Scope, Workspace};
+use crate::yaml::Node;
 
 /// Two states in which only the touched units are judged.
 pub struct Narrowed<'a> {
@@ -146,7 +148,11 @@ fn governs_others(state: &State, path: &Path) -> bool {
     }
     let is_parameter = |object: &Object| {
         let mut all = state.workspace.files().flat_map(|it| it.objects());
-        all.any(|it| !it.is_custom() && it.spec().at("paramKind.kind").str() == Some(object.kind()))
+        let names_it = |node: Node| node.name() == "configMap" && node.get("name").text() == object.name();
+        all.any(|it| {
+            it.spec().at("paramKind.kind").str() == Some(object.kind())
+                || (it.group() == "kyverno.io" && it.spec().descendants().any(names_it))
+        })
     };
     let governs = |object: &Object| {
         object.kind() == "CustomResourceDefinition"
@@ -160,6 +166,10 @@ fn governs_others(state: &State, path: &Path) -> bool {
 /// The units that a change has an effect on, though they are built as before.
 fn affected_by(change: &Change, sides: &[Side; 2]) -> Vec<UnitId> {
     let Scope { object, unit, .. } = change.scope;
+    // An overlay or a chart's values can change a policy, though no file with a policy is edited.
+    if policy::Kind::of(object).is_some() {
+        return sides.iter().flat_map(|side| side.every_unit().iter().cloned()).collect();
+    }
     let may_go = matches!(change.effect, Effect::Deleted | Effect::Replaced | Effect::Unknown);
     let takes_others_along = match object.built_in_kind() {
         "Namespace" | "CustomResourceDefinition" => may_go,

@@ -21,7 +21,6 @@ mod validation;
 pub use crate::model::rule::Severity;
 #[cfg(test)]
 pub use crate::model::rule::Within;
-pub use admission::skipped_policies;
 pub use autofix::{Fixed, apply_safe_fixes};
 #[cfg(any(test, fuzzing))]
 pub use checker::check;

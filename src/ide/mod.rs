@@ -102,6 +102,7 @@ impl<'a> Analysis<'a> {
             }
             let scope = Scope::new(self.workspace, unit, &member.object);
             if scope.can_be_judged() {
+                let scope = if member.is_fragment { scope } else { scope.admitted() };
                 visit(&View {
                     file: self.file,
                     scope: &scope,
@@ -132,6 +133,10 @@ impl<'a> View<'a> {
     /// The node in this file that `node` came from, or that was merged into it.
     fn own<'n>(&self, node: Node<'n>) -> Option<Node<'n>> {
         let is_here = |it: &Node| it.is_written() && it.tree().file() == self.file.path() && it.tree().is_editable();
+        // What a policy adds is written nowhere.
+        if !node.origin().is_scalar() && node.value().is_scalar() && self.scope.setter_of(node.value()).is_some() {
+            return None;
+        }
         // A template may write the key, and print the block that the values have under a key of their own.
         let of_block = || {
             let block = node.value();

@@ -2,7 +2,6 @@
 //!
 //! Each figure is computed once, here, and carries its reasons. Nothing here words a message or touches a file.
 
-pub mod admission_policy;
 pub mod admit;
 pub mod annotations;
 mod autoscaler;

@@ -60,6 +60,7 @@ impl ObjectId {
 pub struct Object {
     tree: Arc<Tree>,
     root: NodeId,
+    id: ObjectId,
     known: Option<&'static BuiltInKind>,
     built_in: bool,
     cluster_wide: bool,
@@ -93,6 +94,7 @@ impl Object {
             tree: tree.clone(),
             template: tree.is_templated() || (!root.is_certain() && is_in_chart() && tree.source().contains("{{")),
             root: root.id(),
+            id: ObjectId(tree.id(), root.id()),
             known,
             built_in,
             cluster_wide: match known {
@@ -113,6 +115,16 @@ impl Object {
     /// The same object, as a tool installs it that gives this namespace to all that state none.
     pub fn deployed_in(self, namespace: Arc<str>) -> Self {
         Self { implied_namespace: Some(namespace), ..self }
+    }
+
+    /// The same object, for a holder that outlives its unit.
+    pub fn copy(&self) -> Self {
+        Self { id: self.id, implied_namespace: self.implied_namespace.clone(), ..Self::new(&self.tree, self.root()) }
+    }
+
+    /// The same object, as `tree` has it after a policy has changed it. Lookups take the two for one.
+    pub fn mutated(&self, tree: Arc<Tree>) -> Self {
+        Self { id: self.id, implied_namespace: self.implied_namespace.clone(), ..Self::new(&tree, tree.root()) }
     }
 
     fn text_of(&self, node: NodeId) -> &str {
@@ -144,7 +156,7 @@ impl Object {
     }
 
     pub fn id(&self) -> ObjectId {
-        ObjectId(self.tree.id(), self.root)
+        self.id
     }
 
     pub fn tree(&self) -> &Arc<Tree> {

@@ -80,6 +80,11 @@ impl Stamp {
         Self(hash(stamps.collect::<Vec<_>>()))
     }
 
+    /// One that changes whenever `value` does.
+    pub fn of(value: impl Hash) -> Self {
+        Self(hash(value))
+    }
+
     pub fn fresh() -> Self {
         static LAST: AtomicU64 = AtomicU64::new(0);
         Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)

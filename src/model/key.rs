@@ -2,6 +2,7 @@
 
 use super::index::hash;
 use crate::kube::{GroupKind, Object, custom_kinds, route};
+use crate::policy;
 
 /// Stands for any namespace, in a question about workloads or about one of [`ACROSS_NAMESPACES`].
 pub const EVERY_NAMESPACE: &str = "*";
@@ -81,6 +82,11 @@ impl Query {
         Self(hash((10_u8, namespace, name)))
     }
 
+    /// Admission policies of any engine, with their bindings and exceptions.
+    pub fn policies() -> Self {
+        Self(hash(11_u8))
+    }
+
     /// The questions that have `object` in their answer.
     pub fn all_of(object: &Object) -> Vec<Self> {
         let (kind, namespace, spec) = (object.group_kind(), object.effective_namespace(), object.spec());
@@ -100,6 +106,9 @@ impl Query {
         if object.is_custom() {
             // Only its CRD, which may be read later, says whether it has a namespace.
             queries.extend([Self::named(ObjectKey { namespace: "", ..key }), Self::of_kind(kind, "")]);
+        }
+        if policy::Kind::of(object).is_some() {
+            queries.push(Self::policies());
         }
         if let Some(secret) = custom_kinds::made_secret(object) {
             queries.push(Self::making_secret(namespace, secret.text()));

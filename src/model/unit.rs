@@ -92,6 +92,11 @@ impl Member {
         Self { object, is_fragment, history: is_eventful.then(|| Arc::new(history)) }
     }
 
+    /// The same member, with its object as policies have changed it.
+    pub fn with_object(&self, object: Arc<Object>) -> Self {
+        Self { object, ..self.clone() }
+    }
+
     pub fn history(&self) -> &History {
         static NONE: History = History {
             patches: Vec::new(),

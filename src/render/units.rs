@@ -105,6 +105,18 @@ impl<'a> Reader<'a> {
         plans.filter(|it| it.cluster.as_deref() == Some(cluster)).map(|it| &self.build(it).unit).collect()
     }
 
+    /// The units that deploy `file`, whichever environments are selected.
+    pub fn deployed_units(self, file: &'a File) -> Vec<&'a Unit> {
+        self.units_where(file, &|unit| self.deploys(unit, file))
+    }
+
+    /// The units that deployers deploy. Of those with a chart, only the ones that `is_wanted` accepts are built.
+    pub fn units_with_few_charts(self, is_wanted: impl Fn(&helm::Release) -> bool) -> Vec<&'a Unit> {
+        let plans = self.graph().into_iter().flat_map(Graph::plans);
+        let wanted = plans.filter(|it| !it.has_chart() || it.releases().any(&is_wanted));
+        wanted.filter(|it| self.standing_of(&it.id).is_none()).map(|it| &self.build(it).unit).collect()
+    }
+
     /// The unit of each deployer. None is built for this.
     pub fn units_of_deployers(self) -> impl Iterator<Item = &'a UnitId> {
         self.graph().into_iter().flat_map(Graph::plans).map(|it| &it.id)

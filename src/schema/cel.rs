@@ -1,8 +1,6 @@
 //! The `x-kubernetes-validations` of a CRD. Whatever cannot be evaluated for certain, and within bounds, is skipped.
 
-mod request;
-
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
@@ -12,14 +10,13 @@ use kube_cel::cel::extractors::This;
 use kube_cel::cel::objects::{Key, OptionalValue};
 use kube_cel::cel::parser::Parser;
 use kube_cel::cel::{self, Context, ExecutionError, IdedExpr};
-use regex::Regex;
-use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-pub use self::request::{Evaluator, Verdict};
 use super::custom::literal;
 use super::{Constraint, Custom, Type, pattern};
 use crate::yaml::Node;
+
+pub type CelValue = cel::Value;
 
 /// The work allowed for all rules of one object. A step is about one operation, or 16 bytes copied.
 const STEPS: i64 = 2_000_000;
@@ -63,7 +60,6 @@ impl Default for Budget {
 
 thread_local! {
     static FUNCTIONS: Context<'static> = functions();
-    static PATTERNS: RefCell<FxHashMap<Arc<String>, Option<Regex>>> = RefCell::default();
     /// The interpreter's functions cannot borrow, so the running rule's budget is lent to them here.
     static STEPS_LEFT: Cell<i64> = const { Cell::new(0) };
     static STEPS_PER_PASS: Cell<i64> = const { Cell::new(0) };
@@ -86,14 +82,37 @@ impl CelRule {
     }
 }
 
-fn compile(source: &str) -> Option<IdedExpr> {
+fn parse(source: &str, most_bytes: usize, most_operators: usize) -> Option<IdedExpr> {
     let operators = source.matches(|it| "+-*/%.[<>=?!".contains(it)).count() + source.matches(" in ").count();
-    if source.len() > MOST_BYTES || operators > MOST_OPERATORS {
+    if source.len() > most_bytes || operators > most_operators {
         return None;
     }
     let parser = Parser::new().max_recursion_depth(MOST_BRACKETS).enable_optional_syntax(true);
-    let mut program = catch_unwind(AssertUnwindSafe(|| parser.parse(source).ok())).ok()??;
+    catch_unwind(AssertUnwindSafe(|| parser.parse(source).ok())).ok()?
+}
+
+fn compile(source: &str) -> Option<IdedExpr> {
+    let mut program = parse(source, MOST_BYTES, MOST_OPERATORS)?;
     meter(&mut program, 0).map(|_| program)
+}
+
+/// A policy's expression may be longer than a CRD's, since a mutation spells out whole objects.
+pub fn parse_policy_expression(source: &str) -> Option<IdedExpr> {
+    parse(source, 8 * MOST_BYTES, 2 * MOST_OPERATORS)
+}
+
+/// Applies one of the crate's functions or operators. The target of a method is the first of `arguments`.
+pub fn call_cel_function(name: &str, arguments: Vec<CelValue>, is_method: bool) -> Option<CelValue> {
+    FUNCTIONS.with(|functions| {
+        let (mut scope, mut args) = (functions.new_inner_scope(), Vec::new());
+        for (position, argument) in arguments.into_iter().enumerate() {
+            scope.add_variable_from_value(position.to_string(), argument);
+            args.push(IdedExpr { id: 0, expr: Expr::Ident(position.to_string()) });
+        }
+        let target = is_method.then(|| Box::new(args.remove(0)));
+        let call = IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: name.to_owned(), target, args }) };
+        catch_unwind(AssertUnwindSafe(|| scope.resolve(&call).ok())).ok()?
+    })
 }
 
 impl Breach {
@@ -199,13 +218,7 @@ fn functions() -> Context<'static> {
     context.add_function(LOOK_UP, look_up);
     context.add_function("matches", |This(text): This<Arc<String>>, source: Arc<String>| {
         spend(text.len() as i64)?;
-        PATTERNS.with_borrow_mut(|patterns| {
-            if patterns.len() > 256 {
-                patterns.clear();
-            }
-            let regex = patterns.entry(source).or_insert_with_key(|source| pattern::compile(source));
-            Ok(regex.as_ref().ok_or(ExecutionError::NoSuchOverload)?.is_match(&text))
-        })
+        pattern::with_compiled(&source, |regex| regex.is_match(&text)).ok_or(ExecutionError::NoSuchOverload)
     });
     context
 }

@@ -68,32 +68,6 @@ pub fn fields_of<'a>(variable: &str, source: &'a str) -> Vec<&'a str> {
     (0..tokens.len()).filter_map(field).collect()
 }
 
-/// Whether it has one of these names, or runs of names such as `a.b`, as a field or as a quoted key.
-pub fn mentions(source: &str, paths: &[&str]) -> bool {
-    let is_there = |path: &&str| {
-        path.split('.').all(|name| source.contains(name)) && {
-            let names: Vec<&str> = source.split(|it| !is_word(it)).filter(|name| !name.is_empty()).collect();
-            names.windows(path.split('.').count()).any(|run| run.iter().copied().eq(path.split('.')))
-        }
-    };
-    paths.iter().any(is_there)
-}
-
-/// The runs of fields that follow `variable`, such as `spec.replicas`.
-pub fn paths_from<'a>(variable: &str, source: &'a str) -> Vec<Vec<&'a str>> {
-    let mut tokens = tokens(source).unwrap_or_default();
-    tokens.retain(|token| *token != "?");
-    let path = |at: usize| {
-        let (mut rest, mut names) = (&tokens[at + 1..], Vec::new());
-        while let [".", name, after @ ..] | ["[", name, "]", after @ ..] = rest {
-            names.push(name.trim_matches(['\'', '"']));
-            rest = after;
-        }
-        names
-    };
-    (0..tokens.len()).filter(|at| tokens[*at] == variable).map(path).collect()
-}
-
 /// A called name that differs from a function's only by a slip. Each release adds functions, so no other is refused.
 fn misspelt_function<'a>(tokens: &[&'a str]) -> Option<Fault<'a>> {
     const FUNCTIONS: &str = "all contains endsWith exists existsOne exists_one filter hasValue indexOf isSorted lowerAscii matches orValue \

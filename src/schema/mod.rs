@@ -20,13 +20,13 @@ mod removed;
 mod tests;
 mod version;
 
-pub use cel::{Breach, Budget, Evaluator, Verdict};
+pub use cel::{Breach, Budget, CelValue, call_cel_function, parse_policy_expression};
 pub use constraints::{Constraint, Measure, Relation};
 pub use cursor::{Field, Schema, Type};
 pub use custom::{Custom, Definition};
 pub use gates::{Features, Gate, GateSettings};
 pub use index::{FieldIndex, TypeIndex};
 pub use kinds::{BuiltInKind, is_built_in_group, kinds};
-pub use pattern::{compile as go_regex, is_unreadable_pattern};
+pub use pattern::{compile as go_regex, is_unreadable_pattern, with_compiled as with_go_regex};
 pub use removed::Removed;
 pub use version::{Version, Versions};

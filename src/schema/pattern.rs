@@ -1,12 +1,29 @@
 //! Regular expressions as Go reads them.
 
+use std::cell::RefCell;
+
 use regex::{Regex, RegexBuilder};
+use rustc_hash::FxHashMap;
 
 const MOST_COMPILED_BYTES: usize = 1 << 21;
 
 /// `None` for a pattern that is invalid or too large, or that uses what the `regex` crate lacks.
 pub fn compile(go: &str) -> Option<Regex> {
     RegexBuilder::new(&translate(go)).size_limit(MOST_COMPILED_BYTES).octal(true).build().ok()
+}
+
+/// Hands `apply` the result of [`compile`], which is kept for the next time.
+pub fn with_compiled<T>(go: &str, apply: impl FnOnce(&Regex) -> T) -> Option<T> {
+    const MOST_KEPT: usize = 256;
+    thread_local! {
+        static PATTERNS: RefCell<FxHashMap<String, Option<Regex>>> = RefCell::default();
+    }
+    PATTERNS.with_borrow_mut(|patterns| {
+        if patterns.len() > MOST_KEPT {
+            patterns.clear();
+        }
+        patterns.entry(go.to_owned()).or_insert_with(|| compile(go)).as_ref().map(apply)
+    })
 }
 
 /// Whether Go cannot compile it, for one of the usual reasons: it looks ahead or behind, or is a shell's pattern.

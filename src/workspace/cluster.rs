@@ -172,7 +172,8 @@ impl<'a> Scope<'a> {
         // The units of a cluster share one answer. Plain files have one for each folder.
         let place = self.unit.cluster.is_none().then(|| (stamps.map(|it| it[0]), self.locality.folder));
         let sizes = format!("{:?}{:?}", self.settings.node_pools, self.settings.features());
-        let key = hash((stamps.map(|it| [it[1], it[2]]), place, names, sizes, self.circumstances().0));
+        let policies = self.read_from(Asked::Policies, Query::policies()).stamp;
+        let key = hash((stamps.map(|it| [it[1], it[2]]), place, names, sizes, policies, self.circumstances().0));
         let placements = &self.workspace.placements;
         if placements.len() >= MOST_PLACEMENTS {
             placements.clear();

@@ -27,7 +27,8 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use admission::BoundPolicy;
+use admission::{Admission, PolicyCache};
+pub use admission::{Denial, Skip};
 use cluster::Placements;
 use library::Library;
 use pulled_cluster::PulledClusters;
@@ -57,6 +58,8 @@ pub struct Workspace {
     pulled_images: Arc<PulledImages>,
     pulled_usage: Arc<PulledUsage>,
     placements: Arc<Placements>,
+    admission: Arc<Admission>,
+    policy_cache: Arc<PolicyCache>,
 }
 
 impl Deref for Workspace {
@@ -71,7 +74,18 @@ impl Deref for Workspace {
 impl Workspace {
     pub fn new(fs: Arc<dyn FileSystem>) -> Self {
         let (pipeline, library, pulled_clusters, pulled_images, pulled_usage, placements) = Default::default();
-        Self { inputs: Inputs::new(fs), pipeline, library, pulled_clusters, pulled_images, pulled_usage, placements }
+        let (inputs, (admission, policy_cache)) = (Inputs::new(fs), Default::default());
+        Self {
+            inputs,
+            pipeline,
+            library,
+            pulled_clusters,
+            pulled_images,
+            pulled_usage,
+            placements,
+            admission,
+            policy_cache,
+        }
     }
 
     /// Has later reads go to another file system. The caller must then reload each file that differs there.
@@ -82,6 +96,7 @@ impl Workspace {
     pub fn set_roots(&mut self, roots: Arc<[Arc<Path>]>) {
         self.inputs.set_roots(roots);
         self.pipeline.forget_layout();
+        self.admission = Arc::default();
     }
 
     /// Adds or replaces a file.
@@ -90,12 +105,14 @@ impl Workspace {
         let change = if old.is_some() { Change::Edited } else { Change::Listed };
         self.pipeline.update(&self.inputs, file.path(), change);
         self.pipeline.update_definitions(old.as_deref(), Some(&file));
+        self.admission = Arc::default();
     }
 
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.inputs.remove(path) {
             self.pipeline.update(&self.inputs, path, Change::Listed);
             self.pipeline.update_definitions(Some(&old), None);
+            self.admission = Arc::default();
         }
     }
 
@@ -103,6 +120,7 @@ impl Workspace {
     pub fn set_definitions(&mut self, path: Arc<Path>, source: DefinitionSource, file: Option<Arc<File>>) {
         let old = self.inputs.set_definitions(path, source, file.clone());
         self.pipeline.update_definitions(old.as_deref(), file.as_deref());
+        self.admission = Arc::default();
     }
 
     /// Records what lies at a wanted path, or with `None` that it is no longer looked after.
@@ -115,16 +133,19 @@ impl Workspace {
     /// Says that something has changed at `path` which builds read from the disk, such as a chart's archive.
     pub fn touch(&mut self, path: &Path) {
         self.pipeline.update(&self.inputs, path, Change::Asset);
+        self.admission = Arc::default();
     }
 
     /// Forgets all that rests on what the cache holds.
     pub fn forget_pulled(&mut self) {
         (self.library, self.pulled_clusters, self.pulled_images, self.pulled_usage) = Default::default();
         self.pipeline.forget_builds();
+        self.admission = Arc::default();
     }
 
     /// Has a file judged only by what is written in it for now, or no longer. Returns whether that is a change.
     pub fn set_pending(&mut self, path: &Arc<Path>, is_pending: bool) -> bool {
+        self.admission = Arc::default();
         self.inputs.set_pending(path, is_pending)
     }
 

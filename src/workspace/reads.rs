@@ -19,6 +19,10 @@ pub(super) enum Asked {
     Pulled,
     /// Those of all units that are deployed to its unit's cluster. The answer has only a stamp.
     Cluster,
+    /// Those of the rendered units in which a policy looks for other objects. The answer has only a stamp.
+    Environment,
+    /// No index, but which admission policies are in force. The answer has only a stamp.
+    Policies,
 }
 
 /// The lookups that a result rests on, with what was said to each.
@@ -49,6 +53,14 @@ impl<'a> Scope<'a> {
         Reads { stamps, circumstances: self.circumstances() }
     }
 
+    /// Notes that the result rests on these lookups too, which were made for something that it reuses.
+    pub(super) fn repeat(&self, earlier: &Reads) {
+        let mut stamps = self.reads.stamps.borrow_mut();
+        if !stamps.ends_with(&earlier.stamps) {
+            stamps.extend(&earlier.stamps);
+        }
+    }
+
     /// Whether each of these lookups would give the same answer now.
     pub fn agrees_with(&self, Reads { stamps, circumstances }: &Reads) -> bool {
         *circumstances == self.circumstances()
@@ -71,6 +83,10 @@ impl<'a> Scope<'a> {
                 let ask = |unit| Self::new(self.workspace, unit, self.object).ask(Asked::Own, query).stamp;
                 Answer::NOTHING.stamped(Stamp::of_all(units.map(ask)))
             }
+            (Asked::Environment, _) => {
+                Answer::NOTHING.stamped(Stamp::of_all(self.environment_answers(query).iter().map(|it| it.stamp)))
+            }
+            (Asked::Policies, _) => Answer::NOTHING.stamped(self.unrecorded_policy_set().stamp),
             (Asked::Definitions(source), _) => self.workspace.ask_definitions(source, query),
         }
     }

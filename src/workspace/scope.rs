@@ -224,8 +224,14 @@ impl<'a> Scope<'a> {
         self.object.id() == other.object.id()
     }
 
-    /// The pod that the object would create, with the defaults of its namespace.
+    /// The pod that the object would create, as policies change it and with the defaults of its namespace.
     pub fn pod(&self) -> Option<Pod<'a>> {
+        self.object.pod_template()?;
+        self.admitted().written_pod()
+    }
+
+    /// [`Self::pod`], without what policies change.
+    pub fn written_pod(&self) -> Option<Pod<'a>> {
         let template = self.object.pod_template()?;
         let ranges = LimitRanges::new(self.policies("LimitRange").iter().map(|it| it.object));
         let mut pod = Pod::read(template, self.settings.features(), ranges)?;
@@ -235,9 +241,10 @@ impl<'a> Scope<'a> {
         Some(if self.object.is_custom() && !custom_kinds::is_workload(self.object) { pod.foreign() } else { pod })
     }
 
-    /// Every pod template in the object and, in a custom resource, every lone part of a container.
+    /// Every pod template in the object and, in a custom resource, every lone part of a container. They are nodes of
+    /// this very object, so ask [`Self::admitted`] first to have them as policies change them.
     pub fn pods(&self) -> Vec<Pod<'a>> {
-        let mut pods = Vec::from_iter(self.pod());
+        let mut pods = Vec::from_iter(self.written_pod());
         if self.object.is_custom() && !holds_patterns(self.object) {
             pods.extend(pods_by_shape(self.object.root(), self.object.pod_template(), self.settings.features()));
         }

@@ -43,6 +43,10 @@ class Programs:
         return output(ROOT / ".ci/need", "helm@3.19")
 
     @cached_property
+    def kyverno(self) -> str:
+        return output(ROOT / ".ci/need", "kyverno")
+
+    @cached_property
     def peer(self) -> Server:
         """yaml-language-server with a Deployment's schema on disk, and with both of its downloads turned off."""
         node, script, schemas = (

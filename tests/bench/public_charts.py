@@ -77,7 +77,9 @@ def measure(programs: Programs, chart: Path) -> list[float]:
     [ours] = in_turns([lambda: timed(render, chart)[1]], 5)
 
     rendered = [chart / it for it in re.findall(r"^# Source: [^/]+/(templates/.*)$", runs[0][2], re.MULTILINE)]
-    template = max((it for it in rendered if "\nmetadata:" in it.read_text()), key=lambda it: it.read_text().count("{{"))
+    template = max(
+        (it for it in rendered if "\nmetadata:" in it.read_text()), key=lambda it: it.read_text().count("{{")
+    )
     helpers = max(chart.glob("templates/**/_*"), key=lambda it: it.stat().st_size)
     edits = [(template, r"^ *\w+: \w"), (helpers, r"\.Values\.\w"), (chart / "values.yaml", r"^ *pullPolicy: \W?\w")]
     keystrokes = [keystroke(programs, chart, *edit) / clock for edit in edits]

@@ -17,6 +17,7 @@ from pathlib import Path
 import check_figures
 import growth_figures
 import helm_figures
+import kyverno_figures
 import memory_figures
 import server_figures
 from programs import Programs
@@ -27,6 +28,7 @@ SECTIONS = {
     "workspace": server_figures.workspace,
     "overlays": server_figures.overlays,
     "helm": helm_figures.helm,
+    "kyverno": kyverno_figures.kyverno,
     "check": check_figures.check,
     "scaling": check_figures.scaling,
     "growth": growth_figures.growth,

@@ -34,6 +34,8 @@ NOT_JUDGED = {
     "missing-reference-grant": "the server has no CRDs for Gateway API",
     "hpa-vpa-conflict": "the server has no CRD for a VerticalPodAutoscaler",
     "removed-add-on-api": "the server has no CRDs for add-ons",
+    "kyverno-policy": "it is Kyverno that refuses",
+    "invalid-kyverno-policy": "it is Kyverno that refuses",
     "missing-schema": "it is about what podsight was given, not about the object",
     "limit-exceeded": "the limits are podsight's own",
     "kustomize-missing-file": "it is Kustomize that refuses",

@@ -269,7 +269,7 @@ fn a_policy_is_skipped_only_if_it_reads_what_is_unknown() {
              | ^^^^^^^^
              = see policies.yaml:9:30: the policy's rule
 
-        Not checked: pod.yaml:1: Policy `tag` reads what is not known here, such as the user or a placeholder, so it is skipped for this Pod.
+        Not checked: pod.yaml:1: Policy `tag` reads a value that is not known here, such as a placeholder, so it is skipped for this Pod.
         Checked 2 files: 1 error.
         1 advice note hidden; see all with --min-severity info.
         5 objects checked against a schema, none skipped.

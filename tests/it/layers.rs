@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["kube"],
     &["phrase", "message"],
     &["template"],
+    &["policy"],
     &["model"],
     &["render"],
     &["workspace"],

@@ -30,6 +30,8 @@ mod harm;
 mod helm;
 mod helmfile;
 mod kustomize;
+mod kyverno;
+mod kyverno_replay;
 mod layers;
 mod lifecycle;
 mod limits;

@@ -26,9 +26,9 @@ fn the_documented_policies_hold_from_a_folder_that_the_setting_names() {
              |                                                              ^^^^
              = fix: Make the pod meet baseline
 
-        apps/web.yaml:2:74: warning[admission-policy]: Policy `registries` warns of its Pods: Not from registry.example.com/: web:1.
-           2 | …ate: {metadata: {labels: {app: web}}, spec: {hostPID: true, containers: [{name: web, image: web:1}]}}}}
-             |                                                              ^^^^^^^^^^
+        apps/web.yaml:2:106: warning[admission-policy]: Policy `registries` warns of its Pods: Not from registry.example.com/: web:1.
+           2 | …eb}}, spec: {hostPID: true, containers: [{name: web, image: web:1}]}}}}
+             |                                                              ^^^^^
 
         Checked 1 file: 2 errors, 1 warning.
         1 advice note hidden; see all with --min-severity info.
@@ -44,8 +44,10 @@ fn a_kyverno_policy_holds_patterns_and_may_allow_dns() {
     let project = Project::new(&[("web/pod.yaml", &crate::project::pod("1Gi")), ("web/egress.yaml", egress)]);
     assert_eq!(project.run("check --format json").each("rule"), ["network-policy-blocks-dns"]);
     let policy = "apiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {name: usual}\nspec:\n  rules:\n  \
-                  - generate: {kind: NetworkPolicy, name: dns}\n  \
-                  - validate: {pattern: {spec: {containers: [{resources: {limits: {memory: '?*'}}}]}}}\n";
+                  - name: dns\n    match: {any: [{resources: {kinds: [Namespace]}}]}\n    \
+                  generate: {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, name: dns, namespace: shop, data: {}}\n  \
+                  - name: limits\n    match: {any: [{resources: {kinds: [Pod]}}]}\n    \
+                  validate: {pattern: {spec: {containers: [{resources: {limits: {memory: '?*'}}}]}}}\n";
     project.write("kyverno/usual.yaml", policy);
     assert_eq!(project.run("check --format json").each("rule"), [""; 0]);
 }

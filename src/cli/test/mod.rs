@@ -2,6 +2,7 @@
 
 mod charts;
 mod coverage;
+mod kyverno;
 
 use std::fmt::Write;
 
@@ -48,7 +49,7 @@ fn report(args: &TestArgs, loaded: &Loaded) -> Result<Status, Fatal> {
     let secrets = loaded.secrets();
     let charts = charts::run(args, loaded, &secrets)?;
     let mut tests = Vec::new();
-    for (workspace, result) in &charts.results {
+    for (workspace, result) in charts.results.iter().chain(&kyverno::run(args, loaded)) {
         tests.push(ShownTest::new(loaded, workspace, result, &secrets));
     }
     if tests.is_empty() && loaded.failures.is_empty() {

@@ -167,7 +167,7 @@ fn a_policy_for_pods_reaches_a_workload_with_its_parameters_and_variables() {
         validations: [{expression: "variables.all.all(c, c.image.startsWith(params.data.from))", messageExpression: "'Use ' + params.data.from"}]"#;
     let binding = "validationActions: [Deny], paramRef: {name: images, namespace: ops, parameterNotFoundAction: Deny}";
     let parameters = "{apiVersion: v1, kind: ConfigMap, metadata: {name: images, namespace: ops}, data: {from: acme/}}";
-    let expected = "#     ^^^^^^^^^^ admission-policy";
+    let expected = "#                                     ^^^^^ admission-policy";
     check_file(&format!("#- policies/p.yaml\n{}---\n{parameters}\n{WEB}{expected}", policy("pods", spec, binding)))
         .assert_messages(expect![[r#"
             Policy `house` refuses its Pods: Use acme/.

@@ -1,5 +1,7 @@
 //! Decides where a finding in a rendered object is shown: at the step that caused it, in a file that the user can edit.
 
+use std::sync::Arc;
+
 use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::diagnostics::rule::Trait;
 use crate::diagnostics::validation::constraints::rules::INVALID_NAME;
@@ -158,6 +160,17 @@ impl<'a> Blame<'a> {
         diagnostic.fixes.retain(|fix| fix.changes.iter().all(|change| !is_pulled(&change.place)));
         Some(diagnostic)
     }
+}
+
+/// Says so where a finding is about what a policy sets. Returns whether it is still of use: advice on what a policy
+/// adds is for that policy's author.
+pub fn name_setter(diagnostic: &mut Arc<Diagnostic>, scope: &Scope) -> bool {
+    let Some(node) = diagnostic.node_in(scope.object.tree()).map(Node::value) else { return true };
+    let Some(policy) = scope.setter_of(node) else { return true };
+    let diagnostic = Arc::make_mut(diagnostic);
+    diagnostic.message += &format!(" (Policy {} sets {}.)", code(policy.name()), code(node.name()));
+    diagnostic.related(policy.object.root().at("metadata.name"), "the policy that sets it");
+    diagnostic.severity > Severity::Info || node.origin().is_scalar()
 }
 
 /// Points to the values that a string was put together from, such as a variable or the image of a base.

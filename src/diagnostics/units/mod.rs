@@ -240,6 +240,14 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
     if !scope.can_be_judged() || misprints::is_guessed(member, scope) {
         return Vec::new();
     }
+    let mutated = if member.is_fragment { None } else { scope.mutated() };
+    match mutated {
+        Some(object) => check_as_it_is(&scope.admitted(), &member.with_object(object.clone())),
+        None => check_as_it_is(scope, member),
+    }
+}
+
+fn check_as_it_is(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
     let mut diagnostics = check_object(scope, scope.settings);
     // An object in another folder may be deployed with this one. That can excuse it, but is no ground to accuse it.
     if !diagnostics.is_empty() && scope.has_met_other_folder() {
@@ -250,6 +258,7 @@ fn check_member(scope: &Scope, member: &Member) -> Vec<Arc<Diagnostic>> {
         true => it.rule.has(Trait::HoldsInFragments),
         false => !scope.unit.is_base || it.rule.id != schema::missing_field::RULE.id,
     });
+    diagnostics.retain_mut(|it| blame::name_setter(it, scope));
     if diagnostics.is_empty() || !scope.unit.is_rendered() {
         return diagnostics;
     }

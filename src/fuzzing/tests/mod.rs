@@ -4,6 +4,7 @@ mod damage;
 mod edits;
 mod findings;
 mod fixes;
+mod policies;
 mod repositories;
 mod safe_fixes;
 mod secrets;

@@ -6,6 +6,7 @@ mod field;
 mod figures;
 mod image;
 mod meaning;
+mod mutation;
 mod quantity;
 #[cfg(test)]
 mod tests;
@@ -27,6 +28,7 @@ const RULE: &str = "\n\n---\n\n";
 type Provider = for<'a> fn(&View<'a>, Node<'a>) -> Option<String>;
 
 const PROVIDERS: &[Provider] = &[
+    mutation::hover,
     quantity::hover,
     figures::qos,
     figures::probe,

@@ -272,3 +272,19 @@ fn a_small_box_gets_each_answer_about_a_pod() {
         **What it may reach:** no policy limits its egress."#]]
     .assert_eq(&hover.markdown.unchecked());
 }
+
+#[test]
+fn hover_names_the_policy_that_sets_a_value() {
+    let policy = "
+---
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: usual}
+spec:
+  rules:
+  - name: pull
+    match: {any: [{resources: {kinds: [Pod]}}]}
+    mutate: {patchStrategicMerge: {spec: {containers: [{(name): '*', workingDir: /srv, +(tty): true}]}}}
+";
+    check_hover(&(container("workingDir: /t$0mp") + policy), expect!["Policy `usual` sets `workingDir` to `/srv`."]);
+}

@@ -124,7 +124,7 @@ fn is_checksum(difference: Difference) -> bool {
 /// Whether the container has the new figures, and all its other ones as before. A request that is left out follows its limit.
 fn has_only_these(old: &Scope, new: &Scope, name: &str, figures: &[Resize]) -> bool {
     let written = |scope: &Scope| {
-        let pod = scope.pod()?;
+        let pod = scope.written_pod()?;
         let block = pod.containers.iter().find(|it| it.name == name)?.resources.node;
         let mut amounts = BTreeMap::new();
         for (side, list) in block.entries() {

@@ -4,7 +4,8 @@
 //!
 //! 1. [`decode`] reads the manifest into Go's types, and fills in the defaults. Most of those are facts in `schemas/`.
 //!    The ones that depend on other fields are in [`defaults`].
-//! 2. Mutating admission changes the object. Only the ServiceAccount plugin is followed.
+//! 2. Mutating admission changes the object. Only the ServiceAccount plugin is followed here, and
+//!    `workspace::admission` runs the policies.
 //! 3. [`creation`] prepares the object to be stored: for example, it drops the fields whose feature gate is off.
 //!
 //! [`unknown_fields`] names what does not follow from the manifest, such as a Service's `clusterIP`.

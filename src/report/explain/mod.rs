@@ -232,7 +232,7 @@ fn is_test(object: &Object) -> bool {
 type Source = (Arc<(Workspace, Unit)>, Arc<Object>);
 
 fn of_object(scope: &Scope, name: &dyn Fn(&Path) -> String, source: &dyn Fn() -> Source) -> Report {
-    let workspace = scope.workspace;
+    let (workspace, scope) = (scope.workspace, &scope.admitted());
     let place = scope.home();
     let label = || scope.unit.is_rendered().then(|| workspace.unit_name(&scope.unit.id, name));
     let line = || {

@@ -1,31 +1,15 @@
 //! The CEL expressions in webhooks, policies, CRDs and device selectors.
 
 use super::prelude::*;
-use crate::schema::expression::{self, Fault, Outcome};
+use crate::schema::expression::{self, Outcome};
 
 const REQUEST: &[&str] = &["object", "oldObject", "request", "authorizer", "namespaceObject", "params", "variables"];
 
 pub fn compiles(cx: &mut Context, node: Node, variables: &[&str], outcome: Outcome) {
     let Some(source) = node.str().filter(|source| !source.is_empty()) else { return };
-    let mut meant = None;
-    let message = match expression::fault(source, variables, outcome) {
-        None => return,
-        Some(Fault::Syntax("")) => "This CEL expression ends too soon.".to_owned(),
-        Some(Fault::Syntax(token)) => format!("This CEL expression cannot be read from {} on.", code(token)),
-        Some(Fault::Undeclared(name)) => {
-            meant = phrase::nearest(name, variables.iter().copied());
-            let given = phrase::list(variables.iter().map(|it| code(it)), "and");
-            format!("{} is not declared. This CEL expression is given {given}, and text needs quotes.", code(name))
-        }
-        Some(Fault::Function(name, near)) => {
-            meant = Some(near);
-            format!("CEL has no function {}.", code(name))
-        }
-        Some(Fault::Literal) if outcome == Outcome::Bool => "This CEL expression must be true or false.".to_owned(),
-        Some(Fault::Literal) => "This CEL expression must give a string.".to_owned(),
-    };
-    let advice = meant.map_or(String::new(), |meant| format!(" Did you mean `{meant}`?"));
-    cx.invalid(node, message + &advice);
+    if let Some(fault) = expression::fault(source, variables, outcome) {
+        cx.invalid(node, crate::policy::compile_error(&fault, variables, outcome));
+    }
 }
 
 fn on_request(cx: &mut Context, node: Node, outcome: Outcome) {

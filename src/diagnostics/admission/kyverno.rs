@@ -1,0 +1,80 @@
+use super::policy::report_denials;
+use crate::diagnostics::prelude::*;
+use crate::policy::{Kind, node_in};
+
+pub static RULE: Rule = Rule {
+    id: "kyverno-policy",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[Trait::FromAbsence],
+    summary: "An object, or a workload's Pod, that breaks a Kyverno policy.",
+    why: "`Enforce` and `Deny` give an error, and `Audit` a warning. The object is judged after the policies that mutate \
+          it. A rule that needs the user, a live service or an unknown value is skipped, and `check` says so.",
+    example: Example::file(
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, labels: {tier: front}}",
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, labels: {tier: front, team: shop}}",
+    )
+    .beside(
+        "
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: team-label}
+spec:
+  rules:
+  - name: has-team
+    match: {any: [{resources: {kinds: [ServiceAccount]}}]}
+    validate:
+      failureAction: Enforce
+      message: Name the owner in a team label
+      pattern: {metadata: {labels: {team: '?*'}}}",
+    ),
+    check: Check::Object(check),
+};
+
+pub static INVALID: Rule = Rule {
+    id: "invalid-kyverno-policy",
+    severity: Severity::Error,
+    enabled: true,
+    traits: &[Trait::FromAbsence],
+    summary: "A Kyverno policy that Kyverno refuses.",
+    why: "Kyverno checks a policy when it is applied: its variables, its operators, its anchors and what each rule is made \
+          of. A policy that it refuses protects nothing.",
+    example: Example::file(
+        "
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: no-default}
+spec:
+  rules:
+  - name: has-namespace
+    match: {any: [{resources: {kinds: [Pod]}}]}
+    validate:
+      deny: {conditions: {all: [{key: '{{ request.namespace }}', operator: Is, value: default}]}}",
+        "
+apiVersion: kyverno.io/v1
+kind: ClusterPolicy
+metadata: {name: no-default}
+spec:
+  rules:
+  - name: has-namespace
+    match: {any: [{resources: {kinds: [Pod]}}]}
+    validate:
+      deny: {conditions: {all: [{key: '{{ request.namespace }}', operator: Equals, value: default}]}}",
+    ),
+    check: Check::Object(check_policy),
+};
+
+fn check(cx: &mut Context) {
+    report_denials(cx, &RULE, Kind::is_kyverno);
+}
+
+fn check_policy(cx: &mut Context) {
+    if !Kind::of(cx.object).is_some_and(Kind::is_kyverno) || cx.object.is_template() {
+        return;
+    }
+    let Some(policy) = cx.scope.workspace.policy(cx.object) else { return };
+    for fault in &policy.faults {
+        let node = node_in(cx.object.tree(), fault.at).unwrap_or(cx.object.spec());
+        cx.report(&INVALID, node, &fault.message).offer(fault.meant.and_then(|it| fixes::change_to(node, it)));
+    }
+}

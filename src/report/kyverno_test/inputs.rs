@@ -1,0 +1,180 @@
+//! The files that a test names, and the cluster that they stand for.
+
+use std::sync::Arc;
+
+use crate::kube::{GroupKind, Object, group_of};
+use crate::model::{File, TestFailure};
+use crate::phrase::code;
+use crate::policy::{Cluster, Doubt, Policy, Stop, Value};
+use crate::render::kustomize::joined;
+use crate::schema::BuiltInKind;
+use crate::vfs::Entry;
+use crate::workspace::Workspace;
+use crate::yaml::Node;
+
+pub struct Resource {
+    pub object: Arc<Object>,
+    pub value: Value,
+}
+
+pub struct Inputs<'a> {
+    workspace: &'a Workspace,
+    /// With their bindings, in the order in which they are named.
+    pub policies: Vec<Arc<Policy>>,
+    pub exceptions: Vec<Arc<Policy>>,
+    pub resources: Vec<Resource>,
+    /// The contents of the file of `variables`, or of `values`.
+    pub values: Value,
+    pub user: Value,
+    /// What policies can look up.
+    objects: Vec<Value>,
+    images: Value,
+}
+
+/// Nothing in a test's files is a placeholder.
+fn literal(node: Node) -> Value {
+    Value::read(node, &|_| false)
+}
+
+/// The YAML file at the path that `entry` has, or those in that folder.
+fn files_at(workspace: &Workspace, entry: Node) -> Result<Vec<Arc<File>>, TestFailure> {
+    let fail = |problem: &str| TestFailure::new(entry.mark(), format!("{} {problem}", code(entry.text())));
+    if entry.text().contains("://") {
+        return Err(TestFailure::new(entry.mark(), "podsight reads nothing from a network. Name a file here."));
+    }
+    let own = entry.tree().file();
+    let path = joined(own.parent().unwrap_or(own), entry.text());
+    let files = match workspace.entry(&path) {
+        Entry::Folder => workspace.reader().yaml_files_in(&path, |it| !it.ends_with(super::FILE_NAME)),
+        _ => vec![workspace.reader().yaml_file(&path).ok_or_else(|| fail("cannot be read."))?],
+    };
+    match files
+        .iter()
+        .flat_map(|it| it.stream.documents())
+        .find_map(|it| Some(it.tree.place(it.tree.errors().first()?.span)))
+    {
+        Some(place) => Err(TestFailure::new(place, "This is not valid YAML.")),
+        None => Ok(files),
+    }
+}
+
+/// The objects in the files that a field names, which is a path or a list of them.
+fn objects_at(workspace: &Workspace, field: Node) -> Result<Vec<Arc<Object>>, TestFailure> {
+    let mut objects = Vec::new();
+    for entry in field.items().chain(field.is_scalar().then_some(field)) {
+        objects.extend(files_at(workspace, entry)?.iter().flat_map(|it| it.objects()).cloned());
+    }
+    Ok(objects)
+}
+
+/// The first document of the file that a field names. Null if it names none.
+fn document_at(workspace: &Workspace, field: Node) -> Result<Value, TestFailure> {
+    let files = if field.is_scalar() { files_at(workspace, field)? } else { Vec::new() };
+    let mut roots = files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());
+    Ok(roots.find(|it| it.is_map()).map(literal).unwrap_or_default())
+}
+
+impl Resource {
+    /// Kyverno puts every object that names no namespace into `default`, whatever its kind.
+    fn new(object: Arc<Object>) -> Self {
+        let mut value = literal(object.root());
+        if value.at("metadata.namespace").is_empty() {
+            value.set_at(&["metadata", "namespace"], "default".into());
+        }
+        Self { object, value }
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.value.at("metadata.namespace").text()
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|it| (it.object.api_version(), it.object.kind(), it.namespace(), it.object.name()));
+        own == others
+    }
+}
+
+impl<'a> Inputs<'a> {
+    pub fn load(workspace: &'a Workspace, test: Node) -> Result<Self, TestFailure> {
+        let policies_at = |key| -> Result<Vec<_>, TestFailure> {
+            Ok(objects_at(workspace, test.get(key))?.iter().filter_map(|it| workspace.policy(it)).collect())
+        };
+        let (mut exceptions, policies): (Vec<_>, Vec<_>) =
+            policies_at("policies")?.into_iter().partition(|it| it.kind.is_exception());
+        exceptions.extend(policies_at("exceptions")?);
+        let mut resources: Vec<Resource> = Vec::new();
+        for resource in objects_at(workspace, test.get("resources"))?.into_iter().map(Resource::new) {
+            if !resources.iter().any(|it| it.is_same(&resource)) {
+                resources.push(resource);
+            }
+        }
+        let context = document_at(workspace, test.get("context"))?;
+        let mut objects = context.at("spec.resources").items().to_vec();
+        for listing in objects_at(workspace, test.get("clusterResources"))? {
+            objects.extend(listing.spec().get("resources").items().map(literal));
+        }
+        objects
+            .extend(objects_at(workspace, test.get("paramResources"))?.into_iter().map(|it| Resource::new(it).value));
+        let values = if test.get("values").is_map() {
+            literal(test.get("values"))
+        } else {
+            document_at(workspace, test.get("variables"))?
+        };
+        let user = document_at(workspace, test.get("userinfo"))?;
+        Ok(Self {
+            workspace,
+            policies,
+            exceptions,
+            resources,
+            values,
+            user,
+            objects,
+            images: context.at("spec.images").clone(),
+        })
+    }
+
+    /// The objects in the files that a field of an expected result names.
+    pub fn resources_at(&self, field: Node) -> Result<Vec<Resource>, TestFailure> {
+        Ok(objects_at(self.workspace, field)?.into_iter().map(Resource::new).collect())
+    }
+
+    /// Null if the values have no such Namespace.
+    pub fn namespace(&self, name: &str) -> Value {
+        let whole = self.values.get("namespaces").items().iter().find(|it| it.at("metadata.name").text() == name);
+        let labelled = self.values.get("namespaceSelector").items().iter().find(|it| it.get("name").text() == name);
+        let made = || Some(Value::map([("metadata", labelled?.clone())]));
+        let in_cluster = || self.objects(GroupKind::built_in("Namespace"), "", Some(name)).pop();
+        whole.cloned().or_else(made).or_else(in_cluster).unwrap_or_default()
+    }
+}
+
+impl Cluster for Inputs<'_> {
+    fn objects(&self, kind: GroupKind, namespace: &str, name: Option<&str>) -> Vec<Value> {
+        let is_meant = |it: &&Value| {
+            let own_namespace = it.at("metadata.namespace").text();
+            GroupKind::new(group_of(it.get("apiVersion").text()), it.get("kind").text()) == kind
+                && (own_namespace == namespace
+                    || own_namespace.is_empty()
+                    || namespace.is_empty()
+                    || kind.is_namespaced() == Some(false))
+                && name.is_none_or(|name| it.at("metadata.name").text() == name)
+        };
+        self.objects.iter().filter(is_meant).cloned().collect()
+    }
+
+    fn is_mocked(&self) -> bool {
+        true
+    }
+
+    fn kind_of(&self, resource: &str) -> Option<String> {
+        let mut own = self.objects.iter().map(|it| it.get("kind").text());
+        let built_in = || BuiltInKind::with_resource(resource).next().map(|it| it.name());
+        own.find(|kind| BuiltInKind::plural(kind) == resource).or_else(built_in).map(str::to_owned)
+    }
+
+    fn image(&self, reference: &str) -> Result<Value, Stop> {
+        let found = self.images.items().iter().find(|it| it.get("image").text() == reference);
+        found.cloned().ok_or(Doubt::Registry.into())
+    }
+}

@@ -1,0 +1,169 @@
+//! Replays what the real Kyverno CLI made of generated policies. `tests/kyverno/record.py` makes the record.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufRead, BufReader};
+
+use expect_test::expect;
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::project::Project;
+
+/// `RECORD` names another record than the committed one.
+fn cases() -> Vec<Value> {
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kyverno/recorded.jsonl.gz");
+    let file = std::fs::File::open(std::env::var("RECORD").unwrap_or(own.to_owned())).unwrap();
+    BufReader::new(GzDecoder::new(file)).lines().map(|it| serde_json::from_str(&it.unwrap()).unwrap()).collect()
+}
+
+fn documents(list: &Value) -> String {
+    list.as_array().into_iter().flatten().map(|it| format!("---\n{it:#}\n")).collect()
+}
+
+/// Writes a case as a test. Returns the result that Kyverno gave for each of the test's names.
+fn write_test(project: &Project, folder: usize, case: &Value) -> BTreeMap<String, String> {
+    let (mut results, mut recorded) = (Vec::new(), BTreeMap::new());
+    for (name, by_resource) in case["results"].as_object().unwrap() {
+        let (policy, rule) = name.split_once('/').unwrap();
+        for (resource, result) in by_resource.as_object().unwrap() {
+            // No rule gives `warn`, so the message tells what this one gives.
+            let mut entry = json!({"policy": policy, "rule": rule, "resources": [resource], "result": "warn"});
+            results.push(entry.clone());
+            recorded.insert(format!("{name}: {resource}: warn"), result.as_str().unwrap().to_owned());
+            if case["patched"].is_array() && result == "pass" {
+                (entry["result"], entry["patchedResources"]) = ("pass".into(), "patched.yaml".into());
+                results.push(entry);
+                recorded.insert(format!("{name}: {resource}: pass"), "patched alike".to_owned());
+            }
+        }
+    }
+    let mut test = json!({"values": case["values"], "results": results});
+    for key in ["policies", "resources", "exceptions", "patched"] {
+        project.write(&format!("{folder}/{key}.yaml"), documents(&case[key]));
+        test[key] = json!([format!("{key}.yaml")]);
+    }
+    project.write(&format!("{folder}/kyverno-test.yaml"), format!("{test:#}"));
+    recorded
+}
+
+#[test]
+fn each_rule_gives_the_result_and_the_object_that_kyverno_gives() {
+    let (project, cases) = (Project::new(&[]), cases());
+    let judged = cases.iter().enumerate().filter(|(_, case)| case["results"].is_object());
+    let mut recorded: BTreeMap<_, _> = judged.map(|(at, case)| (at, write_test(&project, at, case))).collect();
+    let output: Value = serde_json::from_str(&project.run("test --format json").stdout).unwrap();
+    let (mut counts, mut differences) = (BTreeMap::<String, usize>::new(), Vec::new());
+    for test in output["tests"].as_array().unwrap() {
+        let [file, name, message] = ["file", "name", "message"].map(|key| test[key].as_str().unwrap());
+        let case: usize = file.split('/').next().unwrap().parse().unwrap();
+        let expected = recorded.get_mut(&case).unwrap().remove(name).unwrap_or_default();
+        let actual = match message.split_once("but the result is `") {
+            Some((_, rest)) => rest.split('`').next().unwrap(),
+            None if message.is_empty() => "patched alike",
+            None if message.starts_with("The rule has no result") => "none",
+            None if message.contains("Kyverno refuses this policy") => "Invalid Policy",
+            None => message,
+        };
+        if actual != expected {
+            differences.push(format!("case {case}, {name}: Kyverno gives {expected}, and podsight {actual}"));
+        }
+        *counts.entry(expected).or_default() += 1;
+    }
+    assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences.join("\n"));
+    assert!(recorded.values().all(BTreeMap::is_empty), "not every recorded result was replayed");
+    if std::env::var_os("RECORD").is_none() {
+        expect![[r#"
+            {
+                "error": 362,
+                "fail": 1727,
+                "none": 3327,
+                "pass": 2428,
+                "patched alike": 358,
+                "skip": 1182,
+            }
+        "#]]
+        .assert_debug_eq(&counts);
+    }
+}
+
+#[test]
+fn a_policy_gets_a_finding_if_kyverno_refuses_it_and_none_otherwise() {
+    let (project, cases) = (Project::new(&[]), cases());
+    let mut refused = BTreeSet::new();
+    for (at, case) in cases.iter().enumerate().filter(|(_, case)| case["refused"].is_boolean()) {
+        project.write(&format!("{at}/policy.yaml"), documents(&case["policies"]));
+        if case["refused"] == true {
+            refused.insert(format!("{at}/policy.yaml"));
+        }
+    }
+    let run = project.run("check --format json");
+    assert!(run.each("rule").iter().all(|it| it == "invalid-kyverno-policy"), "{}", run.stdout);
+    let reported = BTreeSet::from_iter(run.each("file"));
+    let differences: Vec<String> = refused.symmetric_difference(&reported).map(|it| project.read(it)).collect();
+    assert!(differences.is_empty(), "{}", differences.concat());
+    expect![[r#"
+        A `default` needs a `jmesPath`.
+        A `foreach` needs `list`.
+        A `foreach` needs one of `patchStrategicMerge`, `patchesJson6902` or `foreach`.
+        A `foreach` needs one of `pattern`, `anyPattern`, `deny` or `foreach`.
+        A `path` can have variables only inside a `foreach`.
+        A condition needs `value`.
+        A filter can have only one of `name` and `names`.
+        A policy that reads `request.userInfo` needs `background: false`.
+        A role is written as `namespace:name`.
+        A rule can have only one of `validate` and `mutate`.
+        A rule for every kind can only be about `metadata`.
+        A rule for every kind needs `background: false`.
+        A rule in CEL cannot have a `context`. Use `cel.variables`.
+        A rule needs one of `validate`, `mutate`, `generate` or `verifyImages`.
+        A rule that depends on the user needs `background: false`.
+        A rule with parameters needs `paramRef`.
+        A rule's name can have at most 63 characters.
+        A variable needs `value` or `jmesPath`.
+        An entry of `context` needs one of `variable`, `configMap`, `apiCall`, `imageRegistry` or `globalReference`.
+        An exclusion needs both `restrictedField` and `values`, or neither.
+        Each filter of `match` needs `resources.kinds`.
+        The `path` of each operation must start with `/`.
+        The anchor `+()` is only for `mutate`.
+        The anchor `^()` takes a list with at least one pattern.
+        The operation `add` needs `value`.
+        The timeout must be between 1 and 30 seconds.
+        The value of a label or an annotation must be a string here. Put it in quotes.
+        This excludes the very filter that the rule matches.
+        This is not a list of JSON patch operations in YAML.
+        This subject needs `namespace`.
+        With both `admission` and `background` off, the policy never runs.
+        `*` cannot stand beside other kinds.
+        `Block` is not a failure action. Write `Audit` or `Enforce`.
+        `Capabilities` is about containers, so its exclusion needs `images`.
+        `Deny` is not a failure action. Write `Audit` or `Enforce`.
+        `First` is not a value of `applyRules`. Write `All` or `One`.
+        `Host Network` is not a control. Write `Host Namespaces`, `HostPath Volumes`, `Sysctls`, `Volume Types`, `Capabilities`, `Host Ports`, `Privilege Escalation`, `Privileged Containers`, `/proc Mount Type`, `AppArmor`, `HostProcess` or 4 more.
+        `Is` is not an operator. Did you mean `In`?
+        `PATCH` is not an operation. Write `CREATE`, `UPDATE`, `DELETE` or `CONNECT`.
+        `Sysctls` is about the pod, so its exclusion cannot have `images`.
+        `Team` is not a kind of subject. Write `User`, `Group` or `ServiceAccount`.
+        `Volume Types` is not a control of `baseline`.
+        `a.[` is not JMESPath.
+        `anyPattern` takes a list of patterns.
+        `celPreconditions` need `validate.cel`.
+        `configMap` needs `namespace`.
+        `create` is not an operation. Did you mean `CREATE`?
+        `element.name` has a value only inside a `foreach`.
+        `equals` is not an operator. Did you mean `Equals`?
+        `limt` is not in the rule's `context`. Did you mean `limit`?
+        `match` can have only one of `any` and `all`.
+        `match` can have only one of `any` and `resources`.
+        `match` cannot have variables. Use `preconditions`.
+        `mutate` can have only one of `patchStrategicMerge` and `patchesJson6902`.
+        `reqest` is not in the rule's `context`. Did you mean `request`?
+        `request.object.metadata.labels.my-label` is not JMESPath. A key with `-` or `/` needs double quotes.
+        `request.object.spec.replicas || 1` is not JMESPath. A number needs backticks.
+        `request` is one of Kyverno's own variables.
+        `set` is not an operation of a JSON patch.
+        `strict` is not a Pod Security level. Write `privileged`, `baseline` or `restricted`.
+        `validate` can have only one of `pattern` and `deny`.
+        `validate` needs one of `pattern`, `anyPattern`, `deny`, `foreach`, `podSecurity`, `cel`, `manifests` or `assert`.
+    "#]]
+        .assert_eq(&BTreeSet::from_iter(run.each("message")).into_iter().map(|it| it + "\n").collect::<String>());
+}

@@ -1,0 +1,82 @@
+# Each entry is laid over a sound rule, and under `spec` over its policy. Kyverno refuses most, and accepts some.
+- {}
+- {validate: null}
+- {mutate: {patchStrategicMerge: {metadata: {labels: {a: b}}}}}
+- {name: a-name-that-is-much-longer-than-the-sixty-three-characters-that-are-allowed}
+- {spec: {validationFailureAction: Block}}
+- {spec: {validationFailureAction: enforce}}
+- {spec: {admission: false, background: false}}
+- {spec: {admission: false}}
+- {spec: {webhookConfiguration: {timeoutSeconds: 60}}}
+- {spec: {applyRules: First}}
+- {match: {resources: {kinds: [Pod]}}}
+- {match: {any: [{resources: {names: [web]}}]}}
+- {match: {any: [{resources: {kinds: [Pod]}}], all: [{resources: {kinds: [Pod]}}]}}
+- {match: {any: [{resources: {kinds: [Pod]}}], resources: {kinds: [Pod]}}}
+- {match: {any: [{resources: {kinds: [Pod], name: a, names: [b]}}]}}
+- {match: {any: [{resources: {kinds: [Pod], operations: [PATCH]}}]}}
+- {match: {any: [{resources: {kinds: [Pod], namespaces: ['{{ request.namespace }}']}}]}}
+- {match: {any: [{resources: {kinds: ['*']}}]}}
+- {match: {any: [{resources: {kinds: ['*']}}]}, spec: {background: false}}
+- {match: {any: [{resources: {kinds: ['*', Pod]}}]}, spec: {background: false}}
+- {match: {any: [{resources: {kinds: ['*']}}]}, spec: {background: false}, validate: {pattern: {spec: {a: b}}}}
+- {exclude: {any: [{resources: {kinds: [Pod]}}]}}
+- {exclude: {any: [{clusterRoles: [admin]}]}}
+- {exclude: {any: [{clusterRoles: [admin]}]}, spec: {background: false}}
+- {exclude: {any: [{roles: [admin]}]}, spec: {background: false}}
+- {exclude: {any: [{subjects: [{kind: ServiceAccount, name: ci}]}]}, spec: {background: false}}
+- {exclude: {any: [{subjects: [{kind: Team, name: ci}]}]}, spec: {background: false}}
+- {preconditions: {all: [{key: a, operator: Is, value: b}]}}
+- {preconditions: {all: [{key: a, operator: equals, value: b}]}}
+- {preconditions: {all: [{key: a, operator: Equals}]}}
+- {preconditions: {all: [{key: '', operator: Equals, value: ''}]}}
+- {preconditions: [{key: a, operator: In, value: [a]}]}
+- {preconditions: {all: [{key: '{{ request.operation }}', operator: Equals, value: create}]}}
+- {preconditions: {all: [{key: '{{ request.operation }}', operator: AnyIn, value: [CREATE, PATCH]}]}}
+- {preconditions: {all: [{key: '{{ request.userInfo.username }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ request.userInfo.username }}', operator: Equals, value: a}]}, spec: {background: false}}
+- {preconditions: {all: [{key: '{{ request.object.spec.serviceAccountName }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ element.name }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ reqest.name }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ length(undefined) }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ request.object.metadata.labels.my-label }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ request.object.spec.replicas || 1 }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '{{ request.object.metadata.labels."{{ request.name }}" }}', operator: Equals, value: a}]}}
+- {preconditions: {all: [{key: '\{{ undefined }}', operator: Equals, value: a}]}}
+- {context: [{name: limit, variable: {value: 1}}], preconditions: {all: [{key: '{{ limit }}', operator: Equals, value: 1}]}}
+- {context: [{name: limit, variable: {value: 1}}], preconditions: {all: [{key: '{{ limt }}', operator: Equals, value: 1}]}}
+- {context: [{name: limit, variable: {default: 1}}]}
+- {context: [{name: limit, variable: {value: 1, default: 1}}]}
+- {context: [{name: limit, variable: {jmesPath: 'a.['}}]}
+- {context: [{name: request, variable: {value: 1}}]}
+- {context: [{name: settings, configMap: {name: settings}}]}
+- {context: [{name: settings}]}
+- {celPreconditions: [{name: a, expression: 'true'}]}
+- {validate: {message: Only a message}}
+- {validate: {pattern: {a: b}, deny: {}}}
+- {validate: {deny: {}}}
+- {validate: {failureAction: Deny, deny: {}}}
+- {validate: {pattern: {spec: {+(a): b}}}}
+- {validate: {pattern: {spec: {^(containers): {name: a}}}}}
+- {validate: {pattern: {metadata: {labels: {a: true}}}}}
+- {validate: {anyPattern: {a: b}}}
+- {validate: {foreach: [{pattern: {a: b}}]}}
+- {validate: {foreach: [{list: request.object.spec.containers}]}}
+- {validate: {foreach: [{list: request.object.spec.containers, deny: {conditions: {all: [{key: a, operator: Is, value: b}]}}}]}}
+- {validate: {podSecurity: {level: strict, version: latest}}}
+- {validate: {podSecurity: {level: baseline, version: latest, exclude: [{controlName: Capabilities}]}}}
+- {validate: {podSecurity: {level: baseline, version: latest, exclude: [{controlName: Sysctls, images: [a]}]}}}
+- {validate: {podSecurity: {level: baseline, version: latest, exclude: [{controlName: Volume Types}]}}}
+- {validate: {podSecurity: {level: baseline, version: latest, exclude: [{controlName: Sysctls, values: [a]}]}}}
+- {validate: {podSecurity: {level: baseline, version: latest, exclude: [{controlName: Host Network}]}}}
+- {validate: {cel: {expressions: [{expression: 'true'}]}}, context: [{name: limit, variable: {value: 1}}]}
+- {validate: {cel: {expressions: [{expression: 'true'}], paramKind: {apiVersion: v1, kind: ConfigMap}}}}
+- {validate: null, mutate: {patchesJson6902: '- {op: add, path: /a, value: b}'}}
+- {validate: null, mutate: {patchesJson6902: '- {op: add, path: a, value: b}'}}
+- {validate: null, mutate: {patchesJson6902: '- {op: set, path: /a, value: b}'}}
+- {validate: null, mutate: {patchesJson6902: '- {op: add, path: /a}'}}
+- {validate: null, mutate: {patchesJson6902: '- {op: add, path: "/{{ request.name }}", value: b}'}}
+- {validate: null, mutate: {patchesJson6902: 'op: add'}}
+- {validate: null, mutate: {patchesJson6902: '- {op: remove, path: /a}', patchStrategicMerge: {a: b}}}
+- {validate: null, mutate: {patchStrategicMerge: {metadata: {annotations: {port: 80}}}}}
+- {validate: null, mutate: {foreach: [{list: request.object.spec.containers}]}}
