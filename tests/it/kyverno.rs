@@ -247,6 +247,21 @@ fn what_needs_a_live_service_or_the_user_is_named_as_not_checked() {
 }
 
 #[test]
+fn a_policy_spares_the_inputs_of_its_tests_and_what_may_go_to_any_namespace() {
+    let rule = "validate: {deny: {}}";
+    let in_default = policy("no-default", "ServiceAccount", rule).replace("]}}]", "], namespaces: [default]}}]");
+    let project = Project::new(&[
+        ("policies/all.yaml", &(policy("registry", "Pod", REGISTRY) + &in_default)),
+        ("policies/.chainsaw-test/resources/bad.yaml", WEB),
+        ("account.yaml", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n"),
+    ]);
+    expect![[r#"
+        account.yaml:1: skipped: Policy `no-default` reads a value that the cluster fills in, so it is skipped for this ServiceAccount.
+    "#]]
+    .assert_eq(&findings(&project));
+}
+
+#[test]
 fn no_message_shows_a_secret() {
     let quoting = |path: &str| format!("validate: {{message: 'Not {{{{ request.object.{path} }}}}', deny: {{}}}}");
     let policies = [

@@ -10,6 +10,8 @@ use crate::render::kustomize::joined;
 
 const TEST_GROUPS: [&str; 4] = ["chainsaw.kyverno.io", "cli.kyverno.io", "kuttl.dev", "test.gatekeeper.sh"];
 pub const TEST_FILES: [&str; 4] = ["chainsaw-test.yaml", "chainsaw-test.yml", "kyverno-test.yaml", "suite.yaml"];
+/// All that lies in these is there for a test, also what it applies.
+const TEST_FOLDERS: [&str; 2] = [".chainsaw-test", ".kyverno-test"];
 /// The fields in which a test names what it expects or feeds in. What it applies may be a real manifest.
 const FIXTURE_FIELDS: [&str; 9] = [
     "assert",
@@ -26,7 +28,8 @@ const FIXTURE_FIELDS: [&str; 9] = [
 const LEVELS: usize = 4;
 
 pub fn is_part_of_test(reader: Reader, file: &File) -> bool {
-    if file.objects().any(|it| is_test(it)) || is_kuttl_step(reader, file.path()) {
+    let is_in_test_folder = file.path().iter().any(|part| TEST_FOLDERS.iter().any(|it| part == *it));
+    if is_in_test_folder || file.objects().any(|it| is_test(it)) || is_kuttl_step(reader, file.path()) {
         return true;
     }
     if !is_below_descriptor(reader, file.path()) {
