@@ -121,6 +121,9 @@ pub struct CheckArgs {
     /// Kinds that --require-schemas lets pass, as Kind or group/Kind
     #[arg(long, value_name = "KIND", value_delimiter = ',', requires = "require_schemas")]
     pub skip_kinds: Vec<String>,
+    /// Also find values for the branches of charts that no values run, and report what fails with those
+    #[arg(long, conflicts_with_all = ["isolated", "since", "diff"])]
+    pub explore: bool,
     /// Apply the fixes that have only one reasonable reading
     #[arg(long)]
     pub fix: bool,

@@ -9,6 +9,7 @@ use super::args::{CheckArgs, CheckCondition, CheckFormat};
 use super::consequences::Responsibility;
 use super::coverage::Coverage;
 use super::earlier::Earlier;
+use super::explore::{self, Explored};
 use super::fix::{self, Destination};
 use super::known::{self, Identity, Known, Record};
 use super::load::{self, Loaded, Target};
@@ -16,7 +17,7 @@ use super::not_checked::{self, NotChecked};
 use super::terminal::{Output, count};
 use super::{Fatal, Status, ci, diff, json, text};
 use crate::diagnostics::MISSING_SCHEMA;
-use crate::diagnostics::{Checker, Finding, Severity};
+use crate::diagnostics::{Checker, Diagnostic, Finding, Severity};
 use crate::kube::Object;
 use crate::model::{File, guard};
 use crate::secrets::Secrets;
@@ -59,7 +60,7 @@ pub fn run(args: &CheckArgs) -> Result<Status, Fatal> {
 fn preview(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     let diffs = fix::preview(loaded, args.min_severity(), Output::Stdout.palette());
     Output::Stdout.write(&diffs.concat())?;
-    let checked = check(args, loaded);
+    let checked = check(args, loaded, &[]);
     Output::Stderr.write(&format!(
         "{}--fix would change {}.\n",
         totals(&checked, Extent::default()),
@@ -82,7 +83,9 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
             }
         }
     }
-    let mut checked = check(args, loaded);
+    let explored = args.explore.then(|| explore::run(loaded));
+    let mut checked = check(args, loaded, explored.as_ref().map_or(&[], |it| &it.diagnostics));
+    let exploration = explored.as_ref().map(Explored::text).unwrap_or_default();
     if let Some(file) = &args.write_baseline {
         let path = file.as_deref().or(args.baseline.as_deref()).unwrap_or(Path::new(known::DEFAULT_BASELINE));
         return write_baseline(&Disk::absolute(&loaded.names.working_directory, path), &checked, loaded);
@@ -100,7 +103,7 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
     let is_partial = not_checked.iter().any(NotChecked::fails);
     if !matches!(args.format, CheckFormat::Text | CheckFormat::Json) {
         // The formats of CI have no place for it, but the job's log has.
-        Output::Stderr.write(&not_checked::text(&not_checked, loaded))?;
+        Output::Stderr.write(&(not_checked::text(&not_checked, loaded) + &exploration))?;
     }
     match args.format {
         CheckFormat::Text => {
@@ -111,7 +114,7 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
                 false => text::folded(&files, names, output.palette(), &secrets),
             })?;
             // "No findings" must not hide that a part was not checked.
-            output.write(&not_checked::text(&not_checked, loaded))?;
+            output.write(&(not_checked::text(&not_checked, loaded) + &exploration))?;
             let extent = Extent { is_partial, has_passed_over: !loaded.passed_over.is_empty() };
             let mut parts = [summary(args, &checked, extent, fixed_files, known, &secrets), coverage.text()];
             parts.rotate_left(usize::from(!coverage.is_whole()));
@@ -127,7 +130,8 @@ fn report(args: &CheckArgs, loaded: &mut Loaded) -> Result<Status, Fatal> {
                 })
                 .collect();
             let (objects_checked, kinds_skipped) = (coverage.checked, coverage.skipped());
-            let document = json::Diagnostics { diagnostics, objects_checked, kinds_skipped, not_checked };
+            let explored = explored.as_ref().map(|it| &it.charts[..]);
+            let document = json::Diagnostics { diagnostics, objects_checked, kinds_skipped, not_checked, explored };
             output.write(&json::document(&document)?)?;
         }
         CheckFormat::Sarif => output.write(&json::document(&ci::sarif::log(&ci_report(loaded, &checked)))?)?,
@@ -218,10 +222,10 @@ fn ci_report<'a>(loaded: &'a Loaded, checked: &'a [Checked]) -> ci::Report<'a> {
     ci::Report { files, failures: ci::failures(loaded) }
 }
 
-fn check(args: &CheckArgs, loaded: &mut Loaded) -> Vec<Checked> {
+fn check(args: &CheckArgs, loaded: &mut Loaded, explored: &[Arc<Diagnostic>]) -> Vec<Checked> {
     let checkers: Vec<Checker> = loaded.workspaces.iter().map(|_| Checker::default()).collect();
     let mut checked = loaded.each_target(|loaded, Target { file, workspace }| {
-        let mut findings = checkers[*workspace].check(&loaded.workspaces[*workspace], file);
+        let mut findings = checkers[*workspace].check_with(&loaded.workspaces[*workspace], file, explored);
         findings.retain(|it| !is_skipped_kind(args, file, it));
         let coverage = Coverage::of(&loaded.workspaces[*workspace], file);
         let it = Checked::new(args, file, *workspace, findings);

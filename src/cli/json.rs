@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Fatal;
 use super::coverage::SkippedKind;
+use super::explore::ExploredChart;
 use super::names::{Names, line_and_column};
 use super::not_checked::NotChecked;
 use crate::diagnostics::Finding;
@@ -22,6 +23,8 @@ pub struct Diagnostics<'a> {
     pub objects_checked: usize,
     pub kinds_skipped: Vec<SkippedKind<'a>>,
     pub not_checked: BTreeSet<NotChecked>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explored: Option<&'a [ExploredChart]>,
 }
 
 #[derive(Serialize)]

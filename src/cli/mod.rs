@@ -10,6 +10,7 @@ mod diff;
 mod earlier;
 mod excerpt;
 mod explain;
+mod explore;
 mod fix;
 mod format;
 mod json;

@@ -28,7 +28,21 @@ pub struct Checker {
 impl Checker {
     /// A file's findings in order, after settings and ignore comments.
     pub fn check(&self, workspace: &Workspace, file: &File) -> Vec<Finding> {
-        findings(workspace, file, units::check(&self.outcomes, workspace, file))
+        self.check_with(workspace, file, &[])
+    }
+
+    /// [`Self::check`], with those of the `explored` diagnostics that are in `file` and say something new.
+    pub fn check_with(&self, workspace: &Workspace, file: &File, explored: &[Arc<Diagnostic>]) -> Vec<Finding> {
+        let mut found = units::check(&self.outcomes, workspace, file);
+        for error in explored.iter().filter(|it| it.place.file == *file.path()) {
+            let is_about_same = |it: &Arc<Diagnostic>| it.rule.id == error.rule.id && it.place == error.place;
+            // The text of a branch that nothing runs gets only a warning, which this now confirms.
+            found.retain(|it| !is_about_same(it) || it.severity >= error.severity);
+            if !found.iter().any(is_about_same) {
+                found.push(error.clone());
+            }
+        }
+        findings(workspace, file, found)
     }
 
     /// The secrets of a snapshot, with what is kept from earlier ones.

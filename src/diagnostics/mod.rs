@@ -30,7 +30,7 @@ pub use ignore::ignore_edit;
 pub use rule::{Rule, rule, rules};
 pub use rules::removed_add_on_api::RULE as REMOVED_ADD_ON_API;
 pub use side_effects::{Purpose, count_problems, side_effects, text_side_effect};
-pub use units::obstacles;
+pub use units::{explore, obstacles};
 pub use validation::constraints::describe as constraints_on;
 pub use validation::schema::{MISSING_SCHEMA, lacks_schema};
 

@@ -54,10 +54,12 @@ pub fn templates(input: &str) {
     let [head, tail, values] = parts(input);
     let text = [head, tail].concat();
     invariants::assert_masks(&text);
-    let mut workspace = empty_workspace();
-    add(&mut workspace, "Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
-    let values = add(&mut workspace, "values.yaml", values);
-    let template = add(&mut workspace, "templates/web.yaml", &text);
+    let chart = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
+    let texts = [("Chart.yaml", chart), ("values.yaml", values), ("templates/web.yaml", &text)];
+    // A chart's files are listed from the disk.
+    let disk = texts.map(|(name, text)| (Path::new("/project").join(name), text.as_bytes().to_vec()));
+    let mut workspace = Workspace::new(Arc::new(Memory(disk.into_iter().collect())));
+    let [_, values, template] = texts.map(|(name, text)| add(&mut workspace, name, text));
     invariants::assert_sound(&template.stream);
 
     let analysis = Analysis { workspace: &workspace, file: &template, checker: &Checker::default() };
@@ -128,7 +130,8 @@ pub fn patches(input: &str) {
 
 /// The builds, and the findings that `checker` keeps, are those of a workspace that has read each file just once.
 pub fn assert_as_if_fresh(workspace: &Workspace, checker: &Checker) {
-    let mut fresh = empty_workspace();
+    let mut fresh = Workspace::new(workspace.file_system().clone());
+    fresh.set_roots(workspace.roots().into());
     for file in workspace.files() {
         fresh.insert(Arc::new(render::file(Stream::parse(file.path().clone(), &file.stream.text()), Arc::default())));
     }

@@ -1,4 +1,4 @@
-//! Whole repositories before and after an edit: charts, Flux and Argo CD, admission, capacity and `diff`.
+//! Whole repositories before and after an edit: charts with their tests, Flux and Argo CD, admission, capacity and `diff`.
 
 use std::path::{Component, Path};
 use std::sync::Arc;
@@ -8,8 +8,10 @@ use crate::compare::{self, Comparison, State};
 use crate::diagnostics::{self, Checker};
 use crate::ide::{self, Analysis};
 use crate::model::{File, Settings};
+use crate::render::helm::CHART_FILE;
 use crate::report::render::Masking;
 use crate::text::Span;
+use crate::unittest::{self, SnapshotMode, SuiteFile};
 use crate::workspace::Workspace;
 use crate::workspace::fixture;
 
@@ -35,6 +37,15 @@ pub fn repositories(input: &str) {
         ide::deployment::of(analysis, file, |_| false);
         _ = ide::format::edits(&after, file, Span::new(0, file.stream.len()));
         compare::of_file(&before, &after, file);
+        if file.path().ends_with(CHART_FILE) {
+            diagnostics::explore(&after, file);
+        }
+        if unittest::is_suite(file)
+            && let Some(suite) = SuiteFile::in_place(&after, file.clone())
+        {
+            let run = unittest::run_file(&after, &suite, SnapshotMode::Update, &secrets);
+            run.snapshots.iter().for_each(|it| _ = it.rewritten());
+        }
     }
 
     let comparison = Comparison::new(&state(&before, &old_files), &state(&after, &files), None);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::builds::Builds;
 use super::deploy::Deployers;
+use super::helm::explore::Trial;
 use super::helm::{self, Charts};
 use super::kustomize::Kustomizations;
 use super::layout::Layout;
@@ -73,6 +74,11 @@ impl Pipeline {
 
     pub fn choose_release(&mut self, chart: Arc<Path>, unit: UnitId) {
         self.chosen.releases.insert(chart, (unit, self.chosen.environment.clone()));
+    }
+
+    pub fn set_trial(&mut self, chart: Arc<Path>, trial: Trial) {
+        self.chosen.trials.insert(chart, trial);
+        self.charts.plans = Arc::default();
     }
 
     pub fn choose_environment(&mut self, name: Option<String>) {

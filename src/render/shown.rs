@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::helm::explore::Trial;
 use super::helm::{self, Release};
 use super::{NotDeployed, Plan, Reader};
 use crate::model::cache::Cache;
@@ -19,6 +20,8 @@ pub struct Chosen {
     pub environment: Option<String>,
     /// For a chart's folder, the unit to show and the environment that was chosen along with it.
     pub releases: SharedMap<Arc<Path>, (UnitId, Option<String>)>,
+    /// For a chart's folder, the values that were found for a branch that the user has asked to see.
+    pub trials: SharedMap<Arc<Path>, Trial>,
     /// Whether templates are shown with what their tests run.
     pub shows_coverage: bool,
 }
@@ -118,7 +121,8 @@ impl<'a> Reader<'a> {
         let mut all = self.graph().map(|graph| graph.readers(file.path())).unwrap_or_default();
         all.retain(|plan| release_with(plan, file).is_some() && self.deploys(&plan.id, file));
         own.sort_by_cached_key(|plan| self.standing_of(&plan.id) == Some(NotDeployed::ChartAlone));
-        all.extend(own);
+        let trial = own.first().and_then(|it| helm::trial_plan(self, &it.id.file));
+        all.extend(own.into_iter().chain(trial));
         all
     }
 

@@ -222,6 +222,10 @@ impl LanguageServer for Backend {
                 super::charts::choose(self.session.clone(), from_proto::argument(params.arguments)?).await;
                 Ok(None)
             }
+            super::charts::SHOW_BRANCH => {
+                super::charts::show_branch(&self.session, from_proto::argument(params.arguments)?).await;
+                Ok(None)
+            }
             super::charts::LIST_VALUES => {
                 self.session.answer_for_file(&from_proto::argument(params.arguments)?, super::charts::list).await
             }

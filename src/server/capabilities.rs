@@ -134,6 +134,7 @@ pub fn offer(abilities: Abilities) -> lsp::InitializeResult {
                 super::chart_tests::TOGGLE_COVERAGE,
                 super::charts::CHOOSE_VALUES,
                 super::charts::LIST_VALUES,
+                super::charts::SHOW_BRANCH,
                 super::environments::LIST,
                 super::environments::CHOOSE,
                 views::DESCRIBE,

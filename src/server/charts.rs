@@ -12,11 +12,14 @@ use super::snapshot::Snapshot;
 use super::{to_proto, views};
 use crate::model::UnitId;
 use crate::phrase::shorten;
+use crate::text::Span;
 
 /// Takes a [`Choice`]. Without its `values`, it asks the user.
 pub const CHOOSE_VALUES: &str = "podsight.chooseValues";
 /// Takes a document's URI, and returns what its chart can be shown with in the chosen environment.
 pub const LIST_VALUES: &str = "podsight.listValues";
+/// Takes a document and a position in a faded branch. Shows the chart with values under which that branch runs.
+pub const SHOW_BRANCH: &str = "podsight.showBranch";
 /// The extension's command that offers those in a list that can be searched.
 const PICK_VALUES: &str = "podsight.pickValues";
 
@@ -43,6 +46,36 @@ pub fn faded(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
         ..Default::default()
     };
     idle.into_iter().map(diagnostic).collect()
+}
+
+/// For a cursor in a faded branch, or on the action that opens one. The values are sought only once it is chosen.
+pub fn offer_to_show(snapshot: &Snapshot, cursor: lsp::Position) -> Option<lsp::Command> {
+    let (offset, idle) = (snapshot.offset(cursor), snapshot.analysis().idle_branches());
+    let is_at_cursor = |span: &Span| {
+        let before = snapshot.file.template().source[..span.start as usize].trim_end().len() as u32;
+        let head = snapshot.file.template().action_at(before.saturating_sub(2));
+        span.touches(offset) || head.is_some_and(|it| it.touches(offset))
+    };
+    let span = idle.into_iter().map(|(span, _)| span).find(is_at_cursor)?;
+    let inside = to_proto::range(snapshot, &snapshot.file, Span::at(offset.max(span.start))).start;
+    Some(lsp::Command::new(
+        "Show this branch".to_owned(),
+        SHOW_BRANCH.into(),
+        Some(vec![views::place(snapshot, inside)]),
+    ))
+}
+
+pub async fn show_branch(session: &Session, at: lsp::TextDocumentPositionParams) {
+    let seek = move |it: &Snapshot| it.workspace.reader().trial_for_branch(&it.file, it.offset(at.position));
+    match session.answer(&at.text_document.uri, seek).await {
+        Ok(Some((chart, trial))) => session.reconfigure(|state| state.choose_trial(chart, trial)),
+        _ => {
+            session
+                .client
+                .show_message(lsp::MessageType::INFO, "podsight found no values under which this branch runs.")
+                .await
+        }
+    }
 }
 
 fn command(snapshot: &Snapshot, title: String, values: Option<&str>) -> lsp::Command {

@@ -141,6 +141,7 @@ pub fn actions(
         false => lsp::Command::new(action.title, APPLY_EDIT.into(), Some(vec![serde_json::json!(action.edit)])).into(),
     };
     let secrets = snapshot.secrets();
+    let branch = wanted(ActionKind::QuickFix).then(|| super::charts::offer_to_show(snapshot, range.start)).flatten();
     let pull = wanted(ActionKind::QuickFix).then(|| super::pull::offer(snapshot, span)).flatten();
     Some(
         actions
@@ -148,6 +149,7 @@ pub fn actions(
             .filter_map(|it| to_proto::action(snapshot, it, &secrets))
             .map(as_offered)
             .chain(pull)
+            .chain(branch.map(|it| as_action(snapshot, it, lsp::CodeActionKind::QUICKFIX)))
             .chain(choices(snapshot, range, context))
             .collect(),
     )
@@ -160,13 +162,15 @@ fn choices(snapshot: &Snapshot, range: lsp::Range, context: &lsp::CodeActionCont
     if !is_wanted {
         return Vec::new();
     }
-    let action = |command: lsp::Command| {
-        let (title, kind) = (command.title.clone(), Some(lsp::CodeActionKind::SOURCE));
-        match snapshot.abilities.action_literals {
-            true => lsp::CodeAction { title, kind, command: Some(command), ..Default::default() }.into(),
-            false => command.into(),
-        }
-    };
+    let action = |command| as_action(snapshot, command, lsp::CodeActionKind::SOURCE);
     let choices = super::charts::commands(snapshot).into_iter().chain(super::environments::commands(snapshot));
     choices.chain(chart_tests::coverage_command(snapshot)).map(action).collect()
+}
+
+fn as_action(snapshot: &Snapshot, command: lsp::Command, kind: lsp::CodeActionKind) -> lsp::CodeActionOrCommand {
+    if !snapshot.abilities.action_literals {
+        return command.into();
+    }
+    lsp::CodeAction { title: command.title.clone(), kind: Some(kind), command: Some(command), ..Default::default() }
+        .into()
 }

@@ -21,6 +21,7 @@ use crate::diagnostics::{self, Checker};
 use crate::model::settings::Overrides;
 use crate::model::{Cancellation, Recipe};
 use crate::project::{self, Loader, Plan, Resolved, Root, SettingsResolver, Store, Update};
+use crate::render::helm::explore::Trial;
 use crate::vfs::{Buffers, Depth, Disk, Entry, FileSystem};
 use crate::workspace::Workspace;
 
@@ -422,6 +423,12 @@ impl State {
     /// Has a chart's files shown as this unit has them.
     pub fn choose_release(&mut self, chart: Arc<Path>, unit: crate::model::UnitId) -> bool {
         self.workspace.choose_release(chart, unit);
+        self.revision += 1;
+        self.recheck_others()
+    }
+
+    pub fn choose_trial(&mut self, chart: Arc<Path>, trial: Trial) -> bool {
+        self.workspace.choose_trial(chart, trial);
         self.revision += 1;
         self.recheck_others()
     }

@@ -1,6 +1,6 @@
 //! `if`, `with` and `range`: which branch runs, and what stands in for one of which that is not known.
 
-use super::evaluate::{Engine, Flow, Frame, Run};
+use super::evaluate::{Engine, Flow, Frame, Run, Text};
 use super::syntax::*;
 use super::{Data, Doubt, FaultKind, Origin, Value, Writer};
 use crate::phrase::code;
@@ -14,6 +14,7 @@ impl Engine<'_> {
         dot: &Value,
         out: &mut Writer,
     ) -> Run<Flow> {
+        let first_read = self.recording().map_or(0, |recorder| recorder.reads.len());
         for (at, branch) in control.branches.iter().enumerate() {
             let value = self.action(frame, &branch.head, dot)?;
             let is_range = branch.keyword == Keyword::Range;
@@ -24,6 +25,12 @@ impl Engine<'_> {
                 Keyword::If | Keyword::With => value.truth(),
             };
             let site = frame.site(branch.head.span);
+            if let (Some(recorder), Text::Template(_)) = (self.recording(), frame.text)
+                && (holds == Some(true) || at + 1 == control.branches.len())
+            {
+                recorder.decisions.push((frame.site(control.branches[0].head.span), first_read..recorder.reads.len()));
+                recorder.taken.extend((holds == Some(true)).then_some(site));
+            }
             match self.forced.get(&site).copied().or(holds) {
                 None => return self.pass_over(frame, control, at, out),
                 Some(true) => _ = self.taken.insert(site),

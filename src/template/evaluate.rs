@@ -12,7 +12,9 @@ use super::fault::{Budget, Limit, MAX_CALLS, MAX_NESTING, MAX_STEPS, MAX_TEXT_BY
 use super::functions::Patterns;
 use super::functions::helmfile::Found;
 use super::syntax::*;
-use super::{Data, Doubt, Fault, FaultKind, Map, Mark, Mend, MissingKey, Origin, Site, Source, Value, Writer, format};
+use super::{
+    Data, Doubt, Fault, FaultKind, Map, Mark, Mend, MissingKey, Origin, Recorder, Site, Source, Value, Writer, format,
+};
 use crate::phrase::{self, code};
 use crate::text::Span;
 
@@ -46,8 +48,8 @@ pub struct Engine<'a> {
     pub(super) last_empty: Option<(Source, SmolStr)>,
     /// The serial of the first map that the present template made.
     first_own_map: u64,
-    /// Whether the last template changed a map that the others see too, such as one of the values.
-    pub has_changed_shared_map: bool,
+    /// What the last template did to maps that the others see too, such as those of the values.
+    pub shared_changes: Vec<MapChange>,
     /// Whether something failed in it, or would have if the values were all there is.
     pub has_met_trouble: bool,
     seen_faults: FxHashSet<Site>,
@@ -73,6 +75,7 @@ pub struct Engine<'a> {
     /// Each `lookup` that ran: the number of the template that was being rendered, and the name that was sought.
     pub lookups: FxHashSet<(u32, SmolStr)>,
     pub watch: Option<Watch>,
+    pub recorder: Option<Recorder>,
     /// The heads of the `if` branches that are taken, or left out, whatever their conditions say.
     pub forced: FxHashMap<Site, bool>,
     /// The data, for a dialect whose templates get it from a function.
@@ -112,6 +115,14 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         let thread = std::thread::Builder::new().name(NAME.into()).stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// An entry that a template has set or, without a value, taken out.
+pub struct MapChange {
+    /// The serial of the map.
+    pub map: u64,
+    pub key: SmolStr,
+    pub value: Option<Value>,
 }
 
 /// Collects the values that one action has.
@@ -190,7 +201,7 @@ impl<'a> Engine<'a> {
             altered: Vec::new(),
             last_empty: None,
             first_own_map: 0,
-            has_changed_shared_map: false,
+            shared_changes: Vec::new(),
             has_met_trouble: false,
             seen_faults: FxHashSet::default(),
             faults: Vec::new(),
@@ -205,6 +216,7 @@ impl<'a> Engine<'a> {
             undecided: FxHashSet::default(),
             lookups: FxHashSet::default(),
             watch: None,
+            recorder: None,
             forced: FxHashMap::default(),
             data: Value::default(),
             dialect: None,
@@ -219,7 +231,7 @@ impl<'a> Engine<'a> {
         let own = self.templates[template as usize];
         let mut out = Writer::default();
         self.last_empty = None;
-        (self.first_own_map, self.has_changed_shared_map, self.has_met_trouble) = (Map::next_serial(), false, false);
+        (self.first_own_map, self.shared_changes, self.has_met_trouble) = (Map::next_serial(), Vec::new(), false);
         self.taken.insert(Site { template, span: Span::default() });
         if let Err(limit) = self.run(&own.source, Text::Template(template), &own.body, root.clone(), &mut out) {
             self.has_met_trouble = true;
@@ -233,8 +245,21 @@ impl<'a> Engine<'a> {
         Some(if self.prints_no_value { out.finish() } else { without_no_value(out.finish()) })
     }
 
-    pub(super) fn note_change(&mut self, map: &Map) {
-        self.has_changed_shared_map |= map.serial < self.first_own_map;
+    /// The recorder, if there is one and nothing has failed yet.
+    pub(super) fn recording(&mut self) -> Option<&mut Recorder> {
+        self.recorder.as_mut().filter(|it| it.failed_reads.is_none())
+    }
+
+    pub(super) fn note_read(&mut self, holder: &Value, key: &str, found: &Value) {
+        if let Some(recorder) = self.recording() {
+            recorder.read(holder, key, found);
+        }
+    }
+
+    pub(super) fn note_change(&mut self, map: &Map, key: &str, value: Option<&Value>) {
+        if map.serial < self.first_own_map {
+            self.shared_changes.push(MapChange { map: map.serial, key: key.into(), value: value.cloned() });
+        }
     }
 
     pub(super) fn note_lookup(&mut self, name: &str) {
@@ -257,6 +282,9 @@ impl<'a> Engine<'a> {
     /// Notes a fault, unless its site has one, and gives it to be filled in.
     pub(super) fn fault(&mut self, kind: FaultKind, site: Site, message: String) -> Option<&mut Fault> {
         self.has_met_trouble = true;
+        if let Some(recorder) = self.recording() {
+            recorder.fail();
+        }
         if self.faults.len() >= MAX_FAULTS || !self.seen_faults.insert(site) {
             return None;
         }
@@ -432,7 +460,13 @@ impl<'a> Engine<'a> {
 
     pub(super) fn action<'t>(&mut self, frame: &mut Frame<'t>, action: &'t Action, dot: &Value) -> Run<Value> {
         let faults = self.faults.len();
+        if let Some(recorder) = self.recording() {
+            recorder.start_action();
+        }
         let value = self.pipeline(frame, &action.pipeline, dot)?;
+        if let Some(recorder) = self.recording() {
+            recorder.end_action(action.pipeline.variables.iter().map(|name| name.text.clone()));
+        }
         if self.faults.len() > faults && !self.has_whole_values && action.pipeline.calls("required") {
             // The user is to give the map that holds the value too.
             self.faults.extract_if(faults.., |it| it.kind == FaultKind::NilPointer).for_each(drop);

@@ -73,13 +73,17 @@ impl Engine<'_> {
             }
             Term::Function(function) => self.invoke(frame, (function, None), operand.span, Arguments::NONE, dot)?,
             Term::Broken => return Ok(Value::unknown()),
-            Term::Dot => dot.clone(),
-            Term::Variable(name) => frame
-                .variables
-                .iter()
-                .rev()
-                .find(|(known, _)| known == name)
-                .map_or_else(Value::unknown, |it| it.1.clone()),
+            Term::Dot if operand.has_fields() => dot.clone(),
+            Term::Dot => {
+                self.note_read(&Value::default(), "", dot);
+                dot.clone()
+            }
+            Term::Variable(name) => {
+                if let Some(recorder) = self.recording() {
+                    recorder.use_variable(name);
+                }
+                frame.variables.iter().rfind(|(known, _)| known == name).map_or_else(Value::unknown, |it| it.1.clone())
+            }
             Term::Group(inner) => self.deeper(|engine| engine.pipeline(frame, inner, dot))?,
             Term::Nil => constant(Data::Nothing),
             Term::Bool(value) => constant(Data::Bool(*value)),
@@ -149,6 +153,7 @@ impl Engine<'_> {
 
     /// What a template gets for the value that was `found` under `key` in the map `holder`.
     pub(super) fn looked_up(&mut self, holder: &Value, key: &str, found: Value) -> Value {
+        self.note_read(holder, key, &found);
         if !found.is_nil() && !matches!(&found.data, Data::Str(text, _) if text.is_empty()) {
             return found;
         }

@@ -48,8 +48,8 @@ pub struct Bindings {
 
 #[derive(Default)]
 pub struct Survey {
-    /// Each with the name or string that takes its last step.
-    pub reads: FxHashSet<(DataPath, Site)>,
+    /// Each path once, with the names and strings that take its last step.
+    pub reads: Vec<(Rc<DataPath>, FxHashSet<Site>)>,
     /// What is used together with all that it holds.
     pub consumed: FxHashSet<DataPath>,
     /// Whether it gave up at a limit, so that more may be read.
@@ -62,6 +62,10 @@ struct Surveyor<'a> {
     templates: &'a [(&'a Template, u32, bool)],
     named: FxHashMap<&'a str, (u32, &'a Definition)>,
     visited: FxHashSet<(&'a str, Meaning)>,
+    /// Each path is made once, so that it is known by its address. These are by their roots.
+    roots: FxHashMap<u32, Rc<DataPath>>,
+    /// The others, by the address of their holder and their last step, as positions in [`Survey::reads`].
+    paths: FxHashMap<(*const DataPath, SmolStr), usize>,
     cursor: Option<Site>,
     template: u32,
     scope: Bindings,
@@ -70,13 +74,15 @@ struct Surveyor<'a> {
     found: Survey,
 }
 
+impl DataPath {
+    fn below(&self, key: &str) -> Rc<Self> {
+        Rc::new(Self { root: self.root, steps: self.steps.iter().cloned().chain([key.into()]).collect() })
+    }
+}
+
 impl Meaning {
     fn of(term: Case) -> Self {
         Self(vec![term])
-    }
-
-    fn root(root: u32) -> Self {
-        Self::of(Case::Path(Rc::new(DataPath { root, steps: Vec::new() })))
     }
 
     fn constant(&self) -> Option<&SmolStr> {
@@ -94,13 +100,15 @@ impl Meaning {
     }
 
     pub fn get(&self, key: &str) -> Self {
+        self.get_with(key, |path| path.below(key))
+    }
+
+    /// `below` gives the path of `key` in the map at a path.
+    fn get_with(&self, key: &str, mut below: impl FnMut(&Rc<DataPath>) -> Rc<DataPath>) -> Self {
         let mut found = Vec::new();
         for term in &self.0 {
             match term {
-                Case::Path(path) => {
-                    let steps = path.steps.iter().cloned().chain([key.into()]).collect();
-                    found.push(Case::Path(Rc::new(DataPath { root: path.root, steps })));
-                }
+                Case::Path(path) => found.push(Case::Path(below(path))),
                 Case::Made(entries) => {
                     let fitting = entries.iter().filter(|it| it.0 == key || key == ANY || it.0 == ANY);
                     found.extend(fitting.flat_map(|it| it.1.0.iter().cloned()));
@@ -132,23 +140,32 @@ impl Meaning {
 pub fn survey(templates: &[(&Template, u32, bool)], cursor: Option<Site>) -> Survey {
     let definitions = (0..).zip(templates).flat_map(|(number, it)| it.0.definitions.iter().map(move |it| (number, it)));
     let named = definitions.clone().map(|it| (it.1.name.text.as_str(), it)).collect();
-    let (visited, scope, found) = Default::default();
-    let mut surveyor = Surveyor { templates, named, visited, cursor, template: 0, scope, steps: 0, depth: 0, found };
+    let (visited, roots, paths, scope, found) = Default::default();
+    let mut surveyor =
+        Surveyor { templates, named, visited, roots, paths, cursor, template: 0, scope, steps: 0, depth: 0, found };
     for (number, (template, root, _)) in (0..).zip(templates).filter(|(_, it)| it.2) {
-        surveyor.run(number, &template.body, (0..template.source.len()).into(), Meaning::root(*root));
+        let dot = surveyor.root(*root);
+        surveyor.run(number, &template.body, (0..template.source.len()).into(), dot);
     }
     // A name that is put together while rendering may call any of the others.
     let called: FxHashSet<&str> = surveyor.visited.iter().map(|it| it.0).collect();
     for (number, definition) in definitions {
         let is_shadowed = surveyor.named[definition.name.text.as_str()].0 != number;
         if is_shadowed || !called.contains(definition.name.text.as_str()) {
-            surveyor.run(number, &definition.body, definition.extent, Meaning::root(templates[number as usize].1));
+            let dot = surveyor.root(templates[number as usize].1);
+            surveyor.run(number, &definition.body, definition.extent, dot);
         }
     }
     surveyor.found
 }
 
 impl<'a> Surveyor<'a> {
+    fn root(&mut self, root: u32) -> Meaning {
+        Meaning::of(Case::Path(
+            self.roots.entry(root).or_insert_with(|| Rc::new(DataPath { root, steps: Vec::new() })).clone(),
+        ))
+    }
+
     fn run(&mut self, template: u32, body: &'a [Node], extent: Span, dot: Meaning) {
         let scope = Bindings { variables: vec![("$".into(), dot.clone())], dot };
         let outer = (std::mem::replace(&mut self.template, template), std::mem::replace(&mut self.scope, scope));
@@ -262,12 +279,16 @@ impl<'a> Surveyor<'a> {
     }
 
     fn step(&mut self, holder: &Meaning, key: &str, span: Span) -> Meaning {
-        let (found, site) = (holder.get(key), Site { template: self.template, span });
+        let (site, reads) = (Site { template: self.template, span }, &mut self.found.reads);
+        let found = holder.get_with(key, |path| {
+            let position = *self.paths.entry((Rc::as_ptr(path), key.into())).or_insert_with(|| {
+                reads.push((path.below(key), FxHashSet::default()));
+                reads.len() - 1
+            });
+            reads[position].1.insert(site);
+            reads[position].0.clone()
+        });
         self.steps += found.0.len();
-        let reached = holder
-            .paths()
-            .map(|it| DataPath { root: it.root, steps: it.steps.iter().cloned().chain([key.into()]).collect() });
-        self.found.reads.extend(reached.map(|path| (path, site)));
         if found.0.len() > MOST_ALTERNATIVES || found.paths().any(|it| it.steps.len() > LONGEST_PATH) {
             self.consume(&found);
             return Meaning::default();
@@ -368,7 +389,11 @@ impl<'a> Surveyor<'a> {
     }
 
     fn each_path(&mut self, meaning: &Meaning, is_consumed: fn(&DataPath) -> bool) {
-        self.found.consumed.extend(meaning.paths().filter(|it| is_consumed(it)).cloned());
+        for path in meaning.paths() {
+            if is_consumed(path) && !self.found.consumed.contains(path) {
+                self.found.consumed.insert(path.clone());
+            }
+        }
         for term in &meaning.0 {
             if let Case::Made(entries) = term {
                 entries.iter().for_each(|it| self.each_path(&it.1, is_consumed));

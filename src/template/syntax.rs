@@ -198,6 +198,17 @@ impl Template {
         std::iter::once(&self.body[..]).chain(self.definitions.iter().map(|it| &it.body[..]))
     }
 
+    /// Visits the commands of all its actions and conditions.
+    pub fn each_command<'a>(&'a self, visit: &mut impl FnMut(&'a Command)) {
+        for body in self.bodies() {
+            each_node(body, &mut |node| match node {
+                Node::Action(action) | Node::Call(_, action) => action.pipeline.each_command(visit),
+                Node::Control(control) => control.branches.iter().for_each(|it| it.head.pipeline.each_command(visit)),
+                Node::Text(_) | Node::Break | Node::Continue => {}
+            });
+        }
+    }
+
     /// The action or comment that has `offset` between its braces.
     pub fn action_at(&self, offset: u32) -> Option<Span> {
         let action = *self.actions[..self.actions.partition_point(|it| it.start + 2 <= offset)].last()?;

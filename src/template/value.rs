@@ -111,7 +111,7 @@ impl Entry {
 }
 
 impl Map {
-    pub(super) fn next_serial() -> u64 {
+    pub fn next_serial() -> u64 {
         thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
         NEXT.replace(NEXT.get() + 1)
     }

@@ -165,7 +165,7 @@ impl<'a> Runner<'a> {
     /// The outcome of a test whose chart gives no output.
     fn stopped(&self, stop: &Stop, assertions: &[Assertion<'a>]) -> Result<TestOutcome, TestFailure> {
         if !stop.is_helm_error || assertions.iter().any(|it| !it.expects_error()) {
-            let mut message = self.wording.of_chart_text("The chart does not render. ".to_owned());
+            let mut message = self.wording.of_chart_text("Rendering fails. ".to_owned());
             message.append(&stop.problem.message);
             message.origins_mut().add_place(stop.problem.place.clone());
             return Err(at_stop(TestFailure::new(self.test.get("it").mark(), message), stop));
@@ -203,7 +203,7 @@ impl<'a> Runner<'a> {
 }
 
 fn at_stop(mut failure: TestFailure, stop: &Stop) -> TestFailure {
-    failure.related.push((stop.problem.place.clone(), "it stops here".to_owned()));
+    failure.related.push((stop.problem.place.clone(), "the cause".to_owned()));
     failure.related.extend(stop.problem.related.iter().cloned());
     failure
 }

@@ -185,7 +185,8 @@ mod tests {
 
     #[test]
     fn what_is_printed_is_read_back() {
-        let texts = ["a: 1\n", "|\n  x\n\n  y\n", "  indented\n", "a \nb\n", "|+\n  x\n\n", "{{ a }}\n---\n", "\t\n"];
+        let texts =
+            ["a: 1\n", "|\n  x\n\n  y\n", "  indented\n", "a \nb\n", "|+\n  x\n\n", "{{ a }}\n---\n", "a\n\tb\n"];
         let names =
             ["plain".to_owned(), "a: b #c".to_owned(), "long ".repeat(40) + "name", "12".to_owned(), "on".to_owned()];
         let all = Texts::from_iter(names.map(|name| (name, (1..).zip(texts.map(str::to_owned)).collect())));

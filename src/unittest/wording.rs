@@ -1,11 +1,15 @@
 //! Says what a rendered value is and where it differs, without a Secret's value.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 
 use crate::message::{Message, Origins};
 use crate::model::TestFailure;
 use crate::phrase::{self, code, shorten};
 use crate::secrets::{MASK, Secrets};
+use crate::text::Encoding;
 use crate::workspace::Workspace;
 use crate::yaml::{Kind, Node, Place};
 
@@ -67,13 +71,18 @@ impl Wording<'_> {
             let (place, is_template) = (origin.mark(), self.workspace.is_chart_template(origin.tree().file()));
             // The key only matters where nothing else leads into a template.
             let is_spare_key = origin.is_key() && related.iter().any(|it| self.workspace.is_chart_template(&it.0.file));
-            if !is_spare_key && related.iter().all(|it| it.0 != place) {
+            if !is_spare_key && related.iter().all(|it| self.line_of(&it.0) != self.line_of(&place)) {
                 related.push((place, if is_template { "rendered here" } else { "the value comes from here" }.into()));
             }
         }
         related.sort_by_key(|it| !self.workspace.is_chart_template(&it.0.file));
         related.truncate(MOST_RELATED);
         TestFailure { message: Message::new(text, Origins::of_tree(node.tree())), related, ..at }
+    }
+
+    fn line_of(&self, place: &Place) -> Option<(Arc<Path>, u32)> {
+        let file = self.workspace.reader().yaml_file(&place.file)?;
+        Some((place.file.clone(), file.stream.position(file.stream.span_of(place)?.start, Encoding::Utf8).line))
     }
 
     /// A message that quotes a text of the chart's, such as its notes or what it gives to `fail`.

@@ -42,6 +42,7 @@ use crate::model::{
     Asset, Cancellation, ClusterId, DefinitionSource, File, Inputs, Need, PatchSchema, Problem, Remote, Unit, UnitId,
 };
 use crate::render::helm::ChartValues;
+use crate::render::helm::explore::Trial;
 use crate::render::{Change, Focus, NotDeployed, Output, PatchTarget, Pipeline, Reader};
 use crate::text::Span;
 use crate::vfs::FileSystem;
@@ -161,6 +162,14 @@ impl Workspace {
     /// Has the editor show the files of the chart in this folder with this unit.
     pub fn choose_release(&mut self, chart: Arc<Path>, unit: UnitId) {
         self.pipeline.choose_release(chart, unit);
+    }
+
+    /// Has the editor show them with the values that were found for one of the chart's branches.
+    pub fn choose_trial(&mut self, chart: Arc<Path>, trial: Trial) {
+        self.pipeline.set_trial(chart.clone(), trial.clone());
+        if let Some(unit) = self.reader().unit_of_trial(&chart, &trial) {
+            self.choose_release(chart, unit);
+        }
     }
 
     /// Has the editor show what a chart's tests run, or no longer.

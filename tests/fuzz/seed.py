@@ -91,9 +91,10 @@ def as_patch(text: str) -> str:
 
 
 def repositories() -> Iterator[str]:
-    """The examples, and the cases that Flux and a control plane were asked about, each with one word changed."""
+    """The examples, a chart with tests, and the cases that Flux and a control plane were asked about, each with one word changed."""
     flux = ROOT / "tests/gitops/repository"
     texts = ["".join(f"#- {it.relative_to(flux)}\n{it.read_text()}" for it in sorted(flux.rglob("*.yaml")))]
+    texts += [(ROOT / "src/fuzzing/tested_chart.txt").read_text()] * 10
     for line in (ROOT / "tests/conformance/capacity/verdicts.jsonl").open():
         texts.append("\n---\n".join(map(json.dumps, json.loads(line)["objects"])))
     for text in [*texts, *examples()]:

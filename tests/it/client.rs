@@ -171,6 +171,14 @@ impl Client {
         self.published()
     }
 
+    /// [`Self::open`], and then waits until all files are read, as the search for references does.
+    pub fn open_when_indexed(&mut self, uri: &str, text: &str) -> Value {
+        let published = self.open(uri, text);
+        let at = json!({"textDocument": {"uri": uri}, "position": {"line": 0, "character": 0}, "context": {"includeDeclaration": false}});
+        self.request("textDocument/references", at);
+        published
+    }
+
     /// A null `range` replaces the whole text.
     pub fn change(&mut self, uri: &str, version: u32, range: Value, text: &str) {
         let (document, change) = (json!({"uri": uri, "version": version}), json!({"range": range, "text": text}));

@@ -5,6 +5,7 @@
 mod adoption;
 mod argo;
 mod capacity;
+mod chart_tests;
 mod ci;
 mod cli;
 mod client;
@@ -22,6 +23,8 @@ mod diff_unseen;
 mod diff_wording;
 mod edits;
 mod environments;
+mod explore;
+mod first_answer;
 mod fix;
 mod flux;
 mod format;

@@ -187,7 +187,8 @@ fn is_in_template(origin: Node, scope: &Scope) -> bool {
 /// Points to the other templates and values that have a part in `node`.
 fn relate_origins(diagnostic: &mut Diagnostic, node: Node, scope: &Scope) {
     let is_flag = |origin: &Node| origin.tree().file().as_os_str() == SET_FLAG;
-    if node.origins().any(|it| is_flag(&it)) {
+    let has_settings = scope.settings.release.has_values() || scope.settings.charts.iter().any(|it| !it.set.is_empty());
+    if has_settings && node.origins().any(|it| is_flag(&it)) {
         let giver = if scope.settings.release.has_values() { "`--set`" } else { "`set` in the settings" };
         diagnostic.message += &format!(" (The value comes from {giver}.)");
     }

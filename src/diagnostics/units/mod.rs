@@ -2,6 +2,7 @@
 
 mod blame;
 mod charts;
+mod explore;
 mod misprints;
 mod obstacles;
 mod problems;
@@ -9,6 +10,7 @@ mod problems;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use explore::explore;
 pub use obstacles::obstacles;
 use rustc_hash::FxHashMap;
 

@@ -98,7 +98,7 @@ const EDITABLE: usize = 6;
 const WORDS: &[&str] =
     &["", "web", "sizes", "http", "front", "2Gi", "true", "remove", "Service", "${A}", "{{ a }}", "[", "\n", "\n---\n"];
 
-fn replace(workspace: &mut Workspace, file: &File, range: std::ops::Range<usize>, text: &str) {
+pub(super) fn replace(workspace: &mut Workspace, file: &File, range: std::ops::Range<usize>, text: &str) {
     workspace.insert(Arc::new(file.edited(range.into(), text)));
 }
 
@@ -131,7 +131,7 @@ fn only_an_edit_that_bears_on_other_objects_builds_them_again() {
 }
 
 /// Edits a file of `project` once it has been built, and gives the workspace before and after.
-fn check_edit(project: &str, name: &str, old: &str, new: &str) -> [Workspace; 2] {
+pub(super) fn check_edit(project: &str, name: &str, old: &str, new: &str) -> [Workspace; 2] {
     let (before, checker) = (workspace(project, Settings::default()).0, Checker::default());
     assert_as_if_fresh(&before, &checker);
     let (mut after, file) = (before.clone(), before.file(&Path::new("/project").join(name)).unwrap());

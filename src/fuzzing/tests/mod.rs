@@ -1,5 +1,6 @@
 mod actions;
 mod builds;
+mod chart_builds;
 mod damage;
 mod edits;
 mod findings;

@@ -11,3 +11,11 @@ fn typing_the_mend_of_an_example_gives_what_a_fresh_start_does() {
         repositories(&format!("{MARK}{}{MARK}{}", example.whole(example.bad), example.whole(example.good)));
     }
 }
+
+#[test]
+fn any_word_of_a_tested_chart_may_be_missing() {
+    let text = include_str!("../tested_chart.txt");
+    for word in regex::Regex::new(r"[\w.]+").unwrap().find_iter(text).step_by(7) {
+        repositories(&[&text[..word.start()], word.as_str(), "", &text[word.end()..]].join(&MARK.to_string()));
+    }
+}

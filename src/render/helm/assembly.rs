@@ -12,7 +12,7 @@ use crate::model::{File, HelmVersion, Problem, Provenance};
 use crate::phrase::{self, code};
 use crate::render::Reader;
 use crate::render::helm::rules;
-use crate::template::{Engine, MapKind, Origin, Source, Value, files};
+use crate::template::{Engine, Map, MapKind, Origin, Source, Value, files};
 use crate::yaml::{Draft, Extent, NodeId, Place};
 
 /// A template as it takes part in a release.
@@ -35,6 +35,9 @@ pub(super) struct Prepared<'a> {
     /// In the order that Helm runs them: deepest first, and then backwards by name.
     pub members: Vec<Member>,
     pub problems: Vec<Problem>,
+    /// The serial that its maps count from. With the same inputs, each is as far from that in any rendering.
+    pub first_map: u64,
+    only_template: Option<Arc<str>>,
 }
 
 /// The values that the user gives, laid over each other.
@@ -123,7 +126,7 @@ impl<'a> Prepared<'a> {
 
     /// With the `given` values in place of those of the release. Their origins count in `trees`.
     pub fn with_values(release: &Release, reader: Reader, chart: &'a Chart, given: Value, mut trees: Trees) -> Self {
-        let mut problems = Vec::new();
+        let (mut problems, first_map) = (Vec::new(), Map::next_serial());
         let (instance, given) = with_defaults(release, chart, given, &mut trees, &mut problems);
         let helm = release.helm_version.unwrap_or(HelmVersion::V3);
         let shared = [
@@ -134,7 +137,15 @@ impl<'a> Prepared<'a> {
         assembly.add(&instance, &given, (instance.name.to_owned(), String::new()), release.at.clone());
         let Assembly { trees, mut members, problems, .. } = assembly;
         members.sort_by_cached_key(|it| std::cmp::Reverse((it.name.matches('/').count(), it.name.clone())));
-        Self { instance, values: given, trees, members, problems }
+        Self {
+            instance,
+            values: given,
+            trees,
+            members,
+            problems,
+            first_map,
+            only_template: release.only_template.clone(),
+        }
     }
 
     pub fn engine<'e>(&'e self, is_whole: bool, pulse: &'e dyn Fn()) -> Engine<'e> {
@@ -152,7 +163,9 @@ impl<'a> Prepared<'a> {
 
     /// The templates that have an output of their own, in the order that Helm runs them.
     pub fn numbers_to_run(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.members).filter(|(_, it)| !it.is_partial()).map(|(number, _)| number)
+        let runs =
+            |member: &Member| !member.is_partial() && self.only_template.as_ref().is_none_or(|it| **it == member.name);
+        (0..).zip(&self.members).filter(move |(_, it)| runs(it)).map(|(number, _)| number)
     }
 
     /// `None` if the template passes a limit.

@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A subchart under several aliases is run several times.
-    fn runs_of(self, file: &File, plans: impl IntoIterator<Item = &'a Plan>) -> Vec<&'a Reached> {
+    pub(super) fn runs_of(self, file: &File, plans: impl IntoIterator<Item = &'a Plan>) -> Vec<&'a Reached> {
         let all = plans.into_iter().flat_map(|plan| &self.build(plan).reached);
         all.filter(|it| it.0 == *file.path()).map(|it| &it.1).collect()
     }

@@ -2,8 +2,8 @@
 
 use super::trace::Sources;
 use super::values::Layer;
-use crate::model::Problem;
 use crate::model::rule::LIMIT_EXCEEDED;
+use crate::model::{HelmVersion, Problem};
 use crate::render::helm::rules;
 use crate::template::{Fault, FaultKind, Mend, Site, Template};
 use crate::text::Span;
@@ -16,7 +16,35 @@ pub fn of_syntax(sources: Sources) -> impl Iterator<Item = Problem> {
     (0..).zip(sources.templates).flat_map(move |(number, file)| in_template(sources, number, file.template()))
 }
 
-/// The same for one of them, as it was parsed.
+/// The calls of functions that only a later release than `helm` has. Go refuses those as it parses.
+pub fn of_later_functions(sources: Sources, helm: HelmVersion) -> Vec<Problem> {
+    const ADDED: [(&str, &str, HelmVersion); 2] =
+        [("mustToYaml", "toYaml", HelmVersion(4, 0)), ("mustToToml", "toToml", HelmVersion(4, 2))];
+    let mut problems = Vec::new();
+    for (template, file) in (0..).zip(sources.templates) {
+        let parsed = file.template();
+        for (name, older, since) in
+            ADDED.into_iter().filter(|(name, _, since)| helm < *since && parsed.source.contains(name))
+        {
+            let message = format!(
+                "Helm {}.{} has no `{name}`, which came with {}.{}. Write `{older}`.",
+                helm.0, helm.1, since.0, since.1
+            );
+            parsed.each_command(&mut |command| {
+                let span = command.operands[0].span;
+                if parsed.source[span.range()] == *name {
+                    let place = sources.place(Site { template, span });
+                    problems.push(
+                        Problem::new(&rules::UNKNOWN_FUNCTION, place.clone(), &message).with_replacement(place, older),
+                    );
+                }
+            });
+        }
+    }
+    problems
+}
+
+/// [`of_syntax`] for one template, as it was parsed.
 pub fn in_template(sources: Sources, template: u32, parsed: &Template) -> Vec<Problem> {
     let mut problems = Vec::new();
     for error in &parsed.errors {

@@ -7,6 +7,7 @@ mod built_ins;
 mod chart;
 mod dependencies;
 mod encoding;
+pub mod explore;
 mod faults;
 mod files;
 mod helmignore;
@@ -53,7 +54,8 @@ pub use metadata::ChartFile;
 pub use outline::{KeyPath, Outline, Usage};
 pub use package::{IGNORE_FILE, Listings};
 pub(super) use plans::{
-    chart_values_in, default_plan, nearest_plan, output, plan_by_id, plans_of, problems_of, remotes, units_of,
+    chart_values_in, default_plan, nearest_plan, output, plan_by_id, plans_of, problems_of, remotes, trial_plan,
+    units_of,
 };
 pub use registry::Charts;
 pub use release::{Crds, Release, Values};

@@ -185,9 +185,9 @@ impl Outline {
     fn find_usage(&self) -> Usage {
         let found = self.survey(None);
         let mut usage = Usage { is_consumed: found.is_cut_short, ..Usage::default() };
-        for (path, site) in &found.reads {
+        for (path, sites) in &found.reads {
             for path in self.resolve(path).into_iter().flat_map(Self::with_globals) {
-                usage.at(&path).sites.extend((!site.span.is_empty()).then_some(*site));
+                usage.at(&path).sites.extend(sites.iter().filter(|it| !it.span.is_empty()));
             }
         }
         let consumed = found.consumed.iter().filter_map(|path| match self.resolve(path) {

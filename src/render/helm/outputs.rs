@@ -12,9 +12,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use super::assembly::Prepared;
 use super::release::Release;
 use super::trace::Sources;
+use super::values_schema::to_json;
 use super::{manifests, passwords};
 use crate::model::{File, Problem, RandomCredential, hash};
-use crate::template::{Doubt, Engine, Site, Value};
+use crate::template::{Data, Doubt, Engine, Site, Source, Value};
 use crate::yaml::Tree;
 
 /// Only the charts that are being worked on are worth their memory.
@@ -30,8 +31,8 @@ pub struct TemplateOutput {
     pub undecided: FxHashSet<Site>,
     /// A hash of the templates that it ran.
     inputs: u64,
-    /// Whether it changed a map that later templates see.
-    changes_shared_map: bool,
+    /// A hash of what it did to the maps that later templates see. `None` if that is too much to tell.
+    effect: Option<u64>,
     /// Whether its output is all that it leaves behind, and depends on nothing that other templates do.
     is_self_contained: bool,
 }
@@ -54,14 +55,14 @@ impl OutputCache {
         let (mut all, mut fresh, mut are_maps_the_same) = (Outputs::default(), Vec::new(), true);
         for number in prepared.numbers_to_run() {
             let old = earlier.get(&number);
-            let has_same_inputs = old.is_some_and(|it| it.inputs == inputs_of(&it.taken, &versions));
-            if let Some(old) = old.filter(|it| has_same_inputs && are_maps_the_same && it.is_self_contained) {
+            let is_valid =
+                |it: &&Arc<TemplateOutput>| it.is_self_contained && it.inputs == inputs_of(&it.taken, &versions);
+            if are_maps_the_same && let Some(old) = old.filter(is_valid) {
                 all.insert(number, old.clone());
                 continue;
             }
             let (output, text) = run_one(prepared, engine, number, &versions);
-            let changes_shared_map = output.changes_shared_map || old.is_some_and(|it| it.changes_shared_map);
-            are_maps_the_same &= !changes_shared_map || (has_same_inputs && !engine.has_met_trouble);
+            are_maps_the_same &= output.effect.is_some() && old.is_some_and(|it| it.effect == output.effect);
             fresh.push((number, output, text));
         }
 
@@ -82,10 +83,12 @@ impl OutputCache {
         }
 
         let in_order = prepared.numbers_to_run().map(|number| (number, all[&number].clone())).collect();
-        if self.0.len() >= MOST_RELEASES {
-            self.0.clear();
+        if release.only_template.is_none() {
+            if self.0.len() >= MOST_RELEASES {
+                self.0.clear();
+            }
+            self.0.insert(key, (shared, all));
         }
-        self.0.insert(key, (shared, all));
         in_order
     }
 }
@@ -96,16 +99,47 @@ fn run_one(prepared: &Prepared, engine: &mut Engine, number: u32, versions: &[u6
     let text = prepared.run_one(engine, number);
     let has_password = text.as_ref().is_some_and(|it| it.origin.doubt >= Doubt::Drawn);
     let (taken, undecided) = (std::mem::take(&mut engine.taken), std::mem::take(&mut engine.undecided));
-    let leaves_traces = engine.has_changed_shared_map || engine.has_met_trouble || engine.lookups.len() > lookups;
+    let leaves_traces = !engine.shared_changes.is_empty() || engine.has_met_trouble || engine.lookups.len() > lookups;
     let output = TemplateOutput {
         inputs: inputs_of(&taken, versions),
         taken,
         undecided,
-        changes_shared_map: engine.has_changed_shared_map,
+        effect: effect_of(prepared, engine, versions),
         is_self_contained: !leaves_traces && !has_password,
         ..TemplateOutput::default()
     };
     (output, if prepared.members[number as usize].name.ends_with("NOTES.txt") { None } else { text })
+}
+
+/// A value also differs if it is written in a template that has changed, since outputs lead back to there.
+fn effect_of(prepared: &Prepared, engine: &Engine, versions: &[u64]) -> Option<u64> {
+    const MOST_VALUES: usize = 10_000;
+    let (mut hasher, mut pending) = (FxHasher::default(), Vec::new());
+    for change in &engine.shared_changes {
+        (change.map.wrapping_sub(prepared.first_map), &change.key, change.value.is_some()).hash(&mut hasher);
+        pending.extend(change.value.clone());
+    }
+    for _ in 0..MOST_VALUES {
+        let Some(value) = pending.pop() else { return Some(hasher.finish()) };
+        value.type_name().hash(&mut hasher);
+        match &value.data {
+            Data::Map(map) => pending.extend(map.entries().iter().flat_map(|it| [it.key_value(), it.value.clone()])),
+            Data::List(list) => pending.extend(list.items.iter().cloned()),
+            Data::Bytes(_) | Data::Binary(_) | Data::Unknown { .. } => return None,
+            _ => to_json(&value).hash(&mut hasher),
+        }
+        pending.len().hash(&mut hasher);
+        for origin in value.marks().map(|mark| mark.origin) {
+            (origin.source, origin.doubt as u8).hash(&mut hasher);
+            let written = if let Source::Text(site) = origin.source { Some(site) } else { None };
+            engine
+                .routes
+                .of(origin.via)
+                .chain(written)
+                .for_each(|site| versions[site.template as usize].hash(&mut hasher));
+        }
+    }
+    None
 }
 
 /// `versions` has a hash of each template.

@@ -26,7 +26,7 @@ fn release(reader: Reader, chart: &File, given: &ReleaseSettings) -> Release {
     release
 }
 
-fn plan(chart: &File, name: Option<String>, release: Release) -> Plan {
+pub(super) fn plan(chart: &File, name: Option<String>, release: Release) -> Plan {
     let id = UnitId { file: chart.path().clone(), variant: name.map(Arc::from) };
     let values_name = id.variant.clone().unwrap_or_else(|| DEFAULTS_FILE.into());
     let mut plan = Plan::new(id, chart.settings.clone(), vec![Source::Chart(Box::new(release))]);
@@ -103,7 +103,19 @@ pub fn plan_by_id<'a>(reader: Reader<'a>, unit: &UnitId) -> Option<&'a Plan> {
         return None;
     }
     let chart = reader.pipeline.charts.in_folder(unit.file.parent()?)?;
-    plans_for(reader, chart).iter().find(|it| it.id == *unit)
+    plans_for(reader, chart).iter().chain(trial_plan(reader, &unit.file)).find(|it| it.id == *unit)
+}
+
+/// Takes a `Chart.yaml`. The plan for a branch that the user has asked to see. It is only shown, and never judged.
+pub fn trial_plan<'a>(reader: Reader<'a>, chart: &Path) -> Option<&'a Plan> {
+    let (folder, known) = (chart.parent()?, &reader.pipeline.charts.plans);
+    let (trial, chart) = (reader.pipeline.chosen.trials.get(folder)?, reader.pipeline.charts.in_folder(folder)?);
+    if let Some(plans) = known.get(folder) {
+        return plans.first();
+    }
+    let start = plans_for(reader, chart).get(trial.plan)?;
+    let name = start.id.variant.as_deref().map_or_else(|| trial.flags(), |own| format!("{own} {}", trial.flags()));
+    known.insert(folder.into(), vec![plan(chart, Some(name), trial.applied_to(release_of(start)))]).first()
 }
 
 fn name_of(chart: &Path, values: &Path) -> String {

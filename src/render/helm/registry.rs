@@ -23,8 +23,9 @@ pub struct Charts {
     known: imbl::OrdSet<Arc<Path>>,
     /// For each path outside a chart that it reads, such as a values file in the settings, the chart's folder.
     readers: SharedMap<Arc<Path>, Arc<Vec<Arc<Path>>>>,
-    /// The ways of rendering each chart that this snapshot has been asked about, by its `Chart.yaml`.
-    pub(super) plans: Arc<FrozenMap<Arc<Path>, Vec<Plan>>>,
+    /// The ways of rendering each chart that this snapshot has been asked about, by its `Chart.yaml`. Under its folder
+    /// is the one for a branch that the user has asked to see.
+    pub(in crate::render) plans: Arc<FrozenMap<Arc<Path>, Vec<Plan>>>,
     pub(super) parts: Arc<PartCache>,
     pub(super) usages: Arc<UsageCache>,
     pub(super) outputs: Arc<OutputCache>,

@@ -61,6 +61,8 @@ pub struct Release {
     pub api_versions: Vec<String>,
     /// Whether a dependency that `charts/` lacks stops it. Otherwise what comes from there is only unknown.
     pub needs_dependencies: bool,
+    /// As `--show-only` gives it, such as `web/templates/service.yaml`. No other template is run.
+    pub only_template: Option<Arc<str>>,
 }
 
 /// Which of the files in `crds/` are among a release's objects.
@@ -124,11 +126,12 @@ impl Release {
             kube_version: None,
             api_versions: Vec::new(),
             needs_dependencies: false,
+            only_template: None,
         }
     }
 
     pub(in crate::render) fn at_revision(&self, revision: u32) -> Cow<'_, Self> {
-        if revision == self.revision { Cow::Borrowed(self) } else { Cow::Owned(Self { revision, ..self.clone() }) }
+        if revision <= self.revision { Cow::Borrowed(self) } else { Cow::Owned(Self { revision, ..self.clone() }) }
     }
 
     /// The version of Kubernetes that the chart sees, such as `1.34.0`.
@@ -223,8 +226,9 @@ impl Release {
         let templates: Vec<Arc<File>> = members.iter().map(|it| it.file.clone()).collect();
         let sources = Sources { templates: &templates, trees, routes: &engine.routes };
         let mut found = Vec::from_iter(faults::of_syntax(sources));
+        found.extend(self.helm_version.into_iter().flat_map(|helm| faults::of_later_functions(sources, helm)));
         found.extend(engine.faults.iter().map(|it| faults::of_fault(sources, it)));
-        let mut output = Output { is_open: !found.is_empty(), ..Output::default() };
+        let mut output = Output { is_open: !found.is_empty() || self.only_template.is_some(), ..Output::default() };
         let mut manifests = Vec::new();
         for (number, own) in &outputs {
             found.extend(own.problems.iter().cloned());

@@ -119,7 +119,7 @@ fn until(text: &mut Peekable<Chars>, stops: &str) -> (String, Option<char>) {
     }
 }
 
-fn typed(text: &str, typing: Typing) -> Value {
+pub(super) fn typed(text: &str, typing: Typing) -> Value {
     match (typing, &*text.to_ascii_lowercase(), text.parse()) {
         (Typing::Unknown, ..) => Value::unknown(),
         (Typing::Strings, ..) => Value::string(text),

@@ -13,7 +13,7 @@ use super::trace::{Output, Sources};
 use super::values::{Layer, Trees};
 use super::{built_ins, faults, manifests, rules};
 use crate::model::{File, HelmVersion, Problem};
-use crate::phrase::code;
+use crate::phrase::{self, code};
 use crate::render::Reader;
 use crate::template::{self, Data, Doubt, Fault, FaultKind, ListKind, MapKind, Site, Value};
 use crate::text::{Span, lines};
@@ -251,14 +251,12 @@ fn stop_at(fault: &Fault, sources: Sources, template: &str) -> Stop {
 
 /// Why a part of the output is not known.
 fn lack_of(prepared: &Prepared) -> Stop {
-    let lacking = prepared.instance.all().into_iter().find_map(|it| it.missing.first().copied());
-    Stop::outside_helm(match lacking {
-        Some(dependency) => {
-            let name = code(dependency.name());
-            let message = format!(
-                "`charts/` lacks {name}, which this test needs. Run `podsight pull` or `helm dependency build`."
-            );
-            Problem::at(&rules::MISSING_DEPENDENCY, dependency.node.get("name"), message)
+    let lacking: Vec<_> = prepared.instance.all().into_iter().flat_map(|it| it.missing.iter().copied()).collect();
+    Stop::outside_helm(match lacking.first() {
+        Some(first) => {
+            let names = phrase::list(lacking.iter().map(|it| code(it.name())), "and");
+            let message = format!("`charts/` lacks {names}. Run `podsight pull` or `helm dependency build`.");
+            Problem::at(&rules::MISSING_DEPENDENCY, first.node.get("name"), message)
         }
         None => {
             let message = "The output depends on a value that is encrypted, or on a file that cannot be read.";

@@ -305,7 +305,9 @@ pub fn near_misses(
     is_read: &dyn Fn(&str) -> bool,
 ) -> Vec<Problem> {
     let (root, mut found) = (super::chart::first_tree(defaults).root(), Vec::new());
-    let reads = survey::survey(&[(template.template(), 0, true)], None).reads;
+    let survey = survey::survey(&[(template.template(), 0, true)], None);
+    let reads: Vec<_> =
+        survey.reads.iter().flat_map(|(path, sites)| sites.iter().map(move |site| (path, site))).collect();
     for (path, site) in &reads {
         let [first, parents @ .., key] = &path.steps[..] else { continue };
         let find = |root| parents.iter().fold(root, |holder: Node, it| holder.get(it));

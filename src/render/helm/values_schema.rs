@@ -117,7 +117,7 @@ fn drop_outside_references(json: &mut Json) -> bool {
     }
 }
 
-fn to_json(value: &Value) -> Json {
+pub(super) fn to_json(value: &Value) -> Json {
     match &value.data {
         Data::Bool(value) => (*value).into(),
         Data::Int(number) | Data::Int64(number) => (*number).into(),

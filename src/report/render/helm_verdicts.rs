@@ -80,3 +80,14 @@ fn charts_give_what_they_do_in_helm() {
         include_str!("../../../tests/helm/cases/charts.helm-4.json"),
     );
 }
+
+#[test]
+fn every_function_has_a_recorded_case() {
+    let cases =
+        [include_str!("../../../tests/helm/cases/actions.txt"), include_str!("../../../tests/helm/cases/charts.txt")]
+            .concat();
+    let words: Vec<&str> = cases.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it)).collect();
+    let lacking: Vec<&str> =
+        crate::template::all_functions().map(|(name, _)| name).filter(|name| !words.contains(name)).collect();
+    assert_eq!(lacking, [""; 0]);
+}

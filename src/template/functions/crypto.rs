@@ -28,14 +28,21 @@ pub const ALL: &[F] = &[
     }),
     F::new("shuffle", "s", "TEXT: The characters in a random order.", |_, a| stand_in(a[0].str())),
     F::new("uuidv4", "", ": A random UUID.", |_, _| drawn("abababab-abab-4bab-abab-abababababab")),
-    F::new("bcrypt", "s", "PASSWORD: A salted hash.", |_, _| stand_in("hash")),
-    F::new("htpasswd", "ss", "USER PASSWORD: A line for basic authentication.", |_, _| stand_in("user:hash")),
+    F::new("bcrypt", "s", "PASSWORD: A salted hash.", |_, _| stand_in(&salted_hash())),
+    F::new("htpasswd", "ss", "USER PASSWORD: A line for basic authentication.", |_, a| {
+        stand_in(&format!("{}:{}", a[0].str(), salted_hash()))
+    }),
     F::new("derivePassword", "lssss", "COUNTER TYPE PASSWORD USER SITE: A derived password.", |_, _| {
         stand_in("password")
     }),
     F::new("encryptAES", "ss", "KEY TEXT: The text, encrypted and in base64.", |_, _| stand_in("eHh4eHh4")),
     F::new("decryptAES", "ss", "KEY TEXT: What `encryptAES` was given.", |_, _| stand_in("text")),
-    F::new("genPrivateKey", "s", "TYPE: A new private key.", |_, _| stand_in("key\n")),
+    F::new("genPrivateKey", "s", "TYPE: A new private key.", |_, a| match a[0].str() {
+        "ecdsa" => pem("EC PRIVATE KEY"),
+        "dsa" => pem("DSA PRIVATE KEY"),
+        "ed25519" => pem("PRIVATE KEY"),
+        _ => pem("RSA PRIVATE KEY"),
+    }),
     F::new("genCA", "si", "NAME DAYS: A new authority, with `.Cert` and `.Key`.", certificate).taking_unknowns(),
     F::new("genCAWithKey", "sis", "NAME DAYS KEY: A new authority with this key.", certificate).taking_unknowns(),
     F::new("genSelfSignedCert", "sLLi", "NAME IPS HOSTS DAYS: A new certificate.", certificate).taking_unknowns(),
@@ -71,6 +78,15 @@ fn stand_in(text: &str) -> Outcome {
     Ok(Value::string(text).random())
 }
 
+/// The stand-ins have the form of the real thing, since a chart's tests may ask for that.
+fn pem(label: &str) -> Outcome {
+    stand_in(&format!("-----BEGIN {label}-----\neHh4\n-----END {label}-----\n"))
+}
+
+fn salted_hash() -> String {
+    format!("$2a$10${}", "x".repeat(53))
+}
+
 fn drawn(text: &str) -> Outcome {
     Ok(Value::string(text).with(Origin { doubt: Doubt::Drawn, ..Origin::default() }))
 }
@@ -82,5 +98,5 @@ fn random(engine: &mut Engine, count: i64, piece: &str) -> Outcome {
 }
 
 fn certificate(_: &mut Engine, _: &[Value]) -> Outcome {
-    Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", stand_in("certificate\n")?), ("Key", stand_in("key\n")?)]))
+    Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", pem("CERTIFICATE")?), ("Key", pem("RSA PRIVATE KEY")?)]))
 }

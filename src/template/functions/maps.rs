@@ -16,8 +16,8 @@ pub const ALL: &[F] = &[
         Ok(if a.iter().step_by(2).any(Value::is_opaque) { Value::unknown() } else { Value::map(MapKind::Any, entries) })
     })
     .taking_unknowns(),
-    F::new("get", "ms", "MAP KEY: The value under the key, or \"\".", |_, a| a[0].get(a[1].str()).map_or(text(""), Ok)),
-    F::new("hasKey", "ms", "MAP KEY: Whether the map has the key.", |_, a| truth(a[0].get(a[1].str()).is_some())),
+    F::new("get", "ms", "MAP KEY: The value under the key, or \"\".", |e, a| get(e, &a[0], &a[1]).map_or(text(""), Ok)),
+    F::new("hasKey", "ms", "MAP KEY: Whether the map has the key.", |e, a| truth(get(e, &a[0], &a[1]).is_some())),
     F::new("set", "msa", "MAP KEY VALUE: Puts the value into the map, and gives the map.", |e, a| {
         if let Some(map) = a[0].as_map() {
             // Under a placeholder for its key, the entry tells whoever reads the map that it has more.
@@ -29,7 +29,7 @@ pub const ALL: &[F] = &[
     .taking_unknowns(),
     F::new("unset", "ms", "MAP KEY: Takes the key out of the map, and gives the map.", |e, a| {
         if let Some(map) = a[0].as_map() {
-            e.note_change(map);
+            e.note_change(map, a[1].str(), None);
             map.remove(a[1].str());
         }
         Ok(a[0].clone())
@@ -45,12 +45,12 @@ pub const ALL: &[F] = &[
     }),
     F::new("pick", "ms*", "MAP KEY...: A new map with only these keys.", |e, a| filtered(e, a, true)),
     F::new("omit", "ms*", "MAP KEY...: A new map without these keys.", |e, a| filtered(e, a, false)),
-    F::new("dig", "aaaa*", "KEY... FALLBACK MAP: The value at a path of keys, or else the fallback.", |_, a| {
+    F::new("dig", "aaaa*", "KEY... FALLBACK MAP: The value at a path of keys, or else the fallback.", |e, a| {
         let (keys, mut value) = (&a[..a.len() - 2], a[a.len() - 1].clone());
         for key in keys {
             value = match value.as_map() {
                 _ if value.is_unknown() => break,
-                Some(map) if key.is_str() => match map.get(key.str()) {
+                Some(_) if key.is_str() => match get(e, &value, key) {
                     Some(inner) => inner,
                     None => return Ok(a[keys.len()].clone()),
                 },
@@ -71,6 +71,12 @@ pub const ALL: &[F] = &[
     ),
 ];
 
+fn get(engine: &mut Engine, map: &Value, key: &Value) -> Option<Value> {
+    let found = map.get(key.str());
+    engine.note_read(map, key.str(), found.as_ref().unwrap_or(&Value::default()));
+    found
+}
+
 fn entry(key: &Value, value: Value) -> Entry {
     Entry { key: key.str().into(), key_origin: key.main_origin(), value }
 }
@@ -83,7 +89,7 @@ fn put(engine: &mut Engine, map: &Rc<Map>, entry: Entry) -> Result<(), Limit> {
     if entry.value.is_collection() && engine.altered.last().is_none_or(|last| !Rc::ptr_eq(last, map)) {
         engine.altered.push(map.clone());
     }
-    engine.note_change(map);
+    engine.note_change(map, &entry.key, Some(&entry.value));
     map.insert(entry);
     engine.budget.spend(map.len() / 64)
 }

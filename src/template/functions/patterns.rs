@@ -1,6 +1,8 @@
 //! Regular expressions.
 
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use dashmap::DashMap;
 
 use regex::Regex;
 use rustc_hash::FxHashMap;
@@ -17,7 +19,7 @@ const COMPILING: usize = 500;
 
 /// The expressions that a rendering has used. `None` for one that is not valid.
 #[derive(Default)]
-pub struct Patterns(FxHashMap<String, Option<Rc<Regex>>>);
+pub struct Patterns(FxHashMap<String, Option<Arc<Regex>>>);
 
 pub const ALL: &[F] = &[
     F::new("regexMatch", "ss", "PATTERN TEXT: Whether the text has a match.", |e, a| match compiled(e, a) {
@@ -67,14 +69,24 @@ pub const ALL: &[F] = &[
 ];
 
 /// The first argument as an expression. It pays for a search through the second too.
-fn compiled(engine: &mut Engine, arguments: &[Value]) -> Result<Rc<Regex>, Stop> {
+fn compiled(engine: &mut Engine, arguments: &[Value]) -> Result<Arc<Regex>, Stop> {
     let written = arguments[0].str();
     engine.budget.spend_text(arguments[1].str().len())?;
     if !engine.patterns.0.contains_key(written) {
         engine.budget.spend(COMPILING)?;
-        engine.patterns.0.insert(written.to_owned(), schema::go_regex(written).map(Rc::new));
+        engine.patterns.0.insert(written.to_owned(), compiled_once(written));
     }
     engine.patterns.0[written].clone().map_or_else(|| refuse(format!("cannot read the pattern {}", code(written))), Ok)
+}
+
+/// A chart is rendered again and again with the same few patterns, and compiling one takes longer than most templates.
+fn compiled_once(written: &str) -> Option<Arc<Regex>> {
+    const MOST_KEPT: usize = 128;
+    static KEPT: LazyLock<DashMap<String, Option<Arc<Regex>>>> = LazyLock::new(DashMap::new);
+    if KEPT.len() >= MOST_KEPT {
+        KEPT.clear();
+    }
+    KEPT.entry(written.to_owned()).or_insert_with(|| schema::go_regex(written).map(Arc::new)).clone()
 }
 
 fn split(engine: &mut Engine, arguments: &[Value]) -> Outcome {
