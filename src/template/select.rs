@@ -71,6 +71,9 @@ impl Engine<'_> {
             Term::Function(function) if !operand.has_fields() => {
                 return self.invoke(frame, (function, None), operand.span, arguments, dot);
             }
+            Term::Function(function) if function.refuses_count(0).is_some() => {
+                return Ok(self.lacks_space(frame, operand));
+            }
             Term::Function(function) => self.invoke(frame, (function, None), operand.span, Arguments::NONE, dot)?,
             Term::Broken => return Ok(Value::unknown()),
             Term::Dot if operand.has_fields() => dot.clone(),
@@ -174,7 +177,11 @@ impl Engine<'_> {
         let start = if is_dot {
             Some(dot)
         } else {
-            frame.variables.first().map(|it| &it.1).filter(|_| matches!(&operand.term, Term::Variable(it) if it == "$"))
+            if matches!(&operand.term, Term::Variable(it) if it == "$") {
+                frame.variables.first().map(|it| &it.1)
+            } else {
+                None
+            }
         };
         if start.is_some_and(|it| it.get(first.text).is_none()) && ROOT_FIELDS.contains(&first.text) {
             return self.wrong_dot(frame, operand, first, start.unwrap_or(dot));
@@ -247,6 +254,15 @@ impl Engine<'_> {
             if start.is_nil() { "nothing".to_owned() } else { format!("{} that is not the root", start.noun()) };
         let message = format!("This template reads `.{}`, but it was given {given}. Pass it `$`.", field.text);
         self.fail(frame, FaultKind::WrongDot, span, (message, Source::None, None))
+    }
+
+    /// A function runs into its first argument, as in `toYaml.Values.labels`.
+    fn lacks_space(&mut self, frame: &mut Frame, operand: &Operand) -> Value {
+        let name = frame.source[operand.span.range()].split('.').next().unwrap_or_default();
+        let message = format!("`{name}` needs a space before its argument.");
+        let span = Span::at(operand.span.start + name.len() as u32);
+        let mend = Mend { title: "Add a space".to_owned(), span, text: " ".to_owned() };
+        self.fail(frame, FaultKind::WrongUse, operand.span, (message, Source::None, Some(mend)))
     }
 
     /// Calls a function, or a method with its receiver. `span` is that of its name.

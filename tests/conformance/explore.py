@@ -18,6 +18,7 @@ from pathlib import Path
 import apiserver
 
 FLAGS = re.compile(r"\(With (?:`([^`]+)` and )?`(--[^`]+)`\.\)$")
+UNRELATED = re.compile(r'^Warning|no matches for kind .* in version "(?!.*[.]k8s[.]io/)[^"]*[.]|ensure CRDs')
 
 
 def helm(chart: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
@@ -26,11 +27,11 @@ def helm(chart: Path, flags: list[str]) -> subprocess.CompletedProcess[str]:
 
 
 def refusals(server: apiserver.ApiServer, manifests: str) -> set[str]:
-    """What the server says against the objects. Kinds that it does not serve are left out."""
+    """What the server says against the objects. Custom kinds, which it does not serve, are left out."""
     access = [f"--server=https://127.0.0.1:{server.port}", f"--token={server.token}", "--insecure-skip-tls-verify"]
     command = ["kubectl", *access, "--kubeconfig=/dev/null", "create", "--dry-run=server", "--filename=-"]
     errors = subprocess.run(command, input=manifests, capture_output=True, text=True, check=False).stderr
-    return {line for line in errors.splitlines() if not re.search("^Warning|no matches for kind|ensure CRDs", line)}
+    return {line for line in errors.splitlines() if not UNRELATED.search(line)}
 
 
 def verdict(server: apiserver.ApiServer, chart: Path, values: str | None, flags: str) -> tuple[str, str]:

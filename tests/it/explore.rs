@@ -19,6 +19,7 @@ metrics:
   #     port: 9000
   ports: []
 legacy: false
+loadBalancerClass: false
 "#;
 
 /// Nothing in it is wrong, though each branch fails with some value that its user would not give.
@@ -33,6 +34,9 @@ metadata:
   {{- end }}
 spec:
   type: {{ .Values.type }}
+  {{- if and (eq .Values.type "LoadBalancer") .Values.loadBalancerClass }}
+  loadBalancerClass: {{ .Values.loadBalancerClass }}
+  {{- end }}
   ports:
     - name: http
       port: 80
@@ -72,7 +76,7 @@ fn a_sound_chart_has_no_finding_and_says_how_far_the_search_got() {
     let explored = project.run("check --explore --format json").json()["explored"].take();
     assert_eq!(
         explored,
-        json!([{"file": "Chart.yaml", "branches": 7, "alreadyRun": 0, "reached": 6, "isCutShort": false}])
+        json!([{"file": "Chart.yaml", "branches": 8, "alreadyRun": 0, "reached": 7, "isCutShort": false}])
     );
 }
 
@@ -82,6 +86,7 @@ fn each_mistake_is_found_with_flags_that_show_it() {
     for (old, new) in [
         ("nindent 4", "indent 4"),
         ("toYaml . |", "toYaml .Values.annotations |"),
+        ("toYaml . |", "toYaml.Values.annotations |"),
         ("| int }}", "| quote }}"),
         ("port: 9090", "port: {{ .Values.exporter.port }}"),
         ("https\n", "https\n      targetPort: {{ .Values.metrics.secure }}\n"),

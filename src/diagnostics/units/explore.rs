@@ -89,6 +89,11 @@ impl Judge<'_> {
         if diagnostic.rule.id == wrong_type::RULE.id && node.style() == Style::DoubleQuoted && !node.text().is_empty() {
             return true;
         }
+        // Charts write `false` for "not set". A value that goes into a field of its own name is to have that field's type.
+        let is_passed_on = |origin: Node| origin.tree().file().as_os_str() == SET_FLAG && origin.name() == node.name();
+        if diagnostic.rule.id == wrong_type::RULE.id && node.bool().is_some() && node.origins().any(is_passed_on) {
+            return false;
+        }
         let is_made_up =
             |origin: Node| origin.tree().file().as_os_str() == SET_FLAG && trial.has_made_up(origin.text());
         if node.value().descendants().flat_map(Node::origins).any(is_made_up) {

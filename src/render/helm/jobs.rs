@@ -14,7 +14,7 @@ const CHANGING: [(&str, &str); 4] = [
     (".Release.Revision", "the release's revision"),
     ("randAlphaNum", "a random value"),
     ("uuidv4", "a random value"),
-    (" now ", "the time"),
+    ("now", "the time"),
 ];
 
 pub fn problems(reader: Reader, plan: &Plan, members: &[Member]) -> Vec<Problem> {
@@ -56,7 +56,8 @@ fn changing(origin: Node) -> Option<&'static str> {
         return None;
     }
     let action = origin.tree().source().get(origin.span().range())?;
-    CHANGING.iter().find(|(word, _)| action.contains(word)).map(|(_, name)| *name)
+    let words = || action.split(|it: char| !it.is_alphanumeric() && it != '.');
+    CHANGING.iter().find(|(word, _)| words().any(|it| it == *word)).map(|(_, name)| *name)
 }
 
 fn blocks_upgrade(job: &Object) -> Option<Problem> {
