@@ -254,7 +254,10 @@ fn check_outside(args: &CheckArgs, loaded: &Loaded, at: usize, checker: &Checker
     let named: Vec<&File> = loaded.targets.iter().filter(|it| it.workspace == at).map(|it| &*it.file).collect();
     let responsibility = Responsibility::of(workspace, &named);
     let check = |path: &&Arc<Path>| {
-        let file = workspace.file(path).filter(|_| !loaded.resolver.resolve(path).is_excluded)?;
+        if loaded.resolver.resolve(path).is_excluded {
+            return None;
+        }
+        let file = workspace.file(path)?;
         let mut findings = guard::guarded(path, || checker.check(workspace, file))?;
         findings.retain(|finding| responsibility.covers(&finding.diagnostic));
         (!findings.is_empty()).then(|| Checked::new(args, file, at, findings))

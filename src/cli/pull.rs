@@ -148,16 +148,18 @@ fn summarise(puller: &Puller, wants: &BTreeSet<Want>, tried: &Tried) -> Result<S
     let (mut failures, mut unlisted) = (BTreeSet::new(), BTreeSet::new());
     for want in wants {
         let outcomes = Vec::from_iter(want.choices.iter().filter_map(|it| tried.get(&want.cache.path(it))));
-        for (remote, outcome) in outcomes.iter().filter(|_| outcomes.iter().all(|(_, it)| it.is_err())) {
-            match (outcome, remote) {
-                (Err(Miss::Failed(reason)), _) => {
-                    _ = failures.insert(format!("could not get {}: {reason}", puller.describe(remote)))
+        if outcomes.iter().all(|(_, it)| it.is_err()) {
+            for (remote, outcome) in outcomes {
+                match (outcome, remote) {
+                    (Err(Miss::Failed(reason)), _) => {
+                        _ = failures.insert(format!("could not get {}: {reason}", puller.describe(remote)))
+                    }
+                    (_, Remote::Schema { group, kind, version }) => {
+                        _ = unlisted.insert(format!("{kind} ({group}/{version})"))
+                    }
+                    (_, Remote::Document(_)) => {}
+                    _ => _ = failures.insert(format!("could not get {}: it is not there", puller.describe(remote))),
                 }
-                (_, Remote::Schema { group, kind, version }) => {
-                    _ = unlisted.insert(format!("{kind} ({group}/{version})"))
-                }
-                (_, Remote::Document(_)) => {}
-                _ => _ = failures.insert(format!("could not get {}: it is not there", puller.describe(remote))),
             }
         }
     }

@@ -322,7 +322,10 @@ fn pause(lifecycle: &Lifecycle, units: UnitPair) -> Option<&'static str> {
         return Some("Its deployer can no longer be built, so nothing of it is applied.");
     }
     let is_empty = || unit.is_complete && unit.members().all(|it| !lifecycle.applying.of(it).is_tracked());
-    lifecycle.pause.or_else(|| lifecycle.pause_when_empty.filter(|_| is_empty()))
+    if lifecycle.pause.is_none() && lifecycle.pause_when_empty.is_some() && is_empty() {
+        return lifecycle.pause_when_empty;
+    }
+    lifecycle.pause
 }
 
 /// A Namespace takes its objects with it, and a CRD those of its kind, whatever their own deployers do.
@@ -334,7 +337,10 @@ fn delete_contents(pairs: &[Pair], all: &mut [Applied]) {
     let holders: Vec<&Deployed> =
         gone.filter(|it| matches!(it.scope.object.built_in_kind(), "Namespace" | "CustomResourceDefinition")).collect();
     for (pair, applied) in pairs.iter().zip(all) {
-        let Some(old) = pair.before.as_ref().filter(|_| !is_gone(applied)) else { continue };
+        if is_gone(applied) {
+            continue;
+        }
+        let Some(old) = pair.before.as_ref() else { continue };
         if let Some(holder) = holders.iter().find(|it| holds(it, old)) {
             let reason = format!("Its {} is deleted, and takes it along.", holder.scope.object.kind());
             *applied = Applied { outcome: Some(Outcome::new(Effect::Deleted, reason)), refusals: Vec::new() };

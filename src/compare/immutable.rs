@@ -251,7 +251,9 @@ fn transitions(custom: &Custom, old: Node, new: Node, scope: &Scope, budget: &mu
         }
     }
     // Only the items of a list with keys have a past.
-    if let Some(inner) = schema.item().and_then(Schema::custom).filter(|_| schema.list_keys().next().is_some()) {
+    if let Some(inner) = schema.item().and_then(Schema::custom)
+        && schema.list_keys().next().is_some()
+    {
         for item in new.items() {
             let earlier = old.items().find(|it| schema.list_keys().all(|key| it.get(key).same_value(item.get(key))));
             earlier.into_iter().for_each(|earlier| transitions(inner, earlier, item, scope, budget, found));

@@ -15,20 +15,22 @@ pub fn of_hpa<'a>(scope: &Scope<'a>) -> Vec<Insight<'a>> {
         .filter_map(|it| Measure::new(hpa, it, pod.as_ref(), scope.settings.features()))
         .collect();
     let mut title = vec![range(min, max)];
-    title.extend(measures.first().filter(|_| min < max).map(Measure::threshold));
     let mut pace = Vec::new();
-    for (direction, end) in [(Direction::Up, max), (Direction::Down, min)].into_iter().filter(|_| min < max) {
-        let way = if direction == Direction::Up { "up" } else { "down" };
-        match hpa.climb(direction) {
-            Value::Known(climb) => {
-                title.push(match climb.seconds {
-                    0 => format!("{way} to {end} in one step"),
-                    seconds => format!("at least {} {way} to {end}", phrase::duration(seconds)),
-                });
-                pace.push(format!("At its fastest {way}: {}", steps(&climb)));
+    if min < max {
+        title.extend(measures.first().map(Measure::threshold));
+        for (direction, end) in [(Direction::Up, max), (Direction::Down, min)] {
+            let way = if direction == Direction::Up { "up" } else { "down" };
+            match hpa.climb(direction) {
+                Value::Known(climb) => {
+                    title.push(match climb.seconds {
+                        0 => format!("{way} to {end} in one step"),
+                        seconds => format!("at least {} {way} to {end}", phrase::duration(seconds)),
+                    });
+                    pace.push(format!("At its fastest {way}: {}", steps(&climb)));
+                }
+                Value::Absent => title.push(format!("never scales {way}")),
+                Value::Unknown => {}
             }
-            Value::Absent => title.push(format!("never scales {way}")),
-            Value::Unknown => {}
         }
     }
     pace.extend((measures.len() > 1).then(|| "The metric that asks for most pods wins.".to_owned()));

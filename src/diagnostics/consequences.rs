@@ -36,8 +36,10 @@ fn keep_gravest(found: &mut Vec<Diagnostic>) {
                 graver.fixes.splice(..0, it.fixes);
             }
             Some(graver) if graver.severity > it.severity => {
-                let is_wanted = graver.fixes.is_empty() && it.severity == Severity::Warning;
-                graver.fixes.extend(it.fixes.into_iter().filter(|_| is_wanted));
+                let inherits_fixes = graver.fixes.is_empty() && it.severity == Severity::Warning;
+                if inherits_fixes {
+                    graver.fixes.extend(it.fixes);
+                }
             }
             Some(graver)
                 if graver.severity == Severity::Error && graver.field == it.field && graver.rule.id != it.rule.id => {}

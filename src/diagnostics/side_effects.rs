@@ -105,7 +105,7 @@ pub fn side_effects(proof: &Proof, purpose: &Purpose) -> Vec<SideEffect> {
 /// Whether an object only passes values on to a unit that is compared too, as a HelmRelease does.
 fn is_followed(object: &Object, units: &[Rebuilt]) -> bool {
     let is_its_unit = |unit: &Rebuilt| {
-        let deployer = unit.old.deployer.as_ref().filter(|_| unit.old.len() > 0);
+        let deployer = if unit.old.len() > 0 { unit.old.deployer.as_ref() } else { None };
         deployer.is_some_and(|it| it.root().place().doc == object.root().place().doc)
     };
     is_deployer(object) && units.iter().any(is_its_unit)
@@ -174,7 +174,10 @@ fn loses_spelling(difference: Difference) -> bool {
 /// A generator or a chart takes the file's bytes. A release's values are compared by what they render to.
 pub fn text_side_effect(proof: &Proof, path: &Path) -> Option<SideEffect> {
     let reader = proof.before.reader();
-    let user = reader.text_reader(path).filter(|_| !reader.gives_values_to_release(path))?;
+    if reader.gives_values_to_release(path) {
+        return None;
+    }
+    let user = reader.text_reader(path)?;
     Some(format!("the text that {} reads", code(&crate::vfs::relative(path.parent()?, &user))).into())
 }
 

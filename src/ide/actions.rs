@@ -81,7 +81,10 @@ impl Analysis<'_> {
     pub(super) fn edits(&self, changes: &[Change]) -> Option<Edits> {
         let edits = changes.iter().map(|Change { place, text }| {
             let file = if place.file == *self.file.path() { self.file } else { self.workspace.file(&place.file)? };
-            let span = file.stream.span_of(place).filter(|_| !file.is_encrypted())?;
+            if file.is_encrypted() {
+                return None;
+            }
+            let span = file.stream.span_of(place)?;
             Some((place.file.clone(), Edit::new(span, text)))
         });
         let mut edits: Edits = edits.collect::<Option<_>>()?;

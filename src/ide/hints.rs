@@ -108,8 +108,8 @@ impl<'a> Hints<'_, 'a> {
             let node = if pod.is_fragment() { pod.containers[0].resources.node } else { pod.spec };
             self.add(Topic::Qos(class.class), node, qos::hint(pod, &class), qos::full(pod, &class));
             // In a chart's values, it stands on each block that decides the class, even an empty one that is left out.
-            let containers = pod.containers.iter().filter(|_| self.view.is_from_chart);
-            let blocks = containers.flat_map(|it| {
+            let containers = if self.view.is_from_chart { &pod.containers[..] } else { &[] };
+            let blocks = containers.iter().flat_map(|it| {
                 let amounts = it.resources.node.descendants().filter(|it| it.is_scalar()).flat_map(Node::origins);
                 let printed = it.node.descendants().filter(|it| !it.is_scalar()).flat_map(Node::origins);
                 printed.chain(amounts.flat_map(Node::ancestors))
@@ -125,7 +125,9 @@ impl<'a> Hints<'_, 'a> {
 
     fn merged(&mut self, pod: &Pod) {
         for container in &pod.containers {
-            if let Some(label) = self.view.merged_resources(container).filter(|_| !self.view.is_from_chart) {
+            if let Some(label) = self.view.merged_resources(container)
+                && !self.view.is_from_chart
+            {
                 self.add(
                     Topic::Merged,
                     container.resources.node,

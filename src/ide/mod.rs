@@ -141,7 +141,7 @@ impl<'a> View<'a> {
         let of_block = || {
             let block = node.value();
             // A probe is often merged from several files, or copied from the values field by field.
-            let fields = block.entries().filter(|_| block.name().ends_with("Probe"));
+            let fields = block.name().ends_with("Probe").then(|| block.entries()).into_iter().flatten();
             let copied = fields.flat_map(|(key, it)| it.origins().filter(move |it| it.name() == key));
             let maps = block.origins().chain(copied.filter_map(Node::parent));
             maps.filter(|it| it.is_map() && it.tree().is_own_text()).map(Node::key).find(is_here)

@@ -42,12 +42,12 @@ pub fn edits_for_moves(workspace: &Workspace, moves: &[(PathBuf, PathBuf)]) -> E
 fn rewritten(node: Node, old: &Path, new: &Path, way: &str) -> String {
     // A generator's file gives its name to a key, which the pods must still find.
     let is_generated = node.parent().is_some_and(|list| list.name() == "files");
-    let (key, path) = match node.text().split_once('=').filter(|_| is_generated) {
-        Some((key, path)) => (format!("{key}="), path),
+    let (key, path) = match node.text().split_once('=') {
+        Some((key, path)) if is_generated => (format!("{key}="), path),
         None if is_generated && old.file_name() != new.file_name() => {
             (format!("{}=", old.file_name().unwrap_or_default().to_string_lossy()), node.text())
         }
-        None => (String::new(), node.text()),
+        _ => (String::new(), node.text()),
     };
     let lead = if path.starts_with("./") && !way.starts_with('.') { "./" } else { "" };
     format!("{key}{lead}{way}{}", if path.ends_with('/') { "/" } else { "" })

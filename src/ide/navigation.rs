@@ -67,7 +67,9 @@ impl Analysis<'_> {
         });
         if let Some(uses) = Uses::at(*self, offset) {
             places.extend(uses.references.iter().map(|it| it.node.place()));
-            places.extend(uses.declarations.iter().filter(|_| with_declaration).map(|it| it.node.place()));
+            if with_declaration {
+                places.extend(uses.declarations.iter().map(|it| it.node.place()));
+            }
         }
         self.in_order(places)
     }

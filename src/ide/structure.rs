@@ -133,10 +133,10 @@ impl Analysis<'_> {
     /// Ever larger spans around `offset`: a value, its entry, the block that holds it, and so on.
     pub fn selections(&self, offset: u32) -> Vec<Span> {
         let document = self.file.stream.document_at(offset);
-        let Some(node) = document.tree.node_at(offset - document.offset).filter(|_| kube::is_manifest(&document.tree))
-        else {
+        if !kube::is_manifest(&document.tree) {
             return Vec::new();
-        };
+        }
+        let Some(node) = document.tree.node_at(offset - document.offset) else { return Vec::new() };
         let steps = std::iter::once(node).chain(node.ancestors());
         let mut spans: Vec<Span> = Vec::new();
         for span in steps.flat_map(|node| [node.span(), entry_span(node.value())]).map(|it| it.shifted(document.offset))

@@ -142,8 +142,11 @@ impl<'a> Hpa<'a> {
 
     /// In thousandths.
     pub fn tolerance(self, direction: Direction, features: super::Features) -> i128 {
-        let own = Quantity::of(self.rules(direction).get("tolerance"))
-            .filter(|_| features.has(super::Gate::HPAConfigurableTolerance));
+        let own = if features.has(super::Gate::HPAConfigurableTolerance) {
+            Quantity::of(self.rules(direction).get("tolerance"))
+        } else {
+            None
+        };
         own.map_or(100, |tolerance| tolerance.milli().clamp(0, 1_000_000))
     }
 
@@ -262,7 +265,10 @@ impl Replicas {
     pub fn of(workload: &Object, hpa: Option<Hpa>) -> Option<Self> {
         let stated = workload.replicas()?;
         // A count of zero suspends the autoscaler.
-        let Some(hpa) = hpa.filter(|_| stated > 0) else { return Some(Self::fixed(stated)) };
+        if stated <= 0 {
+            return Some(Self::fixed(stated));
+        }
+        let Some(hpa) = hpa else { return Some(Self::fixed(stated)) };
         let (min, max) = hpa.range()?;
         Some(Self { stated: if workload.spec().get("replicas").is_set() { stated } else { min }, min, max })
     }

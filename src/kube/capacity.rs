@@ -127,7 +127,7 @@ impl Capacity {
             pools: distinct.into_iter().map(pool).collect(),
             fits,
             unplaced: if fits == Fits::Yes { Vec::new() } else { packing.unplaced(&counts).map(pending).collect() },
-            without_zone: zones.iter().filter(|_| is_told).map(without).max(),
+            without_zone: if is_told { zones.iter().map(without).max() } else { None },
         })
     }
 }

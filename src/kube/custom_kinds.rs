@@ -41,8 +41,13 @@ const KINDS: &[(&str, &str, Meaning)] = &[
 ];
 
 pub fn meaning(object: &Object) -> Option<&'static Meaning> {
-    let mut rows = KINDS.iter().filter(|_| object.is_custom());
-    rows.find(|(group, kind, _)| *kind == object.kind() && *group == object.group()).map(|(.., meaning)| meaning)
+    if !object.is_custom() {
+        return None;
+    }
+    KINDS
+        .iter()
+        .find(|(group, kind, _)| *kind == object.kind() && *group == object.group())
+        .map(|(.., meaning)| meaning)
 }
 
 pub fn is_workload(object: &Object) -> bool {

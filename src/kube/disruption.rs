@@ -88,7 +88,10 @@ impl<'a> Budget<'a> {
         if self.limit.is_none() || (self.needs_scale() && expects_none) {
             return Some(0);
         }
-        Some((scaled + covered.others - self.must_stay(scaled)?).max(0)).filter(|_| covered.is_counted)
+        if !covered.is_counted {
+            return None;
+        }
+        Some((scaled + covered.others - self.must_stay(scaled)?).max(0))
     }
 }
 

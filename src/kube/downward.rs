@@ -85,7 +85,10 @@ impl<'p, 'a> Downward<'p, 'a> {
 
     /// `("limits", "cpu")`, if the server takes it.
     pub fn resource(&self) -> Option<(&'a str, &'a str)> {
-        let (side, name) = self.path().str().filter(|_| self.is_resource())?.split_once('.')?;
+        if !self.is_resource() {
+            return None;
+        }
+        let (side, name) = self.path().str()?.split_once('.')?;
         let is_offered = [CPU, "memory", "ephemeral-storage"].contains(&name) || name.starts_with("hugepages-");
         (matches!(side, "limits" | "requests") && is_offered).then_some((side, name))
     }

@@ -27,6 +27,12 @@ pub enum Malformed {
     Digest,
 }
 
+/// `nginx` for `docker.io/library/nginx:1.27`. It also takes a reference that is malformed or has a placeholder.
+pub fn short_name(reference: &str) -> &str {
+    let last = reference.rsplit('/').next().unwrap_or_default();
+    last.split([':', '@']).next().unwrap_or_default()
+}
+
 impl<'a> Image<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
         let (rest, digest) = text.split_once('@').map_or((text, None), |(rest, digest)| (rest, Some(digest)));

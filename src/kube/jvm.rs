@@ -113,7 +113,8 @@ fn add_expansion<'a>(container: &Container<'a>, word: Word<'a>, name: &str, flag
     let assigned = |text: &'a str| text.strip_prefix(name)?.strip_prefix('=');
     let assignments: Vec<_> = shell::commands(word.node.text()).into_iter().flatten().filter_map(assigned).collect();
     let is_inherited = assignments.iter().all(|value| value.contains(name));
-    match container.env(name).filter(|_| is_inherited) {
+    let entry = if is_inherited { container.env(name) } else { None };
+    match entry {
         Some(entry) => flags.add_variable(entry, None),
         None if is_inherited && !container.node.get("envFrom").is_absent() => flags.add_unknown(),
         // The image may set it.

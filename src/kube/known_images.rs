@@ -149,7 +149,7 @@ impl KnownImage {
 
     /// The image that a container's own is likely built on: it is named after it, and mounts its data folder.
     pub fn behind(container: Node) -> Option<&'static Self> {
-        let name = container.get("image").text().rsplit('/').next()?.split([':', '@']).next()?;
+        let name = super::image::short_name(container.get("image").text());
         let words: Vec<&str> = name.split(['-', '_', '.']).collect();
         if words.iter().any(|it| ["exporter", "operator", "backup", "agent", "client", "proxy"].contains(it)) {
             return None;

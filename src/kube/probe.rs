@@ -61,7 +61,10 @@ impl<'a> Probe<'a> {
 
     /// The port, if it is a name that `container` does not declare. The kubelet then discards every result.
     pub fn unresolved_port(&self, container: &Container) -> Option<Node<'a>> {
-        let port = self.port().filter(|_| !self.node.get("grpc").is_set())?;
+        if self.node.get("grpc").is_set() {
+            return None;
+        }
+        let port = self.port()?;
         // A quoted number is not a name at all, and the server refuses it.
         let name = port.str().filter(|name| name.bytes().any(|byte| byte.is_ascii_alphabetic()))?;
         container.port_named(name).is_absent().then_some(port)

@@ -83,7 +83,10 @@ impl Quantity {
     /// Nearly all quantities are a few digits and a suffix, and need none of the long arithmetic.
     fn parse_short(text: &str) -> Option<Self> {
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-        let (number, suffix) = text.split_at_checked(digits).filter(|_| (1..10).contains(&digits))?;
+        if !(1..10).contains(&digits) {
+            return None;
+        }
+        let (number, suffix) = text.split_at_checked(digits)?;
         let (number, unit) = (number.bytes().fold(0, |sum, it| sum * 10 + u64::from(it - b'0')), Unit::parse(suffix)?);
         let nanos = match unit {
             Unit::Decimal(power @ ..=3) => i128::from(number) * i128::from(1000_u64.pow((power + 3) as u32)),

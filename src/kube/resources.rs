@@ -76,8 +76,11 @@ impl<'a> Amounts<'a> {
         let amount = |node: Node<'a>| {
             // The server decodes a null quantity as zero.
             let quantity = if node.is_absent() { Quantity::ZERO } else { Quantity::of(node)?.stored() };
-            Some(Amount { quantity, node, source: AmountSource::Written })
-                .filter(|_| !quantity.is_negative() && !node.is_conditional_in(node.tree().root()))
+            if !quantity.is_negative() && !node.is_conditional_in(node.tree().root()) {
+                Some(Amount { quantity, node, source: AmountSource::Written })
+            } else {
+                None
+            }
         };
         Self {
             entries: node.entries().map(|(name, node)| (name, amount(node))).collect(),

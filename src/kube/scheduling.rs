@@ -198,8 +198,9 @@ impl<'a> Machine<'a> {
                 && !is_tolerated_unasked(pod, taint)
                 && !pod.scheduling("tolerations").flat_map(Node::items).any(|it| tolerates(it, taint))
         };
-        let is_certain = || !pod.runtime_class.is_unknown() && pod.spec.get("tolerations").is_certain();
-        self.taints().into_iter().find(repels).filter(|_| is_certain())
+        let taint = self.taints().into_iter().find(repels)?;
+        let is_certain = !pod.runtime_class.is_unknown() && pod.spec.get("tolerations").is_certain();
+        is_certain.then_some(taint)
     }
 
     /// The `topologyKey` of a spread constraint or an affinity that it has no label for.
@@ -290,7 +291,7 @@ impl<'a> Pod<'a> {
     /// Its own `nodeSelector` or `tolerations`, and those that its RuntimeClass adds.
     fn scheduling(&self, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
         // The DaemonSet controller picks its nodes before admission has added any toleration.
-        let class = self.runtime_class.known().filter(|_| key != "tolerations" || !self.is_daemon());
+        let class = if key != "tolerations" || !self.is_daemon() { self.runtime_class.known() } else { None };
         [self.spec.get(key)].into_iter().chain(class.map(|class| class.get("scheduling").get(key)))
     }
 

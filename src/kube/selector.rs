@@ -53,7 +53,7 @@ impl<'a> Selector<'a> {
         let pairs = self.pairs.entries().map(|(key, value)| Some(known(key)? == Some(value.str()?)));
         let expressions = self.expressions.iter().flat_map(|list| list.items());
         let expressions =
-            expressions.map(|it| Some(holds(it, known(it.get("key").str()?)?)).filter(|_| it.is_certain()));
+            expressions.map(|it| if it.is_certain() { Some(holds(it, known(it.get("key").str()?)?)) } else { None });
         let mut verdict = self.node.is_certain().then_some(true);
         for part in pairs.chain(expressions) {
             match part {

@@ -50,7 +50,7 @@ impl Cache {
     pub fn choose(setting: Option<&Path>) -> Option<Self> {
         let named =
             std::env::var_os("PODSIGHT_CACHE").filter(|it| !it.is_empty()).and_then(|it| std::path::absolute(it).ok());
-        let of_user = || Some(dirs::cache_dir()?.join("podsight")).filter(|_| !cfg!(test));
+        let of_user = || if cfg!(test) { None } else { Some(dirs::cache_dir()?.join("podsight")) };
         named.or(setting.map(Path::to_owned)).or_else(of_user).map(|folder| Self::at(&folder))
     }
 

@@ -8,14 +8,14 @@ pub fn is_incomplete(file: &File) -> bool {
         let spec = object.spec();
         let has_selector = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].contains(&object.built_in_kind());
         let is_current = object.known_kind().is_some();
-        match object.pod_template().filter(|_| is_current) {
-            Some(template) => {
+        match object.pod_template() {
+            Some(template) if is_current => {
                 let containers = template.at("spec.containers");
                 let has_no_image = containers.items().all(|it| it.get("image").is_absent()) && !containers.is_unknown();
                 let is_unlabelled = spec.get("selector").is_absent() && template.at("metadata.labels").is_absent();
                 if has_selector { is_unlabelled || containers.is_absent() } else { has_no_image }
             }
-            None => match object.built_in_kind() {
+            _ => match object.built_in_kind() {
                 "Service" => spec.get("ports").is_absent() && spec.get("selector").is_absent(),
                 "HorizontalPodAutoscaler" => spec.get("scaleTargetRef").is_absent(),
                 "PersistentVolumeClaim" => spec.get("accessModes").is_absent(),

@@ -405,7 +405,10 @@ fn parse_by_path(value: &Value, ids: &[&str]) -> Result<Vec<PathRules>, String> 
     const EXPECTED: &str = "expected tables with `paths` and `rules`, each under `[[overrides]]`";
     let entry = |entry: &Value| {
         let is_sound = entry.as_object().is_some_and(|it| it.keys().all(|key| key == "paths" || key == "rules"));
-        let (paths, rules) = entry.get("paths").zip(entry.get("rules")).filter(|_| is_sound).ok_or(EXPECTED)?;
+        if !is_sound {
+            return Err(EXPECTED.into());
+        }
+        let (paths, rules) = entry.get("paths").zip(entry.get("rules")).ok_or(EXPECTED)?;
         let mut mistakes = Vec::new();
         let rules = parse_rules(rules, ids, &mut mistakes)?;
         mistakes.pop().map_or(Ok((Exclude::parse(paths)?, rules)), |mistake| Err(mistake.message))

@@ -164,7 +164,8 @@ impl Validations<'_> {
                 }
                 Err(_) if self.ignores_errors && self.errors_are_failures => continue,
                 Err(error) => {
-                    let message = errors::describe(&error, request).filter(|_| self.may_quote && !self.ignores_errors);
+                    let message =
+                        if self.may_quote && !self.ignores_errors { errors::describe(&error, request) } else { None };
                     if breaches.is_empty() && !self.errors_are_failures {
                         first_error.get_or_insert(error);
                     }

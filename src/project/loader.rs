@@ -130,7 +130,8 @@ impl Loader {
             }
             // These decide which files in their folder count, and with what settings.
             let steers = name == settings_file::FILE_NAME || name == ".gitignore" || self.makes_or_ends_a_chart(&path);
-            changed.insert(path.parent().filter(|_| steers).unwrap_or(&path).into());
+            let affected = if steers { path.parent().unwrap_or(&path) } else { &path };
+            changed.insert(affected.into());
         }
         self.reload(changed, store, observer);
     }
@@ -274,8 +275,10 @@ impl Loader {
         let on_folder = |entered: &Path| observer.entering(entered, depth);
         let keep = |path: &Path| self.is_candidate(path);
         let listing = self.fs.list(folder, ListRequest { depth, keep: &keep, on_folder: &on_folder });
-        let entered = listing.folders.iter().filter(|_| depth == Depth::Subfolders).chain([folder]);
-        self.folders.extend(entered.map(|folder| (folder.clone(), depth)));
+        if depth == Depth::Subfolders {
+            self.folders.extend(listing.folders.iter().map(|below| (below.clone(), depth)));
+        }
+        self.folders.insert(folder.clone(), depth);
         self.note(listing)
     }
 

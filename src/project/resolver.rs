@@ -110,7 +110,7 @@ impl SettingsResolver {
 
     fn pulled_versions(&self, file: &SettingsFile, settings: &Settings) -> Vec<Option<Version>> {
         let is_set = [&self.flags, &file.overrides, &self.editor].iter().any(|it| it.kubernetes_version.is_some());
-        let cache = settings.cache.as_ref().filter(|_| !is_set);
+        let cache = if is_set { None } else { settings.cache.as_ref() };
         settings
             .clusters
             .iter()

@@ -67,7 +67,10 @@ thread_local! {
 
 impl CelRule {
     pub(super) fn read(node: Node) -> Option<Self> {
-        let source = literal(node.get("rule")).filter(|_| node.get("optionalOldSelf").bool() != Some(true))?;
+        if node.get("optionalOldSelf").bool() == Some(true) {
+            return None;
+        }
+        let source = literal(node.get("rule"))?;
         let text = |key| node.get(key).text().trim().into();
         Some(Self {
             source: source.into(),
@@ -369,7 +372,9 @@ fn convert(value: &Value, schema: Option<&Custom>) -> Option<cel::Value> {
             let mut map = std::collections::HashMap::new();
             for (name, value) in entries.iter().filter(|(_, value)| ty == Type::Map || !value.is_null()) {
                 let value = convert(value, schema.and_then(|it| it.child(name)))?;
-                if let Some(alias) = escaped(name).filter(|_| ty == Type::Object) {
+                if let Some(alias) = escaped(name)
+                    && ty == Type::Object
+                {
                     map.insert(alias, value.clone());
                 }
                 map.insert(name.clone(), value);

@@ -133,7 +133,8 @@ impl<'a> Schema<'a> {
 
     /// The allowed or usual values, as text. For a list, ask its item.
     pub fn values(self) -> impl Iterator<Item = Cow<'a, str>> + Clone {
-        let built_in = self.row().filter(|_| self.ty() == Type::String).into_iter().flat_map(|row| row.values.list());
+        let row = if self.ty() == Type::String { self.row() } else { None };
+        let built_in = row.into_iter().flat_map(|row| row.values.list());
         let custom = self.custom().into_iter().flat_map(|custom| &custom.allowed);
         let text = |value: &'a Value| value.as_str().map_or_else(|| value.to_string().into(), Cow::Borrowed);
         built_in.map(|value| -> Cow<'a, str> { value.into() }).chain(custom.map(text))
@@ -155,14 +156,18 @@ impl<'a> Schema<'a> {
 
     /// The fields that tell a list's items apart.
     pub fn list_keys(self) -> impl Iterator<Item = &'a str> + Clone {
-        let built_in = self.row().filter(|_| self.ty() == Type::List).into_iter().flat_map(|row| row.keys.list());
+        let row = if self.ty() == Type::List { self.row() } else { None };
+        let built_in = row.into_iter().flat_map(|row| row.keys.list());
         let custom = self.custom().into_iter().flat_map(|custom| &custom.list_keys);
         built_in.map(|key| -> &'a str { key }).chain(custom.map(|key| &**key))
     }
 
     /// The schema of a list's items.
     pub fn item(self) -> Option<Self> {
-        self.inner().filter(|_| self.ty() == Type::List)
+        if self.ty() != Type::List {
+            return None;
+        }
+        self.inner()
     }
 
     fn inner(self) -> Option<Self> {
@@ -183,7 +188,7 @@ impl<'a> Schema<'a> {
     /// The schema of the values under keys that are not named fields.
     pub fn other_keys(self) -> Option<Self> {
         let is_free = self.ty() == Type::Any || self.custom().is_some_and(|custom| custom.preserves_unknown);
-        let declared = self.inner().filter(|_| self.ty() == Type::Map);
+        let declared = if self.ty() == Type::Map { self.inner() } else { None };
         declared.or(is_free.then(|| Self::built_in(ANY, self.version)))
     }
 
@@ -193,7 +198,10 @@ impl<'a> Schema<'a> {
         if node == root {
             return Some(self);
         }
-        let parent = node.parent().filter(|_| node.is_written())?;
+        if !node.is_written() {
+            return None;
+        }
+        let parent = node.parent()?;
         let outer = self.at(root, parent)?;
         if parent.is_seq() { outer.item() } else { outer.get(node.name()) }
     }

@@ -143,7 +143,9 @@ impl Custom {
             ("boolean", _) => Type::Bool,
             _ => Type::Any,
         };
-        if let Some(item) = custom.inner.as_mut().filter(|_| custom.ty == Type::List) {
+        if let Some(item) = custom.inner.as_mut()
+            && custom.ty == Type::List
+        {
             item.preserves_unknown |= custom.preserves_unknown;
         }
         custom

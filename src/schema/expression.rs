@@ -182,7 +182,9 @@ fn undeclared<'a>(tokens: &[&'a str], variables: &[&str]) -> Option<&'a str> {
     for at in 0..tokens.len() {
         if let [".", _, "(", first, ",", rest @ ..] = &tokens[at..] {
             declared.push(*first);
-            declared.extend(rest.first().filter(|_| rest.get(1) == Some(&",")));
+            if let [second, ",", ..] = rest {
+                declared.push(*second);
+            }
         }
     }
     let is_free = |&(at, name): &(usize, &&str)| {

@@ -78,9 +78,10 @@ impl Converter<'_> {
     fn convert(&mut self, document: &Located, schema: &Value, depth: usize) -> Map<String, Value> {
         let mut out = Map::new();
         self.count += 1;
-        let Some(given) = schema.as_object().filter(|_| depth < MAX_DEPTH && self.count < MOST_SCHEMAS) else {
+        if depth >= MAX_DEPTH || self.count >= MOST_SCHEMAS {
             return out;
-        };
+        }
+        let Some(given) = schema.as_object() else { return out };
         for (key, value) in given {
             let is_flag = key.starts_with("exclusiveM") && value.is_boolean();
             if COPIED.contains(&key.as_str()) || key.starts_with("x-kubernetes-") || is_flag {
@@ -123,9 +124,11 @@ impl Converter<'_> {
         parts.into_iter().for_each(|part| combine(&mut out, part));
         // Which branch holds cannot be told, but the fields of each are worth completing.
         let branches = ["anyOf", "oneOf"].iter().filter_map(|key| given.get(*key)?.as_array()).flatten();
-        for branch in branches.filter(|_| self.dialect == Dialect::Standard).collect::<Vec<_>>() {
-            let converted = self.convert(document, branch, depth + 1);
-            offer(&mut out, &converted);
+        if self.dialect == Dialect::Standard {
+            for branch in branches {
+                let converted = self.convert(document, branch, depth + 1);
+                offer(&mut out, &converted);
+            }
         }
         out
     }
@@ -135,7 +138,10 @@ impl Converter<'_> {
         let target = if address.is_empty() { document.clone() } else { (self.resolver)(&document.address, address)? };
         let name = format!("{}#{fragment}", target.address);
         let schema = target.root.pointer(&percent_encoding::percent_decode_str(fragment).decode_utf8_lossy());
-        let schema = schema.filter(|_| !self.following.contains(&name) && self.following.len() < MAX_DEPTH)?;
+        if self.following.contains(&name) || self.following.len() >= MAX_DEPTH {
+            return None;
+        }
+        let schema = schema?;
         self.following.push(name);
         let converted = self.convert(&target, schema, depth);
         self.following.pop();

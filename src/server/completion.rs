@@ -38,8 +38,11 @@ pub fn complete(
     let unless_empty = |text: String| Some(text).filter(|text| !text.is_empty());
     let item = |(index, item): (usize, Completion)| {
         // Editors indent a snippet's further lines like the cursor's. Plain text goes in as it is.
-        let markup =
-            item.snippet.markup().filter(|_| snapshot.abilities.snippets && !matches!(item.kind, CompletionKind::Kind));
+        let markup = if snapshot.abilities.snippets && !matches!(item.kind, CompletionKind::Kind) {
+            item.snippet.markup()
+        } else {
+            None
+        };
         let text = markup.map_or_else(|| item.snippet.plain(&all.line_break), str::to_owned);
         let mode = if markup.is_some() { InsertTextMode::ADJUST_INDENTATION } else { InsertTextMode::AS_IS };
         let filter_text = Some(filter_text(&item)).filter(|it| *it != item.label);

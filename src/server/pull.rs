@@ -17,7 +17,9 @@ pub const COMMAND: &str = "podsight.pull";
 
 pub fn offer(snapshot: &Snapshot, range: Span) -> Option<lsp::CodeActionOrCommand> {
     let title = "Pull the schemas and charts that this file lacks".to_owned();
-    snapshot.analysis().lacking(range).first().filter(|_| snapshot.file.path().is_absolute())?;
+    if !snapshot.file.path().is_absolute() || snapshot.analysis().lacking(range).is_empty() {
+        return None;
+    }
     let command =
         lsp::Command::new(title.clone(), COMMAND.into(), Some(vec![serde_json::json!(snapshot.document.uri)]));
     let (kind, is_literal) = (Some(lsp::CodeActionKind::QUICKFIX), snapshot.abilities.action_literals);

@@ -79,7 +79,9 @@ pub fn formatting(snapshot: &Snapshot, range: Option<lsp::Range>) -> Option<Resu
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
     let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let mut hints = if snapshot.show_hints { snapshot.analysis().hints(span) } else { Vec::new() };
-    if let Some(base) = snapshot.base().filter(|_| snapshot.show_hints) {
+    if let Some(base) = snapshot.base()
+        && snapshot.show_hints
+    {
         hints.extend(snapshot.analysis().restart_hints(&base.workspace, &base.note, span));
         hints.sort_by_key(|hint| hint.offset);
     }

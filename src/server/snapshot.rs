@@ -57,7 +57,10 @@ impl Snapshot {
     /// The workspace as it was at the commit that is compared with.
     pub fn base(&self) -> Option<&Base> {
         let covering = self.bases.iter().filter(|it| self.file.path().starts_with(&it.root));
-        covering.max_by_key(|it| &it.root).filter(|_| !self.workspace.is_pending(self.file.path()))
+        if self.workspace.is_pending(self.file.path()) {
+            return None;
+        }
+        covering.max_by_key(|it| &it.root)
     }
 
     /// `None` if `work` panics.

@@ -108,8 +108,10 @@ impl Engine<'_> {
             self.undecided.insert(frame.site(branch.head.span));
             each_node(&branch.body, &mut |node| match node {
                 Node::Action(Action { pipeline, .. }) if !pipeline.variables.is_empty() => {
-                    for name in pipeline.variables.iter().filter(|_| pipeline.assigns) {
-                        frame.assign(&name.text, Value::unknown());
+                    if pipeline.assigns {
+                        for name in &pipeline.variables {
+                            frame.assign(&name.text, Value::unknown());
+                        }
                     }
                 }
                 Node::Control(inner) => self.undecided.extend(inner.branches.iter().map(|it| frame.site(it.head.span))),

@@ -98,7 +98,10 @@ impl Routes {
     /// The actions that passed a text on, from the last to the first.
     pub fn of(&self, mut via: u32) -> impl Iterator<Item = Site> {
         std::iter::from_fn(move || {
-            let (site, before) = *self.0.get(via as usize).filter(|_| via > 0)?;
+            if via == 0 {
+                return None;
+            }
+            let (site, before) = *self.0.get(via as usize)?;
             via = before;
             Some(site)
         })
@@ -361,11 +364,8 @@ impl<'a> Engine<'a> {
         let meant = phrase::nearest(name, names);
         let advice = meant.map_or_else(String::new, |meant| format!(" Did you mean {}?", code(meant)));
         let is_constant = frame.source[span.range()].starts_with('"');
-        let mend = meant.filter(|_| is_constant).map(|it| Mend {
-            title: format!("Change to {it}"),
-            span,
-            text: format!("{it:?}"),
-        });
+        let replacement = if is_constant { meant } else { None };
+        let mend = replacement.map(|it| Mend { title: format!("Change to {it}"), span, text: format!("{it:?}") });
         let message = format!("No template is defined as {}.{advice}", code(name));
         let value = self.fail(frame, FaultKind::UnknownTemplate, span, (message, Source::None, mend));
         let words = format!("error calling include: template: no template {name:?} associated with template \"gotpl\"");

@@ -62,7 +62,8 @@ impl<'a> Scope<'a> {
         }
         let (machines, pod) = (Some(self.machines()).filter(|it| !it.is_empty())?, self.pod()?);
         let count = |it: &Machine<'a>| match it.suits(&pod) {
-            Ok(()) => it.count().filter(|_| it.is_sure_about(&pod)),
+            Ok(()) if it.is_sure_about(&pod) => it.count(),
+            Ok(()) => None,
             Err(_) => Some(0),
         };
         machines.iter().map(count).sum::<Option<i64>>().map(Replicas::fixed)

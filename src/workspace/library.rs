@@ -44,7 +44,8 @@ fn modeline(object: &Object) -> Option<&str> {
     let tree = object.root().origin().tree();
     let mut comments = tree.comments().iter().map(|span| tree.source()[span.range()].trim_start_matches(['#', ' ']));
     let address = comments.find_map(|it| it.strip_prefix("yaml-language-server:")?.trim().strip_prefix("$schema="))?;
-    address.split_whitespace().next().filter(|_| object.root().origin().parent().is_none())
+    let is_whole_document = object.root().origin().parent().is_none();
+    if is_whole_document { address.split_whitespace().next() } else { None }
 }
 
 impl Workspace {

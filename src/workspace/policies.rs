@@ -12,9 +12,11 @@ impl<'a> Scope<'a> {
     pub fn policies(&self, kind: &str) -> Vec<Self> {
         let mut all = self.own_policies(kind);
         let pulled = self.pulled(Query::of_kind(GroupKind::built_in(kind), self.namespace()));
-        for object in pulled.into_iter().filter(|_| self.object.is_placed()) {
-            if all.iter().all(|it| it.object.name() != object.name()) {
-                all.push(Self { object, ..self.clone() });
+        if self.object.is_placed() {
+            for object in pulled {
+                if all.iter().all(|it| it.object.name() != object.name()) {
+                    all.push(Self { object, ..self.clone() });
+                }
             }
         }
         all

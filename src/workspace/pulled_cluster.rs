@@ -100,7 +100,10 @@ impl<'a> Scope<'a> {
     pub(super) fn tied_cluster(&self) -> Option<&'a PulledCluster> {
         let root = self.unit.cluster.as_ref().map_or(&self.unit.id.file, |it| &it.folder);
         let tie = self.settings.clusters.iter().find(|it| it.covers(root) || it.covers(&self.unit.id.file))?;
-        self.workspace.pulled_cluster(self.settings.cache.as_ref()?, &tie.context).filter(|_| !self.is_alone)
+        if self.is_alone {
+            return None;
+        }
+        self.workspace.pulled_cluster(self.settings.cache.as_ref()?, &tie.context)
     }
 
     pub fn pulled_cluster(&self) -> Option<&'a PulledCluster> {

@@ -27,8 +27,7 @@ pub type PulledUsage = FrozenMap<PathBuf, Box<UsageFile>>;
 
 /// Projects may share a cache and the names of their environments, so the image is a part of it. The tag is not.
 pub fn key(workload: &Object, container: &Container) -> String {
-    let image = container.node.get("image").text().rsplit('/').next().unwrap_or_default();
-    let image = image.split([':', '@']).next().unwrap_or_default();
+    let image = crate::kube::image::short_name(container.node.get("image").text());
     format!("{}/{}/{} {image}", workload.effective_namespace(), workload.label(), container.name)
 }
 

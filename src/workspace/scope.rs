@@ -111,7 +111,10 @@ impl<'a> Scope<'a> {
 
     /// The least distance within which `keep` accepts an object of the answer.
     pub(super) fn nearest(&self, answer: Answer<'a>, keep: impl Fn(&Self) -> bool) -> Option<Distance> {
-        let mut distances = self.distances().iter().copied().filter(|_| answer.count() > 0);
+        if answer.count() == 0 {
+            return None;
+        }
+        let mut distances = self.distances().iter().copied();
         distances.find(|distance| self.within(answer, *distance).any(|it| keep(&it)))
     }
 
@@ -171,8 +174,10 @@ impl<'a> Scope<'a> {
     /// The first object in this file or rendered unit that has the same key, unless that is this one.
     pub fn earlier_twin(&self) -> Option<Self> {
         let answer = self.read(Query::named(self.key()));
-        let twins = self.within(answer, self.distances()[0]).filter(|_| answer.count() > 1);
-        let twins = twins.filter(|it| it.object.group() == self.object.group());
+        if answer.count() <= 1 {
+            return None;
+        }
+        let twins = self.within(answer, self.distances()[0]).filter(|it| it.object.group() == self.object.group());
         twins.min_by_key(|it| self.position(it.object)).filter(|first| !first.is(self))
     }
 
@@ -217,7 +222,10 @@ impl<'a> Scope<'a> {
     /// Where the object is written. What a pulled chart makes is found at the object that deploys it.
     pub fn home(&self) -> Place {
         let is_pulled = Cache::around(self.object.tree().file()).is_some();
-        self.unit.deployer.as_deref().filter(|_| is_pulled).unwrap_or(self.object).root().place()
+        match &self.unit.deployer {
+            Some(deployer) if is_pulled => deployer.root().place(),
+            _ => self.object.root().place(),
+        }
     }
 
     pub fn is(&self, other: &Self) -> bool {

@@ -56,9 +56,10 @@ impl<'a> Scope<'a> {
 
     /// The Services or budgets, as `kind` says, that select this workload.
     pub fn selectors(&self, kind: &str) -> Vec<Self> {
-        let Some(template) = self.object.pod_template().filter(|_| !self.object.is_template()) else {
+        if self.object.is_template() {
             return Vec::new();
-        };
+        }
+        let Some(template) = self.object.pod_template() else { return Vec::new() };
         let labels = || template.at("metadata.labels").entries().map(|(key, value)| (key, value.text()));
         let has_same_labels = |other: &Self| {
             let theirs = other.object.pod_template().map(|it| it.at("metadata.labels"));

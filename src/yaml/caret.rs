@@ -174,9 +174,10 @@ fn far_items(tree: &Tree, offset: usize) -> (Range<usize>, Range<usize>) {
     let (at, end) = (offset as u32, tree.source().len());
     let lists = tree.root().entries().map(|(_, value)| value).filter(|it| it.is_seq() && it.len() >= LONG_LIST);
     let list = lists.take_while(|list| list.item(0).span().start <= at).last();
-    let Some(list) = list.filter(|_| tree.aliases().is_empty() && !tree.is_templated()) else {
+    if !tree.aliases().is_empty() || tree.is_templated() {
         return (0..0, end..end);
-    };
+    }
+    let Some(list) = list else { return (0..0, end..end) };
     let spans: Vec<Range<usize>> = list.items().map(|item| item.span().range()).collect();
     let (next, last) = (spans.partition_point(|span| span.start <= offset), spans.len() - 1);
     let tail = if next + 1 < last { spans[next + 1].start..spans[last].start } else { end..end };

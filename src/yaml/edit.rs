@@ -30,7 +30,8 @@ pub fn replace(node: Node, value: Literal) -> Option<Change> {
     // The anchored text may stand in brackets even if the copy does not.
     let context = if node.is_aliased() { Style::Flow } else { node.parent().map_or(node.style(), Node::style) };
     let keeps_flow = context != Style::Block || (node.style() == Style::Flow && !node.is_empty());
-    let key_column = node.parent().filter(|_| context == Style::Block && node.key().is_written()).map(column);
+    let has_block_key = context == Style::Block && node.key().is_written();
+    let key_column = if has_block_key { node.parent().map(column) } else { None };
     let before = source[..span.start].trim_end_matches([' ', '\t', '\r', '\n']);
     let follows_colon = key_column.is_some() && before.len() == node.key().span().end as usize + 1;
 

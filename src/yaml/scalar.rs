@@ -37,7 +37,10 @@ pub fn int(text: &str) -> Option<i128> {
         [b'0', ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    if digits.starts_with('+') {
+        return None;
+    }
+    let size = i128::from(u64::from_str_radix(digits, radix).ok()?);
     if text.starts_with('-') { Some(-size).filter(|&value| value >= i64::MIN.into()) } else { Some(size) }
 }
 

@@ -199,7 +199,9 @@ impl Tracer {
         let (mut in_text, mut in_source) = (0, 0);
         for line in text.split_inclusive('\n') {
             let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
-            if let Some(at) = source[in_source..].find(content).filter(|_| !content.is_empty()) {
+            if let Some(at) = source[in_source..].find(content)
+                && !content.is_empty()
+            {
                 let copy = Span::from(in_source + at..in_source + at + content.len()).shifted(written.start);
                 let origin = self.excerpt(host, Slot::new(copy, Kind::Unknown, Style::Plain), content);
                 let stretch = Span::from(in_text + indent..in_text + indent + content.len()).shifted(span.start);

@@ -42,7 +42,10 @@ fn spare(fix: &mut Fix, sound: &[Node]) {
     let written_out = |node: &Node| {
         let text = &node.tree().source()[node.span().range()];
         let fits_anywhere = node.is_scalar() && !text.contains(['\n', ',', '[', ']', '{', '}']);
-        node.alias().filter(|_| fits_anywhere).map(|place| Change { place, text: text.to_owned() })
+        if !fits_anywhere {
+            return None;
+        }
+        node.alias().map(|place| Change { place, text: text.to_owned() })
     };
     fix.safe = false;
     match sound.iter().map(written_out).collect::<Option<Vec<Change>>>() {

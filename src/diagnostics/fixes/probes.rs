@@ -8,7 +8,10 @@ use crate::yaml::edit::{self, Literal};
 pub fn add_startup_probe(container: &Container) -> Option<Fix> {
     const PERIOD: i64 = 10;
     let key = ProbeKind::Startup.key();
-    let liveness = container.probe(ProbeKind::Liveness).filter(|_| !container.node.get(key).is_written())?;
+    if container.node.get(key).is_written() {
+        return None;
+    }
+    let liveness = container.probe(ProbeKind::Liveness)?;
     let (handler, timing) = (liveness.handlers().next()?, liveness.timing()?);
     if container.role == ContainerRole::Init || !handler.is_certain() {
         return None;

@@ -107,8 +107,8 @@ pub fn adopt(container: &Container, vpa: Vpa) -> Option<Fix> {
         values.extend(sides.iter().map(|side| (*side, name, target.to_string())));
         words.push(format!("{target} {}", phrase::resource(name)));
     }
-    Fix::new(
-        format!("Adopt the VPA's recommendation ({})", words.join(", ")),
-        set(container.node, &values).filter(|_| !words.is_empty())?,
-    )
+    if words.is_empty() {
+        return None;
+    }
+    Fix::new(format!("Adopt the VPA's recommendation ({})", words.join(", ")), set(container.node, &values)?)
 }

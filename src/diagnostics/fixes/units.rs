@@ -82,6 +82,9 @@ pub fn with_suffix(site: &Site, suffix: &str) -> Option<Fix> {
     rewrite(site, |site| {
         let (number, own) = split_suffix(site.node.text());
         let text = format!("{number}{suffix}");
-        (own == old).then(|| whole_bytes(&text).filter(|_| site.dimension() == Dimension::Bytes).unwrap_or(text))
+        if own != old {
+            return None;
+        }
+        Some(if site.dimension() == Dimension::Bytes { whole_bytes(&text).unwrap_or(text) } else { text })
     })
 }

@@ -20,7 +20,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(cx: &mut Context) {
-    let Some(budget) = Budget::of(cx.object).filter(|_| cx.object.pod_selector().is_some()) else { return };
+    if cx.object.pod_selector().is_none() {
+        return;
+    }
+    let Some(budget) = Budget::of(cx.object) else { return };
     let (covered, workloads) = cx.scope.covered_pods().unzip();
     let Some(reason) = reason(budget, covered.as_ref()) else { return };
     // What is needed where the controller cannot work out how many pods to expect.
@@ -55,7 +58,9 @@ fn reason(budget: Budget, covered: Option<&Covered>) -> Option<String> {
         return Some("With neither `minAvailable` nor `maxUnavailable`, a budget lets no pod go".to_owned());
     };
     let text = code(&format!("{}: {}", node.name(), node.text()));
-    if let Some(workload) = covered.and_then(|it| it.unscalable).filter(|_| budget.needs_scale()) {
+    if let Some(workload) = covered.and_then(|it| it.unscalable)
+        && budget.needs_scale()
+    {
         return Some(format!(
             "{text} needs a replica count, and {} has none. It lets no pod go",
             code(&workload.label())

@@ -27,7 +27,9 @@ fn check(cx: &mut Context) {
         let budgets = workload.selectors(KIND);
         // The first by name is let be, so the pair is reported once.
         let other = budgets.iter().find(|it| it.object.name() < cx.object.name());
-        if let Some(other) = other.filter(|_| budgets.iter().any(|it| it.is(cx.scope))) {
+        if let Some(other) = other
+            && budgets.iter().any(|it| it.is(cx.scope))
+        {
             let message = format!(
                 "Budget {} also covers {}, and a pod with two budgets cannot be evicted at all. Keep one.",
                 code(other.object.name()),

@@ -16,7 +16,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
-    let Some(quantity) = site.quantity().filter(|_| site.resource == MEMORY) else { return };
+    if site.resource != MEMORY {
+        return;
+    }
+    let Some(quantity) = site.quantity() else { return };
     let [Some(number), Some(amount)] = Reading::BOTH.map(|reading| reading.convert(&site)) else { return };
     // An equal pair is converted together, so its request speaks for both.
     let partner = site.partner().filter(|partner| Reading::SameNumber.convert(partner).is_some());

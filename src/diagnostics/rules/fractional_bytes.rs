@@ -46,7 +46,7 @@ pub fn slip(site: &Site) -> Option<Slip> {
     let subject = format!("{} is {}", code(text), phrase::bytes(quantity));
     if quantity < Quantity::whole(1024) && !matches!(quantity.unit(), Unit::Binary(_)) {
         let meant = (quantity.unit() == Unit::NONE).then(|| format!("{number}Gi"));
-        let fix = fixes::units::with_suffix(site, "Gi").filter(|_| meant.is_some());
+        let fix = if meant.is_some() { fixes::units::with_suffix(site, "Gi") } else { None };
         let message = format!("{subject}.{outcome} Give it a unit such as `Mi` or `Gi`.");
         return Some(Slip { message, meant, fixes: Vec::from_iter(fix) });
     }

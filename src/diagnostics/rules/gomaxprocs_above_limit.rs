@@ -34,5 +34,6 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
         "{threads} busy threads use up a CPU limit of {limit} in {spent} ms of each 100 ms, then stall. Use {fitting}."
     );
     let replacement = if value.is_set() { fitting.to_string() } else { "1".to_owned() };
-    cx.report(&RULE, node, message).offer(fixes::change_to(node, &replacement).filter(|_| node.is_set()));
+    let fix = if node.is_set() { fixes::change_to(node, &replacement) } else { None };
+    cx.report(&RULE, node, message).offer(fix);
 }

@@ -18,7 +18,10 @@ pub static RULE: Rule = Rule {
 fn check(cx: &mut Context) {
     let node = cx.object.spec().get("replicas");
     // Zero is the way to suspend an autoscaler.
-    let Some(replicas @ 1..) = node.int().filter(|_| !cx.object.is_live()) else { return };
+    if cx.object.is_live() {
+        return;
+    }
+    let Some(replicas @ 1..) = node.int() else { return };
     let lifecycle = cx.scope.unit.lifecycle.as_ref();
     if lifecycle.is_some_and(|it| it.keeps_ignored && it.ignoring(cx.object, &["spec", "replicas"]).is_some()) {
         return;

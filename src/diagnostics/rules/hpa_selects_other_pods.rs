@@ -28,7 +28,8 @@ fn check<'a>(cx: &mut Context<'a>) {
     let (Some(hpa), Some(target)) = (Hpa::of(cx.object), cx.scope.scale_target().known()) else { return };
     let Some(selector) = Selector::full(target.object.spec().get("selector")) else { return };
     let has_pods = |it: &Scope| !it.object.is_hook() && it.object.replicas() != Some(0) && !it.object.is_custom();
-    let mut others = target.selected_by(&selector).known().filter(|_| has_pods(&target)).unwrap_or_default();
+    let mut others =
+        if has_pods(&target) { target.selected_by(&selector).known().unwrap_or_default() } else { Vec::new() };
     others.retain(|it| it.key() != target.key() && has_pods(it));
     let metrics = hpa.metrics();
     let effect = |other: &Scope<'a>| {

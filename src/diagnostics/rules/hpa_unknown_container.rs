@@ -27,13 +27,10 @@ fn check(cx: &mut Context) {
         return;
     };
     let running = pod.containers.iter().filter(|it| it.role != ContainerRole::Init);
-    let Some(names) = running
-        .map(|it| it.node.get("name").str())
-        .collect::<Option<Vec<_>>>()
-        .filter(|_| pod.complete && !pod.is_foreign())
-    else {
+    if !pod.complete || pod.is_foreign() {
         return;
-    };
+    }
+    let Some(names) = running.map(|it| it.node.get("name").str()).collect::<Option<Vec<_>>>() else { return };
     for node in named {
         let Some(name) = node.str().filter(|name| !name.is_empty() && !names.contains(name)) else { continue };
         let message = format!(

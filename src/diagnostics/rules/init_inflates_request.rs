@@ -28,8 +28,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
             .filter_map(|it| it.resources.requests.quantity(name).known());
         let running = running.fold(Quantity::ZERO, |sum, request| sum + request);
         let request = init.resources.requests.get(name).known().filter(|it| it.source != AmountSource::LimitRange);
-        if let Some(request) =
-            request.filter(|_| !running.is_zero() && peak >= running * 2 && peak - running >= noticeable)
+        if let Some(request) = request
+            && !running.is_zero()
+            && peak >= running * 2
+            && peak - running >= noticeable
         {
             let message = format!(
                 "Init container {} makes the pod reserve {peak} of {} for its whole life, though what keeps running requests {running}.",

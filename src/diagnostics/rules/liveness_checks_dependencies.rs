@@ -21,7 +21,10 @@ const TELLING_WORDS: &[&str] = &["ready", "readyz", "readiness", "db", "database
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>, probe: Probe<'a>) {
     let node = probe.node.at("httpGet.path");
-    let Some(path) = node.str().filter(|_| probe.kind == ProbeKind::Liveness) else { return };
+    if probe.kind != ProbeKind::Liveness {
+        return;
+    }
+    let Some(path) = node.str() else { return };
     let last = path.split('?').next().unwrap_or(path).trim_end_matches('/').rsplit(['/', '-', '_']).next();
     let is_covered =
         liveness_same_as_readiness::short_budget(container).is_some() && cx.is_on(&liveness_same_as_readiness::RULE);

@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>, probe: Probe<'a>) {
     let is_default = probe.kind == ProbeKind::Liveness && probe.node.get("timeoutSeconds").is_absent();
     // The kernel answers a TCP probe, however busy the process is.
-    let Some(timing) = probe.timing().filter(|_| is_default && !probe.node.get("tcpSocket").is_set()) else { return };
+    if !is_default || probe.node.get("tcpSocket").is_set() {
+        return;
+    }
+    let Some(timing) = probe.timing() else { return };
     let (answers, seconds) = (phrase::count(timing.failures, "answer"), timing.period.clamp(2, 5));
     let message = format!(
         "{answers} slower than the default 1 s timeout will restart {}. Set `timeoutSeconds`.",

@@ -15,7 +15,10 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
     let node = container.resources.node.at("limits.cpu");
-    let Some(limit) = container.resources.limits.nonzero(CPU).known().filter(|_| node.is_set()) else { return };
+    if !node.is_set() {
+        return;
+    }
+    let Some(limit) = container.resources.limits.nonzero(CPU).known() else { return };
     if container.role != ContainerRole::Init && limit < Quantity::from_milli(50) {
         let quota = Quantity::from_milli(CpuQuota::of(limit).micros).decimal();
         let message = format!(

@@ -77,7 +77,7 @@ fn misspelt<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
     );
     let declared = near.root().at("metadata.name");
     // A name that a renderer has changed, as by a prefix, is not the one to write.
-    let fix = fixes::change_to(reference.node, near.name()).filter(|_| declared.same_value(declared.origin()));
+    let fix = if declared.same_value(declared.origin()) { fixes::change_to(reference.node, near.name()) } else { None };
     cx.report(&MISSPELT, reference.node, message).related(declared, "a similar name").offer(fix);
 }
 

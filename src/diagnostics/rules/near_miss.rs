@@ -32,7 +32,10 @@ pub fn near_miss<'a>(
     is_alike: fn(&str, &str) -> bool,
 ) -> Option<(Node<'a>, Node<'a>, Severity)> {
     let mut wrong = selector.pairs().filter(|(key, value)| labels.get(key).str() != Some(value));
-    let (key, value) = wrong.next().filter(|_| wrong.next().is_none())?;
+    let (key, value) = wrong.next()?;
+    if wrong.next().is_some() {
+        return None;
+    }
     if let Some(theirs) = labels.get(key).str() {
         return is_alike(value, theirs).then_some((selector.pair(key), labels.get(key), Severity::Warning));
     }

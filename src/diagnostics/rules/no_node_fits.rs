@@ -21,9 +21,9 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         return;
     }
     let machines = cx.scope.fixed_machines();
-    let stranded = machines.iter().filter(|_| cx.object.kind() == "DaemonSet");
-    if let Some((machine, entry)) =
-        stranded.filter_map(|it| Some((it, it.stranding_selector(pod)?))).min_by_key(|it| it.0.name())
+    if cx.object.kind() == "DaemonSet"
+        && let Some((machine, entry)) =
+            machines.iter().filter_map(|it| Some((it, it.stranding_selector(pod)?))).min_by_key(|it| it.0.name())
     {
         let (name, label) = (code(machine.name()), code(&format!("{}={}", entry.name(), entry.text())));
         let message = format!(

@@ -19,6 +19,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let message = "No CPU or memory is requested, so the pod is BestEffort: nothing is reserved for it, and it is \
                        among the first to be evicted. Add requests.";
         let node = if first.resources.node.is_written() { first.resources.node } else { first.node.get("name") };
-        cx.report(&RULE, node, message).offer(fixes::resources::add_block(first).filter(|_| pod.own.is_none()));
+        let fix = if pod.own.is_none() { fixes::resources::add_block(first) } else { None };
+        cx.report(&RULE, node, message).offer(fix);
     }
 }

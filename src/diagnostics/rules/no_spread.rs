@@ -36,7 +36,8 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         ("whenUnsatisfiable", Literal::str("ScheduleAnyway")),
         ("labelSelector", Literal::of(selector)),
     ]);
-    let changes = fixes::add_item(pod.spec, "topologySpreadConstraints", constraint).filter(|_| selector.is_map());
+    let changes =
+        if selector.is_map() { fixes::add_item(pod.spec, "topologySpreadConstraints", constraint) } else { None };
     let message = format!(
         "Nothing keeps these {count} pods on different nodes, so one failure can take several. Add a spread constraint."
     );

@@ -20,7 +20,10 @@ const DEFAULT_GRACE: i64 = 30;
 
 fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
     let command = container.node.at("lifecycle.preStop.exec.command");
-    let Some(last) = command.items().last().filter(|_| command.is_certain()) else { return };
+    let Some(last) = command.items().last() else { return };
+    if !command.is_certain() {
+        return;
+    }
     let hook = Invocation::all_of(container).into_iter().find(|it| it.stage == Stage::PreStop);
     let Some(script) = hook.and_then(|it| it.script()) else { return };
     let slept: f64 = script.steps(false).iter().filter_map(|it| it.command.sleep()).filter(|it| it.is_finite()).sum();

@@ -31,8 +31,8 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>, pro
     let target =
         |port: Node<'a>| if port.get("targetPort").is_set() { port.get("targetPort") } else { port.get("port") };
     let found = ports().find(|(_, port)| port.get("port").int() == Some(number));
-    let Some((service, port)) = found.filter(|_| !ports().any(|(_, port)| is_served(target(port)))) else { return };
-    if declared().any(|port| is_served(port.get("containerPort"))) {
+    let Some((service, port)) = found else { return };
+    if ports().any(|(_, port)| is_served(target(port))) || declared().any(|port| is_served(port.get("containerPort"))) {
         return;
     }
     let target = target(port);
@@ -43,7 +43,7 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>, pro
     );
     let by_name = declared().find(|port| target.str().is_some() && port.get("name").str() == target.str());
     let number = by_name.map_or(target, |port| port.get("containerPort"));
-    let change = edit::replace(node, Literal::of(number)).filter(|_| number.int().is_some());
+    let change = if number.int().is_some() { edit::replace(node, Literal::of(number)) } else { None };
     cx.report(&RULE, node, message)
         .related(port.get("port"), "the Service's port")
         .fix(format!("Change to {}", number.text()), change);

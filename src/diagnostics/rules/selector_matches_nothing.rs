@@ -34,9 +34,10 @@ fn check<'a>(cx: &mut Context<'a>) {
         |(it, labels): &&(&'a kube::Object, Node)| (shared(labels), it.name() == cx.object.name(), it.name());
     let by_position = |a: &kube::Object, b: &kube::Object| cx.scope.position(a).cmp(&cx.scope.position(b));
     let closest = labelled.iter().max_by(|a, b| likeness(a).cmp(&likeness(b)).then_with(|| by_position(a.0, b.0)));
-    let Some((workload, labels)) = closest.filter(|_| labelled.iter().all(|(_, labels)| labels.is_certain())) else {
+    let Some((workload, labels)) = closest else { return };
+    if !labelled.iter().all(|(_, labels)| labels.is_certain()) {
         return;
-    };
+    }
     // An operator's pods have no template here, and share only general labels with their neighbours.
     let is_alike = workload.name() == cx.object.name()
         || labelled.len() == 1

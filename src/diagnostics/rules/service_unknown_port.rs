@@ -65,9 +65,10 @@ fn check<'a>(cx: &mut Context<'a>, reference: &Reference<'a>) {
         }
         None => owner.object.spec().get("ports").is_certain(),
     };
-    let Some(owner) = owners.first().filter(|_| owners.iter().all(is_certain)) else {
+    let Some(owner) = owners.first() else { return };
+    if !owners.iter().all(is_certain) {
         return;
-    };
+    }
     let advice = match choices.is_empty() {
         true => "Name the port there, or use its number.".to_owned(),
         false => format!("It has {}.", phrase::list(choices.iter().map(|it| code(it.text())), "and")),

@@ -26,10 +26,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
     for volume in pod.spec.get("volumes").items() {
         let node = volume.at("persistentVolumeClaim.claimName");
         let is_replaced = |template: Node| template.at("metadata.name").same_value(volume.get("name"));
-        let Some(name) = node.str().filter(|_| !cx.object.spec().get("volumeClaimTemplates").items().any(is_replaced))
-        else {
+        let Some(name) = node.str() else { continue };
+        if cx.object.spec().get("volumeClaimTemplates").items().any(is_replaced) {
             continue;
-        };
+        }
         let Value::Known(claim) = cx.scope.resolve(GroupKind::built_in("PersistentVolumeClaim"), None, name) else {
             continue;
         };

@@ -79,7 +79,10 @@ fn renders_as_written(file: &File, offset: u32) -> bool {
 
 /// Whether a map in a template follows an action that prints further left, and so is a part of what that prints.
 fn continues_printed_lines(map: Node) -> bool {
-    let Some((_, first)) = map.entries().next().filter(|_| map.key().is_written()) else { return false };
+    let Some((_, first)) = map.entries().next() else { return false };
+    if !map.key().is_written() {
+        return false;
+    }
     let (source, start) = (map.tree().source(), first.key().span().start as usize);
     let between = source.get(map.key().span().end as usize..start).unwrap_or_default();
     indent_widths(between).any(|it| it < lines::column(source, start))
@@ -89,9 +92,10 @@ fn continues_printed_lines(map: Node) -> bool {
 /// belong to one of those.
 fn is_ended_by_action(holder: Node, offset: u32) -> bool {
     let (source, key) = (holder.tree().source(), holder.key());
-    let Some(between) = source.get(key.span().end as usize..offset as usize).filter(|_| key.is_written()) else {
+    if !key.is_written() {
         return false;
-    };
+    }
+    let Some(between) = source.get(key.span().end as usize..offset as usize) else { return false };
     let column = lines::column(source, key.span().start as usize);
     let actions = between.lines().skip(1).filter(|line| line.trim_start().starts_with("{{"));
     actions.flat_map(indent_widths).any(|width| width <= column)
@@ -126,7 +130,10 @@ pub fn add_literal(found: &mut Vec<Arc<Diagnostic>>, mut literal: Vec<Arc<Diagno
 pub fn values_note(having: &[usize], units: &[&Unit]) -> String {
     let names: Option<Vec<&str>> =
         having.iter().filter(|at| units[**at].is_chart()).map(|at| units[*at].id.variant.as_deref()).collect();
-    let Some(names) = names.filter(|_| having.len() < units.len()) else { return String::new() };
+    if having.len() >= units.len() {
+        return String::new();
+    }
+    let Some(names) = names else { return String::new() };
     let more = names.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!("{more} more"));
     format!(" (With {}.)", phrase::list(names.iter().take(MOST_NAMED).map(|it| code(it)).chain(more), "and"))
 }
@@ -255,7 +262,8 @@ fn blame_lost_quotes(diagnostic: &mut Diagnostic, node: Node, printer: Node, sco
     // Helm has read `1.10` as 1.1 before any template runs, so such a value needs quotes of its own.
     let written = node.origin();
     let is_respelt = written.is_scalar() && written.kind() != Kind::Str && written.text() != node.text();
-    let fix = match quoted.clone().zip(edit::quote(written).filter(|_| is_respelt)) {
+    let quoted_value = if is_respelt { edit::quote(written) } else { None };
+    let fix = match quoted.clone().zip(quoted_value) {
         Some((in_template, in_values)) => {
             Fix::new("Add `| quote`, and put the value in quotes", [in_template, in_values])
         }

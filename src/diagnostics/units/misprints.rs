@@ -115,7 +115,10 @@ pub fn blame_action(diagnostics: &[Arc<Diagnostic>], member: &Member, scope: &Sc
 fn is_setting(value: Node, outline: &Outline, usage: &Usage) -> bool {
     let key = value.key().origin();
     let file = key.tree().file();
-    let Some(folder) = file.parent().filter(|_| file.ends_with(DEFAULTS_FILE) && key.is_key()) else { return false };
+    if !file.ends_with(DEFAULTS_FILE) || !key.is_key() {
+        return false;
+    }
+    let Some(folder) = file.parent() else { return false };
     let steps = std::iter::once(key.value()).chain(key.ancestors()).filter(|it| it.parent().is_some());
     let mut path: KeyPath = steps.map(|it| SmolStr::new(if it.key().is_written() { it.name() } else { ANY })).collect();
     path.reverse();
@@ -159,7 +162,10 @@ fn glued<'a>(value: Node, scope: &Scope<'a>) -> Option<(Action<'a>, String)> {
 /// The first key that an action prints belongs under the key above it, which is left empty.
 fn too_far_left<'a>(value: Node, scope: &Scope<'a>) -> Option<(Action<'a>, String)> {
     let earlier = scope.object.root().descendants().take_while(|it| *it != value).last()?;
-    scope.schema_at(earlier).filter(|_| earlier.is_absent())?.get(value.name())?;
+    if !earlier.is_absent() {
+        return None;
+    }
+    scope.schema_at(earlier)?.get(value.name())?;
     let follows_key =
         |it: &Action| it.before().contains(&format!("{}:", earlier.name())) && it.text().contains("indent");
     let action = printers(value.key(), scope).into_iter().find(follows_key)?;

@@ -51,7 +51,11 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
     charts::keep_unrendered(&mut found, file, unrendered.as_deref());
     found.extend(workspace.problems_of(file).iter().map(|problem| problems::diagnostic(problem, [])));
     let mut found = graded(found, &file.settings);
-    found.iter_mut().filter(|_| unrendered.is_some()).for_each(|it| charts::soften_unrendered(it, file));
+    if unrendered.is_some() {
+        for diagnostic in &mut found {
+            charts::soften_unrendered(diagnostic, file);
+        }
+    }
     if !is_rendered {
         found.extend(units.iter().flat_map(|unit| of_members(outcomes, workspace, file, unit)));
         return found;
@@ -72,7 +76,11 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
     if unrendered.is_some() || file.objects().any(|it| it.is_values()) {
         let mut literal = of_members(outcomes, workspace, file, file.own_unit());
         charts::keep_unrendered(&mut literal, file, unrendered.as_deref());
-        literal.iter_mut().filter(|_| unrendered.is_some()).for_each(|it| charts::soften_unrendered(it, file));
+        if unrendered.is_some() {
+            for diagnostic in &mut literal {
+                charts::soften_unrendered(diagnostic, file);
+            }
+        }
         charts::add_literal(&mut shared, literal, unrendered.is_some());
     }
     // A misspelt key that stops the render has its error.

@@ -114,8 +114,8 @@ fn fix(container: &Container, breach: &Breach, request: Option<Quantity>, limit:
     });
     let text = fixes::resources::spelling(breach.bound);
     let values: Vec<_> = values.map(|(side, _)| (side, resource, text.clone())).collect();
-    Fix::new(
-        format!("Change to {text}"),
-        fixes::resources::set(container.node, &values).filter(|_| !values.is_empty())?,
-    )
+    if values.is_empty() {
+        return None;
+    }
+    Fix::new(format!("Change to {text}"), fixes::resources::set(container.node, &values)?)
 }

@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, _: &Container<'a>, probe: Probe<'a>) {
     let node = probe.node.get("successThreshold");
-    if let Some(count @ 2..) = node.int().filter(|_| probe.kind != ProbeKind::Readiness) {
+    if let Some(count @ 2..) = node.int()
+        && probe.kind != ProbeKind::Readiness
+    {
         let message = format!("A {} probe needs exactly 1 success, not {count}.", probe.kind.name());
         cx.report(&RULE, node, message).safe_fix("Change to 1", edit::replace(node, Literal::int(1)));
     }

@@ -18,7 +18,10 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(cx: &mut Context<'a>, site: Site<'a>) {
     let is_dropped = matches!(site.purpose, Purpose::Pod(_)) && !cx.has(Gate::PodLevelResources);
-    let Some(partner) = site.partner().filter(|_| site.side() == Some(Side::Request) && !is_dropped) else { return };
+    if site.side() != Some(Side::Request) || is_dropped {
+        return;
+    }
+    let Some(partner) = site.partner() else { return };
     let (Some(request), Some(limit)) = (site.quantity(), partner.quantity()) else { return };
     if request.stored() <= limit.stored() || limit.is_negative() {
         return;
@@ -56,7 +59,7 @@ fn level_with(culprit: Site, other: Site, slip: &Slip) -> Vec<Fix> {
             changes.into_iter().collect::<Option<Vec<_>>>()?,
         )
     });
-    let copy = edit::replace(culprit.node, Literal::of(other.node)).filter(|_| !Slip::is_at(&other));
+    let copy = if Slip::is_at(&other) { None } else { edit::replace(culprit.node, Literal::of(other.node)) };
     let copy = Fix::new(format!("Change the {own_side} to the {other_side}, {}", other.node.text()), copy);
     both.into_iter().chain(copy).collect()
 }

@@ -72,21 +72,23 @@ fn a_fix_does_the_same_in_every_form_and_nothing_else() {
     for rule in rules().filter(|rule| !rule.example.bad.starts_with("#- Chart.yaml")) {
         let block = rule.example.whole(rule.example.bad);
         let expected = outcomes(&block, rule);
-        for form in forms(&block).iter().filter(|_| !expected.is_empty()) {
-            assert_eq!(outcome::parses(&parse(form)), outcome::parses(&parse(&block)), "{form}");
-            // A form without comments has lost the lines that divide an example into files.
-            if block.starts_with("#- ") && !form.contains("#- ") {
-                continue;
-            }
-            // JSON cannot hold some mistakes, such as a duplicate key or a number that was meant as octal.
-            if form.starts_with('{') && findings_of(form, rule).iter().all(|it| it.diagnostic.rule.id != rule.id) {
-                continue;
-            }
-            for (title, meaning) in outcomes(form, rule) {
-                let mut same_title = expected.iter().filter(|it| it.0 == title).peekable();
-                let is_alike = same_title.peek().is_none() || same_title.any(|it| it.1 == meaning);
-                assert!(is_alike, "{title:?} on\n{form}\ngives {meaning:?}");
-                compared += 1;
+        if !expected.is_empty() {
+            for form in forms(&block).iter() {
+                assert_eq!(outcome::parses(&parse(form)), outcome::parses(&parse(&block)), "{form}");
+                // A form without comments has lost the lines that divide an example into files.
+                if block.starts_with("#- ") && !form.contains("#- ") {
+                    continue;
+                }
+                // JSON cannot hold some mistakes, such as a duplicate key or a number that was meant as octal.
+                if form.starts_with('{') && findings_of(form, rule).iter().all(|it| it.diagnostic.rule.id != rule.id) {
+                    continue;
+                }
+                for (title, meaning) in outcomes(form, rule) {
+                    let mut same_title = expected.iter().filter(|it| it.0 == title).peekable();
+                    let is_alike = same_title.peek().is_none() || same_title.any(|it| it.1 == meaning);
+                    assert!(is_alike, "{title:?} on\n{form}\ngives {meaning:?}");
+                    compared += 1;
+                }
             }
         }
     }

@@ -77,7 +77,7 @@ impl Analysis<'_> {
         let mut words = Vec::new();
         for step in node.into_iter().flat_map(|it| std::iter::once(it.value()).chain(it.ancestors())) {
             // A variable's value is known by the variable's name.
-            let beside = step.parent().filter(|_| step.name() == "value").and_then(|it| it.get("name").str());
+            let beside = if step.name() == "value" { step.parent().and_then(|it| it.get("name").str()) } else { None };
             let word = beside.or(step.key().str()).unwrap_or_default();
             words.extend(word.rsplit('/').next().filter(|it| !it.is_empty()));
         }

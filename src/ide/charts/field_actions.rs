@@ -66,7 +66,8 @@ fn remove_marker(value: &mut Value) {
 
 /// The node in `copy` that stands where `node` does below `root`.
 fn counterpart<'a>(node: Node, root: Node, copy: &'a File) -> Node<'a> {
-    match (node.parent().filter(|_| node != root), node.position()) {
+    let parent = if node == root { None } else { node.parent() };
+    match (parent, node.position()) {
         (None, _) => copy.stream.documents()[0].tree.root(),
         (Some(list), Some(position)) => counterpart(list, root, copy).item(position),
         (Some(map), None) => counterpart(map, root, copy).get(node.name()),

@@ -74,8 +74,10 @@ impl Analysis<'_> {
     }
 
     fn result(&self, action: &Action, keyword: Option<Keyword>) -> Option<String> {
-        let release =
-            self.workspace.reader().shown_release(self.file).filter(|_| !action.pipeline.commands.is_empty())?;
+        if action.pipeline.commands.is_empty() {
+            return None;
+        }
+        let release = self.workspace.reader().shown_release(self.file)?;
         let secrets = self.secrets();
         let document = self.file.stream.document_at(action.span.start);
         if secrets.is_printed_by(
@@ -155,7 +157,8 @@ impl Analysis<'_> {
 
     /// Its description and its default. `notes_lack` has it say so if there is no default.
     pub(in crate::ide) fn about_value(&self, outline: &Outline, path: &[SmolStr], notes_lack: bool) -> String {
-        let default = match outline.default(path).filter(|_| outline.declaration(path).is_some()) {
+        let declared = if outline.declaration(path).is_some() { outline.default(path) } else { None };
+        let default = match declared {
             None if notes_lack && !path.iter().any(|it| it == "*") => {
                 "`values.yaml` has no default for this.".to_owned()
             }

@@ -116,7 +116,7 @@ impl Analysis<'_> {
     pub(super) fn values_outline<'n>(&self, offset: u32, node: Node<'n>) -> Option<(Outline, ValuesEntry<'n>)> {
         let mut entry = self.values_around(offset, node)?;
         let outline = Outline::load(self.workspace.reader(), &entry.chart)?;
-        let folder = self.file.path().parent().filter(|_| self.file.path().ends_with(DEFAULTS_FILE));
+        let folder = if self.file.path().ends_with(DEFAULTS_FILE) { self.file.path().parent() } else { None };
         entry.prefix = folder.map(|it| outline.prefix_of(it)).unwrap_or_default();
         Some((outline, entry))
     }

@@ -26,7 +26,7 @@ pub(super) fn calls(template: &Template) -> Vec<Name> {
         });
         each_pipeline(body, |pipeline| {
             pipeline.each_command(&mut |command| {
-                let argument = command.operands.get(1).filter(|_| command.function() == Some("include"));
+                let argument = if command.function() == Some("include") { command.operands.get(1) } else { None };
                 found.extend(argument.and_then(|it| Some(Name { text: it.as_str()?.clone(), span: it.span })));
             })
         });
@@ -154,7 +154,9 @@ impl Analysis<'_> {
     pub(in crate::ide) fn chart_references(&self, offset: u32, with_declaration: bool) -> Vec<Place> {
         let Some((outline, subject)) = self.chart_subject(offset) else { return Vec::new() };
         let mut places = self.uses_of(&outline, &subject);
-        places.extend(self.declarations(&outline, &subject).into_iter().filter(|_| with_declaration));
+        if with_declaration {
+            places.extend(self.declarations(&outline, &subject));
+        }
         if let Subject::Values(paths) = &subject {
             let files = self.workspace.reader().overrides(self.file);
             let roots = || files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());

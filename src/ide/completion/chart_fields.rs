@@ -14,7 +14,8 @@ impl Analysis<'_> {
     pub(super) fn field_completions(&self, entry: &ValuesEntry, caret: &Caret) -> Option<Vec<Completion>> {
         let (node, mut needs_dash) = (caret.node(), false);
         let probe = |levels, value| self.destination(&entry.chart, entry.values_with(levels, value));
-        let destination = match node.parent().filter(|_| node.is_key()) {
+        let map = if node.is_key() { node.parent() } else { None };
+        let destination = match map {
             None => probe(0, json!(MARKER)),
             Some(map) => {
                 let mut entries = with_marker_key(map);
@@ -34,9 +35,11 @@ impl Analysis<'_> {
         };
 
         let mut items = Vec::new();
-        for (chart, path) in destination.passed_to.iter().filter(|_| !needs_dash) {
-            let outline = Outline::load(self.workspace.reader(), chart)?;
-            items.extend(self.chart_completions(&outline, path.clone(), caret).unwrap_or_default());
+        if !needs_dash {
+            for (chart, path) in &destination.passed_to {
+                let outline = Outline::load(self.workspace.reader(), chart)?;
+                items.extend(self.chart_completions(&outline, path.clone(), caret).unwrap_or_default());
+            }
         }
         if let Some((object, marker)) = &destination.field {
             let marker = object.tree().node(*marker);

@@ -102,7 +102,10 @@ impl Analysis<'_> {
             let (head, typed) = action.rsplit_once('"')?;
             let is_call = ["include", "template"].iter().any(|it| head.trim_end().ends_with(it));
             let rest = after.split(|it: char| it == '"' || it == '}' || it.is_whitespace()).next()?;
-            (typed, rest, chart.filter(|_| is_call).map(|(outline, _)| definitions(&outline)).unwrap_or_default())
+            match chart {
+                Some((outline, _)) if is_call => (typed, rest, definitions(&outline)),
+                _ => (typed, rest, Vec::new()),
+            }
         } else {
             let rest = after.split(|it| !is_name(it)).next()?;
             let bindings =
@@ -201,7 +204,8 @@ impl Analysis<'_> {
             let listed = outline.schema_at(&path).and_then(|it| it["enum"].as_array()).into_iter().flatten();
             let texts = listed.map(|it| it.as_str().map_or_else(|| it.to_string(), |it| caret.string(it)));
             let is_switch = outline.default(&path).is_some_and(|it| matches!(it.data, crate::template::Data::Bool(_)));
-            let texts = texts.chain(["true", "false"].into_iter().filter(|_| is_switch).map(str::to_owned));
+            let booleans: &[&str] = if is_switch { &["true", "false"] } else { &[] };
+            let texts = texts.chain(booleans.iter().map(|it| (*it).to_owned()));
             return Some(texts.map(|it| item(&it, CompletionKind::Value, "", String::new())).collect());
         }
         path.pop()?;
@@ -246,8 +250,8 @@ fn definitions(outline: &Outline) -> Vec<Completion> {
 }
 
 fn functions(starts_action: bool, dialect: Option<&Dialect>) -> Vec<Completion> {
-    let keywords =
-        KEYWORDS.into_iter().filter(|_| starts_action).map(|it| item(it, CompletionKind::Value, "", String::new()));
+    let keywords = if starts_action { &KEYWORDS[..] } else { &[] };
+    let keywords = keywords.iter().map(|it| item(it, CompletionKind::Value, "", String::new()));
     let mut all: Vec<_> = all_functions().collect();
     if let Some(dialect) = dialect {
         all.retain(|(name, _)| !dialect.lacks.contains(name));

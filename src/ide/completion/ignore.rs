@@ -8,7 +8,10 @@ use crate::yaml::Document;
 
 pub fn rule_ids(document: &Document, offset: u32) -> Option<Completions> {
     let (tree, at) = (&document.tree, offset - document.offset);
-    let comment = tree.comments().iter().find(|comment| comment.touches(at)).filter(|_| is_manifest(tree))?;
+    if !is_manifest(tree) {
+        return None;
+    }
+    let comment = tree.comments().iter().find(|comment| comment.touches(at))?;
     let (before, after) = tree.source()[comment.range()].split_at_checked((at - comment.start) as usize)?;
     let (verb, list) = before.split_once("podsight:")?.1.split_once('[')?;
     if !matches!(verb.trim(), "ignore" | "ignore-file") || list.contains(']') {

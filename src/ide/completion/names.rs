@@ -5,7 +5,10 @@ use crate::kube::{self, Object, Referent};
 use crate::yaml::Style;
 
 pub fn declared(spot: &Spot) -> Option<Vec<Completion>> {
-    let (node, scope) = (spot.value.filter(|_| spot.map.is_none())?, spot.scope.as_ref()?);
+    if spot.map.is_some() {
+        return None;
+    }
+    let (node, scope) = (spot.value?, spot.scope.as_ref()?);
     let reference =
         kube::reference::with_those_by_shape(scope.object, &scope.pods()).into_iter().find(|it| it.node == node)?;
     let detail = match reference.referent {

@@ -25,7 +25,10 @@ fn is_requests_or_limits(map: Node) -> bool {
 }
 
 pub fn resource_names(spot: &Spot) -> Option<Vec<Completion>> {
-    let map = spot.map.filter(|_| !spot.needs_dash)?;
+    if spot.needs_dash {
+        return None;
+    }
+    let map = spot.map?;
     let holds_quantities = spot.schema.and_then(Schema::other_keys).is_some_and(|it| it.ty() == Type::Quantity);
     if !holds_quantities && !is_requests_or_limits(map) {
         return None;
@@ -45,13 +48,19 @@ pub fn resource_names(spot: &Spot) -> Option<Vec<Completion>> {
 
 /// Whether a quantity is being typed.
 fn is_amount(spot: &Spot) -> bool {
-    let Some(node) = spot.value.filter(|_| spot.map.is_none()) else { return false };
+    if spot.map.is_some() {
+        return false;
+    }
+    let Some(node) = spot.value else { return false };
     spot.schema.is_some_and(|it| it.ty() == Type::Quantity) || node.parent().is_some_and(is_requests_or_limits)
 }
 
 /// Usual amounts where nothing is typed, and units in place of one that does not exist, as in `512g`.
 pub fn amounts(spot: &Spot) -> Option<Vec<Completion>> {
-    let (node, scope) = (spot.value.filter(|_| is_amount(spot))?, spot.scope.as_ref()?);
+    if !is_amount(spot) {
+        return None;
+    }
+    let (node, scope) = (spot.value?, spot.scope.as_ref()?);
     let site = kube::sites(scope.object, &scope.pods()).into_iter().find(|site| site.node == node);
     let dimension = site.map_or_else(|| Dimension::of(node.name()), |site| site.dimension());
     let number = spot.caret.typed.trim_end_matches(|it: char| it.is_ascii_alphabetic());

@@ -50,11 +50,11 @@ impl<'a> Spot<'a> {
             Some(scope) => scope.object.root(),
             None => node.parent().filter(|map| is_unfinished_object(analysis.file, *map, node))?,
         };
-        let map = node.parent().filter(|_| node.is_key());
+        let map = if node.is_key() { node.parent() } else { None };
         let value = map.map_or(Some(node), |map| (map.len() == 1 && !caret.has_colon).then_some(map));
-        let mut schema = match patched.filter(|_| root.parent().is_none()) {
-            Some(patched) => patched.schema_at(map.unwrap_or(node)),
-            None => scope.as_ref().and_then(|scope| scope.schema_at(map.unwrap_or(node))),
+        let mut schema = match patched {
+            Some(patched) if root.parent().is_none() => patched.schema_at(map.unwrap_or(node)),
+            _ => scope.as_ref().and_then(|scope| scope.schema_at(map.unwrap_or(node))),
         };
         let is_first_item = map.is_some() && value.is_some() && schema.is_some_and(|it| it.ty() == Type::List);
         let is_first_item = is_first_item && caret.context == Style::Block;

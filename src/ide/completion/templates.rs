@@ -39,7 +39,10 @@ pub fn objects(spot: &Spot) -> Option<Vec<Completion>> {
 }
 
 pub fn parts(spot: &Spot) -> Option<Vec<Completion>> {
-    let map = spot.map.filter(|_| !spot.caret.has_colon)?;
+    if spot.caret.has_colon {
+        return None;
+    }
+    let map = spot.map?;
     let parts = section("parts").get(spot.schema.and_then(Schema::name)?).entries();
     // Only a sidecar among the init containers may have probes.
     let takes_probes = map.ancestors().chain([map]).all(|it| !matches!(it.name(), "initContainers"))

@@ -17,7 +17,7 @@ pub fn hover(analysis: &Analysis, node: Node, offset: u32) -> Option<String> {
     let object = objects.iter().find(|object| node.ancestors().any(|it| it == object.root()));
     let scope = object.map(|object| analysis.scope_of(object));
     let is_list_item = object.is_some_and(|it| it.root().parent().is_some());
-    let patched = analysis.workspace.patch_schema(analysis.file, &document).filter(|_| !is_list_item);
+    let patched = if is_list_item { None } else { analysis.workspace.patch_schema(analysis.file, &document) };
     let schema_at = |node: Node| match patched {
         Some(patched) => patched.schema_at(node),
         None => scope.as_ref()?.schema_at(node),

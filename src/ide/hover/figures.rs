@@ -13,7 +13,10 @@ pub fn qos<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
     let is_about = |pod: &&Pod| {
         (pod.spec == value && !pod.is_fragment()) || pod.containers.iter().any(|it| it.resources.node == value)
     };
-    let pod = view.pods.iter().find(is_about).filter(|_| node.is_key())?;
+    if !node.is_key() {
+        return None;
+    }
+    let pod = view.pods.iter().find(is_about)?;
     Some(qos::full(pod, &pod.qos()?))
 }
 
@@ -62,7 +65,10 @@ pub fn downward<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
 pub fn insight<'a>(view: &View<'a>, node: Node<'a>) -> Option<String> {
     let (value, kind) = (node.value(), view.scope.object.built_in_kind());
     let explains_all_below = matches!(kind, "HorizontalPodAutoscaler" | "Service" | "PodDisruptionBudget");
-    let places = std::iter::once(value).chain(value.ancestors().filter(|_| explains_all_below));
+    let mut places = vec![value];
+    if explains_all_below {
+        places.extend(value.ancestors());
+    }
     let mut insights = describe::insights(view.scope);
     let index = places.into_iter().find_map(|place| insights.iter().position(|insight| insight.node == place))?;
     Some(insights.swap_remove(index).detail)

@@ -56,7 +56,10 @@ impl Analysis<'_> {
         let mut findings = self.checker.check(self.workspace, self.file);
         findings.retain(|it| it.span.touches(offset));
         let is_said = findings.iter().any(|it| it.diagnostic.rule.states_amount());
-        let rest = markdown.split_once("\n\n").filter(|_| is_said).map_or(&*markdown, |(_amount, rest)| rest);
+        let rest = match markdown.split_once("\n\n") {
+            Some((_amount, rest)) if is_said => rest,
+            _ => &*markdown,
+        };
         let taken: usize = findings.iter().map(|it| markdown::height(&it.diagnostic.show(&secrets).message) + 1).sum();
         let lines = lines.saturating_sub(taken);
         // A pod's `spec` has several answers, and each gets its headline before any gets its details.
@@ -79,9 +82,12 @@ impl Analysis<'_> {
         let mut sections = Vec::new();
         let is_printed = |node: &Node| node.origins().any(|it| self.file.stream.span_of(&it.place()) == Some(span));
         self.each_view_in(self.workspace.shown_unit(self.file), span, &mut |view| {
-            let first = view.scope.object.root().descendants().find(is_printed).filter(|_| sections.is_empty());
+            let first =
+                if sections.is_empty() { view.scope.object.root().descendants().find(is_printed) } else { None };
             let node = first.map(|it| if it.is_scalar() { it } else { it.key() }).filter(|it| it.is_written());
-            if let Some(node) = node.filter(|_| view.scope.object.kind() != "Secret") {
+            if let Some(node) = node
+                && view.scope.object.kind() != "Secret"
+            {
                 sections.extend(PROVIDERS.iter().filter_map(|provider| provider(view, node)));
             }
         });

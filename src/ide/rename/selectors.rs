@@ -61,12 +61,16 @@ fn candidates(rename: &Rename, certain: &[Change]) -> Vec<Candidate> {
         let values = file.all_documents().flat_map(|document| document.tree.root().descendants());
         for node in values.filter(is_likely).filter(|it| !is_path(it)) {
             let holder = node.ancestors().find(|it| it.name() != "metadata");
-            let kind = holder.filter(|_| node.name() == "name").and_then(|it| it.get("kind").str());
+            let kind = if node.name() == "name" { holder.and_then(|it| it.get("kind").str()) } else { None };
             let change = rename.change(node).filter(|it| !certain.iter().any(|known| overlap(&known.place, &it.place)));
             let states_kind = rename.may_be_named_by(node);
             let states_other_kind =
                 !states_kind && kind.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_alphabetic()));
-            found.extend(change.filter(|_| !states_other_kind).map(|change| Candidate { change, states_kind }));
+            if let Some(change) = change
+                && !states_other_kind
+            {
+                found.push(Candidate { change, states_kind });
+            }
         }
     }
     found.truncate(MOST_TRIED);

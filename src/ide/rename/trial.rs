@@ -84,7 +84,7 @@ impl<'r, 'a> Trial<'r, 'a> {
 
     fn faults(&self, unit: &Rebuilt) -> Vec<Fault> {
         let mut faults = unit.new.map(|new| self.new_problems(unit.old, new)).unwrap_or_default();
-        let Some(new) = unit.new.filter(|_| unit.unpaired.is_none()) else {
+        let (Some(new), None) = (unit.new, unit.unpaired) else {
             faults.extend(unit.unpaired.map(Fault::gone));
             return faults;
         };

@@ -76,7 +76,9 @@ fn in_values(scope: &Scope, release: &Release, container: &Container, figures: &
 /// The keys that lead to a written value from the top of the release's values. `None` if it is not among those.
 fn keys_of<'a>(node: Node<'a>, layers: &[Node], chart: &Path) -> Option<Vec<&'a str>> {
     let (mut keys, mut step) = (Vec::new(), node);
-    while let Some(holder) = step.parent().filter(|_| !layers.contains(&step)) {
+    while !layers.contains(&step)
+        && let Some(holder) = step.parent()
+    {
         if !holder.is_map() {
             return None;
         }
@@ -97,7 +99,10 @@ fn keys_of<'a>(node: Node<'a>, layers: &[Node], chart: &Path) -> Option<Vec<&'a 
 fn subchart_name(entry: &str) -> &str {
     let is_version = |at: &usize| entry[at + 1..].trim_start_matches('v').starts_with(|it: char| it.is_ascii_digit());
     let version = entry.match_indices('-').map(|it| it.0).find(is_version);
-    version.filter(|_| entry.ends_with(".tgz")).map_or(entry, |at| &entry[..at])
+    match version {
+        Some(at) if entry.ends_with(".tgz") => &entry[..at],
+        _ => entry,
+    }
 }
 
 fn insert(map: &mut Literal, keys: &[&str], value: Literal) {

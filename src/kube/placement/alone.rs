@@ -71,7 +71,7 @@ impl<'a> Packing<'_, 'a> {
             // A pod that matches its own terms may found one domain, and all that follow must join a match.
             let part =
                 |wanted: bool| sums.iter().zip(&may_have_company).filter(move |it| *it.1 == wanted).map(|it| *it.0);
-            let founded = part(false).max().filter(|_| affinity.matches_itself).unwrap_or(0);
+            let founded = if affinity.matches_itself { part(false).max().unwrap_or(0) } else { 0 };
             narrow(part(true).sum::<i64>() + founded, Limit::Affinity(affinity.node));
         }
         for spread in demand.spreads.iter().filter(|it| it.others.is_empty()) {

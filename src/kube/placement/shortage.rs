@@ -79,7 +79,9 @@ pub fn shortages<'a>(machines: &[Machine<'a>], workloads: &[Workload<'a>]) -> Ve
             Lifetime::Once | Lifetime::Occasional => steady.alone(at, Moment::AsApplied, 1),
             Lifetime::Lasting => (steady.alone(at, Moment::AsApplied, counts[at]))
                 .or_else(|| steady.alone(at, Moment::AtMaximum, workload.replicas.max))
-                .or_else(|| rolling.alone(at, Moment::Rollout, counts[at] + 1).filter(|_| adds_a_pod(workload))),
+                .or_else(
+                    || if adds_a_pod(workload) { rolling.alone(at, Moment::Rollout, counts[at] + 1) } else { None },
+                ),
         };
         let can_grow = || fitting().any(|host| machines[model.hosts[host]].count().is_none());
         if workload.lifetime() == Lifetime::OnEachNode {

@@ -72,7 +72,10 @@ impl<'a> References<'a> {
     /// `value` is a name, or a map that holds one.
     fn field(&mut self, value: Node<'a>, field: &Field) {
         let name = if value.is_map() { value.get("name") } else { value };
-        let Some(holder) = name.parent().filter(|_| name.is_written()) else { return };
+        if !name.is_written() {
+            return;
+        }
+        let Some(holder) = name.parent() else { return };
         if holder.name() == "resourceNames" {
             return self.resource_name(name, holder);
         }
@@ -81,7 +84,8 @@ impl<'a> References<'a> {
             return;
         }
         let (group, _, usual_kind) = field.targets[0];
-        let kind = match stated_kind(holder).filter(|_| name.name() == "name") {
+        let stated = if name.name() == "name" { stated_kind(holder) } else { None };
+        let kind = match stated {
             Some(kind) if field.targets.len() == 1 && kind.name != usual_kind => return,
             Some(kind) if holder.name() == "scaleTargetRef" => {
                 GroupKind { name: super::object::scalable_kind(kind.name), ..kind }
@@ -91,7 +95,7 @@ impl<'a> References<'a> {
         };
         let optional = holder.get("optional");
         let optional = field.is_optional || (!optional.is_absent() && optional.bool() != Some(false));
-        let namespace = stated_namespace(holder).filter(|_| name.name() == "name");
+        let namespace = if name.name() == "name" { stated_namespace(holder) } else { None };
         self.add(name, Referent::Object { kind, namespace }, optional);
         match kind.name {
             "ConfigMap" | "Secret" => self.keys(holder, Referent::Key { kind: kind.name, name }, optional),

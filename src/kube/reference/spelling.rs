@@ -5,7 +5,10 @@ use crate::yaml::Node;
 /// Whether `node` stands where the name of an object of `kind` would: beside that `kind`, under a key such as
 /// `configMapRef` or `secretName`, or as the value of a JSON patch whose path ends so.
 pub fn may_name(node: Node, kind: &str) -> bool {
-    let Some(holder) = node.parent().filter(|_| !node.is_key()) else { return false };
+    if node.is_key() {
+        return false;
+    }
+    let Some(holder) = node.parent() else { return false };
     if node.name() == "name" {
         let owner = if holder.name() == "metadata" { holder.parent().unwrap_or(holder) } else { holder };
         if let Some(stated) = owner.get("kind").str() {

@@ -252,7 +252,8 @@ impl<'a> Evaluator<'a> {
         let namespace = call.target.as_deref().and_then(|target| functions::namespace_of(target, locals));
         let mut arguments = Vec::with_capacity(call.args.len() + 1);
         let mut doubt = None;
-        for tree in call.target.as_deref().filter(|_| namespace.is_none()).into_iter().chain(&call.args) {
+        let target = if namespace.is_none() { call.target.as_deref() } else { None };
+        for tree in target.into_iter().chain(&call.args) {
             // An error in a later argument ends the call, whatever an unknown one is.
             let value = kept_if_unknown(self.run(tree, locals))?;
             doubt = doubt.or(value.doubt());

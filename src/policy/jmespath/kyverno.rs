@@ -22,7 +22,10 @@ const UNREADABLE: Stop = Stop::Error("a function cannot read its argument");
 
 /// A string, or a number as its text.
 fn printed(value: &Value) -> Result<String, Stop> {
-    scalar_text(value.known()?).filter(|_| value.bool().is_none()).ok_or(WRONG_TYPE)
+    if value.known()?.bool().is_some() {
+        return Err(WRONG_TYPE);
+    }
+    scalar_text(value).ok_or(WRONG_TYPE)
 }
 
 pub fn call(name: &str, arguments: &[Value], trail: &Trail) -> Result<Value, Stop> {

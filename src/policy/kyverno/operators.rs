@@ -59,7 +59,7 @@ fn seconds(value: &Value) -> Option<i64> {
 
 /// If one of the two is a duration, and the other one is too or is a number.
 fn duration_order(key: &Value, value: &Value) -> Option<Ordering> {
-    let duration = |it: &Value| parse_duration(it.text()).filter(|_| it.text() != "0");
+    let duration = |it: &Value| if it.text() == "0" { None } else { parse_duration(it.text()) };
     duration(key).or(duration(value))?;
     Some(duration(key).or(seconds(key))?.cmp(&duration(value).or(seconds(value))?))
 }

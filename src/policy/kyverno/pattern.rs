@@ -128,7 +128,10 @@ impl<'a> Matcher<'a> {
         }
         failure.map_or(Ok(()), Err)?;
         if has_skipped && (has_direct_skip || !has_passed) {
-            return Err(doubt.filter(|_| !has_direct_skip).map_or(Miss::Skip { is_direct: false }, Miss::Unknown));
+            return Err(match doubt {
+                Some(doubt) if !has_direct_skip => Miss::Unknown(doubt),
+                _ => Miss::Skip { is_direct: false },
+            });
         }
 
         // Those with anchors below them come first, in reverse order.
@@ -272,7 +275,13 @@ fn term_holds(value: &Value, term: &str) -> bool {
 /// As durations if both are, then as quantities, and then as texts. A missing value counts as 0.
 fn compares(value: &Value, operator: &str, bound: &str) -> bool {
     let text = scalar_text(value);
-    let amount = if value.is_null() { Some("0") } else { text.as_deref().filter(|_| value.bool().is_none()) };
+    let amount = if value.is_null() {
+        Some("0")
+    } else if value.bool().is_some() {
+        None
+    } else {
+        text.as_deref()
+    };
     let by_duration = || Some(parse_duration(bound)?.cmp(&parse_duration(amount?)?).reverse());
     let by_quantity = || Some(parse_quantity(bound)?.cmp(&parse_quantity(amount?)?).reverse());
     match (by_duration().or_else(by_quantity), operator) {

@@ -16,7 +16,9 @@ const NO_SUCH_REFERENCE: Stop = Stop::Error("a `$(reference)` leads nowhere");
 pub fn variables_in(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut from) = (Vec::new(), 0);
     while let Some(start) = text[from..].find("{{").map(|it| it + from) {
-        match end_of_variable(text, start + 2).filter(|_| !text[..start].ends_with('\\')) {
+        let is_escaped = text[..start].ends_with('\\');
+        let end = if is_escaped { None } else { end_of_variable(text, start + 2) };
+        match end {
             Some(end) => {
                 found.push(start..end);
                 from = end;

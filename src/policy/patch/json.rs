@@ -64,7 +64,10 @@ fn position(step: &str, length: usize) -> Result<usize, Stop> {
 
 /// The value at a path, or the unknown value that the path leads into.
 fn find<'v>(value: &'v mut Value, path: &[String]) -> Result<&'v mut Value, Stop> {
-    let Some((step, rest)) = path.split_first().filter(|_| value.doubt().is_none()) else { return Ok(value) };
+    if value.doubt().is_some() {
+        return Ok(value);
+    }
+    let Some((step, rest)) = path.split_first() else { return Ok(value) };
     let length = value.items().len();
     let child = match value.is_list() {
         true => value.items_mut().and_then(|items| items.get_mut(position(step, length).ok()?)),
@@ -74,7 +77,10 @@ fn find<'v>(value: &'v mut Value, path: &[String]) -> Result<&'v mut Value, Stop
 }
 
 fn add(holder: &mut Value, path: &[String], value: Value, dialect: Dialect) -> Result<(), Stop> {
-    let Some((step, rest)) = path.split_first().filter(|_| holder.doubt().is_none()) else { return Ok(()) };
+    if holder.doubt().is_some() {
+        return Ok(());
+    }
+    let Some((step, rest)) = path.split_first() else { return Ok(()) };
     if let Some(next) = rest.first() {
         let is_missing = find(holder, &path[..1]).map_or(true, |it| it.is_null());
         if is_missing && dialect == Dialect::Lenient {

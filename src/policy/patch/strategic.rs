@@ -38,7 +38,7 @@ pub fn merge(base: &Value, patch: &Value, schema: Option<Schema>) -> Result<Valu
             let others = merged.get(key).items().iter().filter(|it| !value.items().contains(it));
             merged.set(key, value.items().iter().chain(others).cloned().collect::<Value>());
         } else {
-            let schema = schema.filter(|_| !REPLACED_LISTS.contains(&key)).and_then(|it| it.get(key));
+            let schema = if REPLACED_LISTS.contains(&key) { None } else { schema.and_then(|it| it.get(key)) };
             merged.set(key, merge(merged.get(key), value, schema)?);
         }
     }

@@ -215,7 +215,10 @@ impl<'a> Walk<'a> {
     /// in it are their children, and get their variables.
     fn deployers_of_itself(&self, unit: &'a Unit) -> Vec<(&'a Arc<Object>, Arc<Path>)> {
         let mut found = Vec::new();
-        let Some(repository) = self.repository(&unit.id.file).filter(|_| !unit.is_chart()) else { return found };
+        if unit.is_chart() {
+            return found;
+        }
+        let Some(repository) = self.repository(&unit.id.file) else { return found };
         for object in unit.members().filter(|it| !it.is_fragment).map(|it| &it.object) {
             let Some((tool, Role::Deployer)) = tool_of(object) else { continue };
             let paths = tool.folders(object).into_iter().filter_map(|it| it.str());

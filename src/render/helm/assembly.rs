@@ -221,7 +221,9 @@ impl Assembly<'_> {
             subcharts.push((subchart.name, root));
         }
         let metadata = built_ins::chart(instance, is_root, &mut self.trees);
-        if let Some(added) = self.release.version_metadata.as_ref().filter(|_| is_root) {
+        if let Some(added) = self.release.version_metadata.as_ref()
+            && is_root
+        {
             let number = self.trees.number(&Arc::new(added.freeze(Extent::Whole)), Layer::Metadata);
             built_ins::add_to_version(
                 &metadata,
@@ -281,14 +283,13 @@ impl Assembly<'_> {
                     let is_given = nodes[0].is_some_and(|(node, layer)| layer == Layer::Override && !node.is_map());
                     if self.release.is_whole || !breach.is_lack || is_given {
                         let node = nodes.iter().flatten().next().map_or(name, |it| it.0);
-                        let problem = Problem::at(&rules::VALUES_SCHEMA, node, breach.message);
-                        found.push(
-                            breach
-                                .meant
-                                .filter(|_| nodes[0].is_some())
-                                .iter()
-                                .fold(problem, |it, meant| it.with_value(node, meant)),
-                        );
+                        let mut problem = Problem::at(&rules::VALUES_SCHEMA, node, breach.message);
+                        if let Some(meant) = &breach.meant
+                            && nodes[0].is_some()
+                        {
+                            problem = problem.with_value(node, meant);
+                        }
+                        found.push(problem);
                     }
                 }
             }

@@ -101,7 +101,10 @@ fn turn<'a>(lifecycle: &Lifecycle, member: &'a Member) -> Option<(i8, i64, Optio
 /// A hook whose pod cannot start without an object that is created only once the hook has finished.
 fn too_early(plan: &Plan, lifecycle: &Lifecycle, hook: &Member, members: &[Member]) -> Option<Problem> {
     let (object, own_turn) = (&*hook.object, turn(lifecycle, hook)?);
-    let template = object.pod_template().filter(|_| runs(object))?;
+    if !runs(object) {
+        return None;
+    }
+    let template = object.pod_template()?;
     let pod = Pod::read(template, plan.settings.features(), LimitRanges::default())?;
     for reference in kube::references(object, &[pod]) {
         let (Referent::Object { kind, .. }, Some(name)) = (reference.referent, reference.node.str()) else { continue };
@@ -117,7 +120,10 @@ fn too_early(plan: &Plan, lifecycle: &Lifecycle, hook: &Member, members: &[Membe
         };
         let is_it = |it: &&Member| is_named(&it.object, kind, name, object.effective_namespace());
         let mut copies = members.iter().filter(is_it).peekable();
-        let Some(&needed) = copies.peek().filter(|_| is_needed) else { continue };
+        if !is_needed {
+            continue;
+        }
+        let Some(&needed) = copies.peek() else { continue };
         if !copies.all(|it| turn(lifecycle, it).is_some_and(|turn| turn > own_turn)) {
             continue;
         }

@@ -147,7 +147,10 @@ pub fn problems(chart: &Chart, cluster: Option<&str>) -> Vec<Problem> {
         refuse(version, format!("{} is not a semantic version, such as `1.2.3`.", code(version.text())));
     }
     let wanted = root.get("kubeVersion");
-    if let Some(cluster) = cluster.filter(|_| wanted.is_scalar() && !is_blank(wanted)) {
+    if let Some(cluster) = cluster
+        && wanted.is_scalar()
+        && !is_blank(wanted)
+    {
         let version = Version::parse(cluster);
         let cluster = cluster.strip_suffix(".0").unwrap_or(cluster);
         match VersionRange::parse(wanted.text()).zip(version) {

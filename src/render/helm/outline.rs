@@ -76,7 +76,8 @@ impl Usage {
     }
 
     pub(super) fn inner(&self, key: &str) -> impl Iterator<Item = &Self> + use<'_> {
-        [self.below.get(key), self.below.get(ANY).filter(|_| key != ANY)].into_iter().flatten()
+        let any = if key == ANY { None } else { self.below.get(ANY) };
+        [self.below.get(key), any].into_iter().flatten()
     }
 }
 

@@ -223,7 +223,9 @@ impl Listing {
         let mut listing = Self { ignore: Helmignore::parse(&String::from_utf8_lossy(&rules)), ..Self::default() };
         let home = fs.real_path(folder).unwrap_or_else(|| folder.to_owned());
         let mut pending = vec![(Arc::<Path>::from(folder), String::new())];
-        while let Some((parent, prefix)) = pending.pop().filter(|_| listing.visited <= MAX_FILES) {
+        while listing.visited <= MAX_FILES
+            && let Some((parent, prefix)) = pending.pop()
+        {
             for child in fs.children(&parent) {
                 let own = child.path.file_name().unwrap_or_default().to_string_lossy();
                 let name = format!("{prefix}{own}");

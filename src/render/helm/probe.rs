@@ -102,7 +102,10 @@ fn branches_around(members: &[Member], places: &[(&Path, u32)]) -> FxHashMap<Sit
                 let Node::Control(control) = node else { return };
                 let branches = &control.branches;
                 let wanted = branches.iter().position(|it| offsets.iter().any(|offset| it.extent.touches(*offset)));
-                let Some(wanted) = wanted.filter(|_| branches[0].keyword == Keyword::If) else { return };
+                if branches[0].keyword != Keyword::If {
+                    return;
+                }
+                let Some(wanted) = wanted else { return };
                 for (at, branch) in branches[..=wanted].iter().enumerate() {
                     forced.insert(Site { template, span: branch.head.span }, at == wanted);
                 }

@@ -287,7 +287,8 @@ impl<'a> Search<'a> {
         let deeper = names.map(|name| [&path[..], std::slice::from_ref(name)].concat());
         let nearby = deeper.chain(path.split_last().map(|it| it.1.to_vec()));
         let mut having = nearby.filter(|it| self.usage.all_at(it).iter().any(|it| it.below.contains_key(key)));
-        having.next().filter(|_| having.next().is_none())
+        let first = having.next()?;
+        having.next().is_none().then_some(first)
     }
 }
 
@@ -320,9 +321,10 @@ pub fn near_misses(
         {
             continue;
         }
-        let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)).filter(|_| key.len() > 2) else {
+        if key.len() <= 2 {
             continue;
-        };
+        }
+        let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)) else { continue };
         // A key that is given or shown in a comment is meant, and so is one that is read beside the other.
         let is_given = others.iter().any(|it| find(super::chart::first_tree(it).root()).get(key).is_written());
         let tree = root.tree();

@@ -54,7 +54,9 @@ impl Amendments {
         for added in &self.images {
             let mut entry = added.clone();
             let earlier: Vec<Draft> = own.extract_if(.., |it| it.text_of("name") == added.text_of("name")).collect();
-            if let Some(earlier) = earlier.first().filter(|_| self.merges_images) {
+            if let Some(earlier) = earlier.first()
+                && self.merges_images
+            {
                 for keys in [&["newName"][..], &["newTag", "digest"]] {
                     if keys.iter().all(|key| added.text_of(key).is_empty()) {
                         keys.iter()

@@ -57,8 +57,10 @@ fn fields(definitions: Node<'_>) -> Vec<(&str, String, Node<'_>)> {
     let mut next = 0;
     while next < found.len() && found.len() < MOST_FIELDS {
         let (kind, path, field) = found[next].clone();
-        let inner = properties(field.get("$ref").text()).entries().filter(|_| path.matches('/').count() < MAX_DEPTH);
-        found.extend(inner.map(|(key, field)| (kind, format!("{path}/{key}"), field)));
+        if path.matches('/').count() < MAX_DEPTH {
+            let inner = properties(field.get("$ref").text()).entries();
+            found.extend(inner.map(|(key, field)| (kind, format!("{path}/{key}"), field)));
+        }
         next += 1;
     }
     found

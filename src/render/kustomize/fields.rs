@@ -17,7 +17,10 @@ pub fn each(draft: &mut Draft, path: &str, filler: Option<&Draft>, visit: &mut d
     let (step, rest) = slash.map_or((path, ""), |at| (&path[..at], &path[at + 1..]));
     let (key, is_list) = step.strip_suffix("[]").map_or((step, false), |key| (key, true));
     let key = if key.contains('\\') { &key.replace("\\/", "/") } else { key };
-    if let Some(filler) = filler.filter(|_| !is_list && !draft.get_mut(key).is_some_and(|it| it.is_set())) {
+    if let Some(filler) = filler
+        && !is_list
+        && !draft.get_mut(key).is_some_and(|it| it.is_set())
+    {
         let mut map = filler.map();
         if draft.is_open() {
             map.open();
@@ -39,7 +42,8 @@ pub fn each_specified(
     for spec in specs {
         let path = spec.text_of("path").trim_start_matches('/');
         if !path.is_empty() && path.matches('/').count() < MAX_DEPTH && is_for(spec, resource) {
-            each(resource.draft_mut(), path, filler.filter(|_| spec.get("create").is_true()), visit);
+            let filler = if spec.get("create").is_true() { filler } else { None };
+            each(resource.draft_mut(), path, filler, visit);
         }
     }
 }

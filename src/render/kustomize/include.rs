@@ -115,7 +115,9 @@ impl<'a> Evaluation<'a> {
             };
             let repeated = tree.duplicates().iter().map(|it| it.kept);
             let repeated = repeated.filter(|it| !tree.node_at(it.start).is_some_and(is_in_annotations));
-            if let Some(repeated) = repeated.min().filter(|_| is_readable) {
+            if let Some(repeated) = repeated.min()
+                && is_readable
+            {
                 let field = tree.node_at(repeated.start).map(|it| it.value().path_from(tree.root()));
                 let (place, field) = (tree.place(repeated), field.unwrap_or_default());
                 self.problems.push(Problem { place, field, fault: Fault::DuplicateKey, related: None });
@@ -177,10 +179,9 @@ impl<'a> Evaluation<'a> {
             return file.cloned();
         }
         let has_other_yaml = || FILE_NAMES.iter().any(|name| self.reader.file(&path.join(name)).is_some());
-        let fault = match (
-            self.reader.asset(path).filter(|_| file.is_none() && self.reader.recipe_in(path).is_none()),
-            usage,
-        ) {
+        let is_loaded = file.is_some() || self.reader.recipe_in(path).is_some();
+        let asset = self.reader.asset(path);
+        let fault = match (if is_loaded { None } else { asset }, usage) {
             (Some(Asset::Missing), PathUse::Env | PathUse::Data) => Fault::MissingInput,
             (Some(Asset::Missing), _) => Fault::MissingFile,
             (Some(Asset::Folder), PathUse::Resource) => Fault::NoKustomization,

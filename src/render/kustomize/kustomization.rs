@@ -199,7 +199,9 @@ impl Kustomization {
 
     fn embed(&mut self, node: Node) {
         let is_begun = !node.text().is_empty() || (node.str().is_some() && node.style() == Style::Block);
-        self.inline.extend(Some(node).filter(|_| is_begun).and_then(|it| Some((it.id(), it.embedded()?))));
+        if is_begun && let Some(embedded) = node.embedded() {
+            self.inline.insert(node.id(), embedded);
+        }
     }
 
     fn link_or_embed(&mut self, node: Node, usage: PathUse) {
@@ -235,10 +237,10 @@ impl Kustomization {
 
     /// The documents that are written inside the string `node`.
     pub fn inline_at(&self, node: Node) -> Option<&[Document]> {
-        self.inline
-            .get(&node.id())
-            .filter(|_| node.is_written() && node.tree().id() == self.tree().id())
-            .map(|it| &**it)
+        if !node.is_written() || node.tree().id() != self.tree().id() {
+            return None;
+        }
+        self.inline.get(&node.id()).map(|it| &**it)
     }
 }
 

@@ -130,7 +130,8 @@ impl Evaluation<'_> {
         let mut refusal = None;
         let mut visit = |old: &mut Draft| {
             let is_affordable = steps.len() + height <= MAX_DEPTH && self.spend(size - 1, path);
-            *old = match value.filter(|_| is_affordable).map(|value| replaced(old, value, options, &label)) {
+            let value = if is_affordable { value } else { None };
+            *old = match value.map(|value| replaced(old, value, options, &label)) {
                 Some(Ok(new)) => new,
                 Some(Err(reason)) => {
                     refusal = Some(reason);

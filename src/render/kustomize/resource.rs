@@ -132,7 +132,10 @@ impl Resource {
                 && self.notes().patches.is_empty()
                 && draft.get("spec").is_as_written()
         };
-        self.object.as_ref().filter(|_| self.extent == Extent::Whole && (is_same_definition() || draft.is_as_written()))
+        if self.extent != Extent::Whole || !(is_same_definition() || draft.is_as_written()) {
+            return None;
+        }
+        self.object.as_ref()
     }
 
     pub fn kind(&self) -> &str {

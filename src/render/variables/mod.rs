@@ -123,7 +123,10 @@ fn malformed_problem(node: Node, expression: &str) -> Problem {
 
 /// Where a piece of a scalar is written, not counting where it is escaped.
 fn place_of(node: Node, piece: &str) -> Option<Place> {
-    let written = node.tree().source().get(node.span().range()).filter(|_| node.tree().is_editable())?;
+    if !node.tree().is_editable() {
+        return None;
+    }
+    let written = node.tree().source().get(node.span().range())?;
     let (at, _) = written.match_indices(piece).find(|(at, _)| !written[..*at].ends_with('$'))?;
     let start = node.span().start + at as u32;
     Some(node.tree().place(Span::new(start, start + piece.len() as u32)))

@@ -57,8 +57,11 @@ impl Report {
         let machines = if known.is_empty() { vec![Machine::Pool(&self.assumed)] } else { known };
         let running = workloads.iter().filter_map(|it| it.scope().workload()).filter(|it| it.lifetime().is_permanent());
         let running: Vec<_> = running.collect();
-        let capacity = Capacity::of(&machines, &running).filter(|_| !running.is_empty())?;
-        let date = first.pulled_cluster().filter(|_| is_pulled).map(|it| it.summary.date.clone());
+        if running.is_empty() {
+            return None;
+        }
+        let capacity = Capacity::of(&machines, &running)?;
+        let date = if is_pulled { first.pulled_cluster().map(|it| it.summary.date.clone()) } else { None };
         Some(Cluster { name, date, assumed, capacity, unseen, workloads })
     }
 }

@@ -35,7 +35,8 @@ pub fn of<'a>(scope: &Scope<'a>, pod: &Pod<'a>) -> Vec<(String, Message)> {
         }
     }
     for entry in Downward::all_in(pod) {
-        let name = entry.node.parent().map(|item| item.get("path").text()).filter(|_| entry.variable.is_empty());
+        let name =
+            if entry.variable.is_empty() { entry.node.parent().map(|item| item.get("path").text()) } else { None };
         let label = format!("Downward API {}", name.unwrap_or(entry.variable));
         notes.extend(entry.seen(scope.object, pod).map(|seen| (label, downward::value(&seen))));
     }

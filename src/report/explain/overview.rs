@@ -124,7 +124,7 @@ impl Report {
 
 fn shared_namespace<'a>(workloads: &[&'a Workload]) -> Option<&'a str> {
     let first = workloads.first()?.namespace.as_deref();
-    first.filter(|_| workloads.iter().all(|it| it.namespace.as_deref() == first))
+    if workloads.iter().all(|it| it.namespace.as_deref() == first) { first } else { None }
 }
 
 fn cells(workload: &Workload, name: &str, is_brief: bool) -> [String; 6] {
@@ -152,15 +152,19 @@ fn cells(workload: &Workload, name: &str, is_brief: bool) -> [String; 6] {
 
 fn describe(cluster: &Cluster, width: usize, output: &mut String) {
     let _ = write!(output, "\n{}{}", wrapped(&cluster.title(), 0, width), wrapped(&cluster.verdict(), 2, width));
-    for pool in cluster.capacity.pools.iter().filter(|_| cluster.assumed.is_none()) {
-        *output += &wrapped(&format!("Pool {}: {}", pool.name, clusters::pool_facts(pool)), 2, width);
-        let mut rows = vec![row("  ", ["Allocatable", "Requests", "Limits", "Left", "Stranded"].map(str::to_owned))];
-        for (name, load) in [CPU, MEMORY].into_iter().zip(pool.loads).filter_map(|(name, load)| Some((name, load?))) {
-            let [all, left, stranded] = [load.allocatable, load.left(), load.stranded].map(|it| shown(name, it));
-            let cells = [all, clusters::requests(name, load), clusters::limits(name, load), left, stranded];
-            rows.push(row(&format!("  {}", phrase::resource(name)), cells));
+    if cluster.assumed.is_none() {
+        for pool in &cluster.capacity.pools {
+            *output += &wrapped(&format!("Pool {}: {}", pool.name, clusters::pool_facts(pool)), 2, width);
+            let mut rows =
+                vec![row("  ", ["Allocatable", "Requests", "Limits", "Left", "Stranded"].map(str::to_owned))];
+            for (name, load) in [CPU, MEMORY].into_iter().zip(pool.loads).filter_map(|(name, load)| Some((name, load?)))
+            {
+                let [all, left, stranded] = [load.allocatable, load.left(), load.stranded].map(|it| shown(name, it));
+                let cells = [all, clusters::requests(name, load), clusters::limits(name, load), left, stranded];
+                rows.push(row(&format!("  {}", phrase::resource(name)), cells));
+            }
+            table(&rows, &rows, width, output);
         }
-        table(&rows, &rows, width, output);
     }
     let order = cluster.eviction_order();
     if cluster.workloads.len() > 1 && !order.is_empty() {

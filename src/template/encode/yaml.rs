@@ -125,7 +125,7 @@ impl Emitter<'_> {
     fn string(&mut self, text: &str, indent: Option<usize>) {
         let is_special = text.contains(|it| !(is_printable(it) || (it == '\t' && self.layout == Layout::Pretty)));
         let has_space_before_break = text.contains(" \n");
-        let folds = indent.filter(|_| self.layout == Layout::Usual);
+        let folds = if self.layout == Layout::Usual { indent } else { None };
         match indent {
             Some(indent) if text.contains('\n') && !is_special && !has_space_before_break && !text.ends_with(' ') => {
                 self.literal(text, indent)
@@ -153,7 +153,7 @@ impl Emitter<'_> {
     fn folded(&mut self, text: &str, indent: Option<usize>, quote: Option<char>) {
         let out = &mut self.out.text;
         out.extend(quote);
-        let indent = indent.filter(|_| text.contains(' '));
+        let indent = if text.contains(' ') { indent } else { None };
         if indent.is_none() && quote.is_none() {
             return out.push_str(text);
         }

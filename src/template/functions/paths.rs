@@ -81,7 +81,7 @@ fn parse_url(_: &mut Engine, arguments: &[Value]) -> Outcome {
         None => ("", rest, ""),
     };
     let (userinfo, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let (hostname, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, ""));
+    let (hostname, port) = if host.ends_with(']') { (host, "") } else { host.rsplit_once(':').unwrap_or((host, "")) };
     let has_stray_colon = path.split('/').next().is_some_and(|first| first.contains(':'));
     if has_stray_colon || host.contains([' ', '{', '}']) || !port.bytes().all(|it| it.is_ascii_digit()) {
         return refuse("is given text that is not a URL");

@@ -176,7 +176,10 @@ impl<'a> Parser<'a> {
 
     /// Where an `end` is missing, a `define` or the indentation of another `end` tells which block lacks it.
     fn closes_outer_block(&self, action: &RawAction) -> bool {
-        let Some((own, outer)) = self.open.split_last().filter(|_| self.surplus > 0) else { return false };
+        if self.surplus == 0 {
+            return false;
+        }
+        let Some((own, outer)) = self.open.split_last() else { return false };
         let indent = self.indent_at(action.span.start);
         self.keyword(action) == "define" || (self.keyword(action) == "end" && indent < *own && outer.contains(&indent))
     }

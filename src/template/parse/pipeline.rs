@@ -177,7 +177,7 @@ impl Parser<'_> {
 fn float(text: &str) -> Option<f64> {
     let text = text.to_ascii_lowercase();
     let Some((sign, hex)) = text.split_once("0x").filter(|it| ["", "+", "-"].contains(&it.0)) else {
-        return text.parse().ok().filter(|_| text.contains(['.', 'e']));
+        return if text.contains(['.', 'e']) { text.parse().ok() } else { None };
     };
     let (digits, exponent) = hex.split_once('p')?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));

@@ -103,7 +103,7 @@ impl Layout<'_> {
         // They may stand to the left of the scalar's start, but not of the map or list that holds it.
         let own = &self.outline.blocks[block];
         let is_whole_block = lines::column(source, scalar.span.start) == own.column;
-        let holder = own.parent.filter(|_| is_whole_block).unwrap_or(block);
+        let holder = if is_whole_block { own.parent.unwrap_or(block) } else { block };
         for line in lines::forward(source, scalar.span.start).skip(1) {
             let indent = lines::indent(&source[line.clone()]);
             if indent == line.len() {

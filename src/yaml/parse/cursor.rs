@@ -177,7 +177,9 @@ impl<'a> Cursor<'a> {
             indent = indent.or(Some(spaces));
             end = line.end;
         }
-        self.comments.extend(comment.filter(|_| end > header_end));
+        if end > header_end {
+            self.comments.extend(comment);
+        }
         self.advance(end)
     }
 }

@@ -61,9 +61,11 @@ fn role_kind(cx: &mut Context) {
     let advice = if can_bind { "" } else { " That needs a RoleBinding." };
     let message =
         format!("No {} named {} is in view, but a {other} is.{advice}", code(node.text()).replace('`', ""), code(name));
-    cx.report(&ROLE_KIND, node, message)
-        .related(role.object.root().get("kind"), "the role")
-        .offer(fixes::change_to(node, other).filter(|_| can_bind));
+    cx.report(&ROLE_KIND, node, message).related(role.object.root().get("kind"), "the role").offer(if can_bind {
+        fixes::change_to(node, other)
+    } else {
+        None
+    });
 }
 
 fn subject_namespace(cx: &mut Context) {
@@ -73,7 +75,10 @@ fn subject_namespace(cx: &mut Context) {
     let (kind, subjects) = (GroupKind::built_in("ServiceAccount"), cx.object.root().get("subjects"));
     for subject in subjects.items().filter(|it| it.get("kind").text() == kind.name && it.is_certain()) {
         let (name, node) = (subject.get("name"), subject.get("namespace"));
-        let Some(stated) = node.str().or(cx.object.namespace()).filter(|_| name.text() != "default") else { continue };
+        if name.text() == "default" {
+            continue;
+        }
+        let Some(stated) = node.str().or(cx.object.namespace()) else { continue };
         if !cx.scope.resolve(kind, Some(stated), name.text()).is_absent() {
             continue;
         }
@@ -81,7 +86,10 @@ fn subject_namespace(cx: &mut Context) {
         accounts.retain(|it| it.object.name() == name.text());
         let [account] = &accounts[..] else { continue };
         let is_bound = subjects.items().any(|it| rbac::covers_account(cx.object, it, account.object));
-        let Some(actual) = account.object.namespace().filter(|_| !is_bound) else { continue };
+        if is_bound {
+            continue;
+        }
+        let Some(actual) = account.object.namespace() else { continue };
         let message = format!(
             "The ServiceAccount {} here is in {}, not {}, so it gets nothing from this binding.",
             code(name.text()),

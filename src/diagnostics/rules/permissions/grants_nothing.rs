@@ -67,14 +67,16 @@ fn fault<'a>(cx: &Context, group: Node<'a>, resource: Node<'a>, verbs: Node<'a>)
         return Some(Fault::new(resource, reason, None));
     }
     if name == "*" || (plural == "*" && (is_custom || members().next().is_some())) {
-        return unknown_verbs(verbs).filter(|_| !is_custom);
+        return if is_custom { None } else { unknown_verbs(verbs) };
     }
     let by_kind = members().find(|it| it.kind.eq_ignore_ascii_case(plural)).map(|it| it.plural.as_str());
     // Not all of a custom group's CRDs need be in view, so a name that is merely like one may be right.
     let is_slip = |near: &&str| !is_custom || strsim::osa_distance(near, plural) == 1;
     let home = Resource::built_in().iter().find(|it| it.plural == plural);
     let near = by_kind.or_else(|| phrase::nearest(plural, members().map(|it| it.plural.as_str())).filter(is_slip));
-    if let Some(near) = near.filter(|_| home.is_none()) {
+    if let Some(near) = near
+        && home.is_none()
+    {
         let meant = resource.text().replacen(plural, near, 1);
         return Some(Fault::new(
             resource,
@@ -135,12 +137,18 @@ fn misuse<'a>(
         return Some(if is_spare { Fault::doubtful(resource, reason) } else { Fault::new(resource, reason, None) });
     }
     // An operator may ask about verbs of its own on its resources.
-    unknown_verbs(verbs).filter(|_| !is_custom && !found.kind.is_empty())
+    if is_custom || found.kind.is_empty() {
+        return None;
+    }
+    unknown_verbs(verbs)
 }
 
 fn unknown_verbs(verbs: Node) -> Option<Fault> {
     let is_known = |verb: &str| verb == "*" || VERBS.contains(&verb) || rbac::is_special_verb(verb);
-    let verb = verbs.items().next().filter(|_| !verbs.items().any(|it| is_known(it.text())))?;
+    let verb = verbs.items().next()?;
+    if verbs.items().any(|it| is_known(it.text())) {
+        return None;
+    }
     let reason =
         format!("{} is not a verb. The verbs are {}.", code(verb.text()), phrase::list(VERBS.map(code), "and"));
     Some(Fault::new(verb, reason, phrase::nearest(verb.text(), VERBS)))

@@ -136,7 +136,9 @@ fn files_run<'w, 'a>(invocation: &'w Invocation<'a>, container: &Container<'a>) 
                     [program, ..] => (program, Runner::Script),
                     [] => continue,
                 };
-                if let Some(path) = Invocation::path_of(file, container).filter(|_| file.starts_with('/')) {
+                if let Some(path) = Invocation::path_of(file, container)
+                    && file.starts_with('/')
+                {
                     files.push(RunFile { word, path, runner, is_first: step.is_first });
                 }
             }

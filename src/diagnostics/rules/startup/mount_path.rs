@@ -108,7 +108,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
              (StartError). Give each a path of its own.",
             code(&log_path)
         );
-        let node = mounts.at(&log_path).filter(|_| log.is_absent()).map_or(log, |it| it.node.get("mountPath"));
+        let node = match mounts.at(&log_path) {
+            Some(mount) if log.is_absent() => mount.node.get("mountPath"),
+            _ => log,
+        };
         cx.report(&RULE, node, message);
     }
 }

@@ -140,7 +140,10 @@ fn check_path<'a>(cx: &mut Context<'a>, container: &Container<'a>, invocations: 
     let Some(entry) = container.env("PATH") else { return };
     let node = entry.get("value");
     let is_set_once = container.node.get("env").items().filter(|it| it.get("name").text() == "PATH").count() == 1;
-    let Some(written) = written_text(node).filter(|_| is_set_once) else { return };
+    if !is_set_once {
+        return;
+    }
+    let Some(written) = written_text(node) else { return };
     let own = OWN_PATH.into_iter().find(|own| written.split(':').any(|it| it == *own));
     let variables = Variables::of(container);
     let expanded = variables.expand(&OWN_PATH.iter().fold(written.to_owned(), |text, own| text.replace(own, "")));

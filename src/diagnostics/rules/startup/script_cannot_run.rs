@@ -70,7 +70,10 @@ fn check_file<'a>(
             .offer(super::set_mode(file, 0o755));
         return;
     }
-    let Some(text) = file.text().filter(|_| run.runner != Runner::Shell) else { return };
+    if run.runner == Runner::Shell {
+        return;
+    }
+    let Some(text) = file.text() else { return };
     let first_line = text.split('\n').next().unwrap_or_default();
     let (flaw, advice) = if first_line.starts_with("#!") && first_line.ends_with('\r') {
         ("has Windows line ends, which spoil the name of its interpreter", "Save it with LF line ends")

@@ -67,8 +67,7 @@ fn check_arguments<'a>(cx: &mut Context<'a>, container: &Container<'a>) {
     }
     let variables = Variables::of(container);
     // With no `command`, the image's name is the best guess at its program.
-    let image = container.node.get("image").text().rsplit('/').next().unwrap_or_default();
-    let entrypoint = if command.is_empty() { image.split([':', '@']).next() } else { None };
+    let entrypoint = command.is_empty().then(|| kube::image::short_name(container.node.get("image").text()));
     for node in words {
         let earlier = command.items().chain(args.items()).take_while(|it| *it != node).map(Node::text);
         let before: Vec<&str> = entrypoint.into_iter().chain(earlier).collect();

@@ -46,7 +46,7 @@ fn is_from_value(cx: &Context, name: Node) -> bool {
 
 fn is_named_after_workload(cx: &Context, name: &str) -> bool {
     let images = cx.pods.iter().flat_map(|it| &it.containers).map(|it| it.node.get("image").text());
-    let programs = images.filter_map(|it| it.rsplit('/').next()?.split([':', '@']).next());
+    let programs = images.map(kube::image::short_name);
     programs
         .chain([cx.object.name()])
         .any(|it| name.strip_prefix(it).is_some_and(|rest| rest.is_empty() || rest.starts_with('-')))

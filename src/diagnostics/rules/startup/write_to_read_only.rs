@@ -83,10 +83,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>, container: &Container<'a>) {
             // A folder that is there already needs no making. What is copied to one may land on a mount inside it.
             let may_exist = command.program() == "mkdir";
             let holds_mount = mounts.all.iter().any(|it| it.path != path && path::is_within(&it.path, &path));
-            let Some((why, advice, cause)) = obstacle(&mounts, container, &path, may_exist).filter(|_| !holds_mount)
-            else {
+            if holds_mount {
                 continue;
-            };
+            }
+            let Some((why, advice, cause)) = obstacle(&mounts, container, &path, may_exist) else { continue };
             let outcome = super::when_failed(invocation.stage, pod, container);
             let message = format!("This changes {}, but {why}, so {outcome}. {advice}.", code(&path));
             cx.report(&RULE, invocation.script_word().node, message).related(cause, "read-only");

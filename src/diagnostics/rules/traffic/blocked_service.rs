@@ -90,7 +90,10 @@ fn check<'a>(cx: &mut Context<'a>, pod: &Pod<'a>) {
         let wanted: Vec<Node> = service.object.spec().get("ports").items().filter(is_wanted).collect();
         let obstacles: Option<Vec<Isolation>> =
             service.selected().iter().map(|it| obstacle(cx.scope, it, &wanted)).collect();
-        let Some(end) = obstacles.filter(|_| !wanted.is_empty()).and_then(|it| it.into_iter().next()) else { continue };
+        if wanted.is_empty() {
+            continue;
+        }
+        let Some(end) = obstacles.and_then(|it| it.into_iter().next()) else { continue };
         let is_bare = end.rules().next().is_none();
         let message = format!(
             "Connections to Service {} are dropped: the {} of {} is limited by {}, and no rule {}allows them.",

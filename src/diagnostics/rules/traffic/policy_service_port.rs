@@ -55,7 +55,10 @@ fn check(cx: &mut Context) {
 
 fn check_port<'a>(cx: &mut Context<'a>, rule: Node<'a>, entry: Node<'a>, destinations: &[Scope<'a>]) -> Option<()> {
     let node = entry.get("port");
-    let opened = Protocol::of(entry).zip(node.int()).filter(|_| entry.get("endPort").is_absent())?;
+    if !entry.get("endPort").is_absent() {
+        return None;
+    }
+    let opened = Protocol::of(entry).zip(node.int())?;
     let (mut mistaken, mut severity) = (None, Severity::Warning);
     for workload in destinations {
         let template = workload.object.pod_template().filter(|it| it.is_certain())?;

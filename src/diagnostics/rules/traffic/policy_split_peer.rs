@@ -34,7 +34,8 @@ fn check(cx: &mut Context) {
     {
         let lone = |key| {
             let mut found = peers.items().filter(|peer| peer.len() == 1 && peer.get(key).is_map());
-            found.next().filter(|_| found.next().is_none())
+            let first = found.next()?;
+            found.next().is_none().then_some(first)
         };
         let (Some(namespaces), Some(pods)) = (lone("namespaceSelector"), lone("podSelector")) else { continue };
         let selector = pods.get("podSelector");

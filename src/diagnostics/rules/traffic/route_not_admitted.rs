@@ -52,7 +52,10 @@ fn refusal(cx: &Context, gateway: &Object, listener: Node) -> Option<String> {
         }
         _ => {}
     }
-    let served = listener.get("hostname").str().filter(|_| hosts.is_certain() && !hosts.is_empty())?;
+    if !hosts.is_certain() || hosts.is_empty() {
+        return None;
+    }
+    let served = listener.get("hostname").str()?;
     // A deployment tool may yet fill in a variable.
     let may_meet =
         |host: Node| route::hostnames_meet(served, host.text()) || served.contains('$') || host.text().contains('$');
@@ -82,7 +85,10 @@ fn check(cx: &mut Context) {
             .items()
             .filter(is_meant)
             .map(|it| Some(format!("{} {}", code(it.get("name").text()), refusal(cx, gateway, it)?)));
-        let Some(refusals) = refusals.collect::<Option<Vec<String>>>().filter(|_| !all.is_empty()) else { continue };
+        if all.is_empty() {
+            continue;
+        }
+        let Some(refusals) = refusals.collect::<Option<Vec<String>>>() else { continue };
         let label = code(&gateway.label());
         let (node, message) = if refusals.is_empty() {
             let listeners = all

@@ -56,7 +56,8 @@ fn is_configured(workload: &Scope, number: i64) -> bool {
 /// The pod's only port, if a probe shows that it serves there and no Service leads to it.
 fn unserved_port(workload: &Scope, pod: &Pod) -> Option<i64> {
     let mut main = ports::declared(pod.template).filter(|port| !is_side_port(*port));
-    let number = main.next().filter(|_| main.next().is_none())?.get("containerPort").int()?;
+    let (Some(only), None) = (main.next(), main.next()) else { return None };
+    let number = only.get("containerPort").int()?;
     let mut probed = pod.containers.iter().flat_map(Container::probes).filter_map(|probe| probe.port());
     let leads_there = |port: Node| ports::target_in(pod.template, port).is_none_or(|(_, target)| target == number);
     let is_served =
@@ -84,11 +85,10 @@ fn check(cx: &mut Context) {
                 lacks(&pod, number) && pod.containers.iter().all(|container| it.is_well_formed(container.node))
             })
         };
-        let Some((workload, pod)) =
-            workloads.first().filter(|_| workloads.iter().all(is_lacking)).and_then(|it| Some((it, it.pod()?)))
-        else {
+        if !workloads.iter().all(is_lacking) {
             continue;
-        };
+        }
+        let Some((workload, pod)) = workloads.first().and_then(|it| Some((it, it.pod()?))) else { continue };
         let declared: Vec<Node> =
             ports::declared(pod.template).map(|it| it.get("containerPort")).filter(|it| it.int().is_some()).collect();
         let is_main = !is_side_port(port) && list.len() == 1 && workloads.len() == 1;

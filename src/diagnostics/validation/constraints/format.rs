@@ -123,7 +123,10 @@ impl Format {
                 Some((prefix, name)) => (DnsName.fault(prefix).map(|fault| format!("has a prefix that {fault}")))
                     .or_else(|| LabelKey.fault(name).map(|fault| format!("has a name after the `/` that {fault}"))),
             },
-            AnnotationKey => LabelKey.fault(text).filter(|_| !LabelKey.accepts(&text.to_lowercase())),
+            AnnotationKey => {
+                let fault = LabelKey.fault(text)?;
+                if LabelKey.accepts(&text.to_lowercase()) { None } else { Some(fault) }
+            }
             LabelValue => spelling(text, 63, is_word).or_else(|| ends(text)),
             OwnedPath => match text.split_once('/') {
                 Some((domain, path)) if !domain.is_empty() && !path.is_empty() => {
@@ -218,7 +221,7 @@ fn ends(text: &str) -> Option<String> {
 /// The server still takes leading zeros, as in `010.0.0.1`.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
     text.parse().ok().or_else(|| {
-        let octet = |part: &str| part.parse::<u8>().ok().filter(|_| !part.starts_with('+'));
+        let octet = |part: &str| if part.starts_with('+') { None } else { part.parse::<u8>().ok() };
         let octets: [u8; 4] = text.split('.').map(octet).collect::<Option<Vec<_>>>()?.try_into().ok()?;
         Some(Ipv4Addr::from(octets).into())
     })

@@ -206,8 +206,7 @@ impl Context<'_> {
     pub fn one_of(&mut self, node: Node, allowed: &[&str], condition: &str) {
         let Some(text) = decoded(node).filter(|text| !allowed.contains(text)) else { return };
         let choices = phrase::list(allowed.iter().map(|it| code(it)), "or");
-        let meant =
-            phrase::nearest(text, allowed.iter().copied()).or(allowed.first().copied().filter(|_| allowed.len() == 1));
+        let meant = if allowed.len() == 1 { Some(allowed[0]) } else { phrase::nearest(text, allowed.iter().copied()) };
         self.invalid(node, format!("{} must be {choices}{}, not {}.", field(node), spaced(condition), code(text)))
             .offer(meant.and_then(|meant| fixes::change_to(node, meant)));
     }
@@ -270,7 +269,10 @@ impl Context<'_> {
 /// Each node whose key an earlier one has, after that earlier one.
 pub fn repeats<'n, K: Hash + Eq>(entries: impl Iterator<Item = (K, Node<'n>)>) -> Vec<(Node<'n>, Node<'n>)> {
     let mut entries = entries.peekable();
-    let Some(first) = entries.next().filter(|_| entries.peek().is_some()) else { return Vec::new() };
+    let Some(first) = entries.next() else { return Vec::new() };
+    if entries.peek().is_none() {
+        return Vec::new();
+    }
     let mut seen = FxHashMap::from_iter([first]);
     entries
         .filter_map(|(key, node)| Some((*seen.entry(key).or_insert(node), node)).filter(|(first, _)| *first != node))

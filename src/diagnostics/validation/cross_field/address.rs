@@ -48,8 +48,11 @@ fn written(cx: &mut Context, node: Node, field: Field) {
     let rule = if is_refused { &rules::INVALID_VALUE } else { &rules::DOUBTFUL };
     let is_mended = oddity.standard != node.text().trim();
     let advice = if is_mended { format!(" Write `{}`.", oddity.standard) } else { String::new() };
-    cx.report(rule, node, format!("{} {}.{advice}", code(node.text()), oddity.fault))
-        .offer(fixes::change_to(node, &oddity.standard).filter(|_| is_mended));
+    cx.report(rule, node, format!("{} {}.{advice}", code(node.text()), oddity.fault)).offer(if is_mended {
+        fixes::change_to(node, &oddity.standard)
+    } else {
+        None
+    });
 }
 
 /// An address or a range, or a list of them.

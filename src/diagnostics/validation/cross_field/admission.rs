@@ -42,7 +42,9 @@ pub fn service_path<'a>(cx: &mut Context<'a>, node: Node<'a>) {
 
 /// `*` covers everything, so a list that has it has nothing else.
 pub fn lone_star<'a>(cx: &mut Context<'a>, list: Node<'a>) {
-    if let Some(star) = list.items().find(|it| it.text() == "*").filter(|_| list.len() > 1) {
+    if let Some(star) = list.items().find(|it| it.text() == "*")
+        && list.len() > 1
+    {
         cx.conflict(star, format!("`*` covers everything, so it must stand alone in {}.", code(list.name())));
     }
 }
@@ -74,8 +76,8 @@ pub fn resource_names<'a>(cx: &mut Context<'a>, names: Node<'a>) {
 }
 
 pub fn actions<'a>(cx: &mut Context<'a>, actions: Node<'a>) {
-    if let Some(warn) =
-        actions.items().find(|it| it.text() == "Warn").filter(|_| actions.items().any(|it| it.text() == "Deny"))
+    if let Some(warn) = actions.items().find(|it| it.text() == "Warn")
+        && actions.items().any(|it| it.text() == "Deny")
     {
         cx.conflict(warn, "`Deny` already tells the user, so `Warn` cannot go with it.")
             .fix("Remove Warn", edit::remove(warn));

@@ -24,13 +24,17 @@ pub fn check<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     }
     let (target, kind) = (spec.get("scaleTargetRef"), spec.at("scaleTargetRef.kind"));
     let version = target.get("apiVersion");
-    match text_or(version, "").filter(|_| cx.version.since(34) && is_given(kind)).map(|it| it.matches('/').count()) {
+    let checked = if cx.version.since(34) && is_given(kind) { text_or(version, "") } else { None };
+    match checked.map(|it| it.matches('/').count()) {
         Some(slashes @ (0 | 1))
             if (slashes == 0 || version.text().starts_with('/')) && kind.text() != "ReplicationController" =>
         {
             let is_apps = matches!(kind.text(), "Deployment" | "StatefulSet" | "ReplicaSet");
-            let changes =
-                edit::merge(target, Literal::map([("apiVersion", Literal::str("apps/v1"))])).filter(|_| is_apps);
+            let changes = if is_apps {
+                edit::merge(target, Literal::map([("apiVersion", Literal::str("apps/v1"))]))
+            } else {
+                None
+            };
             cx.report(
                 &rules::INCOMPLETE,
                 version,

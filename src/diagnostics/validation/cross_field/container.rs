@@ -39,8 +39,10 @@ pub fn check<'a>(cx: &mut Context<'a>, container: Node<'a>) {
     if spec.get("os").is_absent() {
         cx.forbid(signal, "unless the pod has `os.name`");
     }
-    for resize in container.get("resizePolicy").items().filter(|_| spec.get("restartPolicy").text() == "Never") {
-        cx.one_of(resize.get("restartPolicy"), &["NotRequired"], "in a pod that never restarts");
+    if spec.get("restartPolicy").text() == "Never" {
+        for resize in container.get("resizePolicy").items() {
+            cx.one_of(resize.get("restartPolicy"), &["NotRequired"], "in a pod that never restarts");
+        }
     }
     shadowed_variables(cx, container.get("env"));
 }
@@ -229,7 +231,9 @@ pub fn security<'a>(cx: &mut Context<'a>, context: Node<'a>) {
     let escalation = context.get("allowPrivilegeEscalation");
     let grant = Some(context.get("privileged")).filter(|it| it.bool() == Some(true));
     let grant = grant.or_else(|| context.at("capabilities.add").items().find(|it| it.text() == "CAP_SYS_ADMIN"));
-    if let Some(grant) = grant.filter(|_| escalation.bool() == Some(false)) {
+    if let Some(grant) = grant
+        && escalation.bool() == Some(false)
+    {
         let what =
             if grant.name() == "privileged" { "A privileged container" } else { "A container with `CAP_SYS_ADMIN`" };
         cx.conflict(escalation, format!("{what} can always gain privileges, so this cannot be false."))

@@ -81,10 +81,10 @@ pub fn conversion<'a>(cx: &mut Context<'a>, conversion: Node<'a>) {
     match conversion.get("strategy").text() {
         "Webhook" => {
             cx.need(conversion, "webhook", "when `strategy` is `Webhook`");
-            for key in
-                ["clientConfig", "conversionReviewVersions"].into_iter().filter(|_| conversion.get("webhook").is_map())
-            {
-                cx.need(conversion.get("webhook"), key, "");
+            if conversion.get("webhook").is_map() {
+                for key in ["clientConfig", "conversionReviewVersions"] {
+                    cx.need(conversion.get("webhook"), key, "");
+                }
             }
         }
         "None" if conversion.get("webhook").entries().any(|(_, it)| is_given(it)) => {

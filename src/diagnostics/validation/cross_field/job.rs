@@ -92,11 +92,11 @@ fn indexed<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     };
     cx.within(spec.get("maxFailedIndexes"), 0, completions, "to fit `completions`");
     let name = cx.object.root().at("metadata.name");
-    let last_host = name
-        .str()
-        .filter(|_| completions > 0 && cx.object.kind() == "Job")
-        .map(|name| format!("{name}-{}", completions - 1));
-    if let Some(fault) = last_host.and_then(|host| Format::DnsLabel.fault(&host)) {
+    if completions > 0
+        && cx.object.kind() == "Job"
+        && let Some(text) = name.str()
+        && let Some(fault) = Format::DnsLabel.fault(&format!("{text}-{}", completions - 1))
+    {
         cx.report(&rules::INVALID_NAME, name, format!("With an index added, this becomes a host name that {fault}."));
     }
     for rule in spec.at("successPolicy.rules").items() {
@@ -118,23 +118,23 @@ fn indexed<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
 
 fn count_indexes(text: &str, completions: i64) -> Option<i64> {
     let (mut count, mut next) = (0, 0);
-    for part in text.split(',').filter(|_| !text.is_empty()) {
-        let (from, to) = part.split_once('-').unwrap_or((part, part));
-        let (from, to): (i64, i64) = (from.parse().ok()?, to.parse().ok()?);
-        if from < next || to < from || (to == from && part.contains('-')) || to >= completions {
-            return None;
+    if !text.is_empty() {
+        for part in text.split(',') {
+            let (from, to) = part.split_once('-').unwrap_or((part, part));
+            let (from, to): (i64, i64) = (from.parse().ok()?, to.parse().ok()?);
+            if from < next || to < from || (to == from && part.contains('-')) || to >= completions {
+                return None;
+            }
+            (count, next) = (count + to - from + 1, to + 1);
         }
-        (count, next) = (count + to - from + 1, to + 1);
     }
     Some(count)
 }
 
 pub fn exit_codes<'a>(cx: &mut Context<'a>, requirement: Node<'a>) {
     let values = requirement.get("values");
-    if let Some(zero) = values
-        .items()
-        .find(|it| it.int() == Some(0) || it.is_absent())
-        .filter(|_| requirement.get("operator").text() == "In")
+    if let Some(zero) = values.items().find(|it| it.int() == Some(0) || it.is_absent())
+        && requirement.get("operator").text() == "In"
     {
         cx.invalid(zero, "0 is success, so it cannot be listed with `In`.");
     }
@@ -156,7 +156,8 @@ pub fn cron_job<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
                 None,
             ),
             Fault::FieldCount(count) => {
-                let without_seconds = node.text().trim().strip_prefix("0 ").filter(|_| count == 6).map(str::to_owned);
+                let without_seconds =
+                    if count == 6 { node.text().trim().strip_prefix("0 ").map(str::to_owned) } else { None };
                 (
                     format!(
                         "A schedule has 5 fields: minute, hour, day of the month, month and day of the week. This has {count}."

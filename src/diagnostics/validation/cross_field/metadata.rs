@@ -14,9 +14,11 @@ pub fn check<'a>(cx: &mut Context<'a>, metadata: Node<'a>) {
     if !is_read {
         return;
     }
-    for (key, value) in metadata.entries().filter(|_| is_claim_template) {
-        if !matches!(key, "labels" | "annotations") && (value.is_scalar() || !value.is_empty()) {
-            cx.forbid(value, "in a claim's template, which takes only labels and annotations");
+    if is_claim_template {
+        for (key, value) in metadata.entries() {
+            if !matches!(key, "labels" | "annotations") && (value.is_scalar() || !value.is_empty()) {
+                cx.forbid(value, "in a claim's template, which takes only labels and annotations");
+            }
         }
     }
     for (_, value) in metadata.get("labels").entries() {
@@ -129,7 +131,9 @@ pub fn finalizers<'a>(cx: &mut Context<'a>, list: Node<'a>) {
         cx.expect(node, Format::LabelKey);
         let is_bare =
             |name: &&str| !name.contains('/') && !matches!(*name, "kubernetes" | "orphan" | "foregroundDeletion");
-        if let Some(name) = node.str().filter(is_bare).filter(|_| needs_domain) {
+        if let Some(name) = node.str().filter(is_bare)
+            && needs_domain
+        {
             cx.report(
                 &rules::INVALID_NAME,
                 node,
@@ -137,10 +141,8 @@ pub fn finalizers<'a>(cx: &mut Context<'a>, list: Node<'a>) {
             );
         }
     }
-    if let Some(orphan) = list
-        .items()
-        .find(|it| it.text() == "orphan")
-        .filter(|_| list.items().any(|it| it.text() == "foregroundDeletion"))
+    if let Some(orphan) = list.items().find(|it| it.text() == "orphan")
+        && list.items().any(|it| it.text() == "foregroundDeletion")
     {
         cx.conflict(orphan, "`orphan` and `foregroundDeletion` cannot both be finalizers.");
     }

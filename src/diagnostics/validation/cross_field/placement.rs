@@ -17,8 +17,11 @@ pub fn node_label<'a>(cx: &mut Context<'a>, key: Node<'a>) {
         // Nodes have each beta label under both names. No node has `master` any more, so that change moves pods.
         let is_alias = key.text().contains("beta.");
         let is_free = !key.is_key() || key.parent().is_some_and(|map| !map.get(new).is_written());
-        cx.report(&rules::OUTDATED, key, format!("This node label is deprecated. Use `{new}`."))
-            .offer(fixes::change_to(key, new).filter(|_| is_free).map(|fix| fix.safe_if(is_alias)));
+        cx.report(&rules::OUTDATED, key, format!("This node label is deprecated. Use `{new}`.")).offer(if is_free {
+            fixes::change_to(key, new).map(|fix| fix.safe_if(is_alias))
+        } else {
+            None
+        });
     }
 }
 

@@ -201,11 +201,10 @@ fn operating_system<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
         .filter(|(key, _)| foreign.contains(key))
         .for_each(|(_, value)| cx.forbid(value, &format!("on a {name} pod")));
     let shared = ["hostPID", "hostIPC"].map(|key| spec.get(key)).into_iter().filter(|it| it.bool() == Some(true));
-    for node in shared
-        .chain(["shareProcessNamespace", "hostUsers", "resources"].map(|key| spec.get(key)))
-        .filter(|_| name == "Windows")
-    {
-        cx.forbid(node, "on a Windows pod");
+    if name == "Windows" {
+        for node in shared.chain(["shareProcessNamespace", "hostUsers", "resources"].map(|key| spec.get(key))) {
+            cx.forbid(node, "on a Windows pod");
+        }
     }
 }
 

@@ -126,11 +126,10 @@ fn cluster_ips<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
 }
 
 fn load_balancer<'a>(cx: &mut Context<'a>, spec: Node<'a>, kind: &str) {
-    for key in ["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"]
-        .into_iter()
-        .filter(|_| kind != "LoadBalancer")
-    {
-        cx.forbid(spec.get(key), "unless `type` is `LoadBalancer`");
+    if kind != "LoadBalancer" {
+        for key in ["loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"] {
+            cx.forbid(spec.get(key), "unless `type` is `LoadBalancer`");
+        }
     }
     for range in spec.get("loadBalancerSourceRanges").items().filter(|it| parse_cidr(it.text().trim()).is_none()) {
         cx.expect(range, Format::Cidr);
@@ -153,10 +152,11 @@ pub fn subset<'a>(cx: &mut Context<'a>, subset: Node<'a>) {
         cx.need(subset, "addresses", "unless there are `notReadyAddresses`");
     }
     let ports = subset.get("ports");
-    ports
-        .items()
-        .filter(|_| ports.len() > 1)
-        .for_each(|port| cx.need(port, "name", "on each port when there are several"));
+    if ports.len() > 1 {
+        for port in ports.items() {
+            cx.need(port, "name", "on each port when there are several");
+        }
+    }
 }
 
 pub fn slice<'a>(cx: &mut Context<'a>, slice: Node<'a>) {

@@ -7,8 +7,8 @@ const SNAPSHOTS: &str = "snapshot.storage.k8s.io";
 
 pub fn access_modes<'a>(cx: &mut Context<'a>, modes: Node<'a>) {
     let is_single_pod = |mode: &Node| mode.text() == "ReadWriteOncePod";
-    if let Some(mode) =
-        modes.items().find(is_single_pod).filter(|_| !modes.items().all(|it| is_single_pod(&it) || it.is_unknown()))
+    if let Some(mode) = modes.items().find(is_single_pod)
+        && !modes.items().all(|it| is_single_pod(&it) || it.is_unknown())
     {
         cx.conflict(mode, "`ReadWriteOncePod` cannot be combined with other access modes.");
     }
@@ -19,11 +19,12 @@ fn class_annotation<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
     if annotation.is_written() && spec == cx.object.spec() {
         let moved = edit::merge(spec, Literal::map([("storageClassName", Literal::of(annotation))]))
             .zip(edit::remove(annotation));
-        let moved = moved
-            .filter(|_| spec.get("storageClassName").is_absent())
-            .map(|(set, remove)| [set, vec![remove]].concat());
+        let moved = match moved {
+            Some((set, remove)) if spec.get("storageClassName").is_absent() => [set, vec![remove]].concat(),
+            _ => Vec::new(),
+        };
         cx.report(&rules::OUTDATED, annotation.key(), "This annotation is deprecated. Use `spec.storageClassName`.")
-            .safe_fix("Move it to storageClassName", moved.unwrap_or_default());
+            .safe_fix("Move it to storageClassName", moved);
     }
 }
 
@@ -56,7 +57,7 @@ fn data_source<'a>(cx: &mut Context<'a>, spec: Node<'a>) {
             false => "It takes only a claim or a snapshot. Use `dataSourceRef` for other kinds.".to_owned(),
         };
         let grouped =
-            edit::merge(source, Literal::map([("apiGroup", Literal::str(SNAPSHOTS))])).filter(|_| is_snapshot);
+            if is_snapshot { edit::merge(source, Literal::map([("apiGroup", Literal::str(SNAPSHOTS))])) } else { None };
         cx.report(
             &gated::RULE,
             source.key(),

@@ -187,8 +187,8 @@ fn validation(cx: &mut Context, schema: Node, entry: Node, is_root: bool) {
         // A name with two underscores stands for one that is no identifier.
         !is_implied && !name.contains("__") && field_at(schema, &format!(".{name}")).is_none()
     };
-    if let Some(name) =
-        expression::fields_of("self", source).into_iter().find(is_lacking).filter(|_| is_given(schema.get("type")))
+    if let Some(name) = expression::fields_of("self", source).into_iter().find(is_lacking)
+        && is_given(schema.get("type"))
     {
         cx.invalid(rule, format!("This rule reads `self.{name}`, but the schema has no such field here."));
     }

@@ -81,7 +81,7 @@ pub fn matches_template<'a>(cx: &mut Context<'a>, selector: Selector<'a>, spec: 
     )
     .related(misspelt.unwrap_or(actual), "the template's labels")
     .fix(format!("Label the template {}", phrase::shorten(&pair, 60)), changes.unwrap_or_default())
-    .offer(actual.str().filter(|_| missing.len() == 1).and_then(|text| fixes::change_to(wanted, text)));
+    .offer(if missing.len() == 1 { actual.str().and_then(|text| fixes::change_to(wanted, text)) } else { None });
 }
 
 fn is_zero(node: Node) -> bool {

@@ -66,8 +66,10 @@ fn servers(record: &str) -> Vec<(&str, Arc<Settings>)> {
     let settings = |name: &str| {
         let kubernetes_version = name.trim_end_matches('+').parse().unwrap();
         let mut settings = Settings { kubernetes_version, ..Settings::default() };
-        for gate in header("# Gates of the last: ").filter(|_| name.ends_with('+')) {
-            settings.feature_gates.set(Gate::named(gate).unwrap(), true);
+        if name.ends_with('+') {
+            for gate in header("# Gates of the last: ") {
+                settings.feature_gates.set(Gate::named(gate).unwrap(), true);
+            }
         }
         Arc::new(settings)
     };

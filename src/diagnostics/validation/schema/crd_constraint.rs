@@ -24,33 +24,35 @@ pub static RULE: Rule = Rule {
 pub fn check(cx: &mut Context, node: Node, custom: &Custom) -> bool {
     let is_whole = !node.tree().is_templated() || node.is_scalar();
     let mut value = None;
-    for constraint in custom.constraints.iter().filter(|_| is_whole) {
-        let demand = match *constraint {
-            // A placeholder in an item does not change their number.
-            Constraint::Bound(Measure::Items, relation, limit) if node.is_seq() && !node.is_open() => {
-                if relation.holds(node.len() as f64, limit) {
-                    continue;
+    if is_whole {
+        for constraint in &custom.constraints {
+            let demand = match *constraint {
+                // A placeholder in an item does not change their number.
+                Constraint::Bound(Measure::Items, relation, limit) if node.is_seq() && !node.is_open() => {
+                    if relation.holds(node.len() as f64, limit) {
+                        continue;
+                    }
+                    bound(Measure::Items, relation, limit, node.len() as f64)
                 }
-                bound(Measure::Items, relation, limit, node.len() as f64)
-            }
-            _ if !node.is_certain() => continue,
-            _ => {
-                let value = value.get_or_insert_with(|| custom.completed(node));
-                if constraint.holds(value) != Some(false) {
-                    continue;
+                _ if !node.is_certain() => continue,
+                _ => {
+                    let value = value.get_or_insert_with(|| custom.completed(node));
+                    if constraint.holds(value) != Some(false) {
+                        continue;
+                    }
+                    demand(constraint, value)
                 }
-                demand(constraint, value)
+            };
+            let mut message = capitalised(format!("{} must {demand}", slot(node)));
+            // A demand on a size names the actual one itself.
+            let is_size = matches!(broken_part(constraint, value.as_ref()), Constraint::Bound(..));
+            match super::quotation(cx, node) {
+                Some(value) if !is_size => message += &format!("; {value} does not."),
+                _ => message.push('.'),
             }
-        };
-        let mut message = capitalised(format!("{} must {demand}", slot(node)));
-        // A demand on a size names the actual one itself.
-        let is_size = matches!(broken_part(constraint, value.as_ref()), Constraint::Bound(..));
-        match super::quotation(cx, node) {
-            Some(value) if !is_size => message += &format!("; {value} does not."),
-            _ => message.push('.'),
+            cx.report(&RULE, node, message);
+            return true;
         }
-        cx.report(&RULE, node, message);
-        return true;
     }
     false
 }
@@ -114,9 +116,10 @@ fn bound(measure: Measure, relation: Relation, limit: f64, actual: f64) -> Strin
 pub fn repeats(cx: &mut Context, list: Node, schema: Schema) -> bool {
     let keys: Vec<&str> = schema.list_keys().collect();
     let is_set = schema.custom().is_some_and(|it| it.is_set);
-    let Some(item) = schema.item().and_then(Schema::custom).filter(|_| is_set || !keys.is_empty()) else {
+    if !is_set && keys.is_empty() {
         return false;
-    };
+    }
+    let Some(item) = schema.item().and_then(Schema::custom) else { return false };
     let identity = |node: Node| {
         let part = |key: &&str| match (node.get(key), item.property(key)) {
             (value, Some((_, it))) if value.is_certain() => Some(it.completed(value)).filter(|it| !it.is_null()),
@@ -126,17 +129,19 @@ pub fn repeats(cx: &mut Context, list: Node, schema: Schema) -> bool {
         if is_set { whole() } else { keys.iter().map(part).collect() }
     };
     let mut seen = FxHashMap::default();
-    for node in list.items().filter(|_| list.len() > 1 && !list.is_open()) {
-        let Some(first) = identity(node).and_then(|identity| seen.insert(identity, node)) else { continue };
-        let (place, message) = match keys.iter().map(|key| node.get(key)).find(|it| it.is_written()) {
-            _ if is_set => (node, format!("{} is in {} twice.", subject(cx, node), slot(list))),
-            key => {
-                let keys = phrase::list(keys.iter().map(|key| code(key)), "and");
-                (key.unwrap_or(node), format!("Another item of {} has the same {keys}.", slot(list)))
-            }
-        };
-        cx.report(&RULE, place, message).related(first, "the other item");
-        return true;
+    if list.len() > 1 && !list.is_open() {
+        for node in list.items() {
+            let Some(first) = identity(node).and_then(|identity| seen.insert(identity, node)) else { continue };
+            let (place, message) = match keys.iter().map(|key| node.get(key)).find(|it| it.is_written()) {
+                _ if is_set => (node, format!("{} is in {} twice.", subject(cx, node), slot(list))),
+                key => {
+                    let keys = phrase::list(keys.iter().map(|key| code(key)), "and");
+                    (key.unwrap_or(node), format!("Another item of {} has the same {keys}.", slot(list)))
+                }
+            };
+            cx.report(&RULE, place, message).related(first, "the other item");
+            return true;
+        }
     }
     false
 }

@@ -55,7 +55,11 @@ static INDEX: LazyLock<FieldIndex<Retirement>> = LazyLock::new(|| FieldIndex::ne
 
 #[inline]
 pub fn check(cx: &mut Context, field: Field, value: Node) {
-    INDEX.get(field.schema).iter().filter(|_| value.str() != Some("")).for_each(|it| report(cx, value.key(), *it));
+    for entry in INDEX.get(field.schema) {
+        if value.str() != Some("") {
+            report(cx, value.key(), *entry);
+        }
+    }
 }
 
 #[cold]

@@ -67,7 +67,9 @@ pub fn report<'a>(
 
     let near = phrase::nearest(name, schema.fields().map(|field| field.name)).and_then(|near| schema.field(near));
     let is_respelling = near.is_some_and(|near| letters(near.name).eq(letters(name)));
-    if let Some(right_place) = RightPlace::of(cx, value, schema, root).filter(|_| !is_respelling) {
+    if let Some(right_place) = RightPlace::of(cx, value, schema, root)
+        && !is_respelling
+    {
         let (place, fix) = right_place.remedy(value);
         let (at, to) = match right_place {
             RightPlace::Above { .. } => ("one level up, beside", "one level up, beside"),
@@ -94,7 +96,7 @@ pub fn report<'a>(
         cx.report(&RULE, key, format!("{problem}, and {} is there already.", code(near.name)));
         return None;
     }
-    let rename = edit::replace(key, Literal::str(near.name)).filter(|_| fits(value, near.schema));
+    let rename = if fits(value, near.schema) { edit::replace(key, Literal::str(near.name)) } else { None };
     let fix = Fix::new(format!("Change to {}", phrase::shorten(near.name, 60)), rename);
     let is_alone = || map.entries().filter(|(other, _)| letters(other).eq(letters(name))).count() == 1;
     // The misspelt key is no field. The one that was meant is what the finding is about.
@@ -179,5 +181,6 @@ impl<'a> RightPlace<'a> {
 }
 
 fn only<T>(mut candidates: impl Iterator<Item = T>) -> Option<T> {
-    candidates.next().filter(|_| candidates.next().is_none())
+    let first = candidates.next()?;
+    candidates.next().is_none().then_some(first)
 }

@@ -120,7 +120,9 @@ impl<'c, 'a> Walk<'c, 'a> {
 
     fn constraints(&mut self, node: Node<'a>, schema: Schema<'a>, custom: &'a Custom) -> bool {
         // Of an object's metadata, a CRD may constrain only these.
-        if let Some((_, metadata)) = custom.property("metadata").filter(|_| custom.is_resource) {
+        if let Some((_, metadata)) = custom.property("metadata")
+            && custom.is_resource
+        {
             for (name, inner) in ["name", "generateName"].into_iter().filter_map(|name| metadata.property(name)) {
                 let value = node.get("metadata").get(name);
                 if value.str().is_some() {

@@ -118,7 +118,10 @@ fn fix(node: Node, schema: Schema) -> Option<Fix> {
     match (schema.ty(), node.kind()) {
         (Type::String, Kind::Bool | Kind::Int | Kind::Float) => {
             let is_listed = !schema.is_enum() || schema.values().any(|value| value == text);
-            Some(Fix::put_in_quotes(edit::quote(node).filter(|_| is_listed))?.safe_if(true))
+            if !is_listed {
+                return None;
+            }
+            Some(Fix::put_in_quotes(edit::quote(node))?.safe_if(true))
         }
         (Type::Int32, Kind::Str) if matches!(node.name(), "mode" | "defaultMode") && schema.custom().is_none() => {
             file_mode(node)

@@ -50,7 +50,10 @@ pub fn step_in_dotted(text: &str, pattern: &[SmolStr]) -> Option<usize> {
         start += piece.len() + 1;
     }
     let is_match = pattern.iter().zip(&steps).all(|(wanted, (_, step))| wanted == ANY || wanted == step);
-    steps.get(pattern.len().checked_sub(1)?).filter(|_| is_match).map(|it| it.0)
+    if !is_match {
+        return None;
+    }
+    steps.get(pattern.len().checked_sub(1)?).map(|it| it.0)
 }
 
 impl Renaming<'_> {

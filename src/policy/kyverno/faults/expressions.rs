@@ -119,17 +119,19 @@ impl Audit<'_> {
                 "The policy needs `matchConstraints.resourceRules`.",
             );
         }
-        for action in
-            spec.get("validationActions").items().iter().filter(|_| self.policy.kind == Kind::ValidatingPolicy)
-        {
-            self.one_of(action, "a validation action", &["Deny", "Audit", "Warn"]);
+        if self.policy.kind == Kind::ValidatingPolicy {
+            for action in spec.get("validationActions").items().iter() {
+                self.one_of(action, "a validation action", &["Deny", "Audit", "Warn"]);
+            }
         }
         for condition in spec.get("matchConditions").items().iter().chain(spec.get("validations").items()) {
             self.cel(condition.get("expression"), Outcome::Bool);
             self.cel(condition.get("messageExpression"), Outcome::String);
         }
-        for variable in spec.get("variables").items().iter().filter(|_| self.policy.kind == Kind::ValidatingPolicy) {
-            self.cel(variable.get("expression"), Outcome::Any);
+        if self.policy.kind == Kind::ValidatingPolicy {
+            for variable in spec.get("variables").items().iter() {
+                self.cel(variable.get("expression"), Outcome::Any);
+            }
         }
         for mutation in spec.get("mutations").items() {
             self.one_of(mutation.get("patchType"), "a type of patch", &["ApplyConfiguration", "JSONPatch"]);

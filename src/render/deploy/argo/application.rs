@@ -73,13 +73,15 @@ fn check_destination(spec: Node) -> Result<(), Stop> {
 
 fn check_refs(spec: Node) -> Result<(), Stop> {
     let names: Vec<Node> = sources(spec).into_iter().map(|it| it.get("ref")).collect();
-    for (at, node) in names.iter().enumerate().filter(|_| names.len() > 1) {
-        let Some(name) = node.str().filter(|it| !it.is_empty()) else { continue };
-        if !name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) {
-            return refuse(*node, "A `ref` may have only letters, digits, `_` and `-`.");
-        }
-        if names[..at].iter().any(|it| it.text() == name) {
-            return refuse(*node, "Another source has this `ref`, so Argo CD builds none of them. Rename one.");
+    if names.len() > 1 {
+        for (at, node) in names.iter().enumerate() {
+            let Some(name) = node.str().filter(|it| !it.is_empty()) else { continue };
+            if !name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) {
+                return refuse(*node, "A `ref` may have only letters, digits, `_` and `-`.");
+            }
+            if names[..at].iter().any(|it| it.text() == name) {
+                return refuse(*node, "Another source has this `ref`, so Argo CD builds none of them. Rename one.");
+            }
         }
     }
     Ok(())

@@ -61,7 +61,10 @@ pub fn known(cx: &Context) -> Clusters {
 }
 
 fn read(object: &Object) -> Option<ArgoCdCluster> {
-    let secret = secret_in(object).filter(|_| !object.is_template())?;
+    if object.is_template() {
+        return None;
+    }
+    let secret = secret_in(object)?;
     let field = |key: &str| match (secret.get("stringData").get(key), secret.get("data").get(key)) {
         (plain, _) if plain.is_set() => plain.str().map(str::to_owned),
         (_, plain) if object.is_custom() => plain.str().map(str::to_owned),

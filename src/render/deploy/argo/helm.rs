@@ -116,7 +116,8 @@ fn locate(source: &Found, node: Node) -> Result<Location, Stop> {
     let Some(text) = source.environment.text(&written).filter(|it| !it.contains("://") && !it.contains("{{")) else {
         return skip(node, "This file is not in the repository, or its name is not known. Nor are its values.");
     };
-    let Some((root, start)) = cx.root().zip(start).filter(|_| own != Tracking::Elsewhere) else {
+    let root = if own == Tracking::Elsewhere { None } else { cx.root() };
+    let Some((root, start)) = root.zip(start) else {
         return Ok(Location::Packed(text.trim_start_matches("./").trim_start_matches('/').to_owned()));
     };
     match below(root, start, &text) {
@@ -162,9 +163,9 @@ fn add_values_files(source: &Found, release: &mut Release, plan: &mut Plan) -> R
         let mut found = files_at(source, path);
         if found.is_empty() && !may_lack {
             release.is_whole = false;
-            match cx.missing(*node, path, "file").filter(|_| tracking == Tracking::ThisBranch) {
-                Some(problem) => plan.problems.push(problem),
-                None => plan.gaps.push(Gap::not_followed(*node, "This file is not here, so its values are not known.")),
+            match cx.missing(*node, path, "file") {
+                Some(problem) if tracking == Tracking::ThisBranch => plan.problems.push(problem),
+                _ => plan.gaps.push(Gap::not_followed(*node, "This file is not here, so its values are not known.")),
             }
         }
         plan.links.extend(found.iter().map(|file| (node.place(), file.clone())));

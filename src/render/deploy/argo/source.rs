@@ -143,7 +143,10 @@ fn locate(cx: &Context, entry: Node, plan: &mut Plan) -> Result<Option<(Arc<Path
         return Ok(Some((archive, Tracking::Elsewhere)));
     }
     let tracking = tracking(cx, entry, revision);
-    let Some(root) = cx.root().filter(|_| tracking != Tracking::Elsewhere) else { return elsewhere(cx, entry) };
+    if tracking == Tracking::Elsewhere {
+        return elsewhere(cx, entry);
+    }
+    let Some(root) = cx.root() else { return elsewhere(cx, entry) };
     if path.text().starts_with('/') || below(root, root, path.text()).is_none() {
         return refuse(path, "Argo CD takes only a relative path that stays inside the repository.");
     }

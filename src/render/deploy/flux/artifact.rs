@@ -32,7 +32,8 @@ impl Artifact {
             return generated(cx, reference);
         }
         let tracking = sources::tracking(cx, reference);
-        let Some(root) = cx.root().filter(|_| tracking != Tracking::Elsewhere) else {
+        let root = if tracking == Tracking::Elsewhere { None } else { cx.root() };
+        let Some(root) = root else {
             let message = "This source is another repository, or a tag or a commit of this one, so it is not followed.";
             return Err(Gap::not_followed(reference.get("name"), message));
         };

@@ -83,7 +83,8 @@ impl<'a> State<'a> {
                 false => files::written(file, part),
             };
             let mut own = self.spec.map();
-            for entry in documents.iter().filter(|_| may_have_bases).flat_map(|it| it.get("bases").items()) {
+            let with_bases = if may_have_bases { &documents[..] } else { &[] };
+            for entry in with_bases.iter().flat_map(|it| it.get("bases").items()) {
                 match self.folder.files(&entry, notes).as_deref() {
                     Some([base, ..]) => merge(&mut own, &self.read(base, false, notes), Merge::Append),
                     Some([]) => {

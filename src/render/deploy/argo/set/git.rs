@@ -45,7 +45,10 @@ impl Generators<'_> {
     pub(super) fn git(&mut self, options: &Draft) -> Result<Vec<Parameters>, Stop> {
         let (cx, tree) = (self.cx, options.freeze(Extent::Whole));
         let is_here = tracking(cx, tree.root(), tree.root().get("revision")) != Tracking::Elsewhere;
-        let Some(root) = cx.root().filter(|_| is_here) else { return elsewhere(cx, tree.root()) };
+        if !is_here {
+            return elsewhere(cx, tree.root());
+        }
+        let Some(root) = cx.root() else { return elsewhere(cx, tree.root()) };
         let is_for_files = options.get("directories").items().is_empty();
         let entries = options.get(if is_for_files { "files" } else { "directories" }).items();
         if entries.is_empty() {
