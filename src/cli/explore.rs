@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::load::{Loaded, Target};
+use super::names::line_and_column;
 use crate::diagnostics::{self, Diagnostic};
 use crate::model::{File, guard};
 use crate::phrase::count;
 use crate::render::helm::CHART_FILE;
-use crate::text::visible;
+use crate::text::{Span, visible};
 use crate::vfs::Failure;
 
 #[derive(Default)]
@@ -29,7 +30,14 @@ pub struct ExploredChart {
     already_run: usize,
     /// Of the others.
     reached: usize,
+    unreached: Vec<Branch>,
     is_cut_short: bool,
+}
+
+#[derive(Serialize)]
+struct Branch {
+    file: String,
+    line: u32,
 }
 
 /// Explores the charts that the PATHs have a part of. A subchart in `charts/` is explored only if its parent is not.
@@ -61,11 +69,16 @@ pub fn run(loaded: &mut Loaded) -> Explored {
         };
         let Some((exploration, diagnostics)) = outcome else { continue };
         explored.diagnostics.extend(diagnostics);
+        let branch = |(file, head): &(Arc<File>, Span)| Branch {
+            file: loaded.names.of(file.path()),
+            line: line_and_column(&file.stream, head.start).0,
+        };
         explored.charts.push(ExploredChart {
             file: loaded.names.of(chart.path()),
             branches: exploration.branches,
             already_run: exploration.already_run,
             reached: exploration.reached,
+            unreached: exploration.unreached.iter().map(branch).collect(),
             is_cut_short: exploration.is_cut_short,
         });
     }
@@ -81,6 +94,9 @@ impl Explored {
             count(self.charts.len(), "chart"),
             count(branches - already_run, "branch"),
         );
+        if already_run + reached < branches {
+            text += "The others were checked only as text; --format json lists them.\n";
+        }
         for chart in self.charts.iter().filter(|it| it.is_cut_short) {
             text += &format!("{}: the search ended at its budget, before all was tried.\n", visible(&chart.file));
         }

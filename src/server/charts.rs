@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use super::{to_proto, views};
 use crate::model::UnitId;
 use crate::phrase::shorten;
-use crate::text::Span;
+use crate::text::{Span, lines};
 
 /// Takes a [`Choice`]. Without its `values`, it asks the user.
 pub const CHOOSE_VALUES: &str = "podsight.chooseValues";
@@ -52,9 +52,10 @@ pub fn faded(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
 pub fn offer_to_show(snapshot: &Snapshot, cursor: lsp::Position) -> Option<lsp::Command> {
     let (offset, idle) = (snapshot.offset(cursor), snapshot.analysis().idle_branches());
     let is_at_cursor = |span: &Span| {
-        let before = snapshot.file.template().source[..span.start as usize].trim_end().len() as u32;
-        let head = snapshot.file.template().action_at(before.saturating_sub(2));
-        span.touches(offset) || head.is_some_and(|it| it.touches(offset))
+        let template = snapshot.file.template();
+        let before = template.source[..span.start as usize].trim_end().len() as u32;
+        let head = template.action_at(before.saturating_sub(2)).map_or(span.start, |it| it.start);
+        (lines::around(&template.source, head as usize).start as u32..=span.end).contains(&offset)
     };
     let span = idle.into_iter().map(|(span, _)| span).find(is_at_cursor)?;
     let inside = to_proto::range(snapshot, &snapshot.file, Span::at(offset.max(span.start))).start;

@@ -68,7 +68,8 @@ fn chart(template: &str) -> Project {
 fn a_sound_chart_has_no_finding_and_says_how_far_the_search_got() {
     let project = chart(SOUND);
     project.run("check --explore").assert_output(expect![[r#"
-        Explored 1 chart: reached 6 of the 7 branches that no set of values runs, among 7 in all.
+        Explored 1 chart: reached 7 of the 8 branches that no set of values runs, among 8 in all.
+        The others were checked only as text; --format json lists them.
         Checked 2 files: no findings.
         1 object checked against a schema, none skipped.
         [status 0]
@@ -76,7 +77,7 @@ fn a_sound_chart_has_no_finding_and_says_how_far_the_search_got() {
     let explored = project.run("check --explore --format json").json()["explored"].take();
     assert_eq!(
         explored,
-        json!([{"file": "Chart.yaml", "branches": 8, "alreadyRun": 0, "reached": 7, "isCutShort": false}])
+        json!([{"file": "Chart.yaml", "branches": 8, "alreadyRun": 0, "reached": 7, "unreached": [{"file": "templates/service.yaml", "line": 32}], "isCutShort": false}])
     );
 }
 
@@ -107,6 +108,7 @@ fn each_mistake_is_found_with_flags_that_show_it() {
     expect![[r#"
         What this renders to is not YAML, so Helm stops. A value with a colon before a space or at its end must be in quotes. (With `--set annotations.example=example`.)
         Inside `range` or `with`, the dot is the item in hand and has no `.Values`. Write `$.Values`. (With `--set annotations.example=example`.)
+        `toYaml` needs a space before its argument. (With `--set annotations.example=example`.)
         `nodePort` takes a whole number, but `example` is a string. (With `--set type=NodePort,nodePort=example`.)
         `.Values.exporter` is not in the values, so reading `.port` from it stops the render. Give it a default, or put it in parentheses if it may be missing. (With `--set metrics.enabled=true`.)
         `targetPort` takes a whole number or a string, but `true` is a boolean. (With `--set metrics.enabled=true,metrics.secure=true,token=example`.)
@@ -120,7 +122,7 @@ fn a_faded_branch_offers_to_show_itself() {
     let (mut client, uri) = (Client::start(Editor::Neovim, &project), uri(&project, "templates/service.yaml"));
     client.open_when_indexed(&uri, SOUND);
     let offer = |client: &mut Client| {
-        let actions = client.actions(&uri, range((21, 8), (21, 8)), json!({}));
+        let actions = client.actions(&uri, range((24, 8), (24, 8)), json!({}));
         actions.into_iter().find(|it| it["title"] == "Show this branch")
     };
     let command = offer(&mut client).unwrap()["command"].take();
@@ -129,4 +131,72 @@ fn a_faded_branch_offers_to_show_itself() {
     let title = client.lenses(&uri)[0]["command"]["title"].take();
     assert_eq!(title, "Shown with --set metrics.enabled=true,metrics.secure=true,token=example");
     client.stop();
+}
+
+/// A template and its values. The first line of each finding.
+fn explored(template: &str, values: &str) -> String {
+    let recipe = "{apiVersion: v2, name: web, version: 1.0.0}\n";
+    let project = Project::new(&[("Chart.yaml", recipe), ("values.yaml", values), ("templates/pod.yaml", template)]);
+    project
+        .run("check --explore")
+        .stdout
+        .lines()
+        .filter(|it| it.contains(": error["))
+        .map(|it| format!("{it}\n"))
+        .collect()
+}
+
+#[test]
+fn a_block_that_is_printed_too_far_left_is_found() {
+    let block = |field: &str| {
+        format!(
+            "      {{{{- with .Values.{field} }}}}\n      {field}:\n        {{{{- toYaml . | nindent 8 }}}}\n      {{{{- end }}}}\n"
+        )
+    };
+    let head = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: web, annotations: {helm.sh/hook: post-install}}\nspec:\n  template:\n    metadata:\n      \
+                labels:\n        app: web\n        {{- with .Values.podLabels }}\n        {{- toYaml . | nindent 8 }}\n        {{- end }}\n    \
+                spec:\n      restartPolicy: Never\n      containers: [{name: web, image: 'web:1'}]\n";
+    let template = head.to_owned() + &["volumes", "nodeSelector", "affinity", "tolerations"].map(block).concat();
+    let values = "podLabels: {}\nvolumes: []\nnodeSelector: {}\naffinity: {}\ntolerations: []\n";
+    assert_eq!(explored(&template, values), "");
+    let mut all = String::new();
+    for (at, _) in template.match_indices("nindent 8") {
+        let found = explored(&format!("{}nindent 4{}", &template[..at], &template[at + 9..]), values);
+        assert_eq!(found.lines().count(), 1, "{}", &template[..at]);
+        all += &found;
+    }
+    expect![[r#"
+        templates/pod.yaml:10:9: error[unknown-field]: `example` is not a field of PodTemplateSpec. (With `--set podLabels.example=example`.)
+        templates/pod.yaml:17:9: error[helm-invalid-output]: What this renders to is not YAML, so Helm stops. This line's indentation does not line up with the lines around it. (With `--set 'volumes[0].name=example'`.)
+        templates/pod.yaml:21:9: error[unknown-field]: This prints `example` too far to the left, so it is not under `nodeSelector`. Indent it further. (With `--set nodeSelector.example=example`.)
+        templates/pod.yaml:25:9: error[unknown-field]: `example` is not a field of PodTemplateSpec. (With `--set affinity.example=example`.)
+        templates/pod.yaml:29:9: error[helm-invalid-output]: What this renders to is not YAML, so Helm stops. This line's indentation does not line up with the lines around it. (With `--set 'tolerations[0].name=example'`.)
+    "#]].assert_eq(&all);
+}
+
+#[test]
+fn a_wrong_guess_at_a_shape_and_a_value_that_is_left_to_the_user_are_no_findings() {
+    let template = r#"{{- range $name, $pod := .Values.pods }}
+apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ $name }}
+spec:
+  {{- with $pod.hostUsers }}
+  hostUsers: {{ . }}
+  {{- end }}
+  {{- if $.Values.ownHost }}
+  hostname: {{ tpl $.Values.host $ }}
+  {{- end }}
+  {{- with $pod.init }}
+  initContainers:
+  {{- range $key, $value := . }}
+  - name: {{ $key }}
+    {{- omit $value "name" | toYaml | nindent 4 }}
+  {{- end }}
+  {{- end }}
+  containers: [{name: web, image: "web:1"}]
+{{- end }}
+"#;
+    assert_eq!(explored(template, "pods: {}\nownHost: false\nhost:\n"), "");
 }

@@ -75,9 +75,9 @@ fn debug_prints_what_is_not_yaml() {
         web/templates/web.yaml:6:3: error[helm-invalid-output]: What this renders to is not YAML, so Helm stops. It prints right after the colon of the key above. Add `nindent`.
            6 |   {{- toYaml .Values.settings }}
              |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
-             = see web/templates/web.yaml:7:3: this has a part in the broken line
-             = see web/values.yaml:1:18: this makes the line before
-             = see web/values.yaml:1:21: this makes the line before
+             = see web/templates/web.yaml:7:3: this goes into the broken line
+             = see web/values.yaml:1:18: this goes into the line above it
+             = see web/values.yaml:1:21: this goes into the line above it
 
         [status 1]
     "#]]);

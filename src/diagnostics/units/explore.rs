@@ -53,6 +53,28 @@ fn is_same(a: &Diagnostic, b: &Diagnostic) -> bool {
     a.rule.id == b.rule.id && a.place == b.place
 }
 
+/// Whether a made-up map is printed too far left: a key of `podLabels` comes right after `labels`, and not inside it.
+fn is_misplaced(trial: &Trial, diagnostic: &Diagnostic, member: &Member) -> bool {
+    let root = member.object.root();
+    let follows_its_field = |node: Node| {
+        let names = trial.made_up_maps_with(node.name());
+        if names.is_empty() {
+            return false;
+        }
+        let Some(earlier) = root.descendants().take_while(|it| *it != node).last() else { return false };
+        let mut closed =
+            std::iter::once(earlier).chain(earlier.ancestors()).take_while(|it| Some(*it) != node.parent());
+        closed.any(|field| !field.name().is_empty() && names.iter().any(|it| it.contains(&field.name().to_lowercase())))
+    };
+    if diagnostic.rule.id != unknown_field::RULE.id {
+        return false;
+    }
+    match diagnostic.node_in(member.object.tree()) {
+        Some(node) => follows_its_field(node.value()),
+        None => root.descendants().any(follows_its_field),
+    }
+}
+
 impl Judge<'_> {
     /// Those of one template, or of the whole chart.
     fn errors(&self, trial: &Trial, ending: &Ending, template: Option<&Arc<str>>) -> Vec<Diagnostic> {
@@ -72,8 +94,8 @@ impl Judge<'_> {
         let mut errors = Vec::new();
         for diagnostic in check_member(&Scope::new(self.workspace, unit, &member.object), member) {
             let node = diagnostic.node_in(member.object.tree());
-            if diagnostic.severity == Severity::Error
-                && node.is_some_and(|node| self.is_fault_of_chart(trial, &diagnostic, node))
+            let is_fault_of_chart = node.is_some_and(|node| self.is_fault_of_chart(trial, &diagnostic, node));
+            if diagnostic.severity == Severity::Error && (is_fault_of_chart || is_misplaced(trial, &diagnostic, member))
             {
                 errors.push(Arc::unwrap_or_clone(diagnostic));
             }
@@ -90,8 +112,7 @@ impl Judge<'_> {
             return true;
         }
         // Charts write `false` for "not set". A value that goes into a field of its own name is to have that field's type.
-        let is_passed_on = |origin: Node| origin.tree().file().as_os_str() == SET_FLAG && origin.name() == node.name();
-        if diagnostic.rule.id == wrong_type::RULE.id && node.bool().is_some() && node.origins().any(is_passed_on) {
+        if diagnostic.rule.id == wrong_type::RULE.id && node.bool().is_some() && trial.flips(node.name()) {
             return false;
         }
         let is_made_up =
@@ -163,9 +184,11 @@ impl Judge<'_> {
         others.retain(|other| other != trial && matches!(self.explorer.ending(other), Ending::Rendered));
         let is_free_of_it = |other: &Trial| {
             let unit = self.explorer.unit(other, None);
-            let mut found =
-                unit.members().flat_map(|it| check_member(&Scope::new(self.workspace, &unit, &it.object), it));
-            !unit.has_failed() && !found.any(|it| is_same(&it, error))
+            let still_has_it = |member: &Member| {
+                let found = check_member(&Scope::new(self.workspace, &unit, &member.object), member);
+                found.iter().any(|it| is_same(it, error) || (is_about_yaml && is_misplaced(other, it, member)))
+            };
+            !unit.has_failed() && !unit.members().any(still_has_it)
         };
         others.iter().any(is_free_of_it)
     }

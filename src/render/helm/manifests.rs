@@ -144,9 +144,9 @@ pub fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reas
     let mut problem = Problem::new(&rules::INVALID_OUTPUT, place, message);
     problem.output = Some(invalid_output::keep(sources, output, source, fault));
     let notes = [
-        (own, "this has a part in the broken line"),
-        (before, "this makes the line before"),
-        (after, "this makes the line after"),
+        (own, "this goes into the broken line"),
+        (before, "this goes into the line above it"),
+        (after, "this goes into the line below it"),
     ];
     for ((actions, written), note) in notes {
         for place in actions.into_iter().take(3).chain(written.into_iter().take(2)) {

@@ -61,6 +61,8 @@ pub struct Exploration {
     pub already_run: usize,
     /// How many of the others a trial reaches.
     pub reached: usize,
+    /// The rest, each with its template and its head, in order.
+    pub unreached: Vec<(Arc<File>, Span)>,
     /// Whether the budget ran out before all was tried.
     pub is_cut_short: bool,
 }
@@ -150,7 +152,17 @@ impl Explorer<'_> {
         let mut search = Search::new(self, unreached);
         search.run();
         let (reached, is_cut_short) = (wanted - search.unreached.len(), search.is_cut_short());
-        Exploration { trials: search.trials, branches, already_run: branches - wanted, reached, is_cut_short }
+        let mut unreached: Vec<_> =
+            search.unreached.iter().map(|(number, head)| (self.templates[*number].clone(), *head)).collect();
+        unreached.sort_by_key(|(file, head)| (file.path().clone(), head.start));
+        Exploration {
+            trials: search.trials,
+            branches,
+            already_run: branches - wanted,
+            reached,
+            unreached,
+            is_cut_short,
+        }
     }
 
     /// Values under which the whole chart renders, and the branch around `offset` in a template runs.

@@ -169,7 +169,12 @@ fn is_fault_of_chart(fault: &Fault, trial: &Trial, paths: &Paths, reads: &[Read]
         _ => {
             let is_ours =
                 |clue: &Clue| trial.touches(&clue.keys, Basis::MadeUp) || trial.touches(&clue.keys, Basis::Emptied);
-            !paths.all_clues(reads).iter().any(is_ours)
+            let mut clues = paths.all_clues(reads);
+            // Whoever switches a feature on is to give the value that a function then needs.
+            let lacks_value = fault.kind == FaultKind::WrongUse
+                && clues.first().is_some_and(|it| it.value.is_nil() || it.value.as_list().is_some_and(<[_]>::is_empty));
+            clues.extend(paths.clue_of_source(fault.value));
+            !lacks_value && !clues.iter().any(is_ours)
         }
     }
 }
@@ -226,11 +231,18 @@ impl Paths {
     }
 
     fn clue(&self, Read { holder: (address, source), key, found }: &Read) -> Option<Clue> {
-        let holder = self.by_address.get(address).or_else(|| self.by_source.get(source));
-        let (position, last_key) = match holder {
-            Some(holder) => (*holder, Some(key)),
-            None => (*self.by_source.get(found).filter(|it| **it > 0)?, None),
-        };
+        match self.by_address.get(address).or_else(|| self.by_source.get(source)) {
+            Some(holder) => Some(self.clue_at(*holder, Some(key))),
+            None => self.clue_of_source(*found),
+        }
+    }
+
+    fn clue_of_source(&self, source: Source) -> Option<Clue> {
+        self.by_source.get(&source).filter(|it| **it > 0).map(|position| self.clue_at(*position, None))
+    }
+
+    /// The part at `position`, or its entry under `last_key`.
+    fn clue_at(&self, position: usize, last_key: Option<&SmolStr>) -> Clue {
         let mut clue = Clue { keys: Vec::new(), inside_list: None, value: self.parts[0].2.clone() };
         let way = self.steps_to(position).into_iter().map(|at| (self.parts[at].1.clone(), self.parts[at].2.clone()));
         let last = last_key.map(|key| (Step::Key(key.clone()), self.parts[position].2.get(key).unwrap_or_default()));
@@ -242,7 +254,7 @@ impl Paths {
                 (None, step) => clue.inside_list = Some((holder, vec![step])),
             }
         }
-        Some(clue)
+        clue
     }
 
     /// From the last read to the first, without the maps that were only passed on the way to another.

@@ -22,6 +22,7 @@ use crate::template::{Data, Template};
 /// The text of every string and every free key that is made up.
 const WORD: &str = "example";
 const DEEPEST_SHAPE: usize = 4;
+const MOST_KEYS: usize = 12;
 const COMPARISONS: [&str; 10] = ["eq", "ne", "lt", "le", "gt", "ge", "has", "contains", "hasPrefix", "hasSuffix"];
 /// A template that reads these from a value has the wrong dot, which a made-up value must not hide.
 const ROOT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
@@ -169,6 +170,11 @@ impl Suggestions {
         keys.retain(|it| *it != ANY && !ROOT_FIELDS.contains(&it.as_str()) && depth < DEEPEST_SHAPE);
         keys.sort();
         keys.dedup();
+        // A map such as `global` gets its keys one by one, as conditions ask for them.
+        if keys.len() > MOST_KEYS && wanted.is_none_or(|it| it == Shape::Map) && path.last().is_some_and(|it| it != ANY)
+        {
+            return json!({WORD: WORD});
+        }
         let name = path.iter().rfind(|it| *it != ANY).map_or("", SmolStr::as_str);
         // A helper that merges maps of every kind seems to read the keys of all of them from each.
         let is_metadata = ["labels", "annotations"].iter().any(|it| name.to_lowercase().ends_with(it));

@@ -87,6 +87,11 @@ impl Trial {
         self.values().any(|(own, ..)| own == path)
     }
 
+    /// Whether it gives a boolean to a key of this name.
+    pub fn flips(&self, key: &str) -> bool {
+        self.values().any(|(path, value, _)| value.is_boolean() && path.last().is_some_and(|it| it == key))
+    }
+
     pub fn has_emptied_value(&self) -> bool {
         self.values().any(|(.., basis)| basis == Basis::Emptied)
     }
@@ -115,16 +120,19 @@ impl Trial {
         trial
     }
 
-    /// This trial with another shape for one of the values that were made up, in each way that there is.
+    /// The names of the made-up maps that have this key, in lower case.
+    pub fn made_up_maps_with(&self, key: &str) -> Vec<String> {
+        let maps = self.values().filter(|(_, value, basis)| *basis == Basis::MadeUp && value.get(key).is_some());
+        maps.filter_map(|(path, ..)| path.last()).map(|name| name.to_lowercase()).collect()
+    }
+
+    /// This trial with another shape for one part of the values that were made up, in each way that there is.
     pub fn with_other_shapes(&self) -> Vec<Self> {
-        let shapes = [json!("a"), json!(["a"]), json!({"a": "a"}), json!([{"a": "a"}])];
         let mut all = Vec::new();
         for (at, change) in self.changes.iter().enumerate() {
-            let Some((path, _, Basis::MadeUp)) = change.as_value() else { continue };
-            for shape in &shapes {
-                let mut other = self.clone();
-                other.changes[at] = Change::Value { path: path.to_vec(), value: shape.clone(), basis: Basis::MadeUp };
-                all.push(other);
+            let Some((path, value, basis @ Basis::MadeUp)) = change.as_value() else { continue };
+            for value in with_one_part_reshaped(value) {
+                all.push_mut(self.clone()).changes[at] = Change::Value { path: path.to_vec(), value, basis };
             }
         }
         all
@@ -196,6 +204,17 @@ fn with_one_entry_less(value: &Json) -> Vec<Json> {
         Some([only]) => all.extend(with_one_entry_less(only).into_iter().map(|smaller| json!([smaller]))),
         Some([earlier @ .., _]) => all.push(earlier.into()),
         _ => {}
+    }
+    all
+}
+
+fn with_one_part_reshaped(value: &Json) -> Vec<Json> {
+    let mut all = vec![json!("a"), json!(["a"]), json!({"a": "a"}), json!([{"a": "a"}])];
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        with_one_part_reshaped(inner).into_iter().for_each(|other| all.push_mut(value.clone())[key] = other);
+    }
+    for (at, item) in value.as_array().into_iter().flatten().enumerate() {
+        with_one_part_reshaped(item).into_iter().for_each(|other| all.push_mut(value.clone())[at] = other);
     }
     all
 }
