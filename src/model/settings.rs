@@ -42,6 +42,8 @@ pub struct Settings {
     /// Only the rules that the user named; the others keep their own severity.
     pub rules: BTreeMap<String, Level>,
     pub kubernetes_version: Version,
+    /// Whether a setting, a flag or a pulled cluster gave it. Otherwise it is the newest.
+    pub is_version_given: bool,
     /// For the charts whose deployer does not tell.
     pub helm_version: Option<HelmVersion>,
     pub feature_gates: GateSettings,
@@ -265,6 +267,7 @@ impl Overrides {
         Settings {
             rules: self.rules.clone(),
             kubernetes_version: self.kubernetes_version.unwrap_or_default(),
+            is_version_given: self.kubernetes_version.is_some(),
             helm_version: self.helm_version,
             feature_gates: self.feature_gates,
             charts,

@@ -103,6 +103,7 @@ impl SettingsResolver {
             let levels = covering.iter().flat_map(|at| &all[*at].1).chain(&self.flags.rules);
             settings.rules.extend(levels.map(|(id, level)| (id.clone(), *level)));
             settings.kubernetes_version = version.unwrap_or(settings.kubernetes_version);
+            settings.is_version_given |= version.is_some();
             Arc::new(settings)
         };
         applied.overridden.entry((covering.clone(), version)).or_insert_with(make).clone()

@@ -15,7 +15,7 @@ use super::{Output, Plan, Reader, Source, build, helm, kustomize};
 use crate::kube::Object;
 use crate::model::{ClusterId, File, Problem, Remote, Unit, UnitId};
 use crate::render::helm::ChartValues;
-use crate::yaml::Place;
+use crate::yaml::{Node, Place};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Renderer {
@@ -164,6 +164,15 @@ impl<'a> Reader<'a> {
 
     pub fn has_deployers(self) -> bool {
         self.graph().is_some_and(|graph| graph.plans().any(|it| self.standing_of(&it.id).is_none()))
+    }
+
+    /// The files with a deployer that has a patch for every object of a kind, whatever its name.
+    pub fn files_that_patch_every(self, kind: &'a str) -> impl Iterator<Item = &'a Arc<Path>> {
+        let is_for_all = move |target: Node| target.get("kind").text() == kind && target.get("name").is_absent();
+        let patches_all =
+            move |deployer: &Arc<Object>| deployer.spec().get("patches").items().any(|it| is_for_all(it.get("target")));
+        let files = self.pipeline.deployers.files.iter().filter_map(move |it| self.file(it));
+        files.filter(move |file| file.objects().any(patches_all)).map(|it| it.path())
     }
 
     /// The unit that shows `file` with the least laid over it.

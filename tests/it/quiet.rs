@@ -245,3 +245,100 @@ fn a_deployer_with_values_missing_does_not_get_a_working_template_blamed() {
     "#]],
     );
 }
+
+const FLUX: &str = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps, namespace: flux-system}\n\
+                    spec:\n  interval: 1h\n  prune: true\n  path: apps\n  sourceRef: {kind: GitRepository, name: flux-system}\n";
+const SERVICE: &str =
+    "apiVersion: v1\nkind: Service\nmetadata: {name: web, namespace: web}\nspec: {ports: [{port: 80}]}\n";
+
+#[test]
+fn an_artifact_may_be_a_folder_of_the_repository() {
+    let flux = FLUX.replace("GitRepository", "OCIRepository").replace("path: apps", "path: unset");
+    let patch = "patches: [{target: {name: apps}, patch: '[{op: add, path: /spec/path, value: apps}]'}]";
+    let text = format!(
+        "#- .git/HEAD\n#- k8s/flux/apps.yaml\n{flux}#- k8s/flux/kustomization.yaml\nresources: [apps.yaml]\n{patch}\n\
+         #- k8s/apps/web.yaml\n{SERVICE}"
+    );
+    check(
+        &text,
+        ("OCIRepository", "GitRepository"),
+        expect![[r#"
+        --
+        k8s/flux/kustomization.yaml:2:41: error[deployed-path-missing]: This repository has no folder `apps`, so `Kustomization/apps` deploys nothing.
+    "#]],
+    );
+}
+
+#[test]
+fn what_nothing_deploys_may_lack_what_the_root_patches_in() {
+    let patch =
+        "  patches:\n  - target: {kind: Service}\n    patch: '[{op: add, path: /spec/ports/0/port, value: 80}]'\n";
+    let without_port = SERVICE.replace("port: 80", "name: http");
+    let text = format!(
+        "#- clusters/prod/apps.yaml\n{FLUX}{patch}#- apps/web.yaml\n{without_port}#- spare/web.yaml\n{without_port}"
+    );
+    check(
+        &text,
+        ("{kind: Service}", "{kind: Service, name: web}"),
+        expect![[r#"
+        --
+        spare/web.yaml:4:17: error[missing-field]: An item of `ports` needs `port`.
+    "#]],
+    );
+}
+
+#[test]
+fn a_patch_with_a_target_is_not_judged_by_its_own_version() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: pools.example.com}\n\
+               spec:\n  group: example.com\n  scope: Cluster\n  names: {kind: Pool, plural: pools}\n  versions:\n  \
+               - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}}\n";
+    let patch = "'{apiVersion: example.com/v1, kind: Pool, metadata: {name: any}, size: large}'";
+    let text = format!(
+        "#- crd.yaml\n{crd}#- part/kustomization.yaml\napiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n\
+         patches:\n- patch: {patch}\n  target: {{kind: Pool}}\n"
+    );
+    check(
+        &text,
+        ("  target: {kind: Pool}\n", ""),
+        expect![[r#"
+        --
+        part/kustomization.yaml:4:10: error[wrong-type]: `size` takes a whole number, but `large` is a string.
+    "#]],
+    );
+}
+
+#[test]
+fn what_only_the_newest_version_deprecates_is_advice_until_that_is_chosen() {
+    let binding = "apiVersion: admissionregistration.k8s.io/v1beta1\nkind: MutatingAdmissionPolicyBinding\n\
+                   metadata: {name: a}\nspec: {policyName: a}\n";
+    let text = format!("#- a.yaml\n{binding}#- podsight.toml\n# None.\n");
+    check(
+        &text,
+        ("# None.", "kubernetes-version = \"1.37\""),
+        expect![[r#"
+        --
+        a.yaml:1:13: warning[deprecated-api]: `admissionregistration.k8s.io/v1beta1` MutatingAdmissionPolicyBinding is deprecated since Kubernetes 1.37. Its replacement needs 1.36 or later. Write `admissionregistration.k8s.io/v1`.
+    "#]],
+    );
+}
+
+#[test]
+fn backups_and_templates_of_scripts_are_passed_over() {
+    let named = |name: &str| MAP.replace("web", name);
+    check(
+        &format!("#- apps.bak/a.yaml\n{}", named("Web")),
+        ("apps.bak", "apps"),
+        expect![[r#"
+        --
+        apps/a.yaml:4:9: error[invalid-name]: `Web` has capital letters. Use up to 253 lower-case letters, digits, `-` and `.`, each part starting and ending with a letter or digit.
+    "#]],
+    );
+    check(
+        &format!("#- map-template.yaml\n{}", named("NAME")),
+        ("NAME", "Name"),
+        expect![[r#"
+        --
+        map-template.yaml:4:9: error[invalid-name]: `Name` has capital letters. Use up to 253 lower-case letters, digits, `-` and `.`, each part starting and ending with a letter or digit.
+    "#]],
+    );
+}

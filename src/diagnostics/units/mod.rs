@@ -45,6 +45,26 @@ struct Shared {
 
 pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc<Diagnostic>> {
     let units = workspace.judged_units(file);
+    let mut found = check_in(outcomes, workspace, file, &units);
+    if !file.settings.rules.contains_key(schema::missing_field::RULE.id) {
+        for diagnostic in found.iter_mut().filter(|it| it.rule.id == schema::missing_field::RULE.id) {
+            if may_be_patched_in(workspace, file, &units, diagnostic) {
+                Arc::make_mut(diagnostic).severity = Severity::Info;
+            }
+        }
+    }
+    found
+}
+
+/// Whether an object that nothing deploys would get a missing field from a deployer that patches all of its kind.
+fn may_be_patched_in(workspace: &Workspace, file: &File, units: &[&Unit], missing: &Diagnostic) -> bool {
+    let is_deployed = |unit: &&Unit| unit.deployer.as_ref().is_some_and(|it| it.root().place().file != *file.path());
+    let Some(object) = file.objects().find(|it| it.tree().id() == missing.place.doc) else { return false };
+    let mut patching = workspace.reader().files_that_patch_every(object.kind()).peekable();
+    !units.iter().any(is_deployed) && patching.peek().is_some() && patching.all(|it| it != file.path())
+}
+
+fn check_in(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&Unit]) -> Vec<Arc<Diagnostic>> {
     let is_rendered = units.iter().any(|unit| unit.is_rendered());
     let unrendered = workspace.unrendered(file);
     let mut found = syntax::check(file, is_rendered && unrendered.is_none() && !helmfile::is_text_template(file));
@@ -64,7 +84,7 @@ pub fn check(outcomes: &Outcomes, workspace: &Workspace, file: &File) -> Vec<Arc
         found.retain(|it| !is_repeated_annotations(it));
     }
     let own = graded(problems::in_recipe(workspace, file), &file.settings);
-    let mut shared = in_units(outcomes, workspace, file, &units);
+    let mut shared = in_units(outcomes, workspace, file, units);
     drop_repeats(&mut shared, &own);
     // A renderer may refuse a repeated key that kubectl lets pass, and the same fixes mend it.
     for error in shared.iter_mut().filter(|it| it.rule.id == syntax::DUPLICATE_KEY.id) {

@@ -13,7 +13,7 @@ use crate::render::Reader;
 #[derive(Clone, Default)]
 pub struct Deployers {
     /// While there are none, deployers cost nothing.
-    pub(super) files: imbl::HashSet<Arc<Path>>,
+    pub(in crate::render) files: imbl::HashSet<Arc<Path>>,
     /// Plans are made anew for each snapshot. Those that come out the same keep their builds.
     graph: Arc<OnceLock<Graph>>,
 }

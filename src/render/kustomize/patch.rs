@@ -9,6 +9,7 @@ use super::resources::Resources;
 use super::select::Purpose;
 use super::trace::id_of;
 use super::{Fault, Kustomization, PathUse, Refusal};
+use crate::schema::is_built_in_group;
 use crate::yaml::{Draft, Extent, Kind};
 
 /// The list that a patch is in, which decides what kind of patch it may be.
@@ -112,7 +113,10 @@ impl Evaluation<'_> {
                 None if patch.kind() == Kind::Map && is_sound => self.named_by(&patch, source, resources),
                 None => Vec::new(),
             };
-            if targets.is_empty() && patch.kind() == Kind::Map {
+            // With a `target`, the patch's own `apiVersion` is ignored, and the versions of a custom kind may differ.
+            let group = patch.text_of("apiVersion").split_once('/').map_or("", |(group, _)| group);
+            let is_of_any_version = selected.is_some() && !is_built_in_group(group);
+            if targets.is_empty() && patch.kind() == Kind::Map && !is_of_any_version {
                 self.unapplied.push(Resource::new(merge::without_directives(patch.clone())));
             }
             self.trace.note_targets(&patch, targets.iter().map(|at| &resources.all[*at]));

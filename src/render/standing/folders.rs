@@ -27,6 +27,7 @@ const TEST_DATA: [&str; 9] = [
 ];
 const VENDORED: [&str; 6] = ["vendor", "_vendor", "third_party", "third-party", "node_modules", ".terraform"];
 const ARCHIVED: [&str; 4] = [".archive", "_archive", ".archived", "_archived"];
+const ARCHIVED_ENDINGS: [&str; 4] = [".bak", ".old", ".orig", ".disabled"];
 /// These also name environments and applications, so the folder's files must bear the name out.
 const TESTS: [&str; 7] = ["test", "tests", "e2e", "e2e-tests", "e2e_tests", "unittests", "integration-tests"];
 const DOCUMENTATION: [&str; 4] = ["docs", "doc", "documentation", "website"];
@@ -83,7 +84,7 @@ fn of_folder(reader: Reader, folder: &Path) -> Option<NotDeployed> {
         Some(NotDeployed::Test)
     } else if VENDORED.contains(&name) {
         Some(NotDeployed::Vendored)
-    } else if ARCHIVED.contains(&name) {
+    } else if ARCHIVED.contains(&name) || ARCHIVED_ENDINGS.iter().any(|it| name.ends_with(it)) {
         Some(NotDeployed::Archived)
     } else if name.contains("{{") || SCAFFOLD_FILES.iter().any(|it| reader.entry(&folder.join(it)).is_file()) {
         Some(NotDeployed::Scaffold)

@@ -18,7 +18,7 @@ pub fn evidence(reader: Reader, file: &File) -> Option<NotDeployed> {
     }
     let path = file.path();
     let is_skeleton = is_below_descriptor(reader, path) && path.ancestors().skip(2).any(|it| fetches(reader, it, path));
-    let is_scaffold = is_skeleton || helm::is_in_starter(reader, path);
+    let is_scaffold = is_skeleton || is_filled_in_by_script(file) || helm::is_in_starter(reader, path);
     is_scaffold.then_some(NotDeployed::Scaffold)
 }
 
@@ -28,6 +28,14 @@ fn is_ytt(file: &File) -> bool {
     };
     let mut trees = file.stream.documents().iter().map(|it| &it.tree);
     trees.any(|tree| tree.comments().iter().any(|span| is_annotation(&tree.source()[span.range()])))
+}
+
+/// A file such as `job-template.json` whose object is called `NAME`, which a script replaces.
+fn is_filled_in_by_script(file: &File) -> bool {
+    let name = file.path().file_name().unwrap_or_default().to_string_lossy();
+    let is_in_capitals = |text: &str| text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
+    name.split(['.', '-', '_']).any(|word| ["template", "tmpl", "tpl"].contains(&word))
+        && file.objects().any(|it| is_in_capitals(it.name()))
 }
 
 /// Whether `folder` has a Backstage template that fills in the subfolder with `path`.

@@ -1,6 +1,7 @@
 //! Whether the chosen version serves an object's `apiVersion` and `kind`.
 
 use super::{missing_field, trial};
+use crate::diagnostics::Diagnostic;
 use crate::diagnostics::prelude::*;
 use crate::kube::Version;
 use crate::message::Message;
@@ -119,7 +120,12 @@ fn built_in(cx: &mut Context, node: Node, kind: &BuiltInKind) -> bool {
         {
             problem += &format!(" Its replacement needs {} or later.", successor.versions.since);
         }
-        redirect(cx, &DEPRECATED_API, node, problem, false);
+        // Few clusters run the newest version, so what it alone deprecates is advice until a setting names that version.
+        let is_assumed = since == Version::NEWEST && !cx.scope.settings.is_version_given;
+        let diagnostic = redirect(cx, &DEPRECATED_API, node, problem, false);
+        if is_assumed {
+            diagnostic.severity = Severity::Info;
+        }
     }
     versions.contains(cx.version)
 }
@@ -133,10 +139,15 @@ fn removed(cx: &mut Context, node: Node, since: Version, same_meaning: bool) {
 }
 
 /// Reports `problem` and names the API version to use. There is a fix if nothing else has to change.
-fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, is_safe: bool) {
+fn redirect<'c>(
+    cx: &'c mut Context,
+    rule: &'static Rule,
+    node: Node,
+    problem: String,
+    is_safe: bool,
+) -> &'c mut Diagnostic {
     let Some(successor) = BuiltInKind::successor(cx.object.kind(), cx.object.group(), cx.version) else {
-        cx.report(rule, node, problem);
-        return;
+        return cx.report(rule, node, problem);
     };
     let api_version = successor.api_version();
     let changes = trial(cx, successor.schema(cx.version));
@@ -148,11 +159,13 @@ fn redirect(cx: &mut Context, rule: &'static Rule, node: Node, problem: String, 
             message.append(&first.field.quoted());
             message += ": ";
             message.append(&first.message);
-            cx.report(rule, node, message).related.push((first.place.clone(), "the first of them".into()));
+            let diagnostic = cx.report(rule, node, message);
+            diagnostic.related.push((first.place.clone(), "the first of them".into()));
+            diagnostic
         }
         None => {
             let fix = Fix::new(format!("Change to {api_version}"), edit::replace(node, Literal::str(api_version)));
-            cx.report(rule, node, format!("{problem} Write `{api_version}`.")).offer(fix.map(|it| it.safe_if(is_safe)));
+            cx.report(rule, node, format!("{problem} Write `{api_version}`.")).offer(fix.map(|it| it.safe_if(is_safe)))
         }
     }
 }
@@ -200,7 +213,9 @@ fn misspelt(cx: &mut Context, api_node: Node, kind_node: Node) {
     let (api_version, kind) = (code(api_node.text()), kind_node.text());
     match Slip::of(cx.scope) {
         None => {}
-        Some(Slip::ApiVersion) => redirect(cx, &UNKNOWN_KIND, api_node, format!("{api_version} has no {kind}."), false),
+        Some(Slip::ApiVersion) => {
+            redirect(cx, &UNKNOWN_KIND, api_node, format!("{api_version} has no {kind}."), false);
+        }
         Some(Slip::Kind { meant }) => {
             let fix = Fix::new(format!("Change to {meant}"), edit::replace(kind_node, Literal::str(meant)));
             cx.report(&UNKNOWN_KIND, kind_node, format!("{api_version} has no kind {}. Write `{meant}`.", code(kind)))

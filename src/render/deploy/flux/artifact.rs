@@ -11,6 +11,7 @@ use crate::render::deploy::Context;
 use crate::render::deploy::context::Tracking;
 use crate::render::deploy::repository::below;
 use crate::render::left_out::LeftOut;
+use crate::vfs::Entry;
 use crate::yaml::Node;
 
 pub const GENERATOR_GROUP: &str = "source.extensions.fluxcd.io";
@@ -39,7 +40,8 @@ impl Artifact {
         };
         let left_out =
             if tracking == Tracking::ThisBranch { sources::left_out(cx, reference, root) } else { LeftOut::default() };
-        Ok(Self { root: root.clone(), inside: PathBuf::new(), tracking, left_out })
+        let root = if reference.get("kind").text() == "OCIRepository" { pushed_folder(cx, root) } else { root.clone() };
+        Ok(Self { root, inside: PathBuf::new(), tracking, left_out })
     }
 
     /// Where a path in the artifact lies in this repository.
@@ -56,6 +58,14 @@ impl Artifact {
         }
         cx.existing_folder(path, self.locate(path.text())?.into(), self.tracking, plan)
     }
+}
+
+/// Any folder can be pushed as an OCI artifact. It is the outermost one around the deployer in which its path exists.
+fn pushed_folder(cx: &Context, root: &Arc<Path>) -> Arc<Path> {
+    let (file, path) = (cx.deployer.file(), cx.deployer.object.spec().get("path").text());
+    let has_path = |folder: &&Path| below(folder, folder, path).is_some_and(|it| cx.reader.entry(&it) == Entry::Folder);
+    let around = file.ancestors().skip(1).take_while(|it| it.starts_with(root));
+    around.filter(has_path).last().map_or_else(|| root.clone(), Arc::from)
 }
 
 /// An artifact is followed if its files are copied from this repository, and lie to each other as they do there.
