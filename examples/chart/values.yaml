@@ -1,3 +1,4 @@
+app: shop
 replicas: 3
 image: shop/web:1.4.2
 resources:

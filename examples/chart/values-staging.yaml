@@ -1,0 +1,2 @@
+app: shop-staging
+replicas: 1
