@@ -6,7 +6,7 @@ use super::terminal::Output;
 use super::{Fatal, Status};
 use crate::describe::markdown;
 use crate::diagnostics;
-use crate::model::settings::suggestion;
+use crate::model::overrides::suggestion;
 
 pub fn run(id: Option<&str>) -> Result<Status, Fatal> {
     Output::Stdout.write(&id.map_or_else(|| Ok(list()), explanation)?)?;

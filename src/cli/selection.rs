@@ -10,7 +10,7 @@ use super::Fatal;
 use super::args::Inputs;
 use super::load::{Loaded, Target};
 use super::names::STDIN;
-use crate::model::settings::suggestion;
+use crate::model::overrides::suggestion;
 use crate::model::{File, Unit, guard};
 use crate::render::NotDeployed;
 use crate::vfs::Disk;

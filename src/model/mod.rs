@@ -13,6 +13,7 @@ mod inputs;
 mod invalid_output;
 pub mod key;
 pub mod lifecycle;
+pub mod overrides;
 mod patch_schema;
 mod problem;
 mod recipe;

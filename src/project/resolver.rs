@@ -10,7 +10,7 @@ use super::settings_file::{self, FILE_NAME, SettingsFile};
 use crate::kube::Version;
 use crate::model::Settings;
 use crate::model::cache::Cache;
-use crate::model::settings::Overrides;
+use crate::model::overrides::Overrides;
 use crate::vfs::FileSystem;
 use crate::workspace::pulled_cluster::Summary;
 

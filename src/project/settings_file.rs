@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use toml::de::{DeTable, DeValue};
 
-use crate::model::settings::{Overrides, Vocabulary};
+use crate::model::overrides::{Overrides, Vocabulary};
 use crate::vfs::{self, FileSystem};
 
 /// Far more than any settings take.

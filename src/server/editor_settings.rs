@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::base::Choice;
 use crate::diagnostics;
-use crate::model::settings::{self, Overrides, Vocabulary};
+use crate::model::overrides::{self, Overrides, Vocabulary};
 
 pub const SECTION: &str = "podsight";
 
@@ -38,7 +38,7 @@ impl EditorSettings {
             parsed.hints = switch(table, "hints", &mut parsed.problems);
             parsed.lenses = switch(table, "lenses", &mut parsed.problems);
             parsed.workspace_diagnostics = switch(table, WORKSPACE_DIAGNOSTICS, &mut parsed.problems);
-            parsed.diff_base = match table.get(DIFF_BASE).filter(|value| !settings::is_unset(value)) {
+            parsed.diff_base = match table.get(DIFF_BASE).filter(|value| !overrides::is_unset(value)) {
                 None => None,
                 Some(off) if *off == "off" || *off == false => Some(Choice::Off),
                 Some(Value::String(revision)) => Some(Choice::Revision(revision.clone())),
@@ -47,7 +47,7 @@ impl EditorSettings {
                     None
                 }
             };
-        } else if !settings::is_unset(section) {
+        } else if !overrides::is_unset(section) {
             parsed.problems.push(format!("`{SECTION}`: expected an object"));
         }
         parsed
@@ -57,7 +57,7 @@ impl EditorSettings {
     pub fn are_in(value: &Value) -> bool {
         let is_ours = |key: &str| {
             [SECTION, DIFF_BASE, "hints", "lenses", WORKSPACE_DIAGNOSTICS].contains(&key)
-                || settings::KEYS.contains(&settings::canonical_key(key))
+                || overrides::KEYS.contains(&overrides::canonical_key(key))
         };
         value.as_object().is_some_and(|table| table.keys().any(|key| is_ours(key)))
     }
@@ -75,7 +75,7 @@ impl EditorSettings {
 }
 
 fn switch(table: &Map<String, Value>, key: &str, problems: &mut Vec<String>) -> Option<bool> {
-    let value = table.get(key).filter(|value| !settings::is_unset(value))?;
+    let value = table.get(key).filter(|value| !overrides::is_unset(value))?;
     if !value.is_boolean() {
         problems.push(format!("`{key}`: expected true or false"));
     }

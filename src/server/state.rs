@@ -18,7 +18,7 @@ use super::indexer::Job;
 use super::pages::Pages;
 use super::snapshot::{Snapshot, Surroundings};
 use crate::diagnostics::{self, Checker};
-use crate::model::settings::Overrides;
+use crate::model::overrides::Overrides;
 use crate::model::{Cancellation, Recipe};
 use crate::project::{self, Loader, Plan, Resolved, Root, SettingsResolver, Store, Update};
 use crate::render::helm::explore::Trial;

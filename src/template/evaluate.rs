@@ -15,7 +15,6 @@ use super::syntax::*;
 use super::{
     Data, Doubt, Fault, FaultKind, Map, Mark, Mend, MissingKey, Origin, Recorder, Site, Source, Value, Writer, format,
 };
-use crate::phrase::{self, code};
 use crate::text::Span;
 
 /// What Go prints for a null. Helm removes it from the output, but not from what `include` gives.
@@ -26,19 +25,19 @@ const STACK_BYTES: usize = 256 << 20;
 const MOST_WATCHED: usize = 50;
 
 pub struct Engine<'a> {
-    templates: Vec<&'a Template>,
+    pub(super) templates: Vec<&'a Template>,
     /// Each with the place of its name.
-    named: FxHashMap<&'a str, (Site, &'a [Node])>,
+    pub(super) named: FxHashMap<&'a str, (Site, &'a [Node])>,
     /// The strings that `tpl` has run.
-    parsed: FxHashMap<SmolStr, Rc<Template>>,
+    pub(super) parsed: FxHashMap<SmolStr, Rc<Template>>,
     /// Those that it is running and that have definitions, outermost first.
-    running: Vec<(Rc<Template>, Value)>,
+    pub(super) running: Vec<(Rc<Template>, Value)>,
     pub routes: Routes,
     pub(super) patterns: Patterns,
     pub(super) budget: Budget,
     /// What a template gets after another has used up the budget.
     allowance: usize,
-    callers: Vec<Site>,
+    pub(super) callers: Vec<Site>,
     nesting: usize,
     /// The command in hand.
     pub(super) site: Site,
@@ -325,79 +324,10 @@ impl<'a> Engine<'a> {
         Ok(result)
     }
 
-    fn run(&mut self, source: &str, text: Text, body: &[Node], dot: Value, out: &mut Writer) -> Run<()> {
+    pub(super) fn run(&mut self, source: &str, text: Text, body: &[Node], dot: Value, out: &mut Writer) -> Run<()> {
         let dot = if dot.is_nil() { Value { data: Data::Nothing, ..dot } } else { dot };
         let mut frame = Frame { source, text, variables: smallvec::smallvec![("$", dot.clone())] };
         self.nodes(&mut frame, body, &dot, out).map(drop)
-    }
-
-    /// Writes what the definition called `name` gives. False if there is none.
-    pub(super) fn call(&mut self, name: &str, argument: Value, out: &mut Writer) -> Run<bool> {
-        (self.pulse)();
-        let site = self.site;
-        let defines = |template: &Template| template.definitions.iter().rposition(|it| it.name.text == name);
-        let local = self.running.iter().rev().find_map(|it| Some((it.clone(), defines(&it.0)?)));
-        self.callers.push(site);
-        match (local, self.named.get(name).copied()) {
-            (Some(((template, string), at)), _) => {
-                self.run(&template.source, Text::Inside(&string, site), &template.definitions[at].body, argument, out)?
-            }
-            (None, Some((name @ Site { template: number, .. }, body))) => {
-                self.taken.insert(name);
-                self.run(&self.templates[number as usize].source, Text::Template(number), body, argument, out)?
-            }
-            (None, None) => return Ok((self.callers.pop(), false).1),
-        }
-        self.callers.pop();
-        self.site = site;
-        Ok(true)
-    }
-
-    /// Reports that no definition is called `name`, which is the value of what is written at `span`.
-    pub(super) fn unknown_template(&mut self, frame: &Frame, name: &str, span: Span) -> Value {
-        if self.lacks_templates {
-            (self.has_missed_template, self.has_met_trouble) = (true, true);
-            return Value::unknown();
-        }
-        let mut names: Vec<&str> = self.named.keys().copied().collect();
-        names.sort_unstable();
-        let meant = phrase::nearest(name, names);
-        let advice = meant.map_or_else(String::new, |meant| format!(" Did you mean {}?", code(meant)));
-        let is_constant = frame.source[span.range()].starts_with('"');
-        let replacement = if is_constant { meant } else { None };
-        let mend = replacement.map(|it| Mend { title: format!("Change to {it}"), span, text: format!("{it:?}") });
-        let message = format!("No template is defined as {}.{advice}", code(name));
-        let value = self.fail(frame, FaultKind::UnknownTemplate, span, (message, Source::None, mend));
-        let words = format!("error calling include: template: no template {name:?} associated with template \"gotpl\"");
-        self.note_helm_words(frame.site(span), words);
-        value
-    }
-
-    /// Runs a string as a template.
-    pub(super) fn tpl(&mut self, string: &Value, dot: &Value) -> Run<Value> {
-        let Data::Str(text, _) = &string.data else { return Ok(Value::unknown()) };
-        if !text.contains("{{") {
-            return Ok(without_no_value(string.clone()));
-        }
-        if !self.parsed.contains_key(text) {
-            self.budget.spend(text.len() / 8)?;
-        }
-        let parse = || Rc::new(Template::parse_as(text, self.dialect));
-        let template = self.parsed.entry(text.clone()).or_insert_with(parse).clone();
-        let (site, mut out) = (self.site, Writer::default());
-        let frame = Frame { source: text, text: Text::Inside(string, site), variables: SmallVec::new() };
-        if let Some(error) = template.errors.first() {
-            let kind = if error.is_unknown_function { FaultKind::UnknownFunction } else { FaultKind::Syntax };
-            return Ok(self.fail(&frame, kind, error.span, (error.message.clone(), Source::None, None)));
-        }
-        let outer = self.running.len();
-        self.running.extend((!template.definitions.is_empty()).then(|| (template.clone(), string.clone())));
-        self.callers.push(site);
-        self.run(text, frame.text, &template.body, dot.clone(), &mut out)?;
-        self.callers.pop();
-        self.running.truncate(outer);
-        self.site = site;
-        Ok(without_no_value(out.finish()))
     }
 
     pub(super) fn nodes<'t>(
@@ -526,7 +456,7 @@ impl Drop for Engine<'_> {
     }
 }
 
-fn without_no_value(text: Value) -> Value {
+pub(super) fn without_no_value(text: Value) -> Value {
     if !text.str().contains(NO_VALUE) {
         return text;
     }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows of Kubernetes or of files, and nothing reads the environment, a clock or a network.
 
+mod calls;
 mod control;
 mod convert;
 mod dialect;

@@ -17,6 +17,7 @@ pub(super) mod jobs;
 mod manifests;
 mod merged;
 mod metadata;
+mod misspelt;
 mod order;
 mod outline;
 mod outputs;

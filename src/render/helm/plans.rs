@@ -7,7 +7,7 @@ use super::chart::first_tree;
 use super::registry::{configured, folder_of};
 use super::release::{Crds, Release, Values};
 use super::set::Typing;
-use super::{CHART_FILE, ChartValues, DEFAULTS_FILE, may_hold_values, metadata, package, unread};
+use super::{CHART_FILE, ChartValues, DEFAULTS_FILE, may_hold_values, metadata, misspelt, package};
 use crate::model::{File, Problem, ReleaseSettings, Remote, Unit, UnitId};
 use crate::render::environments::{declared, of_values_file};
 use crate::render::helm::rules;
@@ -237,8 +237,8 @@ pub fn problems_of(reader: Reader, file: &File) -> Vec<Problem> {
     }
     let chart = defaults.path().parent().unwrap_or(defaults.path());
     let templates: Vec<_> = reader.pipeline.charts.known_in(chart).filter(|it| reader.is_chart_template(it)).collect();
-    let is_read = |path: &str| templates.iter().filter_map(|it| reader.file(it)).any(|it| unread::spells(it, path));
-    unread::near_misses(file, defaults, &reader.overrides(file), &is_read)
+    let is_read = |path: &str| templates.iter().filter_map(|it| reader.file(it)).any(|it| misspelt::spells(it, path));
+    misspelt::near_misses(file, defaults, &reader.overrides(file), &is_read)
 }
 
 /// The documents of a file that is one of a chart's own values files.
