@@ -309,6 +309,9 @@ pub struct TestArgs {
     /// Take all snapshots anew, and drop those of tests that are gone
     #[arg(long, short)]
     pub update_snapshot: bool,
+    /// Fail a suite that has a key which helm-unittest does not know
+    #[arg(long)]
+    pub strict: bool,
     /// Name the branches of the templates that no test runs
     #[arg(long)]
     pub coverage: bool,

@@ -43,7 +43,8 @@ pub fn repositories(input: &str) {
         if unittest::is_suite(file)
             && let Some(suite) = SuiteFile::in_place(&after, file.clone())
         {
-            let run = unittest::run_file(&after, &suite, SnapshotMode::Update, &secrets);
+            let run = unittest::run_file(&after, &suite, &unittest::Options::new(SnapshotMode::Update, []), &secrets);
+            file.stream.documents().iter().for_each(|it| _ = unittest::unknown_keys(&it.tree));
             run.snapshots.iter().for_each(|it| _ = it.rewritten());
         }
     }

@@ -67,7 +67,7 @@ impl Analysis<'_> {
                 }
             }
         });
-        all.extend(self.lacking_hints(range).chain(self.release_hints()).chain(self.coverage_hints()));
+        all.extend(self.lacking_hints(range).chain(self.release_hints()));
         all.retain(|hint| range.touches(hint.offset));
         all.sort_by_key(|hint| hint.offset);
         // One patch may be applied to many objects.

@@ -25,6 +25,7 @@ mod usage;
 mod uses;
 
 pub use actions::{Action, ActionKind};
+pub use chart_tests::Test;
 pub use completion::{Completion, CompletionKind, Prompt, TRIGGERS};
 pub use hints::{Hint, Topic};
 pub use hover::Hover;

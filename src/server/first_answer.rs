@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use tower_lsp::lsp_types as lsp;
 
+use super::edit::Edit;
 use super::snapshot::Snapshot;
-use super::{charts, from_proto, to_proto};
+use super::{chart_tests, charts, from_proto, to_proto};
 use crate::diagnostics::Finding;
 use crate::model::File;
 use crate::render::Focus;
-use crate::text::Span;
 use crate::workspace::Workspace;
 
 /// With fewer files to render for the other sets than this, a complete check is quick enough.
@@ -60,9 +60,9 @@ impl Earlier {
         let gone: Vec<&Finding> =
             self.of_shown_values.iter().filter(|old| !now.iter().any(|new| is_same(old, new))).collect();
 
-        let mut diagnostics = charts::faded(snapshot);
+        let mut diagnostics = [charts::faded(snapshot), chart_tests::diagnostics(snapshot)].concat();
         for old in &self.published {
-            // A faded branch has no rule, and has just been worked out anew.
+            // Faded branches and tests have no rule, and have just been worked out anew.
             let Some(lsp::NumberOrString::String(rule)) = &old.code else { continue };
             let span = from_proto::span(&self.file.stream, old.range, snapshot.abilities.encoding);
             if let Some(moved) = edit.moved(span)
@@ -77,29 +77,5 @@ impl Earlier {
         let added = now.iter().filter(|new| !self.of_shown_values.iter().any(|old| is_same(old, new)));
         diagnostics.extend(added.map(|finding| to_proto::diagnostic(snapshot, finding, &secrets)));
         Some(diagnostics)
-    }
-}
-
-/// The one stretch outside of which two texts are the same.
-struct Edit {
-    old: Span,
-    new_end: u32,
-}
-
-impl Edit {
-    fn between(old: &str, new: &str) -> Self {
-        let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-        let (old_rest, new_rest) = (&old.as_bytes()[start..], &new.as_bytes()[start..]);
-        let tail = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(a, b)| a == b).count();
-        Self { old: (start..old.len() - tail).into(), new_end: (new.len() - tail) as u32 }
-    }
-
-    /// Where a span of the old text is in the new one. `None` if the edit has touched it.
-    fn moved(&self, span: Span) -> Option<Span> {
-        if span.end < self.old.start {
-            return Some(span);
-        }
-        let shift = |offset: u32| offset - self.old.end + self.new_end;
-        (span.start > self.old.end).then(|| Span::new(shift(span.start), shift(span.end)))
     }
 }

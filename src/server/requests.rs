@@ -21,7 +21,7 @@ pub fn explanation(snapshot: &Snapshot) -> Option<String> {
 }
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<lsp::Diagnostic> {
-    [diagnostics_from(snapshot, Severity::Info), super::charts::faded(snapshot), chart_tests::failures(snapshot)]
+    [diagnostics_from(snapshot, Severity::Info), super::charts::faded(snapshot), chart_tests::diagnostics(snapshot)]
         .concat()
 }
 
@@ -79,10 +79,11 @@ pub fn formatting(snapshot: &Snapshot, range: Option<lsp::Range>) -> Option<Resu
 pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHint>> {
     let span = from_proto::span(&snapshot.file.stream, range, snapshot.abilities.encoding);
     let mut hints = if snapshot.show_hints { snapshot.analysis().hints(span) } else { Vec::new() };
-    if let Some(base) = snapshot.base()
-        && snapshot.show_hints
-    {
-        hints.extend(snapshot.analysis().restart_hints(&base.workspace, &base.note, span));
+    if snapshot.show_hints {
+        if let Some(base) = snapshot.base() {
+            hints.extend(snapshot.analysis().restart_hints(&base.workspace, &base.note, span));
+        }
+        hints.extend(chart_tests::coverage_hints(snapshot).into_iter().filter(|it| span.touches(it.offset)));
         hints.sort_by_key(|hint| hint.offset);
     }
     if snapshot.show_lenses && !snapshot.abilities.lenses {
@@ -94,7 +95,7 @@ pub fn hints(snapshot: &Snapshot, range: lsp::Range) -> Option<Vec<lsp::InlayHin
             label: lens.title,
             tooltip: None,
         }));
-        hints.extend(chart_tests::hints(snapshot).filter(|it| span.touches(it.offset)));
+        hints.extend(chart_tests::hints(snapshot).into_iter().filter(|it| span.touches(it.offset)));
         hints.sort_by_key(|hint| hint.offset);
     }
     let secrets = snapshot.secrets();

@@ -18,7 +18,7 @@ use super::editor_process::EditorProcess;
 use super::editor_settings::{self, EditorSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
-use super::{closed_files, from_proto, indexer, publisher};
+use super::{closed_files, from_proto, indexer, publisher, test_runner};
 use crate::model::{Cancellation, Cancelled, cancellable};
 
 /// How often settings files are compared with the disk. Not every editor reports changes, and there are few to read.
@@ -37,9 +37,10 @@ pub struct Session {
     pub client: Client,
     state: Mutex<State>,
     pub runtime: Handle,
-    /// One for each of the two tasks that follow the state: the one for open documents, and the one for closed files.
+    /// One for each of the tasks that follow the state: those for open documents, for closed files and for tests.
     pub state_changed: Notify,
     pub workspace_changed: Notify,
+    pub tests_are_stale: Notify,
     /// For the requests that wait for the indexer.
     pub settled: Notify,
     /// Counts changes of configuration, so that a slow answer cannot undo a later one.
@@ -54,6 +55,7 @@ impl Session {
             runtime,
             state_changed: Notify::new(),
             workspace_changed: Notify::new(),
+            tests_are_stale: Notify::new(),
             settled: Notify::new(),
             configurations: AtomicU64::new(0),
         }
@@ -65,6 +67,7 @@ impl Session {
         std::thread::spawn(move || indexer::run(session, sender, jobs));
         tokio::spawn(publisher::run(self.clone()));
         tokio::spawn(closed_files::run(self.clone()));
+        tokio::spawn(test_runner::run(self.clone()));
         tokio::spawn(self.clone().keep_watch(EditorProcess::find(params.process_id)));
     }
 
@@ -77,6 +80,7 @@ impl Session {
         let result = change(&mut self.state());
         self.state_changed.notify_one();
         self.workspace_changed.notify_one();
+        self.tests_are_stale.notify_one();
         result
     }
 

@@ -8,6 +8,7 @@ use tower_lsp::lsp_types::{Position, Url};
 
 use super::base::Base;
 use super::capabilities::Abilities;
+use super::chart_tests::LastRuns;
 use super::from_proto;
 use super::pages::Pages;
 use super::state::{Document, Documents};
@@ -23,6 +24,7 @@ pub struct Surroundings {
     pub workspace: Workspace,
     pub bases: Arc<[Base]>,
     pub documents: Documents,
+    pub last_runs: LastRuns,
     pub checker: Arc<Checker>,
     pub pages: Arc<Pages>,
     pub abilities: Abilities,

@@ -12,6 +12,7 @@ use tower_lsp::lsp_types::{self as lsp, Url};
 use super::base::{self, Base, Choice};
 use super::buffer::Buffer;
 use super::capabilities::Abilities;
+use super::chart_tests::{LastRun, LastRuns};
 use super::editor_settings::EditorSettings;
 use super::from_proto;
 use super::indexer::Job;
@@ -53,6 +54,7 @@ pub struct State {
     folders: Vec<Arc<Path>>,
     workspace: Workspace,
     documents: Documents,
+    last_runs: LastRuns,
     /// The disk, with the open documents laid over it.
     fs: Arc<Buffers>,
     checker: Arc<Checker>,
@@ -101,6 +103,7 @@ impl State {
             folders,
             workspace: Workspace::new(fs.clone()),
             documents: Documents::default(),
+            last_runs: LastRuns::default(),
             fs,
             checker: Arc::default(),
             until_next_edit: Cancellation::default(),
@@ -148,6 +151,7 @@ impl State {
             workspace: self.workspace.clone(),
             bases: self.bases.clone(),
             documents: self.documents.clone(),
+            last_runs: self.last_runs.clone(),
             checker: self.checker.clone(),
             pages: self.pages.clone(),
             abilities: self.abilities,
@@ -249,6 +253,7 @@ impl State {
         let path = from_proto::path(uri);
         let document = self.documents.remove(&path)?;
         self.revision += 1;
+        self.last_runs.remove(&path);
         self.fs.remove(&path);
         self.checker.forget(&path);
         self.unchecked.retain(|other| *other != path);
@@ -435,6 +440,19 @@ impl State {
 
     pub fn toggle_coverage(&mut self) -> bool {
         self.workspace.toggle_coverage();
+        self.revision += 1;
+        self.last_runs.retain(|path, _| !self.workspace.is_chart_template(path));
+        true
+    }
+
+    /// Returns whether hints and lenses have changed.
+    pub fn set_last_run(&mut self, run: LastRun) -> bool {
+        let path = run.file.path().clone();
+        if !self.documents.contains_key(&path) || self.last_runs.get(&path).is_some_and(|it| it.is_same(&run)) {
+            return false;
+        }
+        self.last_runs.insert(path.clone(), Arc::new(run));
+        self.check_later(path);
         true
     }
 

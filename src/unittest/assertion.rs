@@ -27,29 +27,38 @@ pub enum Check {
     Fails,
 }
 
-/// Each check with its names, and with the names of its opposite.
-const NAMES: [(Check, &[&str], &[&str]); 19] = [
-    (Check::Equal, &["equal"], &["notEqual"]),
-    (Check::AtLeast, &["greaterOrEqual"], &["notGreaterOrEqual"]),
-    (Check::AtMost, &["lessOrEqual"], &["notLessOrEqual"]),
-    (Check::Exists, &["exists", "isNotNull"], &["notExists", "isNull"]),
-    (Check::Matches, &["matchRegex"], &["notMatchRegex"]),
-    (Check::Contains, &["contains"], &["notContains"]),
-    (Check::Subset, &["isSubset"], &["isNotSubset"]),
-    (Check::Empty, &["isNullOrEmpty", "isEmpty"], &["isNotNullOrEmpty", "isNotEmpty"]),
-    (Check::Length, &["lengthEqual"], &["notLengthEqual"]),
-    (Check::Type, &["isType"], &["isNotType"]),
-    (Check::Snapshot, &["matchSnapshot"], &[]),
-    (Check::EqualRaw, &["equalRaw"], &["notEqualRaw"]),
-    (Check::MatchesRaw, &["matchRegexRaw"], &["notMatchRegexRaw"]),
-    (Check::SnapshotRaw, &["matchSnapshotRaw"], &[]),
-    (Check::Kind, &["isKind"], &[]),
-    (Check::ApiVersion, &["isAPIVersion"], &[]),
-    (Check::DocumentCount, &["hasDocuments"], &[]),
-    (Check::ContainsDocument, &["containsDocument"], &[]),
-    (Check::Fails, &["failedTemplate"], &["notFailedTemplate"]),
+/// Each check with its names, the names of its opposite, and its parameters.
+const NAMES: [(Check, &[&str], &[&str], &str); 19] = [
+    (Check::Equal, &["equal"], &["notEqual"], "path value decodeBase64"),
+    (Check::AtLeast, &["greaterOrEqual"], &["notGreaterOrEqual"], "path value"),
+    (Check::AtMost, &["lessOrEqual"], &["notLessOrEqual"], "path value"),
+    (Check::Exists, &["exists", "isNotNull"], &["notExists", "isNull"], "path"),
+    (Check::Matches, &["matchRegex"], &["notMatchRegex"], "path pattern decodeBase64"),
+    (Check::Contains, &["contains"], &["notContains"], "path content count any"),
+    (Check::Subset, &["isSubset"], &["isNotSubset"], "path content"),
+    (Check::Empty, &["isNullOrEmpty", "isEmpty"], &["isNotNullOrEmpty", "isNotEmpty"], "path"),
+    (Check::Length, &["lengthEqual"], &["notLengthEqual"], "path paths count"),
+    (Check::Type, &["isType"], &["isNotType"], "path type"),
+    (Check::Snapshot, &["matchSnapshot"], &[], "path matchRegex notMatchRegex"),
+    (Check::EqualRaw, &["equalRaw"], &["notEqualRaw"], "value"),
+    (Check::MatchesRaw, &["matchRegexRaw"], &["notMatchRegexRaw"], "pattern"),
+    (Check::SnapshotRaw, &["matchSnapshotRaw"], &[], ""),
+    (Check::Kind, &["isKind"], &[], "of"),
+    (Check::ApiVersion, &["isAPIVersion"], &[], "of"),
+    (Check::DocumentCount, &["hasDocuments"], &[], "count filterAware"),
+    (Check::ContainsDocument, &["containsDocument"], &[], "kind apiVersion name namespace any"),
+    (Check::Fails, &["failedTemplate"], &["notFailedTemplate"], "errorMessage errorPattern"),
 ];
-const OPTIONS: [&str; 4] = ["not", "template", "documentIndex", "documentSelector"];
+pub const OPTIONS: [&str; 4] = ["not", "template", "documentIndex", "documentSelector"];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().flat_map(|it| it.1.iter().chain(it.2)).copied()
+}
+
+/// With spaces between them. `None` if no assertion has this name.
+pub fn parameters_of(name: &str) -> Option<&'static str> {
+    NAMES.iter().find(|it| it.1.contains(&name) || it.2.contains(&name)).map(|it| it.3)
+}
 
 #[derive(Clone, Copy)]
 pub struct Assertion<'a> {
@@ -65,7 +74,7 @@ impl<'a> Assertion<'a> {
     pub fn read(node: Node<'a>) -> Result<Self, TestFailure> {
         let mut found = None::<Self>;
         for (name, parameters) in node.entries() {
-            let Some((check, _, opposites)) = NAMES.iter().find(|it| it.1.contains(&name) || it.2.contains(&name))
+            let Some((check, _, opposites, _)) = NAMES.iter().find(|it| it.1.contains(&name) || it.2.contains(&name))
             else {
                 continue;
             };
@@ -106,7 +115,6 @@ fn unknown(node: Node) -> TestFailure {
     let Some((name, value)) = node.entries().find(|(key, _)| !OPTIONS.contains(key)) else {
         return TestFailure::new(node.mark(), "This has no assertion, such as `equal`.");
     };
-    let known = NAMES.iter().flat_map(|it| it.1.iter().chain(it.2)).copied();
-    let advice = phrase::nearest(name, known).map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
+    let advice = phrase::nearest(name, names()).map(|meant| format!(" Did you mean `{meant}`?")).unwrap_or_default();
     TestFailure::new(value.key().mark(), format!("There is no assertion {}.{advice}", code(name)))
 }

@@ -1,5 +1,6 @@
 //! Whether an assertion holds for the documents of one template.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 use base64::Engine;
@@ -9,11 +10,12 @@ use serde_json::Value as Json;
 
 use super::assertion::{Assertion, Check};
 use super::path::Path;
-use super::snapshots::TestSnapshots;
+use super::snapshots::{self, TestSnapshots, Unreadable};
+use super::stand_ins::{self, may_equal, never_repeats};
 use super::wording::{Wording, data, quoted, subject, text_difference};
 use crate::model::TestFailure;
 use crate::phrase::{self, code};
-use crate::render::helm::Rendered;
+use crate::render::helm::{Rendered, StandIn};
 use crate::schema::go_regex;
 use crate::yaml::{Kind, Node};
 
@@ -29,6 +31,8 @@ pub struct Checker<'a, 's> {
     pub selected: &'a [Node<'a>],
     pub wording: &'a Wording<'a>,
     pub snapshots: &'a mut TestSnapshots<'s>,
+    /// Is set where the verdict depends on what a stand-in stands for. The assertion does not fail then.
+    pub is_undecided: &'a Cell<bool>,
 }
 
 /// The path that an assertion has under `parameter`.
@@ -64,8 +68,9 @@ impl<'a> Checker<'a, '_> {
         match (assertion.check, &self.rendered.text) {
             (Check::DocumentCount, _) => return self.document_count(),
             (Check::Fails, _) => return Ok(()),
-            (Check::EqualRaw | Check::MatchesRaw | Check::SnapshotRaw, Some(text)) => return self.raw(&tidy(text)),
-            (Check::Snapshot, Some(text)) => return self.snapshot_of_text(&serde_json::json!({"raw": text})),
+            (Check::EqualRaw | Check::MatchesRaw | Check::SnapshotRaw, Some(_)) => {
+                return self.raw(self.rendered.documents[0].root().get("raw"));
+            }
             _ => {}
         }
         if self.selected.is_empty() {
@@ -94,7 +99,41 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn on_node(&self, node: Node, text: String) -> TestFailure {
+        if self.rendered.text.is_some() {
+            return self.on_text(text);
+        }
         self.wording.about(self.assertion.failure(""), node, text)
+    }
+
+    /// A failure that may quote a text such as `NOTES.txt`.
+    fn on_text(&self, message: String) -> TestFailure {
+        TestFailure { message: self.wording.of_chart_text(message), ..self.on_template("") }
+    }
+
+    fn undecided(&self) -> Verdict {
+        self.is_undecided.set(true);
+        Ok(())
+    }
+
+    fn has_stand_in(&self, node: Node) -> bool {
+        stand_ins::find(self.rendered, node, |_| true).is_some()
+    }
+
+    /// The stand-ins in `text`, which is that of `node` or is decoded from it.
+    fn stand_ins_in(&self, text: &str, node: Node) -> Vec<StandIn> {
+        let own = self.rendered.stand_ins(node);
+        if own.is_empty() || text == node.text() {
+            return own.to_vec();
+        }
+        vec![StandIn { range: 0..text.len(), is_drawn: own.iter().any(|it| it.is_drawn) }]
+    }
+
+    /// Whether a pattern fails the assertion, and might not with the real text in place of its stand-ins.
+    fn fails_on_stand_in(&self, pattern: &Regex, text: &str, node: Node) -> bool {
+        let (found, is_to_match) = (self.stand_ins_in(text, node), !self.assertion.is_negated);
+        !found.is_empty()
+            && pattern.is_match(text) != is_to_match
+            && stand_ins::may_match(text, &found, pattern, is_to_match)
     }
 
     /// `holds` is whether the assertion would, if it were not negated. `wish` completes "the test expects it to".
@@ -109,7 +148,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn document_count(&self) -> Verdict {
-        let all = if self.rendered.text.is_some() { 1 } else { self.rendered.documents.len() };
+        let all = self.rendered.documents.len();
         let count = if self.assertion.flag("filterAware") { self.selected.len() } else { all };
         let expected = self.assertion.parameter("count").int().unwrap_or(0);
         if (count as i64 == expected) != self.assertion.is_negated {
@@ -149,35 +188,37 @@ impl<'a> Checker<'a, '_> {
         Err(self.on_node(other.get("kind"), text))
     }
 
-    fn raw(&mut self, text: &str) -> Verdict {
-        let (assertion, name) = (self.assertion, phrase::whole(self.name));
+    fn raw(&mut self, node: Node) -> Verdict {
+        let (assertion, name, text) = (self.assertion, phrase::whole(self.name), &tidy(node.text()));
         let message = match assertion.check {
-            Check::SnapshotRaw => return self.snapshot_of_text(&text.into()),
-            Check::EqualRaw => match (text == assertion.parameter("value").text(), assertion.is_negated) {
-                (false, false) => text_difference(&name, text, assertion.parameter("value").text(), "the test"),
-                (true, true) => format!("{name} has the very text that the test forbids."),
-                _ => return Ok(()),
-            },
-            _ => match (pattern_at(assertion.parameter("pattern"))?.find(text), assertion.is_negated) {
-                (None, false) => format!("Nothing in {name} matches the pattern. It is {}.", quoted(&text.into())),
-                (Some(found), true) => format!("{name} has {}, which the test forbids.", code(found.as_str())),
-                _ => return Ok(()),
-            },
-        };
-        Err(TestFailure { message: self.wording.of_chart_text(message), ..self.on_template("") })
-    }
-
-    fn snapshot_of_text(&mut self, value: &Json) -> Verdict {
-        let stored = self.snapshots.compare(value).map_err(|reason| self.assertion.failure(reason))?;
-        let text = |value: &Json| value.get("raw").unwrap_or(value).as_str().unwrap_or_default().to_owned();
-        let message = match (stored, self.assertion.is_negated) {
-            (Some(stored), false) => {
-                text_difference(&phrase::whole(self.name), &text(value), &text(&stored), "the snapshot")
+            Check::SnapshotRaw => return self.snapshot(node, text.as_str().into()),
+            Check::EqualRaw => {
+                let expected = assertion.parameter("value").text();
+                if self.has_stand_in(node) && may_equal(self.rendered, node, &expected.into()) {
+                    return self.undecided();
+                }
+                match (text == expected, assertion.is_negated) {
+                    (false, false) => text_difference(&name, text, expected, "the test"),
+                    (true, true) => format!("{name} has the very text that the test forbids."),
+                    _ => return Ok(()),
+                }
             }
-            (None, true) => "This matches its snapshot, which the test forbids.".to_owned(),
-            _ => return Ok(()),
+            _ => {
+                let pattern = pattern_at(assertion.parameter("pattern"))?;
+                let message = match (pattern.find(text), assertion.is_negated) {
+                    (None, false) => {
+                        format!("Nothing in {name} matches the pattern. It is {}.", quoted(&text.as_str().into()))
+                    }
+                    (Some(found), true) => format!("{name} has {}, which the test forbids.", code(found.as_str())),
+                    _ => return Ok(()),
+                };
+                if self.fails_on_stand_in(&pattern, node.text(), node) {
+                    return self.undecided();
+                }
+                message
+            }
         };
-        Err(TestFailure { message: self.wording.of_chart_text(message), ..self.on_template("") })
+        Err(self.on_text(message))
     }
 
     fn document(&mut self, document: Node<'a>) -> Verdict {
@@ -200,11 +241,8 @@ impl<'a> Checker<'a, '_> {
         let found = path.find(document);
         if found.is_empty() && !self.assertion.is_negated {
             let (name, kind) = (document.at("metadata.name").text(), document.get("kind").text());
-            let text = format!(
-                "{} has nothing at {}.",
-                phrase::whole(&format!("{kind}/{name}")),
-                phrase::whole(parameter.text())
-            );
+            let holder = if self.rendered.text.is_some() { self.name.to_owned() } else { format!("{kind}/{name}") };
+            let text = format!("{} has nothing at {}.", phrase::whole(&holder), phrase::whole(parameter.text()));
             return Err(self.on_node(path.nearest(document), text));
         }
         Ok(found)
@@ -216,11 +254,7 @@ impl<'a> Checker<'a, '_> {
             Check::Equal => self.equal(node),
             Check::AtLeast => self.ordered(node, Ordering::Less, "at least"),
             Check::AtMost => self.ordered(node, Ordering::Greater, "at most"),
-            Check::Matches => {
-                let pattern = assertion.parameter("pattern");
-                let holds = pattern_at(pattern)?.is_match(&self.text_of(node)?);
-                self.expect(holds, node, &format!("match {}", self.wording.expected(&pattern.text().into(), node)))
-            }
+            Check::Matches => self.matches(node),
             Check::Contains => self.contains(node),
             Check::Subset => self.subset(node),
             Check::Empty => {
@@ -245,7 +279,7 @@ impl<'a> Checker<'a, '_> {
                 let wanted = assertion.parameter("type").text();
                 self.expect(go_type(&data(node)) == wanted, node, &format!("have the type {}", code(wanted)))
             }
-            Check::Snapshot => self.snapshot(node),
+            Check::Snapshot => self.snapshot(node, data(node)),
             _ => self.expect(true, node, "exist"),
         }
     }
@@ -266,9 +300,30 @@ impl<'a> Checker<'a, '_> {
         Ok(String::from_utf8_lossy(&bytes.map_err(|_| self.wrong_type(node, "base64"))?).into_owned())
     }
 
+    fn matches(&self, node: Node) -> Verdict {
+        let written = self.assertion.parameter("pattern");
+        let (pattern, text) = (pattern_at(written)?, self.text_of(node)?);
+        if self.fails_on_stand_in(&pattern, &text, node) {
+            return self.undecided();
+        }
+        let holds = pattern.is_match(&text);
+        self.expect(holds, node, &format!("match {}", self.wording.pattern(written.text(), node, &text, holds)))
+    }
+
     fn equal(&self, node: Node) -> Verdict {
         let actual = if node.core_kind() == Kind::Str { tidy(&self.text_of(node)?).into() } else { data(node) };
         let expected = self.assertion.parameter("value").to_core_json();
+        if self.has_stand_in(node) && (actual == expected || !self.assertion.is_negated) {
+            let is_possible = match (&actual, &expected) {
+                (Json::String(text), Json::String(wanted)) => {
+                    stand_ins::text_may_equal(text, &self.stand_ins_in(text, node), wanted)
+                }
+                _ => may_equal(self.rendered, node, &expected),
+            };
+            if is_possible || actual == expected {
+                return self.undecided();
+            }
+        }
         if actual == expected || self.assertion.is_negated {
             return self.expect(actual == expected, node, "have this value");
         }
@@ -286,6 +341,9 @@ impl<'a> Checker<'a, '_> {
         };
         let order = order
             .ok_or_else(|| self.wrong_type(node, &format!("the type of its `value`, {}", code(go_type(&expected)))))?;
+        if (order != wrong) == self.assertion.is_negated && self.has_stand_in(node) {
+            return self.undecided();
+        }
         self.expect(order != wrong, node, &format!("be {words} {}", self.wording.expected(&expected, node)))
     }
 
@@ -299,6 +357,13 @@ impl<'a> Checker<'a, '_> {
             (item, _) => item == content,
         };
         let (found, wanted) = (node.items().filter(is_it).count(), self.wording.expected(&content, node));
+        let may_be_it = |item: Node| match &content {
+            Json::Object(wants) if self.assertion.flag("any") => self.may_have_all(item, wants),
+            _ => may_equal(self.rendered, item, &content),
+        };
+        if found == 0 && !self.assertion.is_negated && self.has_stand_in(node) && node.items().any(may_be_it) {
+            return self.undecided();
+        }
         match self.assertion.parameter("count").int() {
             Some(count) => {
                 let wish = format!("contain {wanted} {}", phrase::count(count, "time"));
@@ -308,6 +373,10 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
+    fn may_have_all(&self, map: Node, wants: &serde_json::Map<String, Json>) -> bool {
+        map.is_map() && wants.iter().all(|(key, wanted)| may_equal(self.rendered, map.get(key), wanted))
+    }
+
     fn subset(&self, node: Node) -> Verdict {
         let Json::Object(mut has) = data(node) else { return Err(self.wrong_type(node, "a map")) };
         let Json::Object(mut wants) = self.assertion.parameter("content").to_core_json() else {
@@ -315,6 +384,9 @@ impl<'a> Checker<'a, '_> {
         };
         if has_all(&has, &wants) || self.assertion.is_negated {
             return self.expect(has_all(&has, &wants), node, "have all of `content`");
+        }
+        if self.has_stand_in(node) && self.may_have_all(node, &wants) {
+            return self.undecided();
         }
         wants.retain(|key, value| !value.is_null() || has.contains_key(key));
         has.retain(|key, _| wants.contains_key(key));
@@ -341,23 +413,44 @@ impl<'a> Checker<'a, '_> {
         every(rest.iter().map(|list| self.expect(list.len() == first.len(), *list, &wish)))
     }
 
-    fn snapshot(&mut self, node: Node) -> Verdict {
-        let (assertion, actual) = (self.assertion, data(node));
-        let stored = self.snapshots.compare(&actual).map_err(|reason| assertion.failure(reason))?;
+    /// `actual` is the value of the node as a snapshot has it.
+    fn snapshot(&mut self, node: Node, actual: Json) -> Verdict {
+        let assertion = self.assertion;
         let patterns = ["matchRegex", "notMatchRegex"].map(|name| assertion.parameter(name).get("pattern"));
+        let has_patterns = patterns.iter().any(|it| it.is_set());
+        let update = self.wording.update_command;
+        let stored = if self.has_stand_in(node) {
+            // A stand-in is never stored, since Helm would not render it.
+            self.snapshots.pass_over()
+        } else {
+            self.snapshots.compare(&actual).map_err(|Unreadable| {
+                assertion.failure(format!("The snapshot file cannot be read. Restore it, or run `{update}`."))
+            })?
+        };
         // With a pattern, that decides in place of the stored text.
-        if patterns.iter().any(|it| it.is_set()) {
-            let (text, mut holds) = (super::snapshots::text_of(&actual), true);
+        if has_patterns {
+            let (text, mut holds) = (snapshots::text_of(&actual), true);
             for (pattern, must_match) in patterns.into_iter().zip([true, false]) {
                 holds &= !pattern.is_set() || pattern_at(pattern)?.is_match(&text) == must_match;
             }
             return self.expect(holds, node, "fit the patterns");
         }
+        if let Some(changing) = stand_ins::find(self.rendered, node, never_repeats) {
+            if assertion.is_negated {
+                return Ok(());
+            }
+            let name = if self.rendered.text.is_some() { phrase::whole(self.name) } else { subject(changing.value()) };
+            let advice = "Give it a fixed value in the test, or leave it out of the snapshot's `path`.";
+            let text = format!("{name} differs from run to run, so no snapshot of it can match. {advice}");
+            return Err(self.on_node(changing, text));
+        }
+        if self.has_stand_in(node) && stored.as_ref().is_none_or(|it| may_equal(self.rendered, node, it)) {
+            return self.undecided();
+        }
         match stored {
             Some(stored) if !assertion.is_negated => {
-                let (node, text) =
-                    self.wording.difference(node, &super::snapshots::trimmed(&actual), &stored, "the snapshot");
-                Err(self.on_node(node, text + " If that is meant, run `podsight test --update-snapshot`."))
+                let (node, text) = self.wording.difference(node, &snapshots::trimmed(&actual), &stored, "the snapshot");
+                Err(self.on_node(node, format!("{text} If that is meant, run `{update}`.")))
             }
             _ => self.expect(stored.is_none(), node, "match its snapshot"),
         }

@@ -1,5 +1,6 @@
 //! Runs one test: renders its release, and finds the documents that each of its assertions is about.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::checks::{self, Checker, Verdict};
 use super::snapshots::{Snapshots, TestSnapshots};
 use super::suite::Suite;
 use super::wording::{Wording, data, quoted};
+use super::{Halt, Options};
 use crate::message::Origins;
 use crate::model::{TestFailure, TestOutcome, TestResult};
 use crate::phrase::{self, code};
@@ -19,8 +21,15 @@ use crate::yaml::Node;
 
 pub struct TestRun {
     pub result: TestResult,
-    pub snapshots: Vec<String>,
+    pub snapshots: Vec<Option<String>>,
+    pub traces: Traces,
+}
+
+/// What is noted of a test's rendering.
+#[derive(Default)]
+pub struct Traces {
     pub reached: Vec<(Arc<Path>, Reached)>,
+    pub halt: Option<Halt>,
 }
 
 struct Runner<'a> {
@@ -28,6 +37,7 @@ struct Runner<'a> {
     test: Node<'a>,
     rendering: &'a TestRendering,
     wording: Wording<'a>,
+    is_undecided: Cell<bool>,
 }
 
 /// The documents that an assertion selects in one template.
@@ -37,24 +47,36 @@ struct Selection<'a> {
     documents: Vec<Node<'a>>,
 }
 
-pub fn test(workspace: &Workspace, suite: &Suite, test: Node, snapshots: &Snapshots, secrets: &Secrets) -> TestRun {
+pub fn test(
+    workspace: &Workspace,
+    suite: &Suite,
+    test: Node,
+    snapshots: &Snapshots,
+    options: &Options,
+    secrets: &Secrets,
+) -> TestRun {
+    workspace.stop_if_cancelled();
     let name = test.get("it").text();
-    let (mut snapshots, mut reached) = (snapshots.of_test(name), Vec::new());
+    let (mut snapshots, mut traces) = (snapshots.of_test(name), Traces::default());
     let outcome = match suite.reason_to_skip(test) {
         Some(reason) => Ok(TestOutcome::Skipped(reason.into())),
-        None => run(workspace, suite, test, secrets, (&mut snapshots, &mut reached)),
+        None => run(workspace, suite, test, options, secrets, (&mut snapshots, &mut traces)),
     };
     let outcome = outcome.unwrap_or_else(|failure| TestOutcome::Failed(vec![failure]));
+    if outcome.failures().is_empty() {
+        traces.halt = None;
+    }
     let result = TestResult { place: test.get("it").mark(), name: name.to_owned(), outcome };
-    TestRun { result, snapshots: snapshots.taken, reached }
+    TestRun { result, snapshots: snapshots.taken, traces }
 }
 
 fn run(
     workspace: &Workspace,
     suite: &Suite,
     test: Node,
+    options: &Options,
     secrets: &Secrets,
-    (snapshots, reached): (&mut TestSnapshots, &mut Vec<(Arc<Path>, Reached)>),
+    (snapshots, traces): (&mut TestSnapshots, &mut Traces),
 ) -> Result<TestOutcome, TestFailure> {
     let is_selected = |name: &str| suite.selects(name);
     let release = suite.release(workspace, test, &is_selected)?;
@@ -64,10 +86,12 @@ fn run(
         return Err(TestFailure::new(test.get("it").mark(), "This test has no `asserts`."));
     }
     let mut rendering = release.render(workspace.reader());
-    *reached = std::mem::take(&mut rendering.reached);
+    traces.reached = std::mem::take(&mut rendering.reached);
     let origins = Origins { files: rendering.values_files.clone(), ..Origins::default() };
-    let runner = Runner { suite, test, rendering: &rendering, wording: Wording { workspace, secrets, origins } };
+    let wording = Wording { workspace, secrets, origins, update_command: &options.update_command };
+    let runner = Runner { suite, test, rendering: &rendering, wording, is_undecided: Cell::new(false) };
     if let Some(stop) = &rendering.stop {
+        traces.halt = Some(Halt { site: stop.site.clone(), is_of_chart: stop.is_of_chart });
         return runner.stopped(stop, &assertions);
     }
 
@@ -82,6 +106,9 @@ fn run(
     }
     Ok(match (failures.is_empty(), has_checked) {
         (false, _) => TestOutcome::Failed(failures),
+        (true, true) if runner.is_undecided.get() => TestOutcome::Skipped(
+            "An assertion depends on a random value, a key or the time, for which podsight has only a stand-in.".into(),
+        ),
         (true, true) => TestOutcome::Passed,
         (true, false) => TestOutcome::Skipped("Its `documentSelector` finds no document.".into()),
     })
@@ -124,7 +151,7 @@ impl<'a> Runner<'a> {
                 narrow(&mut selections, selector, assertion)?
             }
             (_, Some(index @ 0..)) => {
-                for selection in selections.iter_mut().filter(|it| it.rendered.text.is_none()) {
+                for selection in &mut selections {
                     let count = phrase::count(selection.documents.len(), "document");
                     let beyond = || {
                         on_template(assertion, selection, &format!("renders {count}, so none has the index {index}"))
@@ -154,32 +181,24 @@ impl<'a> Runner<'a> {
             return Err(assertion.failure("The chart renders, but the test expects it to fail."));
         }
         // Where no template is selected, the assertion is about no documents.
-        let nothing = Rendered { place: assertion.node.mark(), documents: Vec::new(), text: None };
+        let nothing = Rendered::empty(assertion.node.mark());
         let none = [Selection { name: "templates".to_owned(), rendered: &nothing, documents: Vec::new() }];
         checks::every((if selections.is_empty() { &none } else { selections }).iter().map(|selection| {
             let Selection { name, rendered, documents } = selection;
-            Checker { assertion, name, rendered, selected: documents, wording: &self.wording, snapshots }.check()
+            let (wording, is_undecided) = (&self.wording, &self.is_undecided);
+            Checker { assertion, name, rendered, selected: documents, wording, snapshots, is_undecided }.check()
         }))
     }
 
     /// The outcome of a test whose chart gives no output.
     fn stopped(&self, stop: &Stop, assertions: &[Assertion<'a>]) -> Result<TestOutcome, TestFailure> {
         if !stop.is_helm_error || assertions.iter().any(|it| !it.expects_error()) {
-            let mut message = self.wording.of_chart_text("Rendering fails. ".to_owned());
-            message.append(&stop.problem.message);
-            message.origins_mut().add_place(stop.problem.place.clone());
-            return Err(at_stop(TestFailure::new(self.test.get("it").mark(), message), stop));
+            return Err(self.failure_to_render(stop));
         }
         let mut outcome = TestOutcome::Passed;
         for assertion in assertions {
-            if let Some(failed) = &stop.template
-                && let Some(named) = self.named_templates(*assertion)
-                && let Some(other) = named.iter().find(|it| self.suite.template_name(it.text()) != *failed)
-            {
-                let (failed, other) = (phrase::whole(self.suite.short_name(failed)), phrase::whole(other.text()));
-                let message =
-                    format!("It is {failed} that fails, and not {other}. Name it as the assertion's `template`.");
-                return Err(at_stop(assertion.failure(message), stop));
+            if let Some(failed) = &stop.template {
+                self.check_blame(*assertion, failed).map_err(|failure| at_stop(failure, stop))?;
             }
             match fits_error(*assertion, stop)? {
                 Some(fits) if fits != assertion.is_negated => {}
@@ -191,6 +210,9 @@ impl<'a> Runner<'a> {
                     );
                     return Err(at_stop(assertion.failure(self.wording.of_chart_text(text)), stop));
                 }
+                None if stop.is_of_chart && !assertion.parameter("errorMessage").text().contains("parse error") => {
+                    return Err(self.failure_to_render(stop));
+                }
                 None => {
                     let reason =
                         "The chart fails, but with an error of Helm's own, whose exact words podsight does not know.";
@@ -199,6 +221,41 @@ impl<'a> Runner<'a> {
             }
         }
         Ok(outcome)
+    }
+
+    /// A fault of the whole chart stands at its own place, and so is the same failure in each test.
+    fn failure_to_render(&self, stop: &Stop) -> TestFailure {
+        let lead = if stop.is_of_chart { "The chart does not render. " } else { "Rendering fails. " };
+        let mut message = self.wording.of_chart_text(lead.to_owned());
+        message.append(&stop.problem.message);
+        message.origins_mut().add_place(stop.problem.place.clone());
+        if stop.is_of_chart {
+            return TestFailure::new(stop.problem.place.clone(), message);
+        }
+        at_stop(TestFailure::new(self.test.get("it").mark(), message), stop)
+    }
+
+    /// helm-unittest gives an error to the template that Helm names. If that is a helper such as `_helpers.tpl`, each
+    /// entry of the suite's `templates` gets it instead.
+    fn check_blame(&self, assertion: Assertion<'a>, failed: &str) -> Verdict {
+        let is_helper = failed.rsplit('/').next().is_some_and(|it| it.starts_with('_'));
+        let of_suite = || self.suite.tree.root().get("templates").items();
+        for written in self.named_templates(assertion).unwrap_or_default() {
+            let name = self.suite.template_name(written.text());
+            let has_error = match is_helper {
+                true => of_suite().any(|it| self.suite.template_name(it.text()) == name),
+                false => name == failed,
+            };
+            if !has_error {
+                let advice = match is_helper {
+                    true => "List that by its name in the suite's `templates`, which get the errors of helpers.",
+                    false => "Name it as the assertion's `template`.",
+                };
+                let (failed, other) = (phrase::whole(self.suite.short_name(failed)), phrase::whole(written.text()));
+                return Err(assertion.failure(format!("It is {failed} that fails, and not {other}. {advice}")));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -22,6 +22,9 @@ pub enum SnapshotMode {
 
 type Texts = BTreeMap<String, BTreeMap<u32, String>>;
 
+/// A snapshot file is there, and cannot be read.
+pub struct Unreadable;
+
 /// One snapshot file.
 pub struct Snapshots {
     pub path: PathBuf,
@@ -37,8 +40,8 @@ pub struct Snapshots {
 pub struct TestSnapshots<'a> {
     file: &'a Snapshots,
     name: &'a str,
-    /// What each is to be from now on.
-    pub taken: Vec<String>,
+    /// What each is to be from now on. `None` for one that cannot be taken.
+    pub taken: Vec<Option<String>>,
 }
 
 impl Snapshots {
@@ -61,12 +64,14 @@ impl Snapshots {
         TestSnapshots { file: self, name, taken: Vec::new() }
     }
 
-    pub(super) fn record(&mut self, result: &TestResult, taken: Vec<String>) {
+    pub(super) fn record(&mut self, result: &TestResult, taken: Vec<Option<String>>) {
         if !matches!(result.outcome, TestOutcome::Passed) {
             self.unfinished.insert(result.name.clone());
         }
-        if !taken.is_empty() {
-            self.taken.entry(result.name.clone()).or_default().extend((1..).zip(taken));
+        for (number, text) in (1..).zip(taken) {
+            if let Some(text) = text {
+                self.taken.entry(result.name.clone()).or_default().insert(number, text);
+            }
         }
     }
 
@@ -100,25 +105,39 @@ impl Snapshots {
     }
 }
 
-impl TestSnapshots<'_> {
+impl<'a> TestSnapshots<'a> {
+    fn next_stored(&self) -> Option<&'a String> {
+        self.file.stored.as_ref()?.get(self.name)?.get(&(self.taken.len() as u32 + 1))
+    }
+
+    /// Leaves the next snapshot as it is. Gives its value, if it has one that still counts.
+    pub fn pass_over(&mut self) -> Option<Json> {
+        let stored = self.next_stored();
+        self.taken.push(stored.cloned());
+        if self.file.mode == SnapshotMode::Update { None } else { stored.map(|it| value_of(it)) }
+    }
+
     /// Takes the next snapshot. Gives the stored value if that is another, and `Err` if the file cannot be read.
-    pub fn compare(&mut self, value: &Json) -> Result<Option<Json>, &'static str> {
+    pub fn compare(&mut self, value: &Json) -> Result<Option<Json>, Unreadable> {
         let is_updating = self.file.mode == SnapshotMode::Update;
         if self.file.stored.is_none() && !is_updating {
-            return Err("The snapshot file cannot be read. Restore it, or run `podsight test --update-snapshot`.");
+            return Err(Unreadable);
         }
-        let number = self.taken.len() as u32 + 1;
-        let (text, stored) = (text_of(value), self.file.stored.as_ref().and_then(|it| it.get(self.name)?.get(&number)));
+        let (text, stored) = (text_of(value), self.next_stored());
         let Some(stored) = stored else {
-            self.taken.push(text);
+            self.taken.push(Some(text));
             return Ok(None);
         };
         // The values are compared, and not their spelling, which has changed between releases of helm-unittest.
-        let old = Tree::first_in(stored).map(|tree| trimmed(&data(tree.root()))).unwrap_or_default();
+        let old = value_of(stored);
         let is_same = *stored == text || old == trimmed(value);
-        self.taken.push(if is_updating && !is_same { text } else { stored.clone() });
+        self.taken.push(Some(if is_updating && !is_same { text } else { stored.clone() }));
         Ok((!is_same && !is_updating).then_some(old))
     }
+}
+
+fn value_of(stored: &str) -> Json {
+    Tree::first_in(stored).map(|tree| trimmed(&data(tree.root()))).unwrap_or_default()
 }
 
 /// A value as it stands in a snapshot.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use regex::RegexSet;
 
 use super::SuiteFile;
+use super::keys::{LISTS, MAPS};
 use crate::model::{File, TestFailure};
 use crate::phrase::code;
 use crate::render::helm::{Cluster, TestRelease, TestValues};
@@ -111,7 +112,7 @@ impl<'a> Suite<'a> {
             chart: self.chart,
             subcharts: &self.subcharts,
             values: self.values(workspace, test)?,
-            name: text("release.name").unwrap_or("RELEASE-NAME"),
+            name: self.setting(test, "release.name"),
             namespace: text("release.namespace").unwrap_or("NAMESPACE"),
             revision: self.setting(test, "release.revision").and_then(Node::int).unwrap_or(0),
             is_upgrade: both.iter().any(|it| it.at("release.upgrade").bool() == Some(true)),
@@ -158,9 +159,6 @@ impl<'a> Suite<'a> {
 
 /// A field of the wrong type would otherwise be passed over, and the test would run with less than it asks for.
 fn check_shapes(holder: Node) -> Result<(), TestFailure> {
-    const LISTS: [&str; 5] = ["tests", "asserts", "templates", "excludeTemplates", "values"];
-    const MAPS: [&str; 7] =
-        ["set", "release", "chart", "capabilities", "kubernetesProvider", "skip", "documentSelector"];
     if !holder.is_map() {
         return Err(TestFailure::new(holder.mark(), "A suite and each of its tests must be a map."));
     }

@@ -21,6 +21,7 @@ pub struct Wording<'a> {
     pub secrets: &'a Secrets<'a>,
     /// The files of the values, any of which a text that the chart words may quote.
     pub origins: Origins,
+    pub update_command: &'a str,
 }
 
 /// The value of a rendered node as helm-unittest has it, in which a small whole float has become an integer.
@@ -62,6 +63,16 @@ impl Wording<'_> {
     /// What a test expects of `node`. If that is secret, then so is this.
     pub fn expected(&self, value: &Json, node: Node) -> String {
         if self.is_secret(node) { code(MASK) } else { quoted(value) }
+    }
+
+    /// A pattern for `node`, unless it may spell a secret: because it matches one, or is no more than a text.
+    pub fn pattern(&self, pattern: &str, node: Node, text: &str, is_match: bool) -> String {
+        let is_plain = !pattern.contains(['*', '+', '?', '[', '{']);
+        let has_value = !text.is_empty() && pattern.replace('\\', "").contains(text);
+        if self.is_secret(node) && (is_match || is_plain || has_value) {
+            return "its `pattern`".to_owned();
+        }
+        quoted(&pattern.into())
     }
 
     /// A failure about a rendered node, which points to the lines that made it.

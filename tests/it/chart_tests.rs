@@ -1,7 +1,7 @@
 //! `podsight test` on the suites of helm-unittest, and those tests in the editor.
 
 use expect_test::expect;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::client::{Client, Editor, range, uri};
 use crate::project::{Project, assert_text};
@@ -94,6 +94,9 @@ const TRUE_ASSERTIONS: &[&str] = &[
     "containsDocument: {kind: Deployment, apiVersion: apps/v1, name: RELEASE-NAME-web}",
     "{template: NOTES.txt, equalRaw: {value: \"Open NAMESPACE.\\nUse correct-horse.\\n\"}}",
     "{template: NOTES.txt, matchRegexRaw: {pattern: ^Open}}",
+    "{template: NOTES.txt, matchRegex: {path: raw, pattern: Open}}",
+    "{template: NOTES.txt, documentIndex: 0, exists: {path: raw}}",
+    "{template: NOTES.txt, hasDocuments: {count: 1}}",
     "{template: others.yaml, equal: {path: data.password, value: correct-horse, decodeBase64: true}}",
 ];
 
@@ -188,6 +191,10 @@ const FAILING: &str = r#"tests:
       - {template: others.yaml, equal: {path: data.password, value: battery-staple, decodeBase64: true}}
       - {template: others.yaml, isEmpty: {path: data}}
       - {template: NOTES.txt, matchRegexRaw: {pattern: absent}}
+      - {template: NOTES.txt, matchRegex: {path: raw, pattern: absent}}
+      - {template: others.yaml, matchRegex: {path: data.password, pattern: '^\d+$'}}
+      - {template: others.yaml, matchRegex: {path: data.password, pattern: ^battery-staple$}}
+      - {template: others.yaml, notMatchRegex: {path: data.password, pattern: correct-hors.+, decodeBase64: true}}
   - it: does not render
     set: {tag: ""}
     asserts: [notFailedTemplate: {}]
@@ -239,37 +246,48 @@ fn a_failure_points_at_the_assertion_and_at_the_template() {
             see templates/others.yaml:4: rendered here
           tests/web_test.yaml:12: Nothing in `templates/NOTES.txt` matches the pattern. It is `"Open NAMESPACE.\nUse ********.\n"`.
             see templates/NOTES.txt:1: the template
+          tests/web_test.yaml:13: `raw` is `"\nOpen NAMESPACE. \nUse ********.\n"`, but the test expects it to match `"absent"`.
+            see templates/NOTES.txt:1: the template
+          tests/web_test.yaml:14: `data.password` is `"********"`, but the test expects it to match `"^\\d+$"`.
+            see templates/others.yaml:5: rendered here
+            see values.yaml:3: the value comes from here
+          tests/web_test.yaml:15: `data.password` is `"********"`, but the test expects it to match its `pattern`.
+            see templates/others.yaml:5: rendered here
+            see values.yaml:3: the value comes from here
+          tests/web_test.yaml:16: `data.password` is `"********"`, but the test expects it not to match its `pattern`.
+            see templates/others.yaml:5: rendered here
+            see values.yaml:3: the value comes from here
 
         failed: does not render
-          tests/web_test.yaml:13: Rendering fails. The chart stops the render here: Give a tag.
-            see tests/web_test.yaml:14: the cause
+          tests/web_test.yaml:17: Rendering fails. The chart stops the render here: Give a tag.
+            see tests/web_test.yaml:18: the cause
             see templates/deployment.yaml:17: the template stops here
 
         failed: expects another error
-          tests/web_test.yaml:18: The chart fails with `"Give a tag."`, which the test does not expect.
-            see tests/web_test.yaml:17: the cause
+          tests/web_test.yaml:22: The chart fails with `"Give a tag."`, which the test does not expect.
+            see tests/web_test.yaml:21: the cause
             see templates/deployment.yaml:17: the template stops here
 
         failed: expects an error
-          tests/web_test.yaml:20: The chart renders, but the test expects it to fail.
+          tests/web_test.yaml:24: The chart renders, but the test expects it to fail.
 
         failed: is misspelt
-          tests/web_test.yaml:22: There is no assertion `equals`. Did you mean `equal`?
+          tests/web_test.yaml:26: There is no assertion `equals`. Did you mean `equal`?
 
         failed: names no template
-          tests/web_test.yaml:24: The chart renders no template `templates/service.yaml`.
+          tests/web_test.yaml:28: The chart renders no template `templates/service.yaml`.
 
         failed: names no file
-          tests/web_test.yaml:26: There is no file `absent.yaml`.
+          tests/web_test.yaml:30: There is no file `absent.yaml`.
 
         skipped: needs a program
-          tests/web_test.yaml:28: It needs the post-renderer `./patch.sh`, and podsight runs no programs.
+          tests/web_test.yaml:32: It needs the post-renderer `./patch.sh`, and podsight runs no programs.
 
         skipped: asks for words of Go's
-          tests/web_test.yaml:31: The chart fails, but with an error of Helm's own, whose exact words podsight does not know.
+          tests/web_test.yaml:35: The chart fails, but with an error of Helm's own, whose exact words podsight does not know.
 
         failed: the suite
-          tests/web_test.yaml:35: A `[` on this line is never closed. Add `]`.
+          tests/web_test.yaml:39: A `[` on this line is never closed. Add `]`.
 
         11 tests in 1 file: 9 failed, 2 skipped.
         [status 1]
@@ -331,9 +349,9 @@ fn a_snapshot_is_taken_once_and_changed_only_when_asked() {
 
     project.write("values.yaml", VALUES.replace("v1", "v2"));
     project.write("tests/web_test.yaml", format!("templates: [deployment.yaml]\ntests:\n{}", test("first")));
-    project.run("test").assert_output(expect![[r#"
+    project.run("test ./ --file tests/w*.yaml").assert_output(expect![[r#"
         failed: first
-          tests/web_test.yaml:5: `spec.template.spec.containers[0].image` is `"web:v2"`, but the snapshot expects `"web:v1"`. If that is meant, run `podsight test --update-snapshot`.
+          tests/web_test.yaml:5: `spec.template.spec.containers[0].image` is `"web:v2"`, but the snapshot expects `"web:v1"`. If that is meant, run `podsight test --update-snapshot ./ --file 'tests/w*.yaml'`.
             see templates/deployment.yaml:17: rendered here
             see values.yaml:2: the value comes from here
 
@@ -400,62 +418,348 @@ fn suites_are_found_by_pattern_by_name_and_in_subcharts() {
     project.write("charts/db/templates/a.yaml", "kind: {{ .Values.kind }}\nmetadata: {name: {{ .Chart.IsRoot }}}\n");
     let suite = "tests: [{it: is a subchart, set: {kind: A}, asserts: [isKind: {of: A}, equal: {path: metadata.name, value: false}]}]";
     project.write("charts/db/tests/db_test.yaml", suite);
-    let runs = ["test", "test --file unit/**/*.yaml", "test unit/deep/a.yaml", "test charts/db", "test templates"];
+    let runs = [
+        "test",
+        "test --file unit/**/*.yaml",
+        "test unit/deep/a.yaml",
+        "test charts/db",
+        "test templates",
+        "test nope",
+    ];
     assert_text(
         &runs.map(|it| format!("$ {it}\n{}", project.run(it).transcript())).concat(),
         expect![[r#"
-        $ test
-        Not run: 1 suite outside of a chart's tests/*_test.yaml, such as unit/deep/a.yaml. Name them with --file.
-        2 tests in 2 files: 2 passed.
-        [status 0]
-        $ test --file unit/**/*.yaml
-        1 test in 1 file: 1 passed.
-        [status 0]
-        $ test unit/deep/a.yaml
-        1 test in 1 file: 1 passed.
-        [status 0]
-        $ test charts/db
-        failed: is a subchart
-          charts/db/tests/db_test.yaml:1: `metadata.name` is `true`, but the test expects `false`.
-            see charts/db/templates/a.yaml:2: rendered here
+            $ test
+            Not run: 1 suite outside of a chart's tests/*_test.yaml, such as unit/deep/a.yaml. Name them with --file.
+            2 tests in 2 files: 2 passed.
+            [status 0]
+            $ test --file unit/**/*.yaml
+            1 test in 1 file: 1 passed.
+            [status 0]
+            $ test unit/deep/a.yaml
+            1 test in 1 file: 1 passed.
+            [status 0]
+            $ test charts/db
+            failed: is a subchart
+              charts/db/tests/db_test.yaml:1: `metadata.name` is `true`, but the test expects `false`.
+                see charts/db/templates/a.yaml:2: rendered here
 
-        1 test in 1 file: 1 failed.
-        [status 1]
-        $ test templates
-        [stderr]
-        error: no tests were found
-        [status 2]
+            1 test in 1 file: 1 failed.
+            [status 1]
+            $ test templates
+            [stderr]
+            error: no tests were found
+            [status 2]
+            $ test nope
+            [stderr]
+            error: nope: No such file or directory (os error 2)
+            [status 2]
+        "#]],
+    );
+}
+
+/// A suite with a test for each of `tests`, which is also its name.
+fn suite_of(head: &str, tests: &[&str]) -> String {
+    let test = |(number, test): (usize, &&str)| format!("- {{it: '{number}', {test}}}\n");
+    format!("{head}\ntests:\n{}", tests.iter().enumerate().map(test).collect::<String>())
+}
+
+/// The result of each test beside its text.
+fn results(project: &Project, tests: &[&str]) -> String {
+    let all = project.run("test --format json").json()["tests"].take();
+    let line = |(it, test): (&Value, &&str)| format!("{}: {test}\n", it["result"].as_str().unwrap());
+    all.as_array().unwrap().iter().zip(tests).map(line).collect()
+}
+
+const CHANCE: &str = r#"kind: ConfigMap
+data:
+  id: web-{{ randAlphaNum 4 }}
+  year: {{ now | date "2006" | quote }}
+  time: {{ now | quote }}
+  {{- $cert := genSelfSignedCert "admission.NAMESPACE.svc" nil (list "admission.NAMESPACE.svc") 365 }}
+  cert: {{ b64enc $cert.Cert }}
+  sizes: {{ len $cert.Cert }} {{ len (genCA "web-ca" 365).Cert }}
+"#;
+
+#[test]
+fn a_stand_in_decides_no_test() {
+    let tests = [
+        "asserts: [matchRegex: {path: data.id, pattern: '^web-\\w{4}$'}]",
+        "asserts: [matchRegex: {path: data.id, pattern: '^web-.*[A-Z]'}]",
+        "asserts: [notMatchRegex: {path: data.id, pattern: xx}]",
+        "asserts: [matchRegex: {path: data.id, pattern: '^web-\\w{5}$'}]",
+        "asserts: [matchRegex: {path: data.id, pattern: '^db-'}]",
+        "asserts: [notMatchRegex: {path: data.id, pattern: '^web-'}]",
+        "asserts: [equal: {path: data.id, value: web-mine}]",
+        "asserts: [equal: {path: data.year, value: '2031'}]",
+        "asserts: [equal: {path: data.year, value: '2031'}, isKind: {of: Pod}]",
+        "asserts: [isSubset: {path: data, content: {year: '2031'}}]",
+        "asserts: [matchRegex: {path: data.cert, pattern: '==$'}]",
+        "asserts: [matchRegex: {path: data.cert, pattern: MII, decodeBase64: true}]",
+        // These are the sizes that Helm 3.19 gives.
+        "asserts: [matchRegex: {path: data.sizes, pattern: ^1168 1119$}]",
+        "asserts: [matchSnapshot: {path: data.id}]",
+        "asserts: [matchSnapshot: {path: data.time}]",
+        "asserts: [matchSnapshot: {path: data.year}, matchSnapshot: {path: kind}]",
+        "asserts: [matchSnapshot: {}]",
+    ];
+    let project = chart(&suite_of("templates: [chance.yaml]", &tests));
+    project.write("templates/chance.yaml", CHANCE);
+    assert_text(
+        &results(&project, &tests),
+        expect![[r#"
+            passed: asserts: [matchRegex: {path: data.id, pattern: '^web-\w{4}$'}]
+            skipped: asserts: [matchRegex: {path: data.id, pattern: '^web-.*[A-Z]'}]
+            skipped: asserts: [notMatchRegex: {path: data.id, pattern: xx}]
+            failed: asserts: [matchRegex: {path: data.id, pattern: '^web-\w{5}$'}]
+            failed: asserts: [matchRegex: {path: data.id, pattern: '^db-'}]
+            failed: asserts: [notMatchRegex: {path: data.id, pattern: '^web-'}]
+            failed: asserts: [equal: {path: data.id, value: web-mine}]
+            skipped: asserts: [equal: {path: data.year, value: '2031'}]
+            failed: asserts: [equal: {path: data.year, value: '2031'}, isKind: {of: Pod}]
+            skipped: asserts: [isSubset: {path: data, content: {year: '2031'}}]
+            passed: asserts: [matchRegex: {path: data.cert, pattern: '==$'}]
+            skipped: asserts: [matchRegex: {path: data.cert, pattern: MII, decodeBase64: true}]
+            passed: asserts: [matchRegex: {path: data.sizes, pattern: ^1168 1119$}]
+            failed: asserts: [matchSnapshot: {path: data.id}]
+            failed: asserts: [matchSnapshot: {path: data.time}]
+            skipped: asserts: [matchSnapshot: {path: data.year}, matchSnapshot: {path: kind}]
+            failed: asserts: [matchSnapshot: {}]
+        "#]],
+    );
+    assert_eq!(project.read("tests/__snapshot__/web_test.yaml.snap"), "\"15\":\n  2: |\n    ConfigMap\n");
+}
+
+/// Helm 3.19 names the helper for `template`, and the outermost `include` if there is one.
+#[test]
+fn an_error_goes_to_the_templates_that_helm_unittest_gives_it_to() {
+    let tests = [
+        "set: {by: template}, asserts: [failedTemplate: {errorMessage: boom}]",
+        "set: {by: include}, asserts: [failedTemplate: {errorMessage: boom}]",
+        "set: {by: include}, template: stop.yaml, asserts: [failedTemplate: {errorMessage: boom}]",
+        "set: {by: template}, template: others.yaml, asserts: [failedTemplate: {errorMessage: boom}]",
+        "release: {name: Bad_Name}, asserts: [notFailedTemplate: {}]",
+        "release: {name: Bad_Name}, asserts: [failedTemplate: {errorPattern: invalid release name}]",
+        "release: {name: good.name-1}, asserts: [notFailedTemplate: {}]",
+    ];
+    let project = chart(&suite_of("templates: [deployment.yaml, stop.yaml]", &tests));
+    project.write(
+        "templates/_stop.tpl",
+        r#"{{ define "a" }}{{ template "b" }}{{ end }}{{ define "b" }}{{ fail "boom" }}{{ end }}"#,
+    );
+    let text =
+        r#"{{ if eq .Values.by "template" }}{{ template "a" }}{{ else if .Values.by }}{{ include "a" . }}{{ end }}"#;
+    project.write("templates/stop.yaml", text);
+    assert_text(
+        &results(&project, &tests),
+        expect![[r#"
+        passed: set: {by: template}, asserts: [failedTemplate: {errorMessage: boom}]
+        failed: set: {by: include}, asserts: [failedTemplate: {errorMessage: boom}]
+        passed: set: {by: include}, template: stop.yaml, asserts: [failedTemplate: {errorMessage: boom}]
+        failed: set: {by: template}, template: others.yaml, asserts: [failedTemplate: {errorMessage: boom}]
+        failed: release: {name: Bad_Name}, asserts: [notFailedTemplate: {}]
+        passed: release: {name: Bad_Name}, asserts: [failedTemplate: {errorPattern: invalid release name}]
+        passed: release: {name: good.name-1}, asserts: [notFailedTemplate: {}]
     "#]],
     );
 }
 
+const MISSPELT: &str = "release: {nmae: a}\ntests:\n  - it: a\n    sets: {replicas: 3}\n    set: {any: {key: 1}}\n    template: deployment.yaml\n    asserts:\n      - notEqual: {Path: kind, vaule: Deployment}\n";
+
 #[test]
-fn the_editor_reruns_a_test_as_it_is_typed_and_shows_coverage() {
+fn an_unknown_key_fails_a_strict_run_and_is_a_warning_in_the_editor() {
+    let project = chart(MISSPELT);
+    assert_eq!(project.run("test").status, 0);
+    project.run("test --strict").assert_output(expect![[r#"
+        failed: the suite
+          tests/web_test.yaml:1: helm-unittest reads no key `nmae` here. Did you mean `name`?
+          tests/web_test.yaml:4: helm-unittest reads no key `sets` here. Did you mean `set`?
+          tests/web_test.yaml:8: helm-unittest reads no key `vaule` here. Did you mean `value`?
+
+        1 test in 1 file: 1 failed.
+        [status 1]
+    "#]]);
+    assert_eq!(chart(SETTINGS).run("test --strict").status, 0);
+
+    let mut client = Client::start(Editor::VsCode, &project);
+    let text = format!("shared: &shared {{a: 1}}\nset: *shared\n{MISSPELT}");
+    client.open(&uri(&project, "tests/web_test.yaml"), &text);
+    let published = client.wait(|it| it["params"]["diagnostics"][0].is_object())["params"].take();
+    let line = |it: &Value| format!("{} {} {}\n", it["range"]["start"]["line"], it["severity"], it["message"]);
+    assert_text(
+        &published["diagnostics"].as_array().unwrap().iter().map(line).collect::<String>(),
+        expect![[r#"
+        2 2 "helm-unittest reads no key 'nmae' here. Did you mean 'name'?"
+        5 2 "helm-unittest reads no key 'sets' here. Did you mean 'set'?"
+        9 2 "helm-unittest reads no key 'vaule' here. Did you mean 'value'?"
+    "#]],
+    );
+    client.stop();
+}
+
+const THREE_TESTS: [&str; 3] = [
+    "asserts: [notFailedTemplate: {}]",
+    "set: {replicas: 3}, asserts: [notFailedTemplate: {}]",
+    "set: {tag: null}, asserts: [{template: deployment.yaml, failedTemplate: {errorMessage: Give a tag.}}]",
+];
+
+#[test]
+fn a_broken_chart_is_said_once_and_fails_each_test() {
+    let project = chart(&suite_of("", &THREE_TESTS));
+    project.write("tests/more_test.yaml", ONE_TEST);
+    project.write("templates/others.yaml", "{{ if .Values. }}{{ end }}");
+    project.run("test --coverage").assert_output(expect![[r#"
+        failed: has replicas, and 3 other tests
+          templates/others.yaml:1: The chart does not render. A name must follow this dot.
+
+        No coverage for Chart.yaml, since the chart does not render.
+        4 tests in 2 files: 4 failed.
+        [status 1]
+    "#]]);
+
+    project.write("templates/others.yaml", "a: {{ include \"lib.name\" . }}");
+    let dependency = "{name: lib, version: 1.0.0, repository: 'https://charts.example.com'}";
+    project.write("Chart.yaml", format!("{{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{dependency}]}}"));
+    project.run("test").assert_output(expect![[r#"
+        failed: has replicas, and 2 other tests
+          Chart.yaml:1: The chart does not render. `charts/` lacks `lib`. Run `podsight pull` or `helm dependency build`.
+
+        4 tests in 2 files: 3 failed, 1 passed.
+        [status 1]
+    "#]]);
+}
+
+/// Asks again each time that the server says to, until the answer starts with `start`.
+fn once_run(client: &mut Client, start: &str, ask: impl Fn(&mut Client) -> String) -> String {
+    loop {
+        let answer = ask(client);
+        if answer.starts_with(start) {
+            return answer;
+        }
+        client.expect("workspace/codeLens/refresh");
+    }
+}
+
+fn titles(client: &mut Client, uri: &str) -> String {
+    let line = |it: &Value| format!("{} {}\n", it["range"]["start"]["line"], it["command"]["title"].as_str().unwrap());
+    client.lenses(uri).as_array().unwrap().iter().map(line).collect()
+}
+
+#[test]
+fn the_editor_reruns_a_test_in_a_pause_and_shows_the_last_result_meanwhile() {
     let project = chart(ONE_TEST);
     let mut client = Client::start(Editor::VsCode, &project);
-    let (suite, template) = (uri(&project, "tests/web_test.yaml"), uri(&project, "templates/others.yaml"));
+    let suite = uri(&project, "tests/web_test.yaml");
     client.open_when_indexed(&suite, ONE_TEST);
-    let title = |client: &mut Client, uri: &str| client.lenses(uri)[0]["command"]["title"].take();
-    assert_eq!(title(&mut client, &suite), "✓ Passes");
+    once_run(&mut client, "1 ✓ Passes", |it| titles(it, &suite));
 
-    client.change(&suite, 2, range((5, 44), (5, 45)), "3");
-    let published = client.wait(|it| it["params"]["uri"] == suite && it["params"]["version"] == 2)["params"].take();
-    let failure = &published["diagnostics"][0];
-    assert_eq!(failure["range"], range((5, 8), (5, 13)));
+    client.change(&suite, 2, range((0, 0), (0, 0)), "# a comment\n");
+    assert_eq!(titles(&mut client, &suite), "2 ✓ Passes\n");
+
+    client.change(&suite, 3, range((6, 44), (6, 45)), "'2'");
+    let published = client.wait(|it| it["params"]["uri"] == suite && it["params"]["diagnostics"][0].is_object());
+    let failure = &published["params"]["diagnostics"][0];
+    assert_eq!(failure["range"], range((6, 8), (6, 13)));
     assert_eq!(failure["relatedInformation"][0]["location"]["uri"], uri(&project, "templates/deployment.yaml"));
-    assert_eq!(title(&mut client, &suite), "✗ Fails: 'spec.replicas' is '2', but the test expects '3'.");
+    assert_eq!(titles(&mut client, &suite), "2 ✗ Fails: 'spec.replicas' is 2, but the test expects \"2\".\n");
+    client.stop();
+}
 
+#[test]
+fn a_half_typed_action_costs_a_suite_at_most_one_error_and_keeps_the_coverage() {
+    let text = suite_of("", &THREE_TESTS[..2]);
+    let project = chart(&text);
+    let mut client = Client::start(Editor::VsCode, &project);
+    let (suite, template) = (uri(&project, "tests/web_test.yaml"), uri(&project, "templates/others.yaml"));
+    client.open_when_indexed(&suite, &text);
     client.open(&template, OTHERS);
-    assert_eq!(
-        (title(&mut client, &template), client.hint_labels(&template)),
-        (json!("Show test coverage"), String::new())
-    );
+    assert_eq!(titles(&mut client, &template), "0 Show test coverage\n");
     client.request("workspace/executeCommand", json!({"command": "podsight.toggleCoverage"}));
+    let mut seen = once_run(&mut client, "tests run", |it| it.hint_labels(&template));
+
+    let edits = [
+        ("{{ .Values. }}", "2 ✗ The chart does not render"),
+        ("{{ .Values.a.b }}", "2 ✗ Rendering fails. '.Values.a'"),
+        // With the chart's own values this renders, so only the suite can show it.
+        (
+            "{{ if eq .Release.Name \"RELEASE-NAME\" }}{{ fail \"No.\" }}{{ end }}",
+            "2 ✗ Rendering fails. The chart stops",
+        ),
+    ];
+    for (version, (action, title)) in (2..).zip(edits) {
+        client.change(&template, version, Value::Null, &format!("{OTHERS}{action}\n"));
+        seen += &format!("\n\n{action}\n{}", once_run(&mut client, title, |it| titles(it, &suite)));
+        seen += &once_run(&mut client, "tests run 0 of 1 branch, but", |it| it.hint_labels(&template));
+        client.change(&suite, version, Value::Null, &format!("{text}# {version}\n"));
+        let published = client.wait(|it| it["params"]["uri"] == suite && it["params"]["version"] == version);
+        seen += &format!("\nerrors in the suite: {}", published["params"]["diagnostics"].as_array().unwrap().len());
+    }
     assert_text(
-        &client.hint_labels(&template),
+        &seen,
         expect![[r#"
         tests run 0 of 1 branch
-        no test runs this"#]],
+        no test runs this
+
+        {{ .Values. }}
+        2 ✗ The chart does not render. A name must follow this dot.
+        3 ✗ The chart does not render. A name must follow this dot.
+        tests run 0 of 1 branch, but now the chart does not render
+        no test runs this
+        errors in the suite: 0
+
+        {{ .Values.a.b }}
+        2 ✗ Rendering fails. '.Values.a' is not in the values, so reading '.b' from it stops the render. Give it a defa…
+        3 ✗ Rendering fails. '.Values.a' is not in the values, so reading '.b' from it stops the render. Give it a defa…
+        tests run 0 of 1 branch, but now the chart does not render
+        no test runs this
+        errors in the suite: 0
+
+        {{ if eq .Release.Name "RELEASE-NAME" }}{{ fail "No." }}{{ end }}
+        2 ✗ Rendering fails. The chart stops the render here: No.
+        3 ✗ Rendering fails. The chart stops the render here: No.
+        tests run 0 of 1 branch, but now the chart does not render
+        no test runs this
+        errors in the suite: 1"#]],
+    );
+    client.stop();
+}
+
+#[test]
+fn a_suite_has_completion_for_its_keys_and_for_the_values_that_it_sets() {
+    let project = chart(ONE_TEST);
+    let mut client = Client::start(Editor::VsCode, &project);
+    let suite = uri(&project, "tests/web_test.yaml");
+    client.open_when_indexed(&suite, ONE_TEST);
+    let endings = [
+        "    release:\n      na",
+        "    asserts:\n      - equal:\n          path: a\n          va",
+        "    asserts:\n      - isK",
+        "    set:\n      re",
+        "    set:\n      ingress.",
+        "    set:\n      ingress:\n        en",
+        "    set:\n      ingress.enabled: ",
+    ];
+    let mut seen = String::new();
+    for (version, ending) in (2..).zip(endings) {
+        let text = format!("tests:\n  - it: a\n{ending}");
+        client.change(&suite, version, Value::Null, &text);
+        let position = json!({"line": text.lines().count() - 1, "character": text.lines().last().unwrap().len()});
+        let list =
+            client.request("textDocument/completion", json!({"textDocument": {"uri": suite}, "position": position}));
+        let texts = list["items"].as_array().unwrap().iter().take(5).map(|it| it["textEdit"]["newText"].to_string());
+        seen += &format!("{}\n", texts.collect::<Vec<_>>().join(" "));
+    }
+    assert_text(
+        &seen,
+        expect![[r#"
+        "name: " "namespace: " "revision: " "upgrade: "
+        "value: " "decodeBase64: "
+        "equal:\n    " "notEqual:\n    " "greaterOrEqual:\n    " "notGreaterOrEqual:\n    " "lessOrEqual:\n    "
+        "replicas: " "tag: " "password: " "ingress:\n  " "labels:\n  "
+        "ingress.enabled: " "ingress.tls:\n  "
+        "enabled: " "tls:\n  "
+        "true" "false"
+    "#]],
     );
     client.stop();
 }

@@ -17,6 +17,8 @@ export class Suggestions implements vscode.Disposable {
   /** The last time that VS Code asked, unless the server had nothing to offer. */
   private lastAsked: { document: vscode.TextDocument; version: number; line: number } | undefined;
   private pause: NodeJS.Timeout | undefined;
+  /** Whether the window has yet to carry out the last reopening. */
+  private isReopening = false;
   private readonly subscription = vscode.workspace.onDidChangeTextDocument((event) => {
     this.reopenInPause(event);
   });
@@ -70,12 +72,26 @@ export class Suggestions implements vscode.Disposable {
     if (reason !== undefined || !/^\w$/.test(change.text) || change.range.start.line !== this.lastAsked.line) {
       return;
     }
+    this.reopenLater(document, change.range.start.translate(0, 1));
+  }
+
+  /**
+   * A busy window carries commands out late, and each opening cancels the request of the one before. So none is sent
+   * while another is on its way: that one will ask about the text as it is by then.
+   */
+  private reopenLater(document: vscode.TextDocument, afterKey: vscode.Position): void {
     this.pause = setTimeout(() => {
       const editor = vscode.window.activeTextEditor;
-      const isAfterKey = editor?.document === document && editor.selection.active.isEqual(change.range.start.translate(0, 1));
-      if (isAfterKey && this.lastAsked && this.lastAsked.version !== document.version) {
-        void this.open();
+      const isAfterKey = editor?.document === document && editor.selection.active.isEqual(afterKey);
+      if (!isAfterKey || !this.lastAsked || this.lastAsked.version === document.version) {
+        return;
       }
+      if (this.isReopening) {
+        this.reopenLater(document, afterKey);
+        return;
+      }
+      this.isReopening = true;
+      void this.open().finally(() => (this.isReopening = false));
     }, PAUSE_MS);
   }
 }

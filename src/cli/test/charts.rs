@@ -1,6 +1,6 @@
 //! Finds and runs the suites of the charts in the PATHs, and writes their snapshots.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::cli::terminal::count;
 use crate::model::{File, TestResult};
 use crate::render::helm::CHART_FILE;
 use crate::secrets::Secrets;
-use crate::unittest::{self, Coverage, DEFAULT_PATTERN, SnapshotMode, SuiteFile};
+use crate::unittest::{self, Coverage, DEFAULT_PATTERN, Options, SnapshotMode, SuiteFile};
 use crate::vfs::Disk;
 use crate::workspace::Workspace;
 
@@ -34,11 +34,20 @@ pub fn run<'a>(args: &TestArgs, loaded: &'a Loaded, secrets: &Secrets) -> Result
     let mut tests = ChartTests::default();
     let suites = find(args, loaded, &mut tests.notes)?;
     let mode = if args.update_snapshot { SnapshotMode::Update } else { SnapshotMode::Compare };
-    let runs: Vec<_> =
-        suites.par_iter().map(|(_, (workspace, file))| unittest::run_file(workspace, file, mode, secrets)).collect();
+    let paths: Vec<_> = args.paths.iter().map(|it| it.to_string_lossy()).collect();
+    let named = if paths == ["."] { &[] } else { &paths[..] };
+    let arguments = named.iter().map(|it| &**it).chain(args.patterns.iter().flat_map(|it| ["--file", it]));
+    let options = Options { is_strict: args.strict, ..Options::new(mode, arguments) };
+    let runs: Vec<_> = suites
+        .par_iter()
+        .map(|(_, (workspace, file))| unittest::run_file(workspace, file, &options, secrets))
+        .collect();
 
-    let mut all_coverage = Coverage::default();
-    for ((workspace, _), run) in suites.values().zip(runs) {
+    let (mut all_coverage, mut broken_charts) = (Coverage::default(), BTreeSet::new());
+    for (((_, chart), (workspace, _)), run) in suites.iter().zip(runs) {
+        if run.has_broken_chart() {
+            broken_charts.insert(*chart);
+        }
         for snapshots in &run.snapshots {
             let Some((text, changed)) = snapshots.rewritten() else { continue };
             let name = loaded.names.of(&snapshots.path);
@@ -51,11 +60,17 @@ pub fn run<'a>(args: &TestArgs, loaded: &'a Loaded, secrets: &Secrets) -> Result
             });
         }
         all_coverage.merge(run.coverage);
-        tests.results.extend(run.results.into_iter().map(|result| (*workspace, result)));
+        tests.results.extend(run.results.into_iter().map(|(result, _)| (*workspace, result)));
     }
     if args.coverage || args.format == TestFormat::Lcov {
         let charts: BTreeMap<&Path, &Workspace> = suites.iter().map(|((_, chart), it)| (*chart, it.0)).collect();
         for (chart, workspace) in charts {
+            if broken_charts.contains(chart) {
+                tests
+                    .notes
+                    .push(format!("No coverage for {}, since the chart does not render.", loaded.names.of(chart)));
+                continue;
+            }
             for file in workspace.reader().own_templates(chart) {
                 tests.coverage.push(coverage::Template::new(loaded, &file, &all_coverage, secrets));
             }

@@ -48,6 +48,9 @@ impl Template {
 
 pub fn text(templates: &[Template]) -> String {
     let mut out = String::new();
+    if templates.is_empty() {
+        return out;
+    }
     for template in templates {
         let file = visible(&template.file);
         if !template.lines.is_empty() && template.lines.iter().all(|(_, tests)| *tests == 0) {

@@ -6,6 +6,7 @@ mod kyverno;
 
 use std::fmt::Write;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::args::{TestArgs, TestFormat};
@@ -52,7 +53,10 @@ fn report(args: &TestArgs, loaded: &Loaded) -> Result<Status, Fatal> {
     for (workspace, result) in charts.results.iter().chain(&kyverno::run(args, loaded)) {
         tests.push(ShownTest::new(loaded, workspace, result, &secrets));
     }
-    if tests.is_empty() && loaded.failures.is_empty() {
+    if tests.is_empty() && !loaded.failures.is_empty() {
+        return Ok(Status::CouldNotRun);
+    }
+    if tests.is_empty() {
         return Err(Fatal([vec!["no tests were found".to_owned()], charts.notes].concat()));
     }
 
@@ -114,12 +118,23 @@ fn line_of(workspace: &Workspace, place: &Place) -> Option<u32> {
     Some(line_and_column(&file.stream, file.stream.span_of(place)?.start).0)
 }
 
-/// The tests that did not pass.
+/// The tests that did not pass. A fault that several fail by, such as a syntax error, is said once.
 fn text(tests: &[ShownTest]) -> String {
     let (palette, mut out) = (Output::Stdout.palette(), String::new());
+    // The message of a failure starts with its place, so only a shared cause gives the same one twice.
+    let mut sharers = FxHashMap::<&str, usize>::default();
+    for test in tests.iter().filter(|it| it.result == "failed") {
+        *sharers.entry(&test.message).or_default() += 1;
+    }
     for test in tests.iter().filter(|it| it.result != "passed") {
+        let sharing = if test.result == "failed" { sharers.remove(&*test.message) } else { Some(1) };
+        let name = match sharing {
+            None => continue,
+            Some(1) => test.name.clone(),
+            Some(all) => format!("{}, and {}", test.name, count(all - 1, "other test")),
+        };
         let colour = palette.severity(if test.result == "failed" { Severity::Error } else { Severity::Info });
-        let (strong, name) = (palette.strong(), visible(&test.name));
+        let (strong, name) = (palette.strong(), visible(&name));
         let _ = writeln!(out, "{colour}{}{colour:#}: {strong}{name}{strong:#}", test.result);
         if test.result == "skipped" {
             let _ = writeln!(out, "  {}:{}: {}", visible(&test.file), test.line, visible(&test.message));

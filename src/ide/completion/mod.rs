@@ -12,6 +12,7 @@ mod permissions;
 mod quantities;
 mod snippet;
 mod spot;
+mod suites;
 mod templates;
 #[cfg(test)]
 mod tests;
@@ -153,6 +154,7 @@ impl Analysis<'_> {
             || roots.any(|root| spot::has_only_early_keys(root.entries().map(|(key, _)| key)))
             || workspace.is_patch(file.path())
             || self.is_template()
+            || self.is_suite()
             || !workspace.chart_values_in(file).is_empty()
     }
 
@@ -164,9 +166,10 @@ impl Analysis<'_> {
         if let Some(found) = self.action_completions(offset, prompt) {
             return Some(found);
         }
-        // These two start something only inside an action.
+        // These two start something only inside an action, or in the path of a value that a test sets.
+        let is_suite = self.is_suite();
         let typed = document.tree.source().get(..offset.saturating_sub(document.offset) as usize).unwrap_or_default();
-        if prompt == Prompt::Trigger && typed.ends_with(['.', '$']) {
+        if prompt == Prompt::Trigger && typed.ends_with(['.', '$']) && !is_suite {
             return None;
         }
         let (opened, brackets) = self.below_empty_value(document, offset).unzip();
@@ -184,8 +187,9 @@ impl Analysis<'_> {
         }
         let object = objects.iter().find(|object| caret.node().ancestors().any(|it| it == object.root()));
         let scope = object.map(|object| self.scope_of(object));
-        let mut items = self.values_completions(offset, &caret).unwrap_or_default();
-        if items.is_empty() {
+        let own = if is_suite { self.suite_completions(&caret) } else { self.values_completions(offset, &caret) };
+        let mut items = own.unwrap_or_default();
+        if items.is_empty() && !is_suite {
             let spot = Spot::new(*self, (&caret, caret.node()), document.offset, scope, patched)?;
             let providers = KIND_PROVIDERS.iter().chain(FIELD_PROVIDERS);
             items = providers.filter_map(|provider| provider(&spot)).flatten().collect();

@@ -64,7 +64,7 @@ pub use secret_reads::SecretReads;
 pub use set::{Typing, check as check_assignments};
 pub(super) use standing::{is_in_starter, is_values_layer, standing_of};
 pub use survey::Surveys;
-pub use test_release::{Cluster, Rendered, Stop, TestRelease, TestRendering};
+pub use test_release::{Cluster, Rendered, StandIn, Stop, TestRelease, TestRendering};
 pub use test_values::TestValues;
 pub use values::SET_FLAG;
 pub(super) use yaml_template::YamlTemplate;

@@ -1,8 +1,12 @@
 //! Rendering a chart as helm-unittest does: only some templates, with a made-up cluster, and up to the first error.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use super::assembly::Prepared;
 use super::branches::Reached;
@@ -15,9 +19,9 @@ use super::{built_ins, faults, manifests, rules};
 use crate::model::{File, HelmVersion, Problem};
 use crate::phrase::{self, code};
 use crate::render::Reader;
-use crate::template::{self, Data, Doubt, Fault, FaultKind, ListKind, MapKind, Site, Value};
+use crate::template::{self, Data, Doubt, Fault, FaultKind, ListKind, MapKind, Mark, Site, Value};
 use crate::text::{Span, lines};
-use crate::yaml::{NodeId, Place, Tree};
+use crate::yaml::{DocId, Node, NodeId, Place, Tree};
 
 /// The library of Helm that helm-unittest 1.1 is built with.
 const HELM: HelmVersion = HelmVersion(3, 20);
@@ -29,7 +33,8 @@ pub struct TestRelease<'a> {
     pub subcharts: &'a [String],
     /// Later ones win.
     pub values: Vec<TestValues>,
-    pub name: &'a str,
+    /// The release's name, if the test gives one.
+    pub name: Option<Node<'a>>,
     pub namespace: &'a str,
     pub revision: i64,
     pub is_upgrade: bool,
@@ -66,18 +71,68 @@ pub struct TestRendering {
 pub struct Rendered {
     /// The start of the template.
     pub place: Place,
-    /// Those that are not empty. A text such as `NOTES.txt` has none.
+    /// Those that are not empty. A text such as `NOTES.txt` has one, with the key `raw`.
     pub documents: Vec<Arc<Tree>>,
     /// Set for a text such as `NOTES.txt`.
     pub text: Option<String>,
+    /// For each scalar that has any, in order.
+    stand_ins: FxHashMap<(DocId, NodeId), Vec<StandIn>>,
+}
+
+/// A stretch of a scalar's text that Helm would fill with something else, such as a random password or the time.
+#[derive(Clone)]
+pub struct StandIn {
+    pub range: Range<usize>,
+    /// Whether it is drawn by chance alone. Then the real text is just as long.
+    pub is_drawn: bool,
+}
+
+impl Rendered {
+    pub fn empty(place: Place) -> Self {
+        Self { place, documents: Vec::new(), text: None, stand_ins: FxHashMap::default() }
+    }
+
+    pub fn stand_ins(&self, scalar: Node) -> &[StandIn] {
+        self.stand_ins.get(&(scalar.tree().id(), scalar.id())).map_or(&[], Vec::as_slice)
+    }
+
+    /// The spans of `marks` count in `source`. The scalar is spelt at `span` there.
+    fn note_stand_ins(&mut self, scalar: Node, (source, span): (&str, Span), marks: impl Iterator<Item = Mark>) {
+        let text = scalar.text();
+        let verbatim_from = source[span.range()].find(text).map(|at| span.start as usize + at);
+        let (mut found, mut rest) = (Vec::new(), 0);
+        for mark in marks.filter(|it| it.origin.doubt.is_random()) {
+            let spelt = source.get(mark.span.range()).unwrap_or_default();
+            let stretch = spelt.trim_matches(['"', '\'', ' ', '\n']);
+            if stretch.is_empty() {
+                continue;
+            }
+            let is_drawn = mark.origin.doubt == Doubt::Drawn;
+            let from = verbatim_from.map_or(rest, |it| (mark.span.start as usize).saturating_sub(it));
+            let Some(at) = text.get(from..).and_then(|it| it.find(stretch)) else {
+                // Escapes or indentation have changed it, so any part of the text may be its own.
+                found = vec![StandIn { range: 0..text.len(), is_drawn }];
+                break;
+            };
+            rest = from + at + stretch.len();
+            found.push(StandIn { range: from + at..rest, is_drawn });
+        }
+        if !found.is_empty() {
+            self.stand_ins.insert((scalar.tree().id(), scalar.id()), found);
+        }
+    }
 }
 
 /// Why a chart gives no output.
 pub struct Stop {
     pub problem: Problem,
+    /// The action that fails, or else the place of the problem. That may be at a value which the action was given.
+    pub site: Place,
+    /// Whether the chart is broken whatever its values are, as by a syntax error.
+    pub is_of_chart: bool,
     /// Whether it is an error of Helm's, which a test may expect. Output that is not YAML is none, for example.
     pub is_helm_error: bool,
-    /// The template that was being run.
+    /// The template that Helm's message names.
     pub template: Option<String>,
     /// Helm's own message, as far as it is known.
     pub helm_words: String,
@@ -91,7 +146,12 @@ impl Stop {
     }
 
     fn before_templates(problem: Problem, helm_words: String) -> Self {
-        Self { problem, is_helm_error: true, template: None, helm_words, is_verbatim: false }
+        let site = problem.place.clone();
+        Self { problem, site, is_of_chart: false, is_helm_error: true, template: None, helm_words, is_verbatim: false }
+    }
+
+    fn of_chart(self) -> Self {
+        Self { is_of_chart: true, ..self }
     }
 }
 
@@ -106,7 +166,10 @@ impl TestRelease<'_> {
             }
             Err(reason) => {
                 let name = first_tree(self.chart).root().get("name");
-                Some(Stop::outside_helm(Problem::at(&rules::INVALID_CHART, name, format!("The chart {reason}."))))
+                Some(
+                    Stop::outside_helm(Problem::at(&rules::INVALID_CHART, name, format!("The chart {reason}.")))
+                        .of_chart(),
+                )
             }
         };
         rendering
@@ -119,8 +182,11 @@ impl TestRelease<'_> {
             let tree = first_tree(file);
             if let Some(error) = tree.errors().first() {
                 let problem = Problem::new(&rules::INVALID_VALUES, tree.place(error.span), &error.message);
-                return Err(Stop::outside_helm(problem).into());
+                return Err(Stop::outside_helm(problem).of_chart().into());
             }
+        }
+        if let Some(name) = self.name {
+            check_name(name)?;
         }
         let mut trees = Trees::default();
         let given = test_values::merged(&self.values, self.subcharts, &mut trees);
@@ -139,7 +205,7 @@ impl TestRelease<'_> {
         let templates: Vec<Arc<File>> = prepared.members.iter().map(|it| it.file.clone()).collect();
         let sources = Sources { templates: &templates, trees: &prepared.trees, routes: &engine.routes };
         if let Some(problem) = faults::of_syntax(sources).next() {
-            return Err(Stop::before_templates(problem, "parse error at (".to_owned()).into());
+            return Err(Stop::before_templates(problem, "parse error at (".to_owned()).of_chart().into());
         }
         let mut texts = Vec::new();
         for number in prepared.numbers_to_run() {
@@ -150,8 +216,9 @@ impl TestRelease<'_> {
         }
         into.reached = release::reached(&prepared.members, &engine);
         let sources = Sources { templates: &templates, trees: &prepared.trees, routes: &engine.routes };
-        if let (Some(fault), Some((number, _))) = (engine.faults.first(), texts.last()) {
-            return Err(stop_at(fault, sources, &prepared.members[*number as usize].name).into());
+        if let Some(fault) = engine.faults.first() {
+            let named = site_named_by_helm(fault, sources).template;
+            return Err(stop_at(fault, sources, &prepared.members[named as usize].name).into());
         }
         if engine.has_missed_template || texts.iter().any(|(_, text)| text.origin.doubt >= Doubt::Opaque) {
             return Err(lack_of(&prepared).into());
@@ -171,7 +238,7 @@ impl TestRelease<'_> {
             let Some(root) = member.root.as_map() else { continue };
             root.set("Capabilities", capabilities.clone());
             let release = [
-                ("Name", Value::string(self.name)),
+                ("Name", Value::string(self.name.map_or("RELEASE-NAME", Node::text))),
                 ("Namespace", Value::string(self.namespace)),
                 ("Revision", Data::Int(self.revision).into()),
                 ("IsInstall", Value::bool(!self.is_upgrade)),
@@ -220,13 +287,25 @@ impl Cluster<'_> {
     }
 }
 
+fn check_name(name: Node) -> Result<(), Box<Stop>> {
+    const PATTERN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+    static VALID: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).expect("the pattern is valid"));
+    if name.text().len() <= 53 && VALID.is_match(name.text()) {
+        return Ok(());
+    }
+    let message = "A release's name has at most 53 lower-case letters and digits, with `-` or `.` between them.";
+    let words = format!("invalid release name, must match regex {PATTERN} and the length must not be longer than 53");
+    let stop = Stop::before_templates(Problem::at(&rules::INVALID_VALUES, name, message), words);
+    Err(Stop { is_verbatim: true, ..stop }.into())
+}
+
 /// What stops Helm before it runs a template. helm-unittest does not look at the chart's `kubeVersion`.
 fn refusal(prepared: &Prepared) -> Result<(), Box<Stop>> {
     let Some(problem) = prepared.problems.iter().find(|it| it.is_fatal && it.field != "kubeVersion") else {
         return Ok(());
     };
     if problem.rule.id != rules::VALUES_SCHEMA.id {
-        return Err(Stop::outside_helm(problem.clone()).into());
+        return Err(Stop::outside_helm(problem.clone()).of_chart().into());
     }
     let chart = prepared.instance.chart;
     let mut words = "values don't meet the specifications of the schema(s) in the following chart(s):\n".to_owned();
@@ -236,12 +315,22 @@ fn refusal(prepared: &Prepared) -> Result<(), Box<Stop>> {
     Err(Stop::before_templates(problem.clone(), words).into())
 }
 
+/// Go follows `template` into its definition, but names the outermost `include` or `tpl`, since that is a function.
+fn site_named_by_helm(fault: &Fault, sources: Sources) -> Site {
+    // The site of a `template` is its whole action, and that of a function is only a command inside one.
+    let is_function =
+        |site: &&Site| sources.templates[site.template as usize].template().actions.binary_search(&site.span).is_err();
+    *fault.callers.iter().rev().find(is_function).unwrap_or(&fault.site)
+}
+
 fn stop_at(fault: &Fault, sources: Sources, template: &str) -> Stop {
     let words = fault.helm_words.as_deref().unwrap_or_default();
     // Of a message with several lines, helm-unittest drops the first.
     let words = words.split_once('\n').map_or(words, |(_, rest)| rest.trim_start_matches('\n'));
     Stop {
         problem: faults::of_fault(sources, fault),
+        site: sources.place(fault.site),
+        is_of_chart: false,
         is_helm_error: fault.kind != FaultKind::Limit,
         template: Some(template.to_owned()),
         helm_words: words.to_owned(),
@@ -252,27 +341,38 @@ fn stop_at(fault: &Fault, sources: Sources, template: &str) -> Stop {
 /// Why a part of the output is not known.
 fn lack_of(prepared: &Prepared) -> Stop {
     let lacking: Vec<_> = prepared.instance.all().into_iter().flat_map(|it| it.missing.iter().copied()).collect();
-    Stop::outside_helm(match lacking.first() {
+    match lacking.first() {
         Some(first) => {
             let names = phrase::list(lacking.iter().map(|it| code(it.name())), "and");
             let message = format!("`charts/` lacks {names}. Run `podsight pull` or `helm dependency build`.");
-            Problem::at(&rules::MISSING_DEPENDENCY, first.node.get("name"), message)
+            Stop::outside_helm(Problem::at(&rules::MISSING_DEPENDENCY, first.node.get("name"), message)).of_chart()
         }
         None => {
             let message = "The output depends on a value that is encrypted, or on a file that cannot be read.";
-            Problem::at(&rules::INVALID_VALUES, prepared.instance.chart.metadata().get("name"), message)
+            Stop::outside_helm(Problem::at(
+                &rules::INVALID_VALUES,
+                prepared.instance.chart.metadata().get("name"),
+                message,
+            ))
         }
-    })
+    }
 }
 
 fn read(sources: Sources, template: u32, text: &Value) -> Result<Rendered, Box<Stop>> {
     let start = sources.place(Site { template, span: Span::at(0) });
-    let mut rendered = Rendered { place: start.clone(), documents: Vec::new(), text: None };
+    let mut rendered = Rendered::empty(start.clone());
+    let refuse = |problem| Box::new(Stop::outside_helm(problem));
+    let parse = |source: &str| {
+        Tree::generated(start.file.clone(), source, &[])
+            .map_err(|limit| refuse(Problem::new(&rules::INVALID_OUTPUT, start.clone(), limit)))
+    };
     if start.file.extension().is_none_or(|it| it != "yaml" && it != "yml" && it != "tpl") {
+        let tree = parse(&serde_json::json!({"raw": text.str()}).to_string())?;
+        rendered.note_stand_ins(tree.root().get("raw"), (text.str(), (0..text.str().len()).into()), text.marks());
+        rendered.documents.push(Arc::new(tree));
         rendered.text = Some(text.str().to_owned());
         return Ok(rendered);
     }
-    let refuse = |problem| Box::new(Stop::outside_helm(problem));
     for range in manifests::split(text.str()) {
         let output = Output { text, offset: range.start as u32, template };
         // Helm ends each document with a line break, but here the last one ends as its template does.
@@ -281,8 +381,7 @@ fn read(sources: Sources, template: u32, text: &Value) -> Result<Rendered, Box<S
             true => text.str()[range].to_owned(),
             false => format!("{}\n", &text.str()[range]),
         };
-        let mut tree = Tree::generated(start.file.clone(), &source, &[])
-            .map_err(|limit| refuse(Problem::new(&rules::INVALID_OUTPUT, start.clone(), limit)))?;
+        let mut tree = parse(&source)?;
         if let Some(error) = tree.errors().first() {
             return Err(refuse(manifests::not_yaml(sources, output, &source, error.span, &error.message)));
         }
@@ -300,6 +399,11 @@ fn read(sources: Sources, template: u32, text: &Value) -> Result<Rendered, Box<S
                 "This renders to a document that is not a map.",
             )));
         }
+        if text.origin.doubt.is_random() {
+            for scalar in tree.nodes().filter(|it| it.is_scalar()) {
+                rendered.note_stand_ins(scalar, (tree.source(), scalar.span()), output.marks(scalar.span()));
+            }
+        }
         if !tree.root().is_empty() {
             rendered.documents.push(Arc::new(tree));
         }
@@ -313,7 +417,7 @@ fn add_crds(chart: &Chart, prefix: &str, templates: &mut BTreeMap<String, Render
         let trees = file.stream.documents().iter().map(|it| it.tree.clone());
         let documents = trees.filter(|it| it.root().is_map() && !it.root().is_empty()).collect();
         let place = first_tree(file).place(Span::at(0));
-        templates.insert(format!("{prefix}/{name}"), Rendered { place, documents, text: None });
+        templates.insert(format!("{prefix}/{name}"), Rendered { documents, ..Rendered::empty(place) });
     }
     for subchart in &chart.subcharts {
         add_crds(subchart, &format!("{prefix}/charts/{}", subchart.name()), templates);

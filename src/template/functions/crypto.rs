@@ -43,8 +43,8 @@ pub const ALL: &[F] = &[
         "ed25519" => pem("PRIVATE KEY"),
         _ => pem("RSA PRIVATE KEY"),
     }),
-    F::new("genCA", "si", "NAME DAYS: A new authority, with `.Cert` and `.Key`.", certificate).taking_unknowns(),
-    F::new("genCAWithKey", "sis", "NAME DAYS KEY: A new authority with this key.", certificate).taking_unknowns(),
+    F::new("genCA", "si", "NAME DAYS: A new authority, with `.Cert` and `.Key`.", authority).taking_unknowns(),
+    F::new("genCAWithKey", "sis", "NAME DAYS KEY: A new authority with this key.", authority).taking_unknowns(),
     F::new("genSelfSignedCert", "sLLi", "NAME IPS HOSTS DAYS: A new certificate.", certificate).taking_unknowns(),
     F::new("genSelfSignedCertWithKey", "sLLis", "NAME IPS HOSTS DAYS KEY: A new certificate.", certificate)
         .taking_unknowns(),
@@ -80,7 +80,13 @@ fn stand_in(text: &str) -> Outcome {
 
 /// The stand-ins have the form of the real thing, since a chart's tests may ask for that.
 fn pem(label: &str) -> Outcome {
-    stand_in(&format!("-----BEGIN {label}-----\neHh4\n-----END {label}-----\n"))
+    pem_of_size(label, 3)
+}
+
+fn pem_of_size(label: &str, bytes: usize) -> Outcome {
+    // A line of PEM holds 48 bytes.
+    let lines: String = vec![b'x'; bytes].chunks(48).map(|it| data_encoding::BASE64.encode(it) + "\n").collect();
+    stand_in(&format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n"))
 }
 
 fn salted_hash() -> String {
@@ -97,6 +103,36 @@ fn random(engine: &mut Engine, count: i64, piece: &str) -> Outcome {
     drawn(&piece.repeat(count))
 }
 
-fn certificate(_: &mut Engine, _: &[Value]) -> Outcome {
-    Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", pem("CERTIFICATE")?), ("Key", pem("RSA PRIVATE KEY")?)]))
+fn authority(_: &mut Engine, arguments: &[Value]) -> Outcome {
+    // An authority also has a flag and the identifier of its key.
+    certificate_for(&arguments[0], 34)
+}
+
+fn certificate(_: &mut Engine, arguments: &[Value]) -> Outcome {
+    let items = |at: usize| arguments[at].as_list().unwrap_or_default().iter();
+    let addresses = items(1).map(|it| if it.str().contains(':') { 16 } else { 4 });
+    let names: usize = addresses.chain(items(2).map(|it| it.str().len())).map(der_size).sum();
+    certificate_for(&arguments[0], if names == 0 { 0 } else { der_size(5 + der_size(der_size(names))) })
+}
+
+/// It is as long as a self-signed one with an RSA key, since that decides how its base64 ends. `further` is the size of
+/// the extensions that not every certificate has.
+fn certificate_for(name: &Value, further: usize) -> Outcome {
+    /// The version, the serial number, the algorithm, the dates and the public key.
+    const FIXED_FIELDS: usize = 364;
+    const COMMON_EXTENSIONS: usize = 61;
+    const SIGNATURE: usize = 276;
+    let name = der_size(der_size(der_size(5 + der_size(name.str().len()))));
+    let signed = der_size(FIXED_FIELDS + 2 * name + der_size(der_size(COMMON_EXTENSIONS + further)));
+    let text = pem_of_size("CERTIFICATE", der_size(signed + SIGNATURE))?;
+    Ok(Value::record(MapKind::Named(&CERTIFICATE), [("Cert", text), ("Key", pem("RSA PRIVATE KEY")?)]))
+}
+
+/// The size of so many bytes together with their tag and their length.
+fn der_size(content: usize) -> usize {
+    match content {
+        ..128 => content + 2,
+        128..256 => content + 3,
+        _ => content + 4,
+    }
 }
