@@ -744,8 +744,9 @@ fn a_suite_has_completion_for_its_keys_and_for_the_values_that_it_sets() {
         let text = format!("tests:\n  - it: a\n{ending}");
         client.change(&suite, version, Value::Null, &text);
         let position = json!({"line": text.lines().count() - 1, "character": text.lines().last().unwrap().len()});
-        let list =
-            client.request("textDocument/completion", json!({"textDocument": {"uri": suite}, "position": position}));
+        let context = json!({"triggerKind": if text.ends_with(['.', ' ']) { 2 } else { 1 }});
+        let at = json!({"textDocument": {"uri": suite}, "position": position, "context": context});
+        let list = client.request("textDocument/completion", at);
         let texts = list["items"].as_array().unwrap().iter().take(5).map(|it| it["textEdit"]["newText"].to_string());
         seen += &format!("{}\n", texts.collect::<Vec<_>>().join(" "));
     }

@@ -177,7 +177,11 @@ impl Analysis<'_> {
             return ignore::rule_ids(document, offset);
         };
         // Indenting is no request for a list.
-        if prompt == Prompt::Trigger && caret.lead == Lead::Indent && caret.quotes == Style::Plain {
+        if prompt == Prompt::Trigger
+            && caret.lead == Lead::Indent
+            && caret.quotes == Style::Plain
+            && !typed.ends_with('.')
+        {
             return None;
         }
         let patched = self.workspace.patch_schema(self.file, document);
