@@ -30,6 +30,8 @@ use crate::yaml::stream::SEPARATOR;
 use crate::yaml::{Duplicate, Gap};
 
 const MAX_ERRORS: usize = 100;
+/// A manifest's template may start with a few of its own.
+const MOST_DEFINITIONS: usize = 3;
 
 pub fn document(source: &str, spent: Usage) -> Result<Parsed, Limit> {
     read(source, None, spent)
@@ -48,7 +50,8 @@ fn read(source: &str, gaps: Option<&[Gap]>, spent: Usage) -> Result<Parsed, Limi
     let mut input = Input { source, start, json, actions: &[], spent };
     let mut attempt = repair::attempt(input, &text, &[])?;
 
-    let (mut actions, mut structural, mut holes, mut conditionals) = Default::default();
+    let (mut actions, mut holes, mut conditionals) = Default::default();
+    let mut structural: Vec<Span> = Vec::new();
     let masked = match gaps {
         Some(gaps) => template::mask_gaps(&text, start, gaps),
         None => attempt.failure.and_then(|_| template::mask(&text, start)),
@@ -60,7 +63,12 @@ fn read(source: &str, gaps: Option<&[Gap]>, spent: Usage) -> Result<Parsed, Limi
         drop(attempt);
         attempt = repair::attempt(input, &text, &[])?;
     }
-    let (attempt, mends) = repair::repair(input, &text, attempt)?;
+    // A chart's definitions are pieces of many documents, which no repair can make one of.
+    let is_definition =
+        |action: &&Span| source[action.range()].trim_start_matches(['{', '-', ' ']).starts_with("define ");
+    let has_many_definitions = structural.iter().filter(is_definition).nth(MOST_DEFINITIONS).is_some();
+    let (attempt, mends) =
+        if has_many_definitions { (attempt, Vec::new()) } else { repair::repair(input, &text, attempt)? };
 
     let mut parsed = attempt.parsed;
     let Parsed { content, notes } = &mut parsed;
