@@ -9,7 +9,10 @@ use std::ops::{Add, AddAssign};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::yaml::{Node, Place, Tree};
+use crate::yaml::{Computed, Node, Place, Tree};
+
+/// Stands for hidden text. Always the same length, since the length of a password is worth hiding too.
+pub const MASK: &str = "********";
 
 #[derive(Clone, Default)]
 pub struct Message {
@@ -25,6 +28,8 @@ pub struct Origins {
     pub places: Vec<Place>,
     /// The other files that its object is made from. It may quote whole values from there.
     pub files: Vec<Arc<Path>>,
+    /// What it may quote that was worked out from other values.
+    pub computed: Vec<Arc<Computed>>,
     /// Whether a chart's author worded it, so that any secret from those files may stand anywhere in it.
     pub is_worded_by_chart: bool,
 }
@@ -36,8 +41,7 @@ pub trait SecretCheck {
 
 impl Message {
     pub fn new(text: impl Into<String>, origins: Origins) -> Self {
-        let is_empty = origins.places.is_empty() && origins.files.is_empty();
-        Self { text: text.into(), origins: (!is_empty).then(|| Box::new(origins)) }
+        Self { text: text.into(), origins: (!origins.is_empty()).then(|| Box::new(origins)) }
     }
 
     /// The text, with a mask in place of each secret.
@@ -52,7 +56,8 @@ impl Message {
     }
 
     pub fn origins(&self) -> &Origins {
-        static NONE: Origins = Origins { places: Vec::new(), files: Vec::new(), is_worded_by_chart: false };
+        static NONE: Origins =
+            Origins { places: Vec::new(), files: Vec::new(), computed: Vec::new(), is_worded_by_chart: false };
         self.origins.as_deref().unwrap_or(&NONE)
     }
 
@@ -88,13 +93,27 @@ impl Origins {
         origins
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty() && self.files.is_empty() && self.computed.is_empty()
+    }
+
     pub fn add_node(&mut self, node: Node) {
+        self.add_computed(node.tree().computed());
         for origin in node.origins() {
             self.add_place(origin.mark());
         }
     }
 
+    pub fn add_computed(&mut self, all: &[Arc<Computed>]) {
+        for computed in all {
+            if !self.computed.iter().any(|known| Arc::ptr_eq(known, computed)) {
+                self.computed.push(computed.clone());
+            }
+        }
+    }
+
     pub fn add_tree(&mut self, tree: &Tree) {
+        self.add_computed(tree.computed());
         for source in tree.sources() {
             self.add_file(source.file());
         }
@@ -115,6 +134,7 @@ impl Origins {
 
     pub fn add(&mut self, other: &Self) {
         self.is_worded_by_chart |= other.is_worded_by_chart;
+        self.add_computed(&other.computed);
         for place in &other.places {
             self.add_place(place.clone());
         }

@@ -93,7 +93,7 @@ impl Coverage {
                     .map(|(kind, objects)| format!("{objects} {}", phrase::shorten(kind, 60)));
                 let rest = (kinds.len() > MOST_KINDS).then(|| count(kinds.len() - MOST_KINDS, "other kind"));
                 format!(
-                    "{}% of objects had no schema and were not checked ({objects} of {}): {}.\n\
+                    "{}% of objects had no schema to check their fields against ({objects} of {}): {}.\n\
                      Run `podsight pull` to get their schemas, or name their CRDs with --crds.\n",
                     (objects * 100).div_ceil(objects + self.checked),
                     objects + self.checked,

@@ -15,13 +15,14 @@ use crate::render::other_tools;
 use crate::secrets::Secrets;
 use crate::text::visible;
 use crate::vfs::Failure;
-use crate::workspace::{Scope, Skip, Workspace};
+use crate::workspace::{Scope, Workspace};
 use crate::yaml::Place;
 
 /// How many places the text output names for one reason.
 const MOST_SHOWN: usize = 3;
 
 const NOT_DEPLOYED: &str = "not-deployed";
+const POLICY_SKIPPED: &str = "policy-skipped";
 const NO_SCHEMA: &str = "no-schema";
 
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,25 +100,33 @@ fn is_worth_naming(loaded: &Loaded, target: &super::load::Target) -> bool {
     target.file.is_manifest() || !loaded.workspaces[target.workspace].is_plain(&target.file)
 }
 
-/// One entry for each object that a policy applies to but could not judge.
+/// One entry for each object that a policy applies to but could not judge, and for policies that are out of reach.
 pub fn skipped_policies(loaded: &Loaded) -> BTreeSet<NotChecked> {
+    let units = loaded.units();
     let of_unit = |(workspace, unit): (usize, &Unit)| {
         let (workspace, mut found) = (&loaded.workspaces[workspace], Vec::new());
+        for unsearched in workspace.unsearched_for_policies(unit) {
+            // A unit that is checked names its own gaps.
+            if units.iter().all(|(_, it)| it.id != unsearched.unit) {
+                let message = "This is not available, so any policies that it deploys are skipped.".to_owned();
+                found.push(NotChecked::at(workspace, &unsearched.place, &loaded.names, POLICY_SKIPPED, message));
+            }
+        }
         for member in unit.members().filter(|it| !it.is_fragment) {
             let scope = Scope::new(workspace, unit, &member.object);
             if !scope.can_be_judged() {
                 continue;
             }
-            for Skip { policy, doubt } in &scope.review().skipped {
-                let (name, kind) = (code(policy.name()), member.object.kind());
-                let message = format!("Policy {name} {}, so it is skipped for this {kind}.", doubt.reason());
-                found.push(NotChecked::at(workspace, &scope.home(), &loaded.names, "policy-skipped", message));
+            for skip in &scope.review().skipped {
+                let (name, kind) = (code(skip.policy.name()), member.object.kind());
+                let message = format!("Policy {name} {}, so it is skipped for this {kind}.", skip.reason());
+                found.push(NotChecked::at(workspace, &scope.home(), &loaded.names, POLICY_SKIPPED, message));
             }
         }
         found
     };
     let guarded = |it: (usize, &Unit)| guard::guarded(&it.1.id.file, || of_unit(it)).unwrap_or_default();
-    loaded.units().into_par_iter().flat_map_iter(guarded).collect()
+    units.par_iter().copied().flat_map_iter(guarded).collect()
 }
 
 /// The first few entries of each reason, and how many more there are. What is not deployed is left out.

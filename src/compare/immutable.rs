@@ -15,6 +15,16 @@ pub struct Refusal {
     pub place: Place,
     pub field: FieldPath,
     pub message: Message,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// The server's own checks, or the tool.
+    Server,
+    Policy,
+    /// A policy lets the workload through, so its sync goes on, but refuses its Pods.
+    PolicyForPods,
 }
 
 /// Parts of a kind that are fixed once the object exists.
@@ -141,6 +151,7 @@ pub fn refusals(old: &Object, new: &Scope, fields: &[Field]) -> Vec<Refusal> {
 
 fn refusal(field: &Field, message: String) -> Refusal {
     Refusal {
+        cause: Cause::Server,
         place: field.new.mark(),
         field: field.path.clone().into(),
         message: Message::new(message, Origins::of_node(field.old)),
@@ -154,6 +165,7 @@ fn class_annotation(old: &Object, new: &Object) -> Option<Refusal> {
     let has_moved = !after.is_set() && new.spec().get("storageClassName").text() == before.text();
     let message = "The class of a live claim cannot change, so the update is refused. Make a claim with a new name, and copy the data.";
     (before.is_certain() && after.is_certain() && before.text() != after.text() && !has_moved).then(|| Refusal {
+        cause: Cause::Server,
         place: after.mark(),
         field: joined("metadata.annotations", KEY).into(),
         message: message.into(),
@@ -238,6 +250,7 @@ fn transitions(custom: &Custom, old: Node, new: Node, scope: &Scope, budget: &mu
             let (node, message) =
                 (new.at(&rule.field_path), format!("The CRD refuses this change on a live object: {said}. {REPLACE}"));
             found.push(Refusal {
+                cause: Cause::Server,
                 place: node.mark(),
                 field: node.path_from(scope.object.root()).into(),
                 message: message.into(),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::immutable::Refusal;
+use super::immutable::{Cause, Refusal};
 use crate::kube::Object;
 use crate::model::lifecycle::Method;
 use crate::phrase::code;
@@ -32,7 +32,12 @@ pub fn refusals(old: Option<&Object>, new: &Object, method: Method) -> Vec<Refus
 }
 
 pub fn refusal(object: &Object, node: Node, message: String) -> Refusal {
-    Refusal { place: node.mark(), field: node.path_from(object.root()).into(), message: message.into() }
+    Refusal {
+        place: node.mark(),
+        field: node.path_from(object.root()).into(),
+        message: message.into(),
+        cause: Cause::Server,
+    }
 }
 
 /// Whether the server adds fields to it that cannot be taken away again.

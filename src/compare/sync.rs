@@ -2,9 +2,9 @@
 
 use super::effect::{Effect, Outcome};
 use super::fields::Field;
-use super::immutable::{self, Refusal};
-use super::method;
+use super::immutable::{self, Cause, Refusal};
 use super::pairing::Deployed;
+use super::{method, policies};
 use crate::model::lifecycle::{Applying, Fate, Force, Method, OnRefusal, Trigger, steps_of};
 use crate::model::{Lifecycle, Member};
 
@@ -103,7 +103,8 @@ fn barrier(
         }
     }
     for (arrival, applied) in arrivals.iter().zip(applied) {
-        if !applied.refusals.is_empty() && lifecycle.order.on_refusal != OnRefusal::GoesOn {
+        let fails = applied.refusals.iter().any(|it| it.cause != Cause::PolicyForPods);
+        if fails && lifecycle.order.on_refusal != OnRefusal::GoesOn {
             let is_inclusive = lifecycle.order.on_refusal == OnRefusal::AppliesNothing;
             let reason = "The sync stops at a refused update before it gets to this.";
             all.push(Barrier { stage: stage(lifecycle, arrival.new.member), is_inclusive, reason });
@@ -159,6 +160,12 @@ impl<'a> Arrival<'_, 'a> {
     }
 
     fn apply(&self, lifecycle: &Lifecycle) -> Applied {
+        let applied = self.apply_without_policies(lifecycle);
+        let refusals = applied.outcome.as_ref().map(|it| policies::refusals(self, it.effect)).unwrap_or_default();
+        if refusals.is_empty() { applied } else { Applied { outcome: Some(Outcome::plain(Effect::Refused)), refusals } }
+    }
+
+    fn apply_without_policies(&self, lifecycle: &Lifecycle) -> Applied {
         let done = |effect, reason| Applied { outcome: Some(Outcome::new(effect, reason)), refusals: Vec::new() };
         let member = self.new.member;
         match (lifecycle.applying.of(member), self.old) {

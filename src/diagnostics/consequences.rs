@@ -25,7 +25,10 @@ fn keep_gravest(found: &mut Vec<Diagnostic>) {
     for it in std::mem::take(found) {
         let place = (it.place.doc, it.place.span);
         let first = *gravest.entry(place).or_insert(found.len());
-        match found.get_mut(first) {
+        let is_further_check = it.rule.has(Trait::OfAdmission)
+            && found.get(first).is_some_and(|graver| graver.rule.has(Trait::OfAdmission));
+        let graver = if is_further_check { None } else { found.get_mut(first) };
+        match graver {
             // A CRD or a LimitRange refuses the amount, and the slip says how it came about and mends it.
             Some(graver)
                 if graver.severity > it.severity && it.rule.has(Trait::FindsUnitSlip) && !graver.explains_unit =>

@@ -29,6 +29,8 @@ pub enum Trait {
     HoldsInFragments,
     /// It concludes from a field's absence, which a misspelt or misplaced key would explain.
     FromAbsence,
+    /// It is one of the checks that a cluster is set up with, each of which must be met.
+    OfAdmission,
     /// It finds a slip of the unit, such as `128m` of memory.
     FindsUnitSlip,
     /// It takes an amount at its word, so a slip of the unit at the same place explains its finding.

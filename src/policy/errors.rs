@@ -1,24 +1,40 @@
 //! The wording of what goes wrong in a policy's expressions.
 
 use super::request::Request;
-use super::verdict::Stop;
+use super::trail::{Lack, MAY_BE_THERE, Trail};
+use super::value::Origin;
+use super::verdict::{Breach, Stop, Verdict};
 use crate::phrase::{self, code};
 use crate::schema::expression::{Fault, Outcome};
 
-/// What the cluster or a client adds, or what a rule that was generated for a workload reads by Kyverno's mistake.
-const MAY_BE_THERE: [&str; 5] = ["annotations", "name", "namespace", "volumeMounts", "volumes"];
-
-/// What to say of an error for which the cluster refuses an object. `None` if the real rule need not have it too.
-pub fn describe(error: &Stop, request: &Request) -> Option<String> {
-    match error {
-        // A CRD that is not in view may have defaults, and a key that is looked up may be a Secret's value.
-        Stop::Missing(name) if request.schema.is_some() && !request.is_secret() && !MAY_BE_THERE.contains(&&**name) => {
-            Some(format!("its rule reads {}, which is not set", code(name)))
-        }
-        Stop::DividesByZero => Some("its rule divides by zero".to_owned()),
-        Stop::PastTheEnd => Some("its rule reads past the end of a list".to_owned()),
-        _ => None,
+/// The verdict of an evaluation that has stopped. `rule` is the part of the policy that was being run.
+pub fn verdict(stop: Stop, request: &Request, trail: &Trail, rule: Origin) -> Verdict {
+    match breach(&stop, request, trail, rule) {
+        Some(breach) => Verdict::Error(stop, vec![breach]),
+        None => stop.into(),
     }
+}
+
+/// What to report of an error. `None` if the real rule need not have it too.
+pub fn breach(error: &Stop, request: &Request, trail: &Trail, rule: Origin) -> Option<Breach> {
+    // A CRD that is not in view may have defaults.
+    let has_schema = request.schema.is_some();
+    let may_follow_from_lack = trail.lack() == Lack::AddedField || (trail.lack() == Lack::Field && !has_schema);
+    let stand_in = format!("its rule ends in an error, since {}", error.reason());
+    let message = match error {
+        Stop::Missing(name) if has_schema && !MAY_BE_THERE.contains(&&**name) => {
+            format!("its rule reads {}, which is not set", code(name))
+        }
+        Stop::DividesByZero => "its rule divides by zero".to_owned(),
+        Stop::PastTheEnd => "its rule reads past the end of a list".to_owned(),
+        Stop::Missing(_) | Stop::Unsure(_) | Stop::Unknown(_) => return None,
+        _ if may_follow_from_lack => return None,
+        Stop::WrongArgument(function) => {
+            format!("its rule ends in an error, since {} is given null or a value of the wrong type", code(function))
+        }
+        Stop::Error(_) => stand_in.clone(),
+    };
+    Some(Breach { at: trail.last(), rule, message, inputs: trail.inputs(), stand_in })
 }
 
 /// Why a CEL expression does not compile. `variables` are the names that it is given.

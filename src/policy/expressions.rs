@@ -45,7 +45,13 @@ pub fn parameters(
 
 fn bound_parameters(policy: &Policy, request: &Request, surroundings: Surroundings) -> Result<Vec<Value>, Stop> {
     let Some(binding) = surroundings.binding else { return Ok(vec![Value::default()]) };
-    parameters(policy.spec.get("paramKind"), binding.spec.get("paramRef"), request, surroundings.cluster)
+    let reference = binding.spec.get("paramRef");
+    let found = parameters(policy.spec.get("paramKind"), reference, request, surroundings.cluster)?;
+    // The server runs the policy for each object that a selector finds. Kyverno's CLI runs it once, on a list of them.
+    if surroundings.cluster.is_mocked() && reference.get("selector").is_set() && !found.is_empty() {
+        return Ok(vec![Value::map([("items", found.into())])]);
+    }
+    Ok(found)
 }
 
 /// Whether the policy's conditions hold and no exception lifts it. `Err` ends the policy with that verdict.
@@ -81,8 +87,11 @@ fn admit(
         Ok(true) => Ok(doubt),
         Ok(false) => Err(Verdict::Skip),
         Err(Stop::Unknown(unknown)) => Ok(Some(unknown)),
-        Err(_) if policy.spec.get("failurePolicy").text() == "Ignore" => Err(Verdict::Skip),
-        Err(error) => Err(error.into()),
+        Err(_) if policy.ignores_errors() => Err(Verdict::Skip),
+        Err(error) => {
+            let conditions = rule.body.get("matchConditions").origin;
+            Err(errors::verdict(error, evaluator.request, &evaluator.trail, conditions).doubted(doubt))
+        }
     }
 }
 
@@ -102,7 +111,8 @@ pub fn validate(policy: &Policy, request: &Request, surroundings: Surroundings) 
             let validations = Validations {
                 list: rule.body.get("validations"),
                 message: "",
-                ignores_errors: policy.spec.get("failurePolicy").text() == "Ignore",
+                // Kyverno heeds the error of a validation whatever the `failurePolicy` is.
+                ignores_errors: policy.ignores_errors() && policy.kind == Kind::ValidatingAdmissionPolicy,
                 errors_are_failures: policy.kind == Kind::ValidatingAdmissionPolicy,
                 may_quote: !request.is_secret() && parameters.get("kind").text() != "Secret",
             };
@@ -147,61 +157,54 @@ pub struct Validations<'a> {
 
 impl Validations<'_> {
     pub fn judge(&self, evaluator: &Evaluator, request: &Request, cluster: &dyn Cluster) -> Verdict {
-        let (mut breaches, mut doubt, mut first_error) = (Vec::new(), self.list.doubt(), None);
+        let (mut breaches, mut doubt) = (Vec::new(), self.list.doubt());
+        let (mut first_error, mut unsure_error) = (None, None);
         for validation in self.list.items() {
             let expression = validation.get("expression");
             evaluator.trail.go_back_to(None);
             let result = evaluator.test(expression);
-            let mut breach = Breach { at: evaluator.trail.last(), rule: expression.origin, ..Breach::default() };
+            let bare = Breach { at: evaluator.trail.last(), rule: expression.origin, ..Breach::default() };
             match result {
-                Ok(true) => continue,
-                Ok(false) => {
-                    (breach.message, breach.quoted) = evaluator.trail.quoting(|| self.message(validation, evaluator))
-                }
-                Err(Stop::Unknown(unknown)) => {
-                    doubt = doubt.or(Some(unknown));
-                    continue;
-                }
-                Err(_) if self.ignores_errors && self.errors_are_failures => continue,
+                Ok(true) => {}
+                Ok(false) => breaches.push(self.with_message(bare, validation, evaluator)),
+                Err(Stop::Unknown(unknown)) => doubt = doubt.or(Some(unknown)),
+                Err(_) if self.ignores_errors => {}
                 Err(error) => {
-                    let message =
-                        if self.may_quote && !self.ignores_errors { errors::describe(&error, request) } else { None };
                     if breaches.is_empty() && !self.errors_are_failures {
-                        first_error.get_or_insert(error);
+                        first_error.get_or_insert(error.clone());
                     }
-                    match message {
-                        Some(message) => breach.message = message,
-                        None if cluster.is_mocked() => {}
-                        None => {
-                            doubt = doubt.or(Some(Doubt::Fails));
-                            continue;
-                        }
+                    match errors::breach(&error, request, &evaluator.trail, expression.origin) {
+                        Some(breach) => breaches.push(breach),
+                        None if cluster.is_mocked() => breaches.push(bare),
+                        None => unsure_error = unsure_error.or(Some(error)),
                     }
                 }
             }
-            breaches.push(breach);
         }
         match (first_error, doubt) {
             (Some(error), _) => Verdict::Error(error, breaches),
             _ if !breaches.is_empty() => Verdict::Fail(breaches),
             (None, Some(doubt)) => Verdict::Unknown(doubt),
-            (None, None) => Verdict::Pass,
+            (None, None) => unsure_error.map_or(Verdict::Pass, Verdict::from),
         }
     }
 
-    fn message(&self, validation: &Value, evaluator: &Evaluator) -> String {
+    fn with_message(&self, breach: Breach, validation: &Value, evaluator: &Evaluator) -> Breach {
+        let written = match validation.get("message").str().unwrap_or(self.message) {
+            "" => format!("it requires `{}`", validation.get("expression").text().trim().replace('`', "'")),
+            message => message.to_owned(),
+        };
         let source = validation.get("messageExpression");
         if self.may_quote
             && source.is_set()
             && let Ok(computed) = evaluator.evaluate(source)
             && !computed.text().trim().is_empty()
         {
-            return computed.text().to_owned();
+            evaluator.trail.note_input(&computed);
+            let (message, inputs) = (computed.text().to_owned(), evaluator.trail.inputs());
+            return Breach { message, inputs, stand_in: written, ..breach };
         }
-        match validation.get("message").str().unwrap_or(self.message) {
-            "" => format!("it requires `{}`", validation.get("expression").text().trim().replace('`', "'")),
-            message => message.to_owned(),
-        }
+        Breach { message: written, ..breach }
     }
 }
 
@@ -229,37 +232,53 @@ pub fn mutate(policy: &Policy, request: &mut Request, surroundings: Surroundings
             evaluator.bind("params", parameters.clone());
             let verdict = match admit(policy, rule, &mut evaluator, surroundings) {
                 Ok(own_doubt) => {
-                    let patched = patched(rule, request.clone(), &parameters, surroundings.cluster);
-                    patch::take(request, patched, doubt.or(own_doubt))
+                    let mut copy = request.clone();
+                    let result = apply_all(rule, &mut copy, &parameters, surroundings.cluster);
+                    request.inputs = copy.inputs;
+                    patch::take(request, result.map(|()| copy.object), doubt.or(own_doubt))
                 }
+                Err(verdict @ Verdict::Error(..)) => verdict.doubted(doubt),
                 Err(verdict) => verdict,
             };
-            outcomes.push(rule.outcome(Action::Refuse, verdict));
+            // Kyverno lets a request go on when a MutatingPolicy ends in an error.
+            let is_forgiven = policy.ignores_errors() || policy.kind == Kind::MutatingPolicy;
+            outcomes.push(rule.outcome(Action::Refuse, if is_forgiven { verdict.forgiven() } else { verdict }));
         }
     }
     outcomes
 }
 
 /// Each mutation sees what those before it have made.
-fn patched(rule: &Rule, mut request: Request, parameters: &Value, cluster: &dyn Cluster) -> Result<Value, Stop> {
-    for mutation in rule.body.get("mutations").known()?.items() {
-        let mut evaluator = Evaluator::new(&request, cluster, rule.body.get("variables"));
+fn apply_all(rule: &Rule, request: &mut Request, parameters: &Value, cluster: &dyn Cluster) -> Result<(), Verdict> {
+    for mutation in rule.body.get("mutations").known().map_err(Verdict::Unknown)?.items() {
+        let mut evaluator = Evaluator::new(request, cluster, rule.body.get("variables"));
         evaluator.bind("params", parameters.clone());
-        let patched = if mutation.get("patchType").known()?.text() == "JSONPatch" {
-            let operations = evaluator.evaluate(mutation.at("jsonPatch.expression"))?;
-            match json::apply(&request.object, &operations, json::Dialect::Standard) {
-                Err(error) if error == json::TEST_FAILS => continue,
-                other => other?,
-            }
-        } else {
-            let source = mutation.at("applyConfiguration.expression");
-            let path = if source.text().trim_start().starts_with("Object{") { rule.pod_path } else { &[] };
-            if !path.is_empty() && source.text().contains("Object.metadata{") {
-                return Err(Stop::Error("Kyverno cannot carry `Object.metadata` over to a workload"));
-            }
-            patch::apply::merge(&request.object, &autogen::nested(path, &evaluator.evaluate(source)?), request.schema)?
-        };
-        request.object = evaluator.trail.pay_for(patched)?;
+        let trail = &evaluator.trail;
+        let object = patched(rule, mutation, &evaluator).and_then(|it| trail.pay_for(it));
+        let object = object.map_err(|stop| errors::verdict(stop, request, trail, mutation.origin))?;
+        let inputs = trail.inputs();
+        request.object = object;
+        request.inputs.extend(inputs);
     }
-    Ok(request.object)
+    Ok(())
+}
+
+fn patched(rule: &Rule, mutation: &Value, evaluator: &Evaluator) -> Result<Value, Stop> {
+    let (request, trail) = (evaluator.request, &evaluator.trail);
+    if mutation.get("patchType").known()?.text() == "JSONPatch" {
+        let operations = evaluator.evaluate(mutation.at("jsonPatch.expression"))?;
+        trail.note_input(&operations);
+        return match json::apply(&request.object, &operations, json::Dialect::Standard, trail) {
+            Err(error) if error == json::TEST_FAILS => Ok(request.object.clone()),
+            other => other,
+        };
+    }
+    let source = mutation.at("applyConfiguration.expression");
+    let path = if source.text().trim_start().starts_with("Object{") { rule.pod_path } else { &[] };
+    if !path.is_empty() && source.text().contains("Object.metadata{") {
+        return Err(Stop::Error("Kyverno cannot carry `Object.metadata` over to a workload"));
+    }
+    let configuration = evaluator.evaluate(source)?;
+    trail.note_input(&configuration);
+    patch::apply::merge(&request.object, &autogen::nested(path, &configuration), request.schema)
 }

@@ -40,6 +40,12 @@ fn with_origins(json: &Json, node: Node) -> Value {
         Json::Object(entries) => {
             let mut map =
                 Value::map(entries.iter().map(|(key, value)| (key.as_str(), with_origins(value, node.get(key)))));
+            // The server moves a Secret's `stringData` into its `data`.
+            for (key, written) in node.get("stringData").entries() {
+                if let Some(moved) = map.get_mut("data").and_then(|it| it.get_mut(key)) {
+                    moved.origin = origin_of(written);
+                }
+            }
             if !node.is_certain() {
                 for (source, field) in DEFAULTED_FROM {
                     if !node.get(source).is_certain()

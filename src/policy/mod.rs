@@ -4,6 +4,7 @@
 
 mod autogen;
 mod cel;
+pub mod computed;
 mod constraints;
 mod errors;
 mod expressions;
@@ -103,6 +104,8 @@ pub struct Policy {
     rules: Vec<Rule>,
     /// Why Kyverno would refuse it.
     pub faults: Vec<kyverno::Fault>,
+    /// The mistakes that Kyverno accepts, and that show only when a rule is run.
+    pub slips: Vec<kyverno::Fault>,
 }
 
 /// A rule of a ClusterPolicy, or the whole `spec` of a policy that has no rules.
@@ -138,13 +141,43 @@ impl Policy {
             Kind::Rules => autogen::rules(&spec, object.root().at("metadata.annotations")),
             _ => autogen::variants(&spec, kind),
         };
-        let mut policy = Self { object: object.copy(), kind, namespace, spec, rules, faults: Vec::new() };
-        policy.faults = kyverno::faults(&policy);
+        let mut policy =
+            Self { object: object.copy(), kind, namespace, spec, rules, faults: Vec::new(), slips: Vec::new() };
+        (policy.faults, policy.slips) = kyverno::faults(&policy);
         Some(policy)
     }
 
     pub fn name(&self) -> &str {
         self.object.name()
+    }
+
+    /// Why it cannot be applied as it is written.
+    pub fn defect(&self) -> Option<Doubt> {
+        let tree = self.object.tree();
+        // The text of a chart's template need not be YAML, as long as its output is.
+        let is_built_from_broken = tree.sources().any(|it| !it.errors().is_empty()) && self.spec.certain().is_err();
+        if !tree.errors().is_empty() || is_built_from_broken {
+            return Some(Doubt::Syntax);
+        }
+        self.faults.first().map(|_| Doubt::Invalid)
+    }
+
+    /// The names by which a test may mean its rules, with those that Kyverno generates.
+    pub fn rule_names(&self) -> Vec<String> {
+        self.rules.iter().map(Rule::full_name).collect()
+    }
+
+    /// Whether a rule lets an object be updated that already breaks it.
+    pub fn allows_existing_violations(&self, rule_name: &str) -> bool {
+        let mut named = self.rules.iter().filter(|it| it.name == rule_name).map(|it| it.body.get("validate"));
+        named
+            .any(|it| it.is_map() && it.get("cel").is_null() && it.get("allowExistingViolations").bool() != Some(false))
+    }
+
+    /// Whether a request goes on when a rule ends in an error.
+    fn ignores_errors(&self) -> bool {
+        let own = self.spec.at("webhookConfiguration.failurePolicy");
+        own.str().unwrap_or(self.spec.get("failurePolicy").text()) == "Ignore"
     }
 
     pub fn mutates(&self) -> bool {

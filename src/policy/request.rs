@@ -1,13 +1,16 @@
 //! One request to the API server, and the way from there to the other objects of its cluster.
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use super::scalars::{has_wildcard, wildcard_matches};
-use super::value::Value;
+use super::value::{Origin, Value};
 use super::verdict::{Doubt, Stop, Truth, all, any, not};
 use crate::kube::network::NAMESPACE_LABEL;
 use crate::kube::{GroupKind, Version};
 use crate::schema::{BuiltInKind, Schema};
+use crate::yaml::{DocId, Tree};
 
 #[derive(Clone)]
 pub struct Request<'a> {
@@ -26,6 +29,8 @@ pub struct Request<'a> {
     pub object: Value,
     /// Whether a mutation was skipped that could have changed any part of `object`.
     pub may_differ: bool,
+    /// The values that have gone into the mutations of `object`.
+    pub inputs: Vec<Origin>,
     pub old_object: Value,
     /// A map of `userInfo`, `roles` and `clusterRoles`. It is null in a test that names no user.
     pub user: Value,
@@ -39,6 +44,9 @@ pub struct Request<'a> {
 pub trait Cluster {
     /// Those of a kind in a namespace that are in view, or only the one with `name`.
     fn objects(&self, kind: GroupKind, namespace: &str, name: Option<&str>) -> Vec<Value>;
+
+    /// The document of an object that it has given out.
+    fn tree(&self, id: DocId) -> Option<Arc<Tree>>;
 
     /// Whether it is a test's. Such a cluster has no objects but those in view, and no service to call.
     fn is_mocked(&self) -> bool {

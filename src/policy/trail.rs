@@ -10,21 +10,39 @@ use crate::yaml::DocId;
 const STEPS: i64 = 2_000_000;
 /// Values are walked by recursion.
 const DEEPEST_VALUE: usize = 128;
-const MOST_QUOTED: usize = 64;
+/// What the cluster or a client adds, or what a rule that was generated for a workload reads by Kyverno's mistake.
+pub const MAY_BE_THERE: [&str; 5] = ["annotations", "name", "namespace", "volumeMounts", "volumes"];
+
+/// What an evaluation has looked for and not found.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lack {
+    Nothing,
+    /// A field that is there only if it is written or has a default.
+    Field,
+    /// One of [`MAY_BE_THERE`].
+    AddedField,
+}
 
 /// An evaluation stops at the value that decides it, so the last one that it has read is the one to underline.
 pub struct Trail {
     document: Option<DocId>,
     last: Cell<Origin>,
-    /// Set while a message is being put together.
-    quoted: RefCell<Option<Vec<Origin>>>,
+    /// The values that new ones have been made from, by a function or by being put into a text.
+    inputs: RefCell<Vec<Origin>>,
+    lack: Cell<Lack>,
     steps_left: Cell<i64>,
 }
 
 impl Trail {
     pub fn new(object: &Value) -> Self {
         let document = object.origin.map(|(document, _)| document);
-        Self { document, last: Cell::default(), quoted: RefCell::default(), steps_left: Cell::new(STEPS) }
+        Self {
+            document,
+            last: Cell::default(),
+            inputs: RefCell::default(),
+            lack: Cell::new(Lack::Nothing),
+            steps_left: Cell::new(STEPS),
+        }
     }
 
     /// The origin of a value, if that lies in the object and not in a policy or a ConfigMap.
@@ -35,11 +53,46 @@ impl Trail {
     pub fn note(&self, value: &Value) {
         let Some(origin) = self.in_object(value) else { return };
         self.last.set(Some(origin));
-        if let Some(quoted) = &mut *self.quoted.borrow_mut()
-            && quoted.len() < MOST_QUOTED
-        {
-            quoted.push(Some(origin));
+    }
+
+    pub fn note_missing(&self, key: &str) {
+        let lack = if MAY_BE_THERE.contains(&key) { Lack::AddedField } else { Lack::Field };
+        self.lack.set(self.lack.get().max(lack));
+    }
+
+    pub fn lack(&self) -> Lack {
+        self.lack.get()
+    }
+
+    pub fn note_input(&self, value: &Value) {
+        match &value.data {
+            _ if value.origin.is_some() => self.inputs.borrow_mut().push(value.origin),
+            Data::Optional(Some(inner)) => self.note_input(inner),
+            _ => value.children().for_each(|child| self.note_input(child)),
         }
+    }
+
+    /// Notes the arguments of a function as inputs. A yes or no, or the size of a collection, tells nothing of them.
+    pub fn note_call(&self, name: &str, arguments: &[Value], result: &Value) {
+        let counts_items = matches!(name, "length" | "size") && arguments.iter().all(|it| it.str().is_none());
+        if result.bool().is_none() && !counts_items {
+            arguments.iter().for_each(|it| self.note_input(it));
+        }
+    }
+
+    pub fn inputs(&self) -> Vec<Origin> {
+        let mut inputs = self.inputs.borrow().clone();
+        inputs.sort();
+        inputs.dedup();
+        inputs
+    }
+
+    /// Runs a part of the evaluation whose inputs go into nothing that comes after it.
+    pub fn apart<T>(&self, run: impl FnOnce() -> T) -> T {
+        let count = self.inputs.borrow().len();
+        let result = run();
+        self.inputs.borrow_mut().truncate(count);
+        result
     }
 
     pub fn last(&self) -> Origin {
@@ -48,15 +101,6 @@ impl Trail {
 
     pub fn go_back_to(&self, origin: Origin) {
         self.last.set(origin);
-    }
-
-    /// Runs `compose` without moving the trail, and also returns all that it has read.
-    pub fn quoting<T>(&self, compose: impl FnOnce() -> T) -> (T, Vec<Origin>) {
-        let last = self.last();
-        self.quoted.replace(Some(Vec::new()));
-        let result = compose();
-        self.go_back_to(last);
-        (result, self.quoted.take().unwrap_or_default())
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Stop> {

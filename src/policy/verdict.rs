@@ -26,6 +26,8 @@ pub enum Doubt {
     /// The rule ends in an error, which the real one need not share.
     Fails,
     Invalid,
+    /// In the YAML of the policy, or in its CEL.
+    Syntax,
     Ambiguous,
     Unsupported,
     Limit,
@@ -52,6 +54,7 @@ impl Doubt {
             Self::Gatekeeper => "is for Gatekeeper, which podsight does not run",
             Self::Fails => "ends in an error",
             Self::Invalid => "has a mistake for which Kyverno refuses it",
+            Self::Syntax => "has a syntax error",
             Self::Ambiguous => "is written twice with different rules",
             Self::Unsupported => "uses a feature or a function that podsight does not have",
             Self::Limit => "is past the limit of size or work",
@@ -91,12 +94,30 @@ pub enum Stop {
     Missing(SmolStr),
     DividesByZero,
     PastTheEnd,
+    /// This function is given a value of the wrong type.
+    WrongArgument(SmolStr),
     /// Any other error. It quotes nothing, so that it cannot hold a secret.
     Error(&'static str),
+    /// An error that the real rule need not have, since podsight reads that input with other code.
+    Unsure(&'static str),
     Unknown(Doubt),
 }
 
 pub const WRONG_TYPE: Stop = Stop::Error("a value has the wrong type");
+
+impl Stop {
+    /// A clause that quotes nothing.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Missing(_) => "it reads a field that is not set",
+            Self::DividesByZero => "it divides by zero",
+            Self::PastTheEnd => "it reads past the end of a list",
+            Self::WrongArgument(_) => "a function is given a value of the wrong type",
+            Self::Error(reason) | Self::Unsure(reason) => reason,
+            Self::Unknown(doubt) => doubt.reason(),
+        }
+    }
+}
 
 impl From<Doubt> for Stop {
     fn from(doubt: Doubt) -> Self {
@@ -113,8 +134,10 @@ pub struct Breach {
     pub rule: Origin,
     /// The policy's own message. Empty if it has none.
     pub message: String,
-    /// The values that were read for the message.
-    pub quoted: Vec<Origin>,
+    /// The values that have gone into the message.
+    pub inputs: Vec<Origin>,
+    /// The message without them, for when one is secret.
+    pub stand_in: String,
 }
 
 pub enum Verdict {
@@ -122,7 +145,7 @@ pub enum Verdict {
     Pass,
     Skip,
     Fail(Vec<Breach>),
-    /// With the places to report, if the real rule is sure to end in this error too.
+    /// With the places to report, if the real rule is sure to end in this error too and the cluster heeds that.
     Error(Stop, Vec<Breach>),
     Unknown(Doubt),
 }
@@ -133,6 +156,14 @@ impl Verdict {
         match (self, doubt) {
             (Self::Fail(_) | Self::Error(..), Some(doubt)) => Self::Unknown(doubt),
             (verdict, _) => verdict,
+        }
+    }
+
+    /// The verdict of a rule whose errors do not stop a request.
+    pub fn forgiven(self) -> Self {
+        match self {
+            Self::Error(error, _) => Self::Error(error, Vec::new()),
+            verdict => verdict,
         }
     }
 }

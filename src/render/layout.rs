@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 
 use super::deploy::Repositories;
-use super::helm::Listings;
+use super::helm::{Listings, PolicySearches};
 use super::standing::FolderEvidence;
 use crate::model::Inputs;
 use crate::vfs::Listing;
@@ -20,6 +20,7 @@ pub struct Layout {
     by_name: OnceLock<DashMap<(Arc<Path>, &'static str), Paths>>,
     repositories: OnceLock<Repositories>,
     charts: OnceLock<Listings>,
+    policy_searches: OnceLock<PolicySearches>,
     folders: OnceLock<FolderEvidence>,
 }
 
@@ -62,6 +63,10 @@ impl Layout {
 
     pub fn folders(&self) -> &FolderEvidence {
         self.folders.get_or_init(FolderEvidence::default)
+    }
+
+    pub fn policy_searches(&self) -> &PolicySearches {
+        self.policy_searches.get_or_init(PolicySearches::default)
     }
 
     pub fn charts(&self) -> &Listings {

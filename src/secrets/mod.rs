@@ -42,15 +42,13 @@ pub use self::near::Near;
 pub use self::output::output_lines;
 pub use self::source_text::{Line, SourceText};
 pub use self::written::spells_secret;
+pub use crate::message::MASK;
 use crate::message::{Origins, SecretCheck};
 use crate::model::File;
 use crate::render::helm::{Outline, SecretReads, Usage};
 use crate::text::Span;
 use crate::workspace::Workspace;
 use crate::yaml::{DocId, Place, Tree};
-
-/// Stands for hidden text. Always the same length, since the length of a password is worth hiding too.
-pub const MASK: &str = "********";
 
 /// The secret places of one snapshot, or of both sides of a comparison. Making one costs nothing until it is asked.
 pub struct Secrets<'a> {

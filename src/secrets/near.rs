@@ -28,16 +28,28 @@ pub struct Near<'s> {
     values: Vec<String>,
     /// The same in lower case, each on a line of its own.
     folded: String,
+    /// The sentences that were worked out from a secret, each with its stand-in, longest first.
+    sentences: Vec<(String, String)>,
 }
 
 impl Secrets<'_> {
     pub fn near(&self, origins: &Origins) -> Near<'_> {
         let paths = origins.places.iter().map(|place| &place.file).chain(&origins.files);
         let files = self.with_credentials(paths);
-        let mut near = Near { secrets: self, files, documents: Vec::new(), values: Vec::new(), folded: String::new() };
+        let (documents, values, folded, sentences) = Default::default();
+        let mut near = Near { secrets: self, files, documents, values, folded, sentences };
         for place in &origins.places {
             near.add_place(place);
         }
+        for computed in origins.computed.iter().filter(|it| self.is_computed_from_secret(it)) {
+            for text in &computed.texts {
+                match &computed.stand_in {
+                    Some(stand_in) => near.sentences.push((text.clone(), stand_in.clone())),
+                    None => near.add_value(text.trim()),
+                }
+            }
+        }
+        near.sentences.sort_by_key(|(text, _)| std::cmp::Reverse(text.len()));
         if origins.is_worded_by_chart {
             for path in &origins.files {
                 for value in self.flows_of(path).documents.values().flat_map(|document| &document.values) {
@@ -83,7 +95,11 @@ impl Near<'_> {
     }
 
     pub(super) fn masked_text(&self, text: &str) -> String {
-        let text = with_masks(text, self.secrets.credentials_in(text, "", &self.files));
+        let mut text = text.to_owned();
+        for (sentence, stand_in) in &self.sentences {
+            text = text.replace(sentence, stand_in);
+        }
+        let text = with_masks(&text, self.secrets.credentials_in(&text, "", &self.files));
         if self.values.is_empty() {
             return text;
         }
@@ -174,8 +190,7 @@ fn lines_around(source: &str, span: Span) -> Span {
 impl SecretCheck for Near<'_> {
     fn masked(&self, text: &str, origins: &Origins) -> String {
         // A message may know of places besides these.
-        let is_known = origins.places.is_empty() && origins.files.is_empty();
-        if is_known { self.masked_text(text) } else { self.masked_text(&self.secrets.masked(text, origins)) }
+        if origins.is_empty() { self.masked_text(text) } else { self.masked_text(&self.secrets.masked(text, origins)) }
     }
 }
 

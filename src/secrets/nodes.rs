@@ -12,7 +12,7 @@ use super::names::name_of;
 use super::objects::{is_in_secret, is_leaf, is_secret_in_a_string, is_secret_object};
 use super::{DocumentSecrets, MASK, SecretValue, Secrets, intersect, occurrences, with_masks};
 use crate::text::Span;
-use crate::yaml::{DocId, Node, Tree};
+use crate::yaml::{Computed, DocId, Node, Tree};
 
 /// A shorter secret cannot be told from the text around it, so it is found by its origin.
 const SHORTEST_PART: usize = 3;
@@ -25,10 +25,25 @@ pub struct TreeSecrets<'s> {
     /// The written documents with secrets that it is made from.
     sources: Vec<(DocId, Arc<DocumentSecrets>)>,
     files: Vec<Arc<Flows>>,
+    /// What policies have worked out for it from secrets.
+    computed: Vec<String>,
 }
 
 impl Secrets<'_> {
     pub fn in_tree(&self, tree: &Tree) -> TreeSecrets<'_> {
+        let from_secrets = tree.computed().iter().filter(|it| self.is_computed_from_secret(it));
+        TreeSecrets { computed: from_secrets.flat_map(|it| it.texts.clone()).collect(), ..self.written_in(tree) }
+    }
+
+    pub(super) fn is_computed_from_secret(&self, computed: &Computed) -> bool {
+        computed.inputs.chunk_by(|a, b| a.0.id() == b.0.id()).any(|inputs| {
+            let secrets = self.written_in(&inputs[0].0);
+            let mut nodes = inputs.iter().flat_map(|(tree, id)| tree.node(*id).descendants());
+            nodes.any(|node| secrets.masked_anywhere(node).is_some())
+        })
+    }
+
+    fn written_in(&self, tree: &Tree) -> TreeSecrets<'_> {
         let mut sources = Vec::new();
         for source in tree.sources() {
             let place = source.place(Span::at(0));
@@ -44,6 +59,7 @@ impl Secrets<'_> {
             holds_secret_object: tree.nodes().any(is_secret_object),
             sources,
             files: self.with_credentials(tree.sources().chain([tree]).map(Tree::file)),
+            computed: Vec::new(),
         }
     }
 }
@@ -58,6 +74,9 @@ impl TreeSecrets<'_> {
             return Some(MASK.to_owned());
         }
         let text = node.text();
+        if self.computed.iter().any(|it| it == text) {
+            return Some(MASK.to_owned());
+        }
         let mut found = Vec::new();
         if !node.is_key() && !text.is_empty() {
             for (origin, value) in self.secret_origins(node) {

@@ -27,8 +27,8 @@ use std::ops::Deref;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use admission::Denial;
 use admission::{Admission, PolicyCache};
-pub use admission::{Denial, Skip};
 use cluster::Placements;
 use library::Library;
 use pulled_cluster::PulledClusters;

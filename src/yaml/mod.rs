@@ -3,6 +3,7 @@
 mod alignment;
 mod caret;
 mod composed;
+mod computed;
 mod content;
 mod core_schema;
 mod draft;
@@ -30,6 +31,7 @@ mod tree;
 
 pub use caret::Caret;
 pub use composed::Composed;
+pub use computed::Computed;
 pub use draft::Draft;
 pub use freeze::Extent;
 pub use generated::Gap;

@@ -110,6 +110,7 @@ pub(super) struct Numbered(pub u32, pub NodeId);
 /// The origins of all nodes of a built tree. Each is a written node, however many builds lie between.
 #[derive(Default)]
 pub(super) struct Origins {
+    pub computed: Vec<Arc<super::Computed>>,
     trees: Vec<Arc<Tree>>,
     /// One for each node.
     main: Vec<Numbered>,

@@ -12,7 +12,7 @@ use super::embedded::Host;
 use super::limits::Usage;
 use super::origin::Origins;
 use super::slot::{Slot, flag};
-use super::{Node, SyntaxError};
+use super::{Computed, Node, SyntaxError};
 use crate::text::{Span, lines};
 
 /// Names one parse of one document.
@@ -231,6 +231,19 @@ impl Tree {
     pub fn sources(&self) -> impl Iterator<Item = &Tree> {
         let others = self.origins.iter().flat_map(|origins| origins.trees()).map(|tree| &**tree);
         others.chain(self.origins.is_none().then_some(self))
+    }
+
+    /// The texts that policies have worked out for it.
+    pub fn computed(&self) -> &[Arc<Computed>] {
+        self.origins.as_ref().map_or(&[], |origins| &origins.computed)
+    }
+
+    /// For a tree that was frozen from a draft.
+    pub fn with_computed(mut self, computed: Vec<Arc<Computed>>) -> Self {
+        if let Some(origins) = &mut self.origins {
+            origins.computed = computed;
+        }
+        self
     }
 
     pub fn newline(&self) -> &'static str {

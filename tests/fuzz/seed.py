@@ -1,5 +1,6 @@
 """Fills a target's corpus from the rules' examples and the fixtures, in the form that src/fuzzing reads."""
 
+import gzip
 import hashlib
 import json
 import random
@@ -90,11 +91,29 @@ def as_patch(text: str) -> str:
     return head + textwrap.indent(text.removeprefix(POD), "    ")
 
 
+def policies() -> Iterator[str]:
+    """Policies of which Kyverno's verdict is recorded, each with its exceptions and an object, and with one word changed."""
+    with gzip.open(ROOT / "tests/kyverno/recorded.jsonl.gz", "rt") as record:
+        cases = [json.loads(line) for line in record]
+    objects = [it for case in cases for it in case.get("resources", [])]
+    for case in cases:
+        for policy in case["policies"]:
+            name = json.dumps(policy["metadata"]["name"])
+            exceptions = [it for it in case.get("exceptions", []) if name in json.dumps(it["spec"])]
+            text = "#- policy.yaml\n" + "".join(f"---\n{json.dumps(it)}\n" for it in [policy, *exceptions])
+            words = list(re.finditer(r"\w+", text))
+            old = random.choice([it for it in words if it.start() > text.index('"spec"')])
+            tail = f"{text[old.end() :]}#- object.yaml\n{json.dumps(random.choice(case.get('resources', objects)))}\n"
+            yield MARK.join([text[: old.start()], old[0], random.choice(words)[0], tail])
+
+
 def repositories() -> Iterator[str]:
-    """The examples, a chart with tests, and the cases that Flux and a control plane were asked about, each with one word changed."""
+    """The examples, a chart with tests, policies, and the cases that Flux and a control plane were asked about, each with one word changed."""
     flux = ROOT / "tests/gitops/repository"
     texts = ["".join(f"#- {it.relative_to(flux)}\n{it.read_text()}" for it in sorted(flux.rglob("*.yaml")))]
     texts += [(ROOT / "src/fuzzing/tested_chart.txt").read_text()] * 10
+    texts += [(ROOT / "src/fuzzing/tests/policies.yaml").read_text()] * 10
+    yield from policies()
     for line in (ROOT / "tests/conformance/capacity/verdicts.jsonl").open():
         texts.append("\n---\n".join(map(json.dumps, json.loads(line)["objects"])))
     for text in [*texts, *examples()]:

@@ -151,7 +151,7 @@ fn what_needs_a_live_service_is_named_and_never_lost() {
         &(text + &project.run("diff --since main").transcript()),
         expect![[r#"
             Not checked: argo/all.yaml:6: The generator `scmProvider` asks a live service, so its Applications are not known.
-            50% of objects had no schema and were not checked (1 of 2): 1 ApplicationSet.
+            50% of objects had no schema to check their fields against (1 of 2): 1 ApplicationSet.
             Run `podsight pull` to get their schemas, or name their CRDs with --crds.
             Checked 2 files: no findings in what could be checked.
             [status 0]

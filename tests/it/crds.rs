@@ -36,7 +36,7 @@ fn a_kind_without_a_schema_is_counted() {
     let run = project.run("check app");
     assert_eq!(run.status, 0);
     run.assert_output(expect![[r#"
-        100% of objects had no schema and were not checked (1 of 1): 1 Pool.
+        100% of objects had no schema to check their fields against (1 of 1): 1 Pool.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 1 file: no findings.
         [status 0]
@@ -67,7 +67,7 @@ fn a_missing_crd_path_is_named() {
     let run = project().run("check app --crds nowhere");
     assert_eq!(run.status, 2);
     run.assert_output(expect![[r#"
-        100% of objects had no schema and were not checked (1 of 1): 1 Pool.
+        100% of objects had no schema to check their fields against (1 of 1): 1 Pool.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 1 file: no findings.
         [stderr]

@@ -284,7 +284,7 @@ fn other_tools_are_named_and_can_fail_a_run() {
     project.run("check --fail-if not-checked").assert_output(expect![[r#"
         Not checked: jsonnetfile.json:1: podsight does not run Jsonnet. Pipe what it prints into `podsight check -`.
         Not checked: web.yaml:2: podsight does not follow k3s, so what this HelmChart deploys is not known.
-        100% of objects had no schema and were not checked (1 of 1): 1 HelmChart.
+        100% of objects had no schema to check their fields against (1 of 1): 1 HelmChart.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 1 file: no findings in what could be checked.
         [status 1]

@@ -87,7 +87,7 @@ fn a_parent_patches_its_children_and_variables_come_from_config_maps() {
              = in prod
              = fix: Change to SIZE
 
-        50% of objects had no schema and were not checked (2 of 4): 2 Kustomization.
+        50% of objects had no schema to check their fields against (2 of 4): 2 Kustomization.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 4 files: 1 error.
         [status 1]
@@ -106,7 +106,7 @@ fn a_path_in_another_repository_is_unknown() {
              = in prod
              = fix: Change to ./web
 
-        50% of objects had no schema and were not checked (1 of 2): 1 Kustomization.
+        50% of objects had no schema to check their fields against (1 of 2): 1 Kustomization.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 2 files: 1 error.
         [status 1]
@@ -267,7 +267,7 @@ fn an_application_gives_its_chart_files_and_parameters() {
              = see charts/web/templates/pod.yaml:11:17: rendered here
              = fix (--fix): Change to 128Mi
 
-        50% of objects had no schema and were not checked (1 of 2): 1 Application.
+        50% of objects had no schema to check their fields against (1 of 2): 1 Application.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 4 files: 2 warnings.
         --fix can fix 1 finding.
@@ -298,7 +298,7 @@ fn an_application_from_a_chart_has_whole_values_only_if_that_chart_has() {
              = in in-cluster
              = see charts/web/templates/NOTES.txt:1:4: the template stops here
 
-        34% of objects had no schema and were not checked (1 of 3): 1 Application.
+        34% of objects had no schema to check their fields against (1 of 3): 1 Application.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 5 files: 2 errors.
         [status 1]
@@ -315,7 +315,7 @@ fn an_application_from_a_chart_has_whole_values_only_if_that_chart_has() {
              |                                 ^^^^^^^^^^^^^^^^^^^
              = in in-cluster
 
-        34% of objects had no schema and were not checked (1 of 3): 1 Application.
+        34% of objects had no schema to check their fields against (1 of 3): 1 Application.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 5 files: 2 errors.
         [status 1]

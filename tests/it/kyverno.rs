@@ -1,10 +1,10 @@
-//! Kyverno's policies and MutatingAdmissionPolicies in a repository, and Kyverno's test files.
+//! Kyverno's policies and MutatingAdmissionPolicies in a repository.
 
 use expect_test::expect;
 
 use crate::project::Project;
 
-const WEB: &str = "apiVersion: apps/v1
+pub const WEB: &str = "apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec:
@@ -16,11 +16,11 @@ spec:
       - name: web
         image: web:1
 ";
-const REGISTRY: &str =
+pub const REGISTRY: &str =
     "validate: {failureAction: Enforce, message: Use our registry, pattern: {spec: {containers: [{image: acme/*}]}}}";
 
 /// A ClusterPolicy with one rule.
-fn policy(name: &str, kind: &str, rule: &str) -> String {
+pub fn policy(name: &str, kind: &str, rule: &str) -> String {
     format!(
         "---\napiVersion: kyverno.io/v1\nkind: ClusterPolicy\nmetadata: {{name: {name}}}\nspec:\n  background: false\n  \
          rules:\n  - name: rule\n    match: {{any: [{{resources: {{kinds: [{kind}]}}}}]}}\n    {rule}\n"
@@ -28,7 +28,7 @@ fn policy(name: &str, kind: &str, rule: &str) -> String {
 }
 
 /// A Flux Kustomization that deploys `path`.
-fn flux(path: &str) -> String {
+pub fn flux(path: &str) -> String {
     format!(
         "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n\
          metadata: {{name: {}, namespace: flux-system}}\n\
@@ -38,7 +38,7 @@ fn flux(path: &str) -> String {
 }
 
 /// A line for each finding, and for each policy that was skipped.
-fn findings(project: &Project) -> String {
+pub fn findings(project: &Project) -> String {
     let report = project.run("check --format json").json();
     let skipped = report["notChecked"].as_array().unwrap().iter().filter(|it| it["reason"] == "policy-skipped");
     let line = |it: &serde_json::Value| {
@@ -49,7 +49,7 @@ fn findings(project: &Project) -> String {
 }
 
 /// The blocks of YAML in the docs.
-fn documented() -> Vec<&'static str> {
+pub fn documented() -> Vec<&'static str> {
     let page = include_str!("../../docs/kyverno.md");
     page.split("```yaml\n").skip(1).map(|it| it.split("```").next().unwrap()).collect()
 }
@@ -63,7 +63,7 @@ fn the_documented_policy_reports_the_offending_field_and_links_to_its_rule() {
              |                ^^^^^
              = see policies/registries.yaml:6:11: the policy's rule
 
-        50% of objects had no schema and were not checked (1 of 2): 1 ClusterPolicy.
+        50% of objects had no schema to check their fields against (1 of 2): 1 ClusterPolicy.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 2 files: 1 error.
         1 advice note hidden; see all with --min-severity info.
@@ -182,6 +182,7 @@ fn policies_and_pod_security_judge_what_each_kind_of_mutation_leaves() {
     ]);
     expect![[r#"
         pod.yaml:5: error: The Pod is refused: the `pod-security` setting is `baseline`, which forbids `hostPID: true`.
+        pod.yaml:5: warning: Policy `host` reports this: it requires `hostPID: false`.
     "#]]
     .assert_eq(&findings(&project));
     for mutation in mutations {
@@ -261,56 +262,120 @@ fn a_policy_spares_the_inputs_of_its_tests_and_what_may_go_to_any_namespace() {
     .assert_eq(&findings(&project));
 }
 
+const CHART: &str = "apiVersion: v2\nname: guard\nversion: 1.0.0\n";
+
 #[test]
-fn no_message_shows_a_secret() {
-    let quoting = |path: &str| format!("validate: {{message: 'Not {{{{ request.object.{path} }}}}', deny: {{}}}}");
-    let policies = [
-        policy("plain", "Secret", &quoting("stringData.password")),
-        policy("changed", "Secret", &quoting("stringData.password | to_upper(@)")),
-        policy("variable", "Deployment", &quoting("spec.template.spec.containers[0].env[0].value")),
-        policy(
-            "context",
-            "ServiceAccount",
-            "context: [{name: db, apiCall: {urlPath: /api/v1/namespaces/shop/secrets/db}}]\n    validate: {message: '{{ db }}', deny: {}}",
-        ),
-    ];
-    let others = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: db, namespace: shop}\nstringData: {password: hunter2-hunter2}\n\
-                  ---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web, namespace: shop}\n";
-    let web = format!("{WEB}        env: [{{name: DB, value: hunter2-hunter2}}]\n{others}");
-    let found = findings(&Project::new(&[("policies.yaml", &policies.concat()), ("web.yaml", &web)]));
-    assert!(!found.to_lowercase().contains("hunter"), "{found}");
+fn a_chart_that_no_deployer_installs_has_its_policies_applied() {
+    let template = format!("{{{{- if .Values.on }}}}\n{}{{{{- end }}}}\n", policy("registry", "Pod", REGISTRY));
+    let project = Project::new(&[
+        ("guard/Chart.yaml", CHART),
+        ("guard/values.yaml", "'on': true\n"),
+        ("guard/ci/on-values.yaml", "'on': true\n"),
+        ("guard/templates/policy.yaml", &template),
+        ("web.yaml", WEB),
+    ]);
     expect![[r#"
-        web.yaml:3: warning: Policy `variable` reports this: Not ********.
-        web.yaml:16: warning: Policy `changed` reports this: Not {{ request.object.stringData.password | to_upper(@) }}. Policy `plain` reports this: Not {{ request.object.stringData.password }}.
-        web.yaml:21: warning: Policy `context` reports this: …
-    "#]].assert_eq(&found);
+        web.yaml:11: error: Policy `registry` refuses this: Use our registry.
+    "#]]
+    .assert_eq(&findings(&project));
+    project.write("guard/values.yaml", "'on': false\n");
+    assert_eq!(findings(&project), "");
 }
 
 #[test]
-fn the_documented_test_runs_and_says_why_it_fails() {
-    let project = Project::new(&[
-        ("registries.yaml", documented()[0]),
-        (".kyverno-test/kyverno-test.yaml", documented()[2]),
-        (".kyverno-test/web.yaml", WEB),
-    ]);
-    project.run("test").assert_output(expect![[r#"
-        1 test in 1 file: 1 passed.
-        [status 0]
-    "#]]);
-    project.write(".kyverno-test/web.yaml", WEB.replace("web:1", "registry.example.com/web:1"));
-    project.run("test .kyverno-test/kyverno-test.yaml").assert_output(expect![[r#"
-        failed: registries/autogen-own-registry: web: fail
-          .kyverno-test/kyverno-test.yaml:7: Expected `fail`, but the result is `pass`.
+fn a_chart_is_searched_whatever_its_name_and_wherever_the_text_of_its_policy_is() {
+    let (text, prints_values) = (policy("registry", "Pod", REGISTRY), "{{ .Values.extra }}\n");
+    let release = |values: &str| {
+        format!(
+            "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: guard, namespace: ops}}\nspec:\n  \
+             interval: 1m\n  chart: {{spec: {{chart: ./guard, sourceRef: {{kind: GitRepository, name: flux-system, namespace: flux-system}}}}}}\n  \
+             values: {{{values}}}\n"
+        )
+    };
+    let dependent = format!("{CHART}dependencies: [{{name: rules, version: 1.0.0, repository: 'file://../rules'}}]\n");
+    let (rules, with_text) = (CHART.replace("guard", "rules"), release(&format!("extra: {text:?}")));
+    let layouts: [&[(&str, &str)]; 4] = [
+        &[
+            ("guard/templates/all.yaml", "{{ include \"rules\" . }}\n"),
+            ("guard/templates/_rules.tpl", &format!("{{{{ define \"rules\" }}}}\n{text}{{{{ end }}}}\n")),
+        ],
+        &[("guard/templates/all.yaml", "{{ .Files.Get \"files/rules.tpl\" }}\n"), ("guard/files/rules.tpl", &text)],
+        &[("guard/templates/all.yaml", prints_values), ("ops/release.yaml", &with_text)],
+        &[("guard/Chart.yaml", &dependent), ("rules/Chart.yaml", &rules), ("rules/templates/all.yaml", &text)],
+    ];
+    for files in layouts {
+        let project = Project::new(&[
+            ("clusters/prod/all.yaml", &["clusters/prod", "apps", "ops"].map(flux).concat()),
+            ("apps/web.yaml", WEB),
+            ("ops/release.yaml", &release("")),
+            ("guard/Chart.yaml", CHART),
+        ]);
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        assert_eq!(
+            findings(&project),
+            "apps/web.yaml:11: error: Policy `registry` refuses this: Use our registry.\n",
+            "{files:?}"
+        );
+    }
+}
 
-        1 test in 1 file: 1 failed.
+#[test]
+fn a_chart_of_policies_that_is_not_pulled_is_named_wherever_they_would_hold() {
+    let release = "apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: acme, namespace: ops}\n\
+        spec: {interval: 1m, url: 'https://charts.example.com'}\n---\n\
+        apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: policies, namespace: ops}\n\
+        spec: {interval: 1m, chart: {spec: {chart: policies, version: 1.0.0, sourceRef: {kind: HelmRepository, name: acme}}}}\n";
+    let project = Project::new(&[
+        ("clusters/prod/all.yaml", &["clusters/prod", "apps", "ops"].map(flux).concat()),
+        ("apps/web.yaml", WEB),
+        ("ops/release.yaml", release),
+    ]);
+    project.git("init");
+    project.run("check apps --fail-if not-checked").assert_output(expect![[r#"
+        Not checked: ops/release.yaml:9: This is not available, so any policies that it deploys are skipped.
+        Checked 1 file: no findings in what could be checked.
+        1 advice note hidden; see all with --min-severity info.
+        1 object checked against a schema, none skipped.
         [status 1]
     "#]]);
-    project.write(".kyverno-test/kyverno-test.yaml", documented()[2].replace("web.yaml", "gone.yaml"));
-    project.run("test").assert_output(expect![[r#"
-        failed: registries
-          .kyverno-test/kyverno-test.yaml:5: `gone.yaml` cannot be read.
+}
 
-        1 test in 1 file: 1 failed.
+#[test]
+fn the_rules_that_meet_at_a_field_are_told_apart_and_pod_security_hides_none() {
+    let rule = |name: &str| {
+        format!(
+            "  - name: {name}\n    match: {{any: [{{resources: {{kinds: [Deployment]}}}}]}}\n    \
+             validate: {{failureAction: Enforce, message: Set {name}, pattern: {{metadata: {{labels: {{{name}: '?*'}}}}}}}}\n"
+        )
+    };
+    let host = policy("team", "Pod", "validate: {failureAction: Enforce, pattern: {spec: {=(hostPID): false}}}");
+    let project = Project::new(&[
+        ("podsight.toml", "pod-security = 'baseline'\n"),
+        ("labels.yaml", &(policy("labels", "Service", "validate: {deny: {}}") + &rule("team") + &rule("tier"))),
+        ("host.yaml", &host),
+        ("web.yaml", &format!("{WEB}      hostPID: true\n")),
+    ]);
+    project.run("check").assert_output(expect![[r#"
+        web.yaml:3:1: error[kyverno-policy]: Policy `labels` refuses this. Rule `team`: Set team. Rule `tier`: Set tier.
+           3 | metadata: {name: web, namespace: shop}
+             | ^^^^^^^^
+             = see labels.yaml:11:11: the rule `team` of `labels`
+             = see labels.yaml:14:11: the rule `tier` of `labels`
+
+        web.yaml:12:16: error[pod-security]: No Pod is created: the `pod-security` setting is `baseline`, which forbids `hostPID: true`.
+          12 |       hostPID: true
+             |                ^^^^
+             = fix: Make the pod meet baseline
+
+        web.yaml:12:16: error[kyverno-policy]: Policy `team` refuses this: it requires `hostPID: false`.
+          12 |       hostPID: true
+             |                ^^^^
+             = see host.yaml:8:11: the policy's rule
+
+        67% of objects had no schema to check their fields against (2 of 3): 2 ClusterPolicy.
+        Run `podsight pull` to get their schemas, or name their CRDs with --crds.
+        Checked 3 files: 3 errors.
+        1 advice note hidden; see all with --min-severity info.
         [status 1]
     "#]]);
 }

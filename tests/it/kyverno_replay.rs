@@ -37,8 +37,10 @@ fn write_test(project: &Project, folder: usize, case: &Value) -> BTreeMap<String
             }
         }
     }
-    let mut test = json!({"values": case["values"], "results": results});
-    for key in ["policies", "resources", "exceptions", "patched"] {
+    let mut test =
+        json!({"apiVersion": "cli.kyverno.io/v1alpha1", "kind": "Test", "values": case["values"], "results": results});
+    project.write(&format!("{folder}/patched.yaml"), documents(&case["patched"]));
+    for key in ["policies", "resources", "exceptions"] {
         project.write(&format!("{folder}/{key}.yaml"), documents(&case[key]));
         test[key] = json!([format!("{key}.yaml")]);
     }

@@ -67,7 +67,7 @@ fn a_value_that_the_root_template_spells_out_is_shown_there() {
              = in in-cluster
              = see web/templates/service.yaml:6:13: rendered here
 
-        50% of objects had no schema and were not checked (1 of 2): 1 Application.
+        50% of objects had no schema to check their fields against (1 of 2): 1 Application.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 4 files: 1 error.
         [status 1]
@@ -85,7 +85,7 @@ fn a_value_that_several_releases_share_needs_only_one_reader() {
              |   ^^^^
              = in in-cluster
 
-        67% of objects had no schema and were not checked (2 of 3): 2 Application.
+        67% of objects had no schema to check their fields against (2 of 3): 2 Application.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 6 files: 1 warning.
         [status 1]
@@ -155,7 +155,7 @@ fn from_a_flux_variable() {
              = in prod
              = see clusters/prod/apps.yaml:9:13: the value comes from here
 
-        50% of objects had no schema and were not checked (1 of 2): 1 Kustomization.
+        50% of objects had no schema to check their fields against (1 of 2): 1 Kustomization.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 2 files: 1 error.
         1 advice note hidden; see all with --min-severity info.

@@ -52,7 +52,7 @@ fn a_pulled_schema_gives_warnings_that_name_it_and_check_asks_nobody() {
     assert_text(
         &run(&project, "check").1,
         expect![[r#"
-        100% of objects had no schema and were not checked (1 of 1): 1 Pool.
+        100% of objects had no schema to check their fields against (1 of 1): 1 Pool.
         Run `podsight pull` to get their schemas, or name their CRDs with --crds.
         Checked 1 file: no findings.
     "#]],

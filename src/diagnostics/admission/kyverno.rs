@@ -6,7 +6,7 @@ pub static RULE: Rule = Rule {
     id: "kyverno-policy",
     severity: Severity::Error,
     enabled: true,
-    traits: &[Trait::FromAbsence],
+    traits: &[Trait::FromAbsence, Trait::OfAdmission],
     summary: "An object, or a workload's Pod, that breaks a Kyverno policy.",
     why: "`Enforce` and `Deny` give an error, and `Audit` a warning. The object is judged after the policies that mutate \
           it. A rule that needs the user, a live service or an unknown value is skipped, and `check` says so.",
@@ -36,9 +36,10 @@ pub static INVALID: Rule = Rule {
     severity: Severity::Error,
     enabled: true,
     traits: &[Trait::FromAbsence],
-    summary: "A Kyverno policy that Kyverno refuses.",
+    summary: "A Kyverno policy that Kyverno refuses, or cannot run.",
     why: "Kyverno checks a policy when it is applied: its variables, its operators, its anchors and what each rule is made \
-          of. A policy that it refuses protects nothing.",
+          of. A policy that it refuses protects nothing. A mistake that shows only when a rule is run, such as a \
+          function that does not exist, is a warning.",
     example: Example::file(
         "
 apiVersion: kyverno.io/v1
@@ -76,5 +77,9 @@ fn check_policy(cx: &mut Context) {
     for fault in &policy.faults {
         let node = node_in(cx.object.tree(), fault.at).unwrap_or(cx.object.spec());
         cx.report(&INVALID, node, &fault.message).offer(fault.meant.and_then(|it| fixes::change_to(node, it)));
+    }
+    for slip in &policy.slips {
+        let node = node_in(cx.object.tree(), slip.at).unwrap_or(cx.object.spec());
+        cx.report(&INVALID, node, &slip.message).severity = Severity::Warning;
     }
 }

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     id: "pod-security",
     severity: Severity::Error,
     enabled: true,
-    traits: &[Trait::FromAbsence, Trait::HoldsInCustomResources],
+    traits: &[Trait::FromAbsence, Trait::HoldsInCustomResources, Trait::OfAdmission],
     summary: "A pod that breaks the Pod Security Standard of its namespace.",
     why: "A workload is accepted, and then every Pod that it creates is refused. The level comes from the Namespace's \
           `enforce` label, or from the `pod-security` setting if the Namespace is not in view. What breaks only the \

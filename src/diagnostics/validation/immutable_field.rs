@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::compare::Change;
+use crate::compare::{Cause, Change};
 use crate::diagnostics::Diagnostic;
 use crate::diagnostics::checker::graded;
 use crate::diagnostics::prelude::*;
@@ -27,7 +27,8 @@ pub static RULE: Rule = Rule {
 pub fn diagnostics(changes: &[Change]) -> Vec<Arc<Diagnostic>> {
     let mut all: Vec<Diagnostic> = Vec::new();
     for change in changes {
-        for refusal in &change.refusals {
+        // What a policy refuses is a finding of its own rule.
+        for refusal in change.refusals.iter().filter(|it| it.cause == Cause::Server) {
             let place = change.scope.workspace.editable_place(change.scope.unit, refusal.place.clone());
             let mut message = refusal.message.clone();
             message.prepend(&format!("{}: ", code(&change.scope.object.label())));

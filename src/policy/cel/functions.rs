@@ -135,7 +135,9 @@ impl Evaluator<'_> {
             }
             ("image.GetMetadata", [reference]) => self.cluster.image(reference.text())?,
             ("json.unmarshal", [text]) => Value::parse_json(text.text()).ok_or(WRONG_TYPE)?,
-            ("yaml.parse", [text]) => Value::parse_yaml(text.text(), &|_| false).ok_or(WRONG_TYPE)?,
+            ("yaml.parse", [text]) => {
+                Value::parse_yaml(text.text(), &|_| false).ok_or(Stop::Unsure("a YAML text cannot be read"))?
+            }
             ("time.now", []) => return Err(Doubt::Chance.into()),
             ("lists.range", [count]) => {
                 let count = count.number().ok_or(WRONG_TYPE)? as usize;

@@ -21,6 +21,7 @@ use super::request::{Cluster, Request};
 use super::trail::Trail;
 use super::value::{Data, Origin, Value};
 use super::verdict::{Doubt, Stop, WRONG_TYPE};
+use crate::schema::expression::{self, Fault, Outcome};
 use crate::schema::{CelValue, parse_policy_expression};
 
 const MOST_KEPT: usize = 8192;
@@ -42,7 +43,7 @@ fn parse(source: &str) -> Option<Arc<IdedExpr>> {
 
 /// Evaluates the expressions of one policy for one request.
 pub struct Evaluator<'a> {
-    request: &'a Request<'a>,
+    pub request: &'a Request<'a>,
     cluster: &'a dyn Cluster,
     pub trail: Trail,
     /// Such as `params`, which only some kinds of policy have.
@@ -86,7 +87,11 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn evaluate(&self, source: &Value) -> Evaluated {
-        let tree = parse(source.known()?.text()).ok_or(Doubt::Unsupported)?;
+        let source = source.known()?.text();
+        let Some(tree) = parse(source) else {
+            let is_malformed = matches!(expression::fault(source, &[], Outcome::Any), Some(Fault::Syntax(_)));
+            return Err(if is_malformed { Doubt::Syntax } else { Doubt::Unsupported }.into());
+        };
         self.known(&tree, None)
     }
 
@@ -186,14 +191,19 @@ impl<'a> Evaluator<'a> {
             (Data::List(items), Data::Int(position)) => {
                 usize::try_from(*position).ok().and_then(|it| items.get(it)).ok_or(Stop::PastTheEnd)
             }
-            (Data::List(_), _) => return Err(WRONG_TYPE),
+            (Data::List(_), Data::Str(_) | Data::Bool(_) | Data::Null) => return Err(WRONG_TYPE),
             (_, Data::Str(name)) if is_optional && !holder.has(name)? => Err(Stop::Missing(name.clone())),
             (_, Data::Str(name)) => holder.entry(name).ok_or_else(|| Stop::Missing(name.clone())),
             _ => return Err(Doubt::Unsupported.into()),
         };
         self.trail.note(holder);
-        if let Ok(value) = found {
-            self.trail.note(value);
+        match &found {
+            Ok(value) => self.trail.note(value),
+            Err(_) => {
+                // The error quotes the key.
+                self.trail.note_input(key);
+                self.trail.note_missing(key.text());
+            }
         }
         if is_optional { Ok(Data::Optional(found.ok().cloned().map(Arc::new)).into()) } else { found.cloned() }
     }
@@ -260,7 +270,7 @@ impl<'a> Evaluator<'a> {
             arguments.push(value);
         }
         let name = call.func_name.as_str();
-        match (doubt, namespace) {
+        let result = match (doubt, namespace) {
             (_, Some("http" | "globalContext")) => Err(Doubt::ApiCall.into()),
             (Some(doubt), _) => Err(doubt.into()),
             (None, Some(namespace)) => self.library_function(&format!("{namespace}.{name}"), &arguments),
@@ -268,7 +278,12 @@ impl<'a> Evaluator<'a> {
                 self.function(name, &arguments, call.target.is_some())
             }
             (None, None) => operators::apply(name, &arguments, &self.trail),
+        }?;
+        // The items of two lists that are joined keep their origins.
+        if name != names::ADD || !result.is_list() {
+            self.trail.note_call(name, &arguments, &result);
         }
+        Ok(result)
     }
 }
 

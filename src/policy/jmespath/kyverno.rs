@@ -19,6 +19,7 @@ use crate::schema::with_go_regex;
 use crate::template::{Version, VersionRange};
 
 const UNREADABLE: Stop = Stop::Error("a function cannot read its argument");
+const MAY_BE_UNREADABLE: Stop = Stop::Unsure("a regex, a range of versions or a YAML text cannot be read");
 
 /// A string, or a number as its text.
 fn printed(value: &Value) -> Result<String, Stop> {
@@ -55,7 +56,7 @@ pub fn call(name: &str, arguments: &[Value], trail: &Trail) -> Result<Value, Sto
         ("regex_match", [pattern, subject]) => {
             let subject = printed(subject)?;
             trail.spend(subject.len())?;
-            with_go_regex(text(pattern)?, |regex| regex.is_match(&subject)).ok_or(UNREADABLE)?.into()
+            with_go_regex(text(pattern)?, |regex| regex.is_match(&subject)).ok_or(MAY_BE_UNREADABLE)?.into()
         }
         ("regex_replace_all" | "regex_replace_all_literal", [pattern, subject, new]) => {
             let (subject, new) = (printed(subject)?, printed(new)?);
@@ -63,7 +64,7 @@ pub fn call(name: &str, arguments: &[Value], trail: &Trail) -> Result<Value, Sto
                 "regex_replace_all" => regex.replace_all(&subject, &new).into_owned(),
                 _ => regex.replace_all(&subject, NoExpand(&new)).into_owned(),
             });
-            replaced.ok_or(UNREADABLE)?.into()
+            replaced.ok_or(MAY_BE_UNREADABLE)?.into()
         }
         ("pattern_match", [pattern, subject]) => wildcard_matches(text(pattern)?, &printed(subject)?).into(),
         ("label_match", [wanted, labels]) => {
@@ -80,10 +81,12 @@ pub fn call(name: &str, arguments: &[Value], trail: &Trail) -> Result<Value, Sto
         ("sha256", [it]) => HEXLOWER.encode(&Sha256::digest(text(it)?)).into(),
         ("path_canonicalize", [it]) => canonical_path(text(it)?)?.into(),
         ("semver_compare", [version, range]) => {
-            is_in_range(&parse_version(text(version)?).unwrap_or_default(), text(range)?).ok_or(UNREADABLE)?.into()
+            is_in_range(&parse_version(text(version)?).unwrap_or_default(), text(range)?)
+                .ok_or(MAY_BE_UNREADABLE)?
+                .into()
         }
         ("parse_json", [it]) => Value::parse_json(text(it)?).ok_or(UNREADABLE)?,
-        ("parse_yaml", [it]) => Value::parse_yaml(text(it)?, &|_| false).ok_or(UNREADABLE)?,
+        ("parse_yaml", [it]) => Value::parse_yaml(text(it)?, &|_| false).ok_or(MAY_BE_UNREADABLE)?,
         ("lookup", [holder, key]) if holder.known()?.is_map() => holder.get(text(key)?).clone(),
         ("lookup", [holder, position]) => {
             let position = usize::try_from(number(position)? as i64).unwrap_or(usize::MAX);

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod functions;
 mod kyverno;
+pub mod names;
 mod time;
 
 use std::cell::RefCell;
@@ -16,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::trail::Trail;
 use super::value::{Data, Value};
-use super::verdict::{Doubt, Stop, Truth};
+use super::verdict::{Doubt, Stop, Truth, WRONG_TYPE};
 
 /// The parser and the interpreter both recurse, at most once for each of these signs.
 const MOST_OPERATORS: usize = 256;
@@ -154,7 +155,10 @@ impl Interpreter<'_> {
                 self.trail.note(value);
                 Ok(value.clone())
             }
-            None if data.is_map() => Err(Stop::Missing(name.into())),
+            None if data.is_map() => {
+                self.trail.note_missing(name);
+                Err(Stop::Missing(name.into()))
+            }
             None => Ok(Value::default()),
         }
     }
@@ -184,17 +188,23 @@ impl Interpreter<'_> {
     }
 
     fn call(&self, name: &str, arguments: &[Ast], data: &Value) -> Result<Value, Stop> {
-        match (name, arguments) {
+        let (values, result) = match (name, arguments) {
             ("map", [Ast::Expref { ast, .. }, list]) | (_, [list, Ast::Expref { ast, .. }]) => {
                 let list = self.lenient(list, data)?;
                 let keys = list.known()?.items().iter().map(|item| self.lenient(ast, item));
-                functions::call_with_keys(name, &list, keys.collect::<Result<_, _>>()?)
+                // These only pick and order values, which keep their origins.
+                (Vec::new(), functions::call_with_keys(name, &list, keys.collect::<Result<_, _>>()?))
             }
             _ => {
                 let values = arguments.iter().map(|it| self.lenient(it, data)).collect::<Result<Vec<_>, _>>()?;
-                functions::call(name, &values, self.trail)
+                let result = functions::call(name, &values, self.trail);
+                (values, result)
             }
-        }
+        };
+        let result =
+            result.map_err(|error| if error == WRONG_TYPE { Stop::WrongArgument(name.into()) } else { error })?;
+        self.trail.note_call(name, &values, &result);
+        Ok(result)
     }
 }
 

@@ -22,7 +22,7 @@ pub fn evaluate<'a>(conditions: &'a Value, variables: &Variables) -> Result<Deci
         let (mut result, mut own_doubt) = (list.is_null() || !decisive, None);
         for condition in list.items() {
             variables.trail.go_back_to(None);
-            match condition_holds(condition, variables) {
+            match variables.trail.apart(|| condition_holds(condition, variables)) {
                 Ok(value) => {
                     if value {
                         messages.extend(condition.get("message").str());

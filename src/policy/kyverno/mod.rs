@@ -21,8 +21,8 @@ use super::cel::Evaluator;
 use super::request::Request;
 use super::scalars::wildcard_matches;
 use super::trail::Trail;
-use super::value::{NULL, Value};
-use super::verdict::{Action, Doubt, Outcome, Stop, Verdict, all};
+use super::value::{NULL, Origin, Value};
+use super::verdict::{Action, Breach, Doubt, Outcome, Stop, Verdict, all};
 use super::{Policy, Rule, Surroundings, errors, patch};
 
 /// A rule that matches a request, whose preconditions hold, and that no exception lifts.
@@ -95,14 +95,11 @@ impl<'a> Run<'a> {
 
     /// The verdict of a rule whose evaluation has stopped.
     fn failure(&self, stop: Stop) -> Verdict {
-        match errors::describe(&stop, self.request) {
-            Some(message) => Verdict::Error(stop, vec![self.breach(self.variables.trail.last(), message)]),
-            None => stop.into(),
-        }
+        errors::verdict(stop, self.request, self.variables.trail, self.rule.body.get("name").origin)
     }
 
-    fn breach(&self, at: super::Origin, message: String) -> super::Breach {
-        super::Breach { at, rule: self.rule.body.get("name").origin, message, quoted: Vec::new() }
+    fn breach(&self, at: Origin, message: String) -> Breach {
+        Breach { at, rule: self.rule.body.get("name").origin, message, ..Breach::default() }
     }
 }
 
@@ -141,15 +138,9 @@ pub fn validate(policy: &Policy, request: &Request, surroundings: Surroundings) 
             Some(Ok(run)) => validation::verdict(&run).map(|it| it.doubted(run.doubt)),
             Some(Err(verdict)) => Some(verdict),
         };
-        let Some(mut verdict) = verdict else { continue };
+        let Some(verdict) = verdict else { continue };
         let action = action(&policy.spec, rule.body.get("validate"), request);
-        let failure_policy = [policy.spec.at("webhookConfiguration.failurePolicy"), policy.spec.get("failurePolicy")];
-        if let Verdict::Error(_, breaches) = &mut verdict
-            && failure_policy.iter().any(|it| it.text() == "Ignore")
-        {
-            breaches.clear();
-        }
-        outcomes.push(rule.outcome(action, verdict));
+        outcomes.push(rule.outcome(action, if policy.ignores_errors() { verdict.forgiven() } else { verdict }));
         if is_done(policy, &outcomes) {
             break;
         }
@@ -189,16 +180,17 @@ pub fn mutate(policy: &Policy, request: &mut Request, surroundings: Surroundings
         }
         let trail = Trail::new(request.subject());
         let result = match start(policy, rule, request, surroundings, &trail) {
-            Some(started) => started.map(|run| (mutation::patched(&run), run.doubt)),
+            Some(started) => started.map(|run| (mutation::patched(&run).map_err(|it| run.failure(it)), run.doubt)),
             None => continue,
         };
         let verdict = match result {
             Ok((Ok(made), _)) if !made.has_changed => Verdict::Skip,
             Ok((Ok(made), doubt)) => patch::take(request, Ok(made.object), doubt.or(made.doubt)),
-            Ok((Err(stop), doubt)) => patch::take(request, Err(stop), doubt),
+            Ok((Err(verdict), doubt)) => patch::take(request, Err(verdict), doubt),
             Err(verdict) => verdict,
         };
-        outcomes.push(rule.outcome(Action::Refuse, verdict));
+        request.inputs.extend(trail.inputs());
+        outcomes.push(rule.outcome(Action::Refuse, if policy.ignores_errors() { verdict.forgiven() } else { verdict }));
         if is_done(policy, &outcomes) {
             break;
         }

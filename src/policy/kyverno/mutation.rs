@@ -20,8 +20,11 @@ pub struct Mutation {
 
 pub fn patched(run: &Run) -> Result<Mutation, Stop> {
     let mut mutation = Mutation { object: run.request.object.clone(), doubt: None, has_changed: false };
-    mutation.apply(run.rule.body.get("mutate"), &run.variables, 0)?;
-    Ok(mutation)
+    match mutation.apply(run.rule.body.get("mutate"), &run.variables, 0) {
+        Ok(()) => Ok(mutation),
+        // Kyverno may never get to the step that fails.
+        Err(error) => Err(mutation.doubt.map_or(error, Stop::Unknown)),
+    }
 }
 
 impl Mutation {
@@ -39,7 +42,10 @@ impl Mutation {
         } else {
             let text = substitute_text(operations.text(), variables, STAND_IN)?;
             let operations = Value::parse_yaml(&text, &|it| it.contains(STAND_IN)).unwrap_or_default();
-            json::apply(&self.object, &operations, json::Dialect::Lenient)?
+            if !operations.is_list() && text.contains(STAND_IN) {
+                return Err(Doubt::Placeholder.into());
+            }
+            json::apply(&self.object, &operations, json::Dialect::Lenient, variables.trail)?
         };
         self.has_changed |= patched != self.object;
         self.object = variables.trail.pay_for(patched)?;

@@ -10,7 +10,7 @@ use crate::policy::verdict::{Doubt, Stop, WRONG_TYPE};
 
 /// A variable's value may hold variables again.
 const MOST_ROUNDS: usize = 16;
-const NO_SUCH_REFERENCE: Stop = Stop::Error("a `$(reference)` leads nowhere");
+const NO_SUCH_REFERENCE: Stop = Stop::Unsure("a `$(reference)` leads nowhere");
 
 /// The innermost `{{ }}` of a text that no backslash escapes. One may hold a level of single braces.
 pub fn variables_in(text: &str) -> Vec<Range<usize>> {
@@ -65,6 +65,15 @@ pub fn substitute_text(text: &str, variables: &Variables, stand_in: &str) -> Res
     Ok(if filled.doubt().is_some() { stand_in.to_owned() } else { printed(&filled) })
 }
 
+/// A text with `stand_in` in place of each variable.
+pub fn without_variables(text: &str, stand_in: &str) -> String {
+    let mut plain = text.to_owned();
+    for range in variables_in(text).into_iter().rev() {
+        plain.replace_range(range, stand_in);
+    }
+    plain
+}
+
 fn printed(value: &Value) -> String {
     value.str().map_or_else(|| json_text(value), str::to_owned)
 }
@@ -114,6 +123,7 @@ impl Substitution<'_> {
             for range in found {
                 let (source, is_shallow) = expression(&text[range.clone()]);
                 let value = self.look_up(source)?;
+                self.variables.trail.note_input(&value);
                 if range == (0..text.len()) {
                     return Ok(value);
                 }

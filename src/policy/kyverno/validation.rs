@@ -2,9 +2,10 @@
 
 use super::anchor::{self, Anchor};
 use super::pattern::{Matcher, Mismatch, Miss};
-use super::substitution::{substitute, substitute_text};
+use super::substitution::{substitute, substitute_text, without_variables};
 use super::variables::Variables;
 use super::{Run, conditions, pod_security};
+use crate::message::MASK;
 use crate::phrase::code;
 use crate::policy::cel::Evaluator;
 use crate::policy::expressions::{Validations, parameters};
@@ -118,8 +119,10 @@ impl Step<'_> {
         if self.run.request.is_secret() {
             return breach;
         }
-        let (filled, quoted) = self.variables.trail.quoting(|| substitute_text(&breach.message, self.variables, "…"));
-        breach.quoted = quoted;
+        let (trail, last) = (self.variables.trail, self.variables.trail.last());
+        let (filled, inputs) = trail.apart(|| (substitute_text(&breach.message, self.variables, "…"), trail.inputs()));
+        trail.go_back_to(last);
+        (breach.inputs, breach.stand_in) = (inputs, without_variables(&breach.message, MASK));
         match filled {
             Ok(filled) if filled.is_empty() => breach.message = fallback,
             Ok(filled) => breach.message = filled,
@@ -182,7 +185,7 @@ impl Step<'_> {
                 Err(_) => continue,
             };
             for (position, element) in elements.iter().enumerate().filter(|(_, it)| it.is_set()) {
-                match self.element(body, element, position) {
+                match self.variables.trail.apart(|| self.element(body, element, position)) {
                     None | Some(Verdict::Skip) => {}
                     Some(Verdict::Pass) => has_passed = true,
                     Some(Verdict::Fail(more)) => breaches.extend(more),

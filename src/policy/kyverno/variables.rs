@@ -66,7 +66,9 @@ impl<'a> Variables<'a> {
         let mut root = self.root().clone();
         if mentions(source, "images") && root.entry("images").is_none() {
             let images = images::of_object(self.request.subject(), &self.request.kind);
-            if images.is_set() {
+            if self.rule.body.get("imageExtractors").is_set() && !self.cluster.is_mocked() {
+                root.set("images", Value::unknown(Doubt::Unsupported));
+            } else if images.is_set() {
                 root.set("images", images);
             }
         }

@@ -6,7 +6,7 @@ use crate::policy::verdict::{Doubt, Stop};
 use crate::schema::Schema;
 
 /// The server refuses such a patch, since it could drop values unseen.
-const ATOMIC: Stop = Stop::Error("its ApplyConfiguration sets a list or a map that can only be replaced as a whole");
+const ATOMIC: Stop = Stop::Unsure("its ApplyConfiguration sets a list or a map that can only be replaced as a whole");
 const ATOMIC_MAPS: [&str; 8] = [
     "configMapKeyRef",
     "fieldRef",

@@ -1,5 +1,6 @@
 //! JSON patches.
 
+use crate::policy::trail::Trail;
 use crate::policy::value::{Data, Value};
 use crate::policy::verdict::Stop;
 
@@ -14,13 +15,17 @@ pub enum Dialect {
     Lenient,
 }
 
-pub fn apply(object: &Value, operations: &Value, dialect: Dialect) -> Result<Value, Stop> {
+pub fn apply(object: &Value, operations: &Value, dialect: Dialect, trail: &Trail) -> Result<Value, Stop> {
     if !operations.known()?.is_list() {
         return Err(MALFORMED);
     }
     let mut object = object.clone();
     for operation in operations.items() {
         let (path, value) = (steps(operation.get("path"))?, operation.get("value").clone());
+        if let Ok(from) = steps(operation.get("from")) {
+            note_missing(&object, &from, trail);
+        }
+        note_missing(&object, &path, trail);
         match operation.get("op").known()?.text() {
             "add" => add(&mut object, &path, value, dialect)?,
             "remove" if dialect == Dialect::Lenient => _ = remove(&mut object, &path),
@@ -31,10 +36,12 @@ pub fn apply(object: &Value, operations: &Value, dialect: Dialect) -> Result<Val
             }
             "move" => {
                 let moved = remove(&mut object, &steps(operation.get("from"))?)?;
+                trail.note_input(&moved);
                 add(&mut object, &path, moved, Dialect::Standard)?;
             }
             "copy" => {
                 let copied = find(&mut object, &steps(operation.get("from"))?)?.clone();
+                trail.note_input(&copied);
                 add(&mut object, &path, copied, Dialect::Standard)?;
             }
             "test" => {
@@ -47,6 +54,22 @@ pub fn apply(object: &Value, operations: &Value, dialect: Dialect) -> Result<Val
         }
     }
     Ok(object)
+}
+
+/// Notes the first step of a path that leads nowhere. For a position, that is the name of its list.
+fn note_missing(object: &Value, path: &[String], trail: &Trail) {
+    let (mut value, mut name) = (object, "");
+    for step in path {
+        let child = if value.is_list() {
+            position(step, value.items().len()).ok().map(|at| &value.items()[at])
+        } else {
+            name = step;
+            value.entry(step)
+        };
+        let Some(child) = child else { return trail.note_missing(name) };
+        trail.note(child);
+        value = child;
+    }
 }
 
 fn steps(pointer: &Value) -> Result<Vec<String>, Stop> {

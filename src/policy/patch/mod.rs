@@ -6,17 +6,17 @@ pub mod strategic;
 
 use super::request::Request;
 use super::value::{NULL, Value};
-use super::verdict::{Doubt, Stop, Verdict};
+use super::verdict::{Doubt, Verdict};
 
 /// Gives a request its patched object. With a `doubt`, the patch may not be applied at all.
-pub fn take(request: &mut Request, patched: Result<Value, Stop>, doubt: Option<Doubt>) -> Verdict {
+pub fn take(request: &mut Request, patched: Result<Value, Verdict>, doubt: Option<Doubt>) -> Verdict {
     let patched = match patched {
         Ok(patched) => patched,
-        Err(Stop::Unknown(doubt)) => {
+        Err(Verdict::Unknown(doubt)) => {
             request.may_differ = true;
             return Verdict::Unknown(doubt);
         }
-        Err(error) => return Verdict::from(error).doubted(doubt),
+        Err(verdict) => return verdict.doubted(doubt),
     };
     let verdict = match doubt.or_else(|| added_doubt(&request.object, &patched)) {
         Some(doubt) if patched != request.object => Verdict::Unknown(doubt),
@@ -40,7 +40,7 @@ fn added_doubt(before: &Value, after: &Value) -> Option<Doubt> {
 }
 
 /// `before`, in which all is unknown that differs in `after`.
-fn blurred(before: &Value, after: &Value) -> Value {
+pub fn blurred(before: &Value, after: &Value) -> Value {
     let unknown = Value::unknown(Doubt::Mutation);
     if before == after {
         return before.clone();

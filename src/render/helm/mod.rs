@@ -25,6 +25,7 @@ mod package;
 pub(super) mod passwords;
 mod pitfalls;
 mod plans;
+mod policies;
 mod probe;
 mod registry;
 mod release;
@@ -58,6 +59,7 @@ pub(super) use plans::{
     chart_values_in, default_plan, nearest_plan, output, plan_by_id, plans_of, problems_of, remotes, trial_plan,
     units_of,
 };
+pub use policies::PolicySearches;
 pub use registry::Charts;
 pub use release::{Crds, Release, Values};
 pub use secret_reads::SecretReads;

@@ -9,6 +9,7 @@ use elsa::sync::FrozenMap;
 use super::outline::UsageCache;
 use super::outputs::OutputCache;
 use super::package::PartCache;
+use super::policies::PolicyFiles;
 use super::{CHART_FILE, DEFAULTS_FILE, may_be_in_chart, metadata, template_owners};
 use crate::model::{File, Inputs, Need, ReleaseSettings, SharedMap};
 use crate::render::{Change, Plan, Reader};
@@ -26,6 +27,7 @@ pub struct Charts {
     /// The ways of rendering each chart that this snapshot has been asked about, by its `Chart.yaml`. Under its folder
     /// is the one for a branch that the user has asked to see.
     pub(in crate::render) plans: Arc<FrozenMap<Arc<Path>, Vec<Plan>>>,
+    pub(super) policy_files: PolicyFiles,
     pub(super) parts: Arc<PartCache>,
     pub(super) usages: Arc<UsageCache>,
     pub(super) outputs: Arc<OutputCache>,
@@ -53,6 +55,10 @@ fn named_paths(chart: &File) -> Vec<Arc<Path>> {
 impl Charts {
     pub(super) fn is_empty(&self) -> bool {
         self.by_folder.is_empty()
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.by_folder.values()
     }
 
     pub(super) fn in_folder(&self, folder: &Path) -> Option<&Arc<File>> {
@@ -109,6 +115,7 @@ impl Charts {
             self.set(folder.into(), file.filter(|it| it.recipe().is_some()));
         }
         self.parts.forget(path);
+        self.policy_files.update(inputs, path);
         if !self.is_empty() {
             self.plans = Arc::default();
         }

@@ -7,7 +7,7 @@ use dashmap::DashMap;
 
 use super::NotDeployed;
 use super::templates::BACKSTAGE_FILE;
-use super::test_files::TEST_FILES;
+use super::test_files::{KYVERNO_TEST, TEST_FILES};
 use crate::render::deploy::SOURCE_IGNORE;
 use crate::render::environments;
 use crate::render::left_out::LeftOut;
@@ -68,7 +68,10 @@ pub fn is_below_descriptor(reader: Reader, path: &Path) -> bool {
         return *answer;
     }
     let mut names = TEST_FILES.iter().chain(&[BACKSTAGE_FILE]);
-    let answer = names.any(|name| reader.is_loaded(&folder.join(name))) || is_below_descriptor(reader, folder);
+    // A test of Kyverno that has no kind is no manifest, and so is not loaded.
+    let answer = names.any(|name| reader.is_loaded(&folder.join(name)))
+        || reader.entry(&folder.join(KYVERNO_TEST)).is_file()
+        || is_below_descriptor(reader, folder);
     known.insert(folder.into(), answer);
     answer
 }

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::folders::is_below_descriptor;
-use crate::kube::Object;
 use crate::model::File;
 use crate::render::Reader;
 use crate::render::kustomize::joined;
+use crate::yaml::Node;
 
 const TEST_GROUPS: [&str; 4] = ["chainsaw.kyverno.io", "cli.kyverno.io", "kuttl.dev", "test.gatekeeper.sh"];
-pub const TEST_FILES: [&str; 4] = ["chainsaw-test.yaml", "chainsaw-test.yml", "kyverno-test.yaml", "suite.yaml"];
+pub const KYVERNO_TEST: &str = "kyverno-test.yaml";
+pub const TEST_FILES: [&str; 4] = ["chainsaw-test.yaml", "chainsaw-test.yml", KYVERNO_TEST, "suite.yaml"];
 /// All that lies in these is there for a test, also what it applies.
 const TEST_FOLDERS: [&str; 2] = [".chainsaw-test", ".kyverno-test"];
 /// The fields in which a test names what it expects or feeds in. What it applies may be a real manifest.
@@ -29,15 +30,19 @@ const LEVELS: usize = 4;
 
 pub fn is_part_of_test(reader: Reader, file: &File) -> bool {
     let is_in_test_folder = file.path().iter().any(|part| TEST_FOLDERS.iter().any(|it| part == *it));
-    if is_in_test_folder || file.objects().any(|it| is_test(it)) || is_kuttl_step(reader, file.path()) {
+    if is_in_test_folder || !tests_in(file).is_empty() || is_kuttl_step(reader, file.path()) {
         return true;
     }
     if !is_below_descriptor(reader, file.path()) {
         return false;
     }
     for (level, folder) in file.path().ancestors().skip(1).take(LEVELS).enumerate() {
-        let files = TEST_FILES.iter().filter_map(|name| reader.file(&folder.join(name)));
-        for test in files.flat_map(|it| it.objects()).filter(|it| is_test(it)) {
+        let read = |name: &&str| match *name {
+            KYVERNO_TEST => reader.yaml_file(&folder.join(name)),
+            _ => reader.file(&folder.join(name)).cloned(),
+        };
+        let files = Vec::from_iter(TEST_FILES.iter().filter_map(read));
+        for test in files.iter().flat_map(|it| tests_in(it)) {
             let is_in_own_folder = level == 0 && reader.folders_above(file.path()).next().is_some();
             // A policy often lies beside its test.
             if (is_in_own_folder && !holds_policy(file) && file.recipe().is_none()) || names(test, folder, file.path())
@@ -49,16 +54,21 @@ pub fn is_part_of_test(reader: Reader, file: &File) -> bool {
     false
 }
 
-fn is_test(object: &Object) -> bool {
-    TEST_GROUPS.contains(&object.group())
+fn tests_in(file: &File) -> Vec<Node<'_>> {
+    // Older tests of Kyverno have no kind, or one of another group.
+    if file.path().ends_with(KYVERNO_TEST) {
+        let roots = file.stream.documents().iter().map(|it| it.tree.root());
+        return roots.filter(|it| it.get("policies").is_seq() || it.get("kind").text() == "Test").collect();
+    }
+    file.objects().filter(|it| TEST_GROUPS.contains(&it.group())).map(|it| it.root()).collect()
 }
 
 fn holds_policy(file: &File) -> bool {
     file.objects().any(|it| it.kind().contains("Policy") || it.kind() == "ConstraintTemplate")
 }
 
-fn names(test: &Object, folder: &Path, path: &Path) -> bool {
-    let mut fields = test.root().descendants().filter(|it| !it.is_key() && FIXTURE_FIELDS.contains(&it.name()));
+fn names(test: Node, folder: &Path, path: &Path) -> bool {
+    let mut fields = test.descendants().filter(|it| !it.is_key() && FIXTURE_FIELDS.contains(&it.name()));
     fields.any(|field| field.descendants().filter_map(|it| it.str()).any(|it| joined(folder, it) == path))
 }
 

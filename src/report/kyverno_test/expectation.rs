@@ -5,13 +5,13 @@ use super::trial::{Response, Trial};
 use crate::message::{Message, Origins};
 use crate::model::{TestFailure, TestOutcome};
 use crate::phrase::{self, code};
-use crate::policy::{Kind, Outcome, Policy, Stop, Value, Verdict, generated_name, node_in};
+use crate::policy::{Kind, Origin, Outcome, Policy, Value, Verdict, computed, generated_name, node_in};
 use crate::yaml::Node;
 
 /// For each resource that the entry names: where it does, that name, and how the test came out.
 pub fn judge<'t>(inputs: &Inputs, trials: &[Trial], entry: Node<'t>) -> Vec<(Node<'t>, String, TestOutcome)> {
     let mut subjects: Vec<(Node, String, Vec<&Trial>)> = Vec::new();
-    for name in entry.get("resources").items().chain(entry.get("resource").is_set().then(|| entry.get("resource"))) {
+    for name in entry.get("resources").items() {
         subjects.push((name, name.text().to_owned(), named(trials, name.text(), entry.get("kind").text())));
     }
     for spec in entry.get("resourceSpecs").items() {
@@ -84,6 +84,12 @@ impl Expectation<'_> {
         if policy.spec.at("evaluation.mode").text() == "JSON" {
             return skipped("podsight does not run policies on a JSON payload.");
         }
+        let rules: Vec<String> = policies.iter().flat_map(|it| it.rule_names()).collect();
+        if policies.iter().all(|it| it.kind == Kind::Rules) && !rules.iter().any(|it| it == rule) {
+            let near = phrase::nearest(rule, rules.iter().map(String::as_str));
+            let advice = near.map_or(String::new(), |it| format!(" Did you mean {}?", code(it)));
+            return skipped(format!("Policy {} has no rule {}, so nothing is tested.{advice}", code(name), code(rule)));
+        }
         if trials.is_empty() {
             return skipped(format!("The test's `resources` have none that is named {}.", code(self.at.text())));
         }
@@ -131,27 +137,35 @@ impl Expectation<'_> {
         TestOutcome::Passed
     }
 
+    /// A text that is left out if a secret has gone into it, or into the mutations of the trial.
+    fn computed(&self, trial: &Trial, text: String, own_inputs: &[Origin]) -> Message {
+        let inputs = computed::inputs(&[own_inputs, &trial.inputs].concat(), &[], self.inputs);
+        computed::message(text, String::new(), inputs)
+    }
+
     fn mismatch(&self, trial: &Trial, verdict: &Verdict, result: &str) -> TestOutcome {
         let tree = trial.resource.object.tree();
-        let mut text = format!("Expected {}, but the result is `{result}`", code(self.entry.get("result").text()));
-        let (mut origins, mut related) = (Origins::of_tree(tree), Vec::new());
+        let text = format!("Expected {}, but the result is `{result}`", code(self.entry.get("result").text()));
+        let (mut message, mut related) = (Message::new(text, Origins::of_tree(tree)), Vec::new());
         match verdict {
             Verdict::Fail(breaches) | Verdict::Error(_, breaches) if let Some(first) = breaches.first() => {
-                text += &format!(": {}", phrase::shorten(first.message.trim().trim_end_matches('.'), 300));
+                let reason = phrase::shorten(first.message.trim().trim_end_matches(['.', ':']), 300);
+                if !reason.is_empty() {
+                    message.append(&self.computed(trial, format!(": {reason}"), &first.inputs));
+                }
                 related.extend(node_in(tree, first.at).map(|it| (it.mark(), "the offending field".to_owned())));
-                first.quoted.iter().filter_map(|it| node_in(tree, *it)).for_each(|it| origins.add_node(it));
             }
-            Verdict::Error(Stop::Error(reason), _) => text += &format!(": {reason}"),
+            Verdict::Error(error, _) => message += &format!(": {}", error.reason()),
             _ => {}
         }
-        let message = Message::new(format!("{}.", text.trim_end_matches([':', ' '])), origins);
-        TestOutcome::Failed(vec![TestFailure { related, ..TestFailure::new(self.at.mark(), message) }])
+        TestOutcome::Failed(vec![TestFailure { related, ..TestFailure::new(self.at.mark(), message + ".") }])
     }
 
     fn compare_patched(&self, trial: &Trial, patched: &Value) -> Result<(), TestOutcome> {
-        let field =
-            ["patchedResources", "patchedResource"].map(|key| self.entry.get(key)).into_iter().find(|it| it.is_set());
-        let Some(field) = field else { return Ok(()) };
+        let field = self.entry.get("patchedResources");
+        if !field.is_set() {
+            return Ok(());
+        }
         let all = self.inputs.resources_at(field).map_err(|failure| TestOutcome::Failed(vec![failure]))?;
         let is_it = |key: &str, value: &Value| value.at(key) == patched.at(key);
         let found = all
@@ -170,7 +184,7 @@ impl Expectation<'_> {
             };
         };
         let Some((path, wanted, actual)) = difference(&expected.value, patched) else { return Ok(()) };
-        let mut text = format!("The mutated resource differs at {}", code(path.trim_start_matches('.')));
+        let mut text = format!(" at {}", code(path.trim_start_matches('.')));
         if trial.resource.object.kind() != "Secret" {
             let shown = |it: &Value| {
                 if is_blank(it) {
@@ -183,7 +197,9 @@ impl Expectation<'_> {
         }
         let mut origins = Origins::of_tree(trial.resource.object.tree());
         origins.add_tree(expected.object.tree());
-        let mut failure = TestFailure::new(self.at.mark(), Message::new(text + ".", origins));
+        let mut message = Message::new("The mutated resource differs", origins);
+        message.append(&self.computed(trial, text, &[]));
+        let mut failure = TestFailure::new(self.at.mark(), message + ".");
         let place = node_in(expected.object.tree(), wanted.origin).unwrap_or(expected.object.root()).mark();
         failure.related.push((place, "what is expected".to_owned()));
         Err(TestOutcome::Failed(vec![failure]))

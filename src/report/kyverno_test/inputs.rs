@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::format;
 use crate::kube::{GroupKind, Object, group_of};
 use crate::model::{File, TestFailure};
 use crate::phrase::code;
@@ -10,7 +11,7 @@ use crate::render::kustomize::joined;
 use crate::schema::BuiltInKind;
 use crate::vfs::Entry;
 use crate::workspace::Workspace;
-use crate::yaml::Node;
+use crate::yaml::{DocId, Node, Tree};
 
 pub struct Resource {
     pub object: Arc<Object>,
@@ -29,6 +30,8 @@ pub struct Inputs<'a> {
     /// What policies can look up.
     objects: Vec<Value>,
     images: Value,
+    /// The documents of all these.
+    trees: Vec<Arc<Tree>>,
 }
 
 /// Nothing in a test's files is a placeholder.
@@ -58,20 +61,29 @@ fn files_at(workspace: &Workspace, entry: Node) -> Result<Vec<Arc<File>>, TestFa
     }
 }
 
-/// The objects in the files that a field names, which is a path or a list of them.
+/// A field has a path or a list of them.
+fn paths_in(field: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    field.items().chain(field.is_scalar().then_some(field))
+}
+
+/// The objects in the files that a field names.
 fn objects_at(workspace: &Workspace, field: Node) -> Result<Vec<Arc<Object>>, TestFailure> {
     let mut objects = Vec::new();
-    for entry in field.items().chain(field.is_scalar().then_some(field)) {
+    for entry in paths_in(field) {
         objects.extend(files_at(workspace, entry)?.iter().flat_map(|it| it.objects()).cloned());
     }
     Ok(objects)
 }
 
-/// The first document of the file that a field names. Null if it names none.
-fn document_at(workspace: &Workspace, field: Node) -> Result<Value, TestFailure> {
+/// The first document of the file that a field names. Null if it names none. Some must say their `kind`.
+fn document_at(workspace: &Workspace, field: Node, kind: Option<&str>) -> Result<Value, TestFailure> {
     let files = if field.is_scalar() { files_at(workspace, field)? } else { Vec::new() };
     let mut roots = files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());
-    Ok(roots.find(|it| it.is_map()).map(literal).unwrap_or_default())
+    let Some(root) = roots.find(|it| it.is_map()) else { return Ok(Value::default()) };
+    match kind.and_then(|kind| format::lacks_kind(root, kind)) {
+        Some(failure) => Err(failure),
+        None => Ok(literal(root)),
+    }
 }
 
 impl Resource {
@@ -109,7 +121,7 @@ impl<'a> Inputs<'a> {
                 resources.push(resource);
             }
         }
-        let context = document_at(workspace, test.get("context"))?;
+        let context = document_at(workspace, test.get("context"), None)?;
         let mut objects = context.at("spec.resources").items().to_vec();
         for listing in objects_at(workspace, test.get("clusterResources"))? {
             objects.extend(listing.spec().get("resources").items().map(literal));
@@ -119,11 +131,19 @@ impl<'a> Inputs<'a> {
         let values = if test.get("values").is_map() {
             literal(test.get("values"))
         } else {
-            document_at(workspace, test.get("variables"))?
+            document_at(workspace, test.get("variables"), Some("Values"))?
         };
-        let user = document_at(workspace, test.get("userinfo"))?;
+        let user = document_at(workspace, test.get("userinfo"), Some("UserInfo"))?;
+        let mut trees = Vec::new();
+        for key in ["resources", "paramResources", "clusterResources", "context", "variables"] {
+            for entry in paths_in(test.get(key)) {
+                let files = files_at(workspace, entry)?;
+                trees.extend(files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.clone()));
+            }
+        }
         Ok(Self {
             workspace,
+            trees,
             policies,
             exceptions,
             resources,
@@ -161,6 +181,10 @@ impl Cluster for Inputs<'_> {
                 && name.is_none_or(|name| it.at("metadata.name").text() == name)
         };
         self.objects.iter().filter(is_meant).cloned().collect()
+    }
+
+    fn tree(&self, id: DocId) -> Option<Arc<Tree>> {
+        self.trees.iter().find(|it| it.id() == id).cloned()
     }
 
     fn is_mocked(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Runs a `kyverno-test.yaml`, as `kyverno test` does: its objects get no defaults, and its cluster has only what it names.
 
 mod expectation;
+mod format;
 mod inputs;
 mod trial;
 
@@ -29,6 +30,11 @@ pub fn run(workspace: &Workspace, file: &File) -> Vec<TestResult> {
         if let Some(error) = tree.errors().first() {
             let failure = TestFailure::new(tree.place(error.span), "This is not valid YAML.");
             add(root, title.to_owned(), TestOutcome::Failed(vec![failure]));
+            continue;
+        }
+        let mistakes = if root.is_map() { format::mistakes(root) } else { Vec::new() };
+        if !mistakes.is_empty() {
+            add(root, title.to_owned(), TestOutcome::Failed(mistakes));
             continue;
         }
         for check in root.get("checks").items() {

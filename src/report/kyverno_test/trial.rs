@@ -2,12 +2,14 @@
 
 use super::inputs::{Inputs, Resource};
 use crate::kube::Version;
-use crate::policy::{Kind, Outcome, Policy, Request, Surroundings, Value};
+use crate::policy::{Kind, Origin, Outcome, Policy, Request, Surroundings, Value};
 use crate::schema::BuiltInKind;
 
 pub struct Trial<'a> {
     pub resource: &'a Resource,
     pub responses: Vec<Response<'a>>,
+    /// The values that have gone into its mutations.
+    pub inputs: Vec<Origin>,
 }
 
 /// What one policy does with the resource, either to mutate it or to validate it.
@@ -37,6 +39,7 @@ const ORDER: [(Kind, Phase); 7] = [
 
 pub fn run<'a>(inputs: &'a Inputs, resource: &'a Resource) -> Trial<'a> {
     let (mut object, mut responses) = (resource.value.clone(), Vec::<Response>::new());
+    let mut of_mutations = Vec::new();
     for (kind, phase) in ORDER {
         for policy in inputs.policies.iter().filter(|it| it.kind == kind && it.faults.is_empty()) {
             let binds =
@@ -50,6 +53,7 @@ pub fn run<'a>(inputs: &'a Inputs, resource: &'a Resource) -> Trial<'a> {
                     Phase::Mutate => policy.mutate(&mut request, surroundings),
                     Phase::Validate => policy.validate(&request, surroundings),
                 };
+                of_mutations.append(&mut request.inputs);
                 if request.object.is_set() {
                     object = request.object;
                 }
@@ -61,7 +65,7 @@ pub fn run<'a>(inputs: &'a Inputs, resource: &'a Resource) -> Trial<'a> {
             response.patched = object.clone();
         }
     }
-    Trial { resource, responses }
+    Trial { resource, responses, inputs: of_mutations }
 }
 
 fn request(inputs: &Inputs, resource: &Resource, mut object: Value, policy: &Policy) -> Request<'static> {
@@ -89,6 +93,7 @@ fn request(inputs: &Inputs, resource: &Resource, mut object: Value, policy: &Pol
         namespace_object: inputs.namespace(resource.namespace()),
         object: if operation == Some("DELETE") { Value::default() } else { object },
         may_differ: false,
+        inputs: Vec::new(),
         old_object,
         user: inputs.user.clone(),
         schema: written.known_kind().map(|it| it.schema(Version::NEWEST.clamp(it.versions.since, it.versions.until))),

@@ -1,5 +1,7 @@
 //! The other objects that a policy reads: its parameters, ConfigMaps and Namespaces.
 
+use std::sync::Arc;
+
 use super::registry::{Site, everything};
 use crate::kube::{GroupKind, Object};
 use crate::model::DefinitionSource;
@@ -8,6 +10,7 @@ use crate::model::key::{ObjectKey, Query};
 use crate::policy::{Cluster, Doubt, Value, manifest};
 use crate::workspace::Scope;
 use crate::workspace::reads::Asked;
+use crate::yaml::{DocId, Tree};
 
 impl<'a> Scope<'a> {
     /// What the rendered units that are deployed with this one say to a query.
@@ -57,11 +60,16 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn stored_value(&self, object: &Object) -> Value {
+        self.workspace.admission.trees.entry(object.tree().id()).or_insert_with(|| object.tree().clone());
         manifest::stored(object.root(), Scope { object, ..self.clone() }.schema(), self.settings.features())
     }
 }
 
 impl Cluster for Scope<'_> {
+    fn tree(&self, id: DocId) -> Option<Arc<Tree>> {
+        self.workspace.admission.trees.get(&id).map(|it| it.clone())
+    }
+
     fn objects(&self, kind: GroupKind, namespace: &str, name: Option<&str>) -> Vec<Value> {
         let namespace = self.namespace_for(kind, namespace);
         let query =

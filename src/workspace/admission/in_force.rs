@@ -156,7 +156,7 @@ impl PolicySet {
             is_remote: is_rendered && binding.unwrap_or(own).nearness == Nearness::Workspace,
             doubt: match own.is_ambiguous || binding.is_some_and(|it| it.is_ambiguous) {
                 true => Some(Doubt::Ambiguous),
-                false => own.policy.faults.first().map(|_| Doubt::Invalid),
+                false => own.policy.defect(),
             },
         };
         let mut policies = Vec::new();

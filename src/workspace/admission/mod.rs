@@ -1,24 +1,28 @@
 //! The admit step: the policies that are in force for an object change it, and then judge it.
 
 mod cluster;
+mod denial;
 mod in_force;
 mod registry;
 mod requests;
 mod review;
+mod updates;
 
 use std::sync::{Arc, OnceLock};
 
+use dashmap::DashMap;
+pub use denial::Denial;
 use elsa::sync::FrozenMap;
 use in_force::PolicySet;
 pub use registry::PolicyCache;
 use registry::Registry;
-pub use review::{Denial, Review, Skip};
+use review::Review;
 
 use super::{Reads, Scope};
 use crate::kube::{Object, ObjectId};
 use crate::model::UnitId;
-use crate::policy::{Doubt, Policy, Surroundings, Verdict, mutated};
-use crate::yaml::Node;
+use crate::policy::{Doubt, Outcome, Policy, Surroundings, Verdict, mutated};
+use crate::yaml::{DocId, Node, Tree};
 
 /// All that is worked out about policies for one snapshot, each part when it is first asked for.
 #[derive(Default)]
@@ -27,6 +31,8 @@ pub struct Admission {
     sets: FrozenMap<UnitId, Box<PolicySet>>,
     mutations: Memo<Mutations>,
     reviews: Memo<Review>,
+    /// The documents of the objects that policies have looked up.
+    trees: DashMap<DocId, Arc<Tree>>,
 }
 
 /// For an object as one unit sees it, with the lookups that the result rests on.
@@ -43,7 +49,8 @@ struct Mutations {
     with_pods: Option<Arc<Object>>,
     /// For each of the two, whether a skipped mutation could have changed anything at all.
     may_differ: [bool; 2],
-    skipped: Vec<Skip>,
+    /// The mutations that are skipped, or that end in an error.
+    review: Review,
 }
 
 impl<'a> Scope<'a> {
@@ -63,8 +70,7 @@ impl<'a> Scope<'a> {
     }
 
     fn mutations(&self) -> Option<&'a Mutations> {
-        // What a mutation copies out of a Secret would not be known as secret.
-        let may_change = self.policy_set().mutates && self.is_admitted() && self.object.kind() != "Secret";
+        let may_change = self.policy_set().mutates && self.is_admitted();
         may_change.then(|| self.remembered(&self.workspace.admission.mutations, Self::mutate))
     }
 
@@ -100,30 +106,28 @@ impl<'a> Scope<'a> {
                 let (policy, before) = (&in_force.policy, request.object.clone());
                 let surroundings =
                     Surroundings { cluster: self, exceptions: &set.exceptions, binding: in_force.binding.as_deref() };
+                let object = current.as_deref().unwrap_or(self.object);
+                let may_differ = request.may_differ || mutations.may_differ[0];
+                request.inputs.clear();
                 for outcome in policy.mutate(&mut request, surroundings) {
-                    let doubt = match outcome.verdict {
-                        Verdict::Unknown(doubt) => doubt,
-                        Verdict::Error(..) if !outcome.is_generated => Doubt::Fails,
-                        _ => continue,
-                    };
-                    mutations.skipped.push(Skip { policy: policy.clone(), doubt });
+                    // The rule for its Pods follows, and says more than one that Kyverno fails to generate.
+                    let is_of_generation =
+                        outcome.is_generated && matches!(&outcome.verdict, Verdict::Error(_, all) if all.is_empty());
+                    let is_repeated = mutations.review.denials.iter().any(|it| it.is_of_rule(policy, &outcome.rule));
+                    if !is_of_generation && !is_repeated {
+                        let verdict = outcome.verdict.doubted(in_force.doubt.or(may_differ.then_some(Doubt::Mutation)));
+                        mutations.review.add(self, in_force, Outcome { verdict, ..outcome }, object, stage);
+                    }
                 }
                 if request.object == before {
                     continue;
                 }
                 if let Some(doubt) = in_force.doubt {
-                    mutations.skipped.push(Skip { policy: policy.clone(), doubt });
+                    mutations.review.skip(in_force, doubt, None);
                     (request.object, request.may_differ) = (before, true);
                     continue;
                 }
-                let object = current.as_deref().unwrap_or(self.object);
-                let changed = mutated::with_changes(
-                    object,
-                    stage.path(object),
-                    [&before, &request.object],
-                    request.schema,
-                    policy,
-                );
+                let changed = mutated::with_changes(object, stage.path(object), (&before, &request), policy, self);
                 // The next policy sees the defaults of what this one has added.
                 if let Some(next) = self.request(&changed, stage) {
                     request.object = next.object;

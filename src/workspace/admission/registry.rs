@@ -8,18 +8,17 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::kube::{Object, ObjectId};
 use crate::model::index::{Answer, Distance, Index, Locality};
 use crate::model::key::Query;
-use crate::model::{ClusterId, Surroundings, Unit};
+use crate::model::{ClusterId, Surroundings, Unit, UnitId};
 use crate::policy::Policy;
-use crate::render::helm::Release;
 use crate::workspace::Workspace;
+use crate::yaml::Place;
 
 /// The policies that have been read. All snapshots share it.
 pub type PolicyCache = DashMap<ObjectId, Option<Arc<Policy>>, FxBuildHasher>;
 
 /// Each edit of a policy leaves an entry that is never asked for again.
 const MOST_KEPT: usize = 8192;
-/// A chart that is not in the repository has to be rendered to learn whether it has policies. That is done for those
-/// with one of these words in their path or their release's name.
+/// What is not available cannot be searched for policies. It is taken to have some if its deployer's name says so.
 const TELLING_WORDS: [&str; 3] = ["polic", "kyverno", "gatekeeper"];
 /// The environment of Argo CD's own cluster. Those of several stages may lie in it.
 const HOME: &str = "in-cluster";
@@ -50,15 +49,22 @@ pub struct Registry {
     pub policies: Vec<(Site, Arc<Policy>)>,
     /// The rendered units in which policies may look for ConfigMaps, parameters and Namespaces.
     pub units: Vec<(Site, Index)>,
+    unsearched: Vec<Unsearched>,
+}
+
+/// An entry that seems to deploy policies, but could not be followed.
+pub struct Unsearched {
+    site: Site,
+    pub unit: UnitId,
+    pub place: Place,
 }
 
 pub fn everything<'a>(answer: Answer<'a>) -> impl Iterator<Item = &'a Object> {
     answer.within(Locality::default(), Distance::Anywhere).map(|(_, object)| object)
 }
 
-fn may_hold_policies(release: &Release) -> bool {
-    let chart = Vec::from_iter(release.chart.iter().rev().take(3).map(|it| it.to_string_lossy())).join("/");
-    TELLING_WORDS.iter().any(|word| chart.contains(word) || release.name.contains(word))
+fn suggests_policies(name: &str) -> bool {
+    TELLING_WORDS.iter().any(|word| name.contains(word))
 }
 
 impl Workspace {
@@ -72,6 +78,11 @@ impl Workspace {
         self.policy_cache.entry(object.id()).or_insert_with(|| Policy::read(object).map(Arc::new)).clone()
     }
 
+    /// Those whose policies would hold for a unit.
+    pub fn unsearched_for_policies(&self, unit: &Unit) -> Vec<&Unsearched> {
+        self.registry().unsearched.iter().filter(|it| it.site.is_shared_with(&self.site_of(unit))).collect()
+    }
+
     pub(super) fn site_of(&self, unit: &Unit) -> Site {
         Site { environment: self.environment_of(&unit.id), cluster: unit.cluster.clone() }
     }
@@ -81,8 +92,11 @@ impl Workspace {
             let (reader, query) = (self.reader(), Query::policies());
             let mut paths = FxHashSet::default();
             let files = everything(self.ask(query)).map(|it| it.tree().file()).filter(|it| paths.insert(*it));
-            let mut units = reader.units_with_few_charts(may_hold_policies);
+            let mut units =
+                reader.units_with_few_charts(|it| suggests_policies(&it.name) || reader.may_make_policies(it));
+            units.extend(reader.units_of_charts_with_policies());
             units.extend(files.filter_map(|it| self.file(it)).flat_map(|it| reader.deployed_units(it)));
+            units.retain(|it| !reader.is_only_tried_out(&it.id));
             units.sort_by_key(|it| &it.id);
             units.dedup_by_key(|it| &it.id);
             let policies_in = |unit: &Unit| -> Vec<Arc<Policy>> {
@@ -95,12 +109,13 @@ impl Workspace {
             };
             let mut registry = Registry::default();
             for unit in &units {
-                for policy in policies_in(unit) {
-                    let site = self.site_of(unit);
-                    // A published chart says nothing about the other files of its repository.
-                    if !(unit.is_chart() && site.is_unknown()) {
-                        registry.policies.push((site, policy));
-                    }
+                registry.policies.extend(policies_in(unit).into_iter().map(|it| (self.site_of(unit), it)));
+                if unit.deployer.as_ref().is_some_and(|it| suggests_policies(it.name())) {
+                    registry.unsearched.extend(unit.gaps.iter().map(|gap| Unsearched {
+                        site: self.site_of(unit),
+                        unit: unit.id.clone(),
+                        place: self.editable_place(unit, gap.place.clone()),
+                    }));
                 }
             }
             if !registry.policies.is_empty() || self.files().next().is_some_and(|it| !it.settings.policies.is_empty()) {

@@ -86,6 +86,7 @@ impl<'a> Scope<'a> {
             namespace_object: if namespace.is_empty() { Value::default() } else { self.namespace_value(namespace) },
             object: Value::default(),
             may_differ: false,
+            inputs: Vec::new(),
             old_object: Value::default(),
             user: Value::unknown(Doubt::User),
             schema: self.schema(),

@@ -1,36 +1,13 @@
 //! What the policies that validate make of an object, and of its Pods.
 
-use std::sync::Arc;
-
+use super::denial::{Denial, Skip};
 use super::in_force::InForce;
 use super::requests::{Stage, stages};
 use crate::kube::Object;
-use crate::policy::{Action, Breach, Doubt, Outcome, Policy, Surroundings, Verdict};
+use crate::policy::{Doubt, Outcome, Surroundings, Verdict, computed};
 use crate::workspace::Scope;
-use crate::yaml::Tree;
 
-/// A rule that the object, or one of its Pods, does not meet.
-pub struct Denial {
-    pub policy: Arc<Policy>,
-    /// Empty for a policy that has no rules.
-    pub rule: String,
-    pub action: Action,
-    /// Whether the policy may be for another cluster.
-    pub is_remote: bool,
-    pub is_for_pods: bool,
-    pub breach: Breach,
-    /// The object as the rule saw it. The origins of the breach lie in it.
-    pub tree: Arc<Tree>,
-}
-
-/// A policy that applies, but has no result.
-#[derive(Clone)]
-pub struct Skip {
-    pub policy: Arc<Policy>,
-    pub doubt: Doubt,
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Review {
     pub denials: Vec<Denial>,
     /// Each policy once.
@@ -44,11 +21,13 @@ impl<'a> Scope<'a> {
         if self.policy_set().policies.is_empty() || !self.is_admitted() {
             return &NONE;
         }
-        self.remembered(&self.workspace.admission.reviews, Self::validate)
+        self.remembered(&self.workspace.admission.reviews, |scope| scope.validate(None))
     }
 
-    fn validate(&self) -> Review {
-        let (set, mutations, mut review) = (self.policy_set(), self.mutations(), Review::default());
+    /// With a `live` object, the request updates that one.
+    pub(super) fn validate(&self, live: Option<&Object>) -> Review {
+        let (set, mutations) = (self.policy_set(), self.mutations());
+        let mut review = mutations.map(|it| it.review.clone()).unwrap_or_default();
         let mut object: &Object = mutations.and_then(|it| it.written.as_ref()).unwrap_or(self.object);
         // For each policy, the rules that the workload itself has settled, so that its Pods would only repeat them.
         let mut settled = vec![Vec::new(); set.policies.len()];
@@ -58,7 +37,12 @@ impl<'a> Scope<'a> {
                 object = [&mutations.stored, &mutations.with_pods][stage as usize].as_deref().unwrap_or(object);
                 may_differ |= mutations.may_differ[stage as usize];
             }
-            let Some(request) = self.request(object, stage) else { continue };
+            let Some(mut request) = self.request(object, stage) else { continue };
+            if stage == Stage::Object
+                && let Some(earlier) = live.and_then(|it| self.request(it, stage))
+            {
+                (request.operation, request.old_object) = ("UPDATE", earlier.object);
+            }
             let is_filtered = self.is_hidden_from_kyverno(&request);
             for (in_force, settled) in set.policies.iter().zip(&mut settled) {
                 if !in_force.reaches(&request, is_filtered) {
@@ -77,12 +61,11 @@ impl<'a> Scope<'a> {
                         settled.push((outcome.rule.clone(), is_denied));
                     }
                     if earlier.is_none_or(|was_denied| is_denied && !was_denied) {
-                        review.add(in_force, outcome, object, stage);
+                        review.add(self, in_force, outcome, object, stage);
                     }
                 }
             }
         }
-        review.skipped.extend(mutations.into_iter().flat_map(|it| it.skipped.iter().cloned()));
         review.skipped.sort_by(|a, b| (a.policy.name(), a.doubt).cmp(&(b.policy.name(), b.doubt)));
         review.skipped.dedup_by(|a, b| a.policy.name() == b.policy.name());
         review
@@ -90,14 +73,20 @@ impl<'a> Scope<'a> {
 }
 
 impl Review {
-    fn add(&mut self, in_force: &InForce, outcome: Outcome, object: &Object, stage: Stage) {
+    /// What is wrong with a policy itself explains any other doubt.
+    pub(super) fn skip(&mut self, in_force: &InForce, doubt: Doubt, error: Option<&'static str>) {
+        let (doubt, error) = in_force.doubt.map_or((doubt, error), |own| (own, None));
+        self.skipped.push(Skip { policy: in_force.policy.clone(), doubt, error });
+    }
+
+    pub(super) fn add(&mut self, scope: &Scope, in_force: &InForce, outcome: Outcome, object: &Object, stage: Stage) {
         let policy = &in_force.policy;
         let breaches = match outcome.verdict {
             Verdict::Pass | Verdict::Skip => return,
             Verdict::Fail(breaches) => breaches,
             Verdict::Error(_, breaches) if !breaches.is_empty() => breaches,
-            Verdict::Error(..) => return self.skipped.push(Skip { policy: policy.clone(), doubt: Doubt::Fails }),
-            Verdict::Unknown(doubt) => return self.skipped.push(Skip { policy: policy.clone(), doubt }),
+            Verdict::Error(error, _) => return self.skip(in_force, Doubt::Fails, Some(error.reason())),
+            Verdict::Unknown(doubt) => return self.skip(in_force, doubt, None),
         };
         self.denials.extend(breaches.into_iter().map(|breach| Denial {
             policy: policy.clone(),
@@ -105,6 +94,8 @@ impl Review {
             action: outcome.action,
             is_remote: in_force.is_remote,
             is_for_pods: stage == Stage::Pod,
+            is_generated: outcome.is_generated,
+            inputs: computed::inputs(&breach.inputs, &[object.tree(), policy.object.tree()], scope),
             breach,
             tree: object.tree().clone(),
         }));

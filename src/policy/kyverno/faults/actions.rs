@@ -4,10 +4,10 @@ use super::Audit;
 use crate::phrase::code;
 use crate::policy::kyverno::anchor::{self, Anchor};
 use crate::policy::kyverno::operators;
-use crate::policy::kyverno::substitution::variables_in;
+use crate::policy::kyverno::substitution::{variables_in, without_variables};
 use crate::policy::value::Value;
 
-const PREDEFINED: [&str; 6] =
+pub const PREDEFINED: [&str; 6] =
     ["request", "images", "element", "elementIndex", "serviceAccountName", "serviceAccountNamespace"];
 const POD_CONTROLS: [&str; 4] = ["Host Namespaces", "HostPath Volumes", "Sysctls", "Volume Types"];
 const CONTAINER_CONTROLS: [&str; 5] =
@@ -169,10 +169,7 @@ impl Audit<'_> {
 
     fn json_patch(&mut self, written: &Value) {
         const STAND_IN: &str = "kyvernovariable";
-        let Some(mut text) = written.str().map(str::to_owned) else { return };
-        for range in variables_in(&text).into_iter().rev() {
-            text.replace_range(range, STAND_IN);
-        }
+        let Some(text) = written.str().map(|it| without_variables(it, STAND_IN)) else { return };
         let Some(operations) = Value::parse_yaml(&text, &|_| false).filter(|it| it.is_list() || it.is_null()) else {
             return self.report(written, "This is not a list of JSON patch operations in YAML.");
         };

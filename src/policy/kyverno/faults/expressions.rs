@@ -1,12 +1,16 @@
 //! Mistakes in a policy's expressions: the variables of a rule, and CEL.
 
 use super::Audit;
+use super::actions::PREDEFINED;
 use crate::phrase::{self, code};
+use crate::policy::errors::compile_error;
+use crate::policy::jmespath::names;
 use crate::policy::kyverno::substitution::{expression, variables_in};
-use crate::policy::value::Value;
+use crate::policy::value::{Value, node_in};
 use crate::policy::verdict::Stop;
 use crate::policy::{Kind, jmespath};
 use crate::schema::expression::{self as cel, Outcome};
+use crate::yaml::Style;
 
 /// Kyverno accepts any expression that has one of these words in it, or a call.
 const ALWAYS_DEFINED: [&str; 4] = ["request.", "element", "@", "image"];
@@ -49,7 +53,36 @@ impl Audit<'_> {
             };
             self.report(at, format!("{} is not JMESPath.{advice}", code(source)));
         }
+        self.functions(at, source);
         !is_unreadable
+    }
+
+    fn functions(&mut self, at: &Value, source: &str) {
+        let Ok(ast) = jmespath::parse(source) else { return };
+        let Some(name) = names::unknown_function(&ast) else { return };
+        let near = phrase::nearest(name, names::functions());
+        let advice = near.map_or(String::new(), |it| format!(" Did you mean {}?", code(it)));
+        self.report_slip(at, format!("Kyverno has no function {}, so this ends in an error.{advice}", code(name)));
+    }
+
+    /// The `list` of each `foreach` in a rule, at any depth.
+    fn lists(&mut self, holder: &Value) {
+        for body in holder.get("foreach").items() {
+            self.functions(body.get("list"), body.get("list").text());
+            self.lists(body);
+        }
+    }
+
+    /// Whether `text` starts with one of Kyverno's variables and has no quotes. Any other `{{` is for a templating tool.
+    fn lacks_quotes(&self, at: &Value, text: &str, defined: &[&str]) -> bool {
+        let (Some(inner), Some(node)) = (text.strip_prefix("{{"), node_in(self.policy.object.tree(), at.origin)) else {
+            return false;
+        };
+        let is_bare =
+            [node, node.key()].iter().any(|it| it.origin().style() == Style::Plain && it.origin().text() == text);
+        let word = inner.trim_start().split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default();
+        let is_call = inner.trim_start()[word.len()..].starts_with('(') && names::functions().any(|it| it == word);
+        is_bare && (is_call || PREDEFINED.contains(&word) || defined.contains(&word))
     }
 
     pub(super) fn variables(&mut self, rule: &Value) {
@@ -57,7 +90,14 @@ impl Audit<'_> {
         context_names(rule, &mut defined);
         for (key, part) in rule.entries().filter(|(key, _)| !["match", "exclude", "verifyImages"].contains(key)) {
             let has_loop = part.get("foreach").is_set();
+            self.lists(part);
             part.each_text(&mut |text, at| {
+                if self.lacks_quotes(at, text, &defined) {
+                    return self.report(
+                        at,
+                        "YAML reads `{{` as the start of a map, so the file cannot be applied. Put this in quotes.",
+                    );
+                }
                 let found = variables_in(text);
                 for range in &found {
                     let source = expression(&text[range.clone()]).0;
@@ -102,6 +142,10 @@ impl Audit<'_> {
         }
         for validation in cel.get("expressions").items() {
             self.requires(validation, "This entry", &["expression"]);
+            let source = validation.get("expression");
+            if let Some(fault @ cel::Fault::Syntax(_)) = source.str().and_then(|it| cel::fault(it, &[], Outcome::Any)) {
+                self.report_slip(source, compile_error(&fault, &[], Outcome::Any));
+            }
         }
         if cel.get("paramKind").is_set() || cel.get("paramRef").is_set() {
             self.requires(cel, "A rule with parameters", &["paramKind", "paramRef"]);
@@ -144,7 +188,7 @@ impl Audit<'_> {
     fn cel(&mut self, at: &Value, outcome: Outcome) {
         let Some(source) = at.str() else { return };
         if let Some(fault) = cel::fault(source, &CEL_NAMES, outcome) {
-            return self.report(at, crate::policy::errors::compile_error(&fault, &CEL_NAMES[..5], outcome));
+            return self.report(at, compile_error(&fault, &CEL_NAMES[..5], outcome));
         }
         let variables = self.policy.spec.get("variables");
         let is_declared = |name: &&str| variables.items().iter().any(|it| it.get("name").text() == *name);

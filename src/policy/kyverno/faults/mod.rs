@@ -1,4 +1,4 @@
-//! The mistakes for which Kyverno refuses a policy. What is unknown in a policy is never one.
+//! The mistakes in a policy, for most of which Kyverno refuses it. What is unknown in a policy is never one.
 
 mod actions;
 mod expressions;
@@ -20,19 +20,25 @@ struct Audit<'a> {
     /// Whether Kyverno also runs the policy on existing objects, where there is no user.
     has_background: bool,
     found: Vec<Fault>,
+    slips: Vec<Fault>,
 }
 
-pub fn faults(policy: &Policy) -> Vec<Fault> {
+/// Those for which Kyverno refuses the policy, and those that it accepts.
+pub fn faults(policy: &Policy) -> (Vec<Fault>, Vec<Fault>) {
     let background = policy.spec.get("background");
-    let mut audit =
-        Audit { policy, has_background: background.is_null() || background.bool() == Some(true), found: Vec::new() };
+    let mut audit = Audit {
+        policy,
+        has_background: background.is_null() || background.bool() == Some(true),
+        found: Vec::new(),
+        slips: Vec::new(),
+    };
     match policy.kind {
         _ if !policy.spec.is_map() => {}
         Kind::Rules => audit.rules(),
         Kind::ValidatingPolicy | Kind::MutatingPolicy => audit.cel_policy(),
         _ => {}
     }
-    audit.found
+    (audit.found, audit.slips)
 }
 
 fn listed(keys: &[&str], conjunction: &str) -> String {
@@ -42,6 +48,10 @@ fn listed(keys: &[&str], conjunction: &str) -> String {
 impl Audit<'_> {
     fn report(&mut self, value: &Value, message: impl Into<String>) {
         self.found.push(Fault { at: value.origin, message: message.into(), meant: None });
+    }
+
+    fn report_slip(&mut self, value: &Value, message: String) {
+        self.slips.push(Fault { at: value.origin, message, meant: None });
     }
 
     /// Reports a word that is none of `words`. `noun` comes with its article.
