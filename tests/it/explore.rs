@@ -200,3 +200,10 @@ spec:
 "#;
     assert_eq!(explored(template, "pods: {}\nownHost: false\nhost:\n"), "");
 }
+
+#[test]
+fn the_end_of_a_value_is_not_taken_for_a_whole_one() {
+    let template =
+        "{{- if and (hasSuffix \"-full\" .Values.tag) (semverCompare \">1\" .Values.tag) }}# Full.{{ end }}\n";
+    assert_eq!(explored(template, "tag: 2.0.0\n"), "");
+}

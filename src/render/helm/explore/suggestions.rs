@@ -48,6 +48,8 @@ pub struct Suggestions {
 struct Comparison {
     constants: Vec<Json>,
     paths: Vec<Vec<SmolStr>>,
+    /// Whether a constant is only the start or the end of a value, and so may not be a valid one by itself.
+    is_partial: bool,
 }
 
 impl Suggestions {
@@ -56,7 +58,8 @@ impl Suggestions {
         for template in templates.iter().map(|it| it.template()) {
             for body in template.bodies() {
                 each_branch(body, &mut |branch| {
-                    for Comparison { constants, paths } in comparisons(&branch.head.pipeline, &template.source) {
+                    let all = comparisons(&branch.head.pipeline, &template.source);
+                    for Comparison { constants, paths, .. } in all.into_iter().filter(|it| !it.is_partial) {
                         for path in paths {
                             compared.entry(last_two(&path)).or_default().extend(constants.iter().cloned());
                         }
@@ -79,9 +82,10 @@ impl Suggestions {
             let path = key_path(clue);
             let is_named = |it: &&Comparison| it.paths.iter().any(|own| own.last() == path.last());
             let mut values: Vec<(Json, Basis)> = Vec::new();
-            values.extend(
-                comparisons.iter().filter(is_named).flat_map(|it| &it.constants).map(|it| (it.clone(), Basis::Offered)),
-            );
+            for comparison in comparisons.iter().filter(is_named) {
+                let basis = if comparison.is_partial { Basis::MadeUp } else { Basis::Offered };
+                values.extend(comparison.constants.iter().map(|it| (it.clone(), basis)));
+            }
             values.retain(|(value, _)| fits(clue, value));
             values.extend(self.usual_values(clue));
             likely.extend(values.into_iter().map(|(value, basis)| change(clue, value, basis)));
@@ -301,7 +305,8 @@ fn comparisons(pipeline: &Pipeline, source: &str) -> Vec<Comparison> {
     let mut all = Vec::new();
     pipeline.each_command(&mut |command| {
         let Some(function) = command.function().filter(|it| COMPARISONS.contains(it)) else { return };
-        let mut comparison = Comparison::default();
+        let mut comparison =
+            Comparison { is_partial: matches!(function, "hasPrefix" | "hasSuffix"), ..Comparison::default() };
         command.operands[1..].iter().for_each(|operand| comparison.add(operand, source));
         // For `gt x 1`, the numbers beside the constant are what gives each outcome.
         let numbers: Vec<i64> = comparison.constants.iter().filter_map(Json::as_i64).collect();
