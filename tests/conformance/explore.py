@@ -58,7 +58,8 @@ def main() -> int:
         for chart, error, match in found:
             who, words = verdict(server, chart, *match.groups())
             totals[f"confirmed by {who}"] += 1
-            print(f"{chart.name}/{error['file']}:{error['line']}: {error['rule']}: {error['message']}\n  {who}: {words}")
+            print(f"{chart.name}/{error['file']}:{error['line']}: {error['rule']}: {error['message']}")
+            print(f"  {who}: {words}")
     print(dict(totals))
     return 1 if totals["confirmed by nobody"] else 0
 
