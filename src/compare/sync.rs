@@ -66,7 +66,7 @@ pub fn run(
         };
         return (arrivals.iter().map(idle).collect(), fates.into_iter().map(kept).collect());
     }
-    let mut applied: Vec<Applied> = arrivals.iter().map(|it| it.apply(lifecycle)).collect();
+    let mut applied: Vec<Applied> = arrivals.iter().map(|it| policies::admit(it, it.apply(lifecycle))).collect();
     let stages = removal_stages(lifecycle, removed);
     let Some(barrier) = barrier(lifecycle, arrivals, &applied, (&fates, &stages)) else {
         return (applied, fates.into_iter().map(Outcome::from).collect());
@@ -159,13 +159,8 @@ impl<'a> Arrival<'_, 'a> {
             && (self.old.is_none() || self.is_from_other_unit || self.fields.iter().any(counts))
     }
 
+    /// What the tool and the server do with it, before any policy has its say.
     fn apply(&self, lifecycle: &Lifecycle) -> Applied {
-        let applied = self.apply_without_policies(lifecycle);
-        let refusals = applied.outcome.as_ref().map(|it| policies::refusals(self, it.effect)).unwrap_or_default();
-        if refusals.is_empty() { applied } else { Applied { outcome: Some(Outcome::plain(Effect::Refused)), refusals } }
-    }
-
-    fn apply_without_policies(&self, lifecycle: &Lifecycle) -> Applied {
         let done = |effect, reason| Applied { outcome: Some(Outcome::new(effect, reason)), refusals: Vec::new() };
         let member = self.new.member;
         match (lifecycle.applying.of(member), self.old) {

@@ -95,10 +95,32 @@ fn only_what_the_cluster_would_stop_is_refused() {
     expect![[r#"
         Enforce: settings web are skipped refused [kyverno-policy]
         Audit: settings web are updated updated [kyverno-policy]
-        Broken before: settings web are updated updated []
+        Broken before: settings web are updated unknown []
         The server's own: settings web are skipped refused [admission-policy]
         Only for creation: settings web are updated updated [admission-policy]
         For Pods: settings web are updated refused [admission-policy]
     "#]]
     .assert_eq(&all);
+}
+
+#[test]
+fn no_rollout_is_promised_to_a_workload_that_a_policy_refused_before() {
+    changed(&policy("registry", "Pod", REGISTRY), ["web:1", "web:2"])
+        .run("diff --env prod")
+        .assert_output(expect![[r#"
+            == prod ==
+
+            Effect not known
+              Deployment/web in shop  apps/web.yaml:1
+                  Policy `registry` refuses its Pods, as it did before the change. What follows happens only if the cluster has an exception.
+                  `image`: `web:1` → `web:2`
+                  1 pod is replaced, with no downtime.
+
+            Updated
+              ConfigMap/settings in shop  apps/settings.yaml:1
+                  `data.a`: `old` → `new`
+
+            prod: 1 with unknown effect, 1 updated.
+            [status 0]
+        "#]]);
 }

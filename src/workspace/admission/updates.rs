@@ -5,17 +5,11 @@ use crate::policy::{Action, Kind};
 use crate::workspace::Scope;
 
 impl<'a> Scope<'a> {
-    /// The denials that stop this object or its Pods, and that did not stop the `earlier` one.
-    /// `is_update` says that the earlier one is changed in place, and not made anew.
-    pub fn new_refusals(&self, earlier: Option<&Self>, is_update: bool) -> Vec<Denial> {
-        let refuses = |it: &&Denial| it.action == Action::Refuse && !it.is_remote;
-        let mut found: Vec<Denial> = self.review().denials.iter().filter(refuses).cloned().collect();
+    /// The denials that stop this object or its Pods. `earlier` is the live object, if that is changed in place.
+    pub fn refusals(&self, earlier: Option<&Self>) -> Vec<Denial> {
+        let mut found: Vec<Denial> = self.review().denials.iter().filter(|it| is_refusal(it)).cloned().collect();
         let Some(earlier) = earlier else { return found };
-        found.retain(|new| {
-            let mut old = earlier.review().denials.iter().filter(refuses);
-            !old.any(|it| it.is_of_rule(&new.policy, &new.rule) && it.breach.message == new.breach.message)
-        });
-        if found.is_empty() || !is_update {
+        if found.is_empty() {
             return found;
         }
         let of_update = self.validate(Some(earlier.admitted().object)).denials;
@@ -34,4 +28,14 @@ impl<'a> Scope<'a> {
         });
         found
     }
+
+    /// Whether the same rule refuses this object with the same words.
+    pub fn is_refused_alike(&self, denial: &Denial) -> bool {
+        let mut own = self.review().denials.iter().filter(|it| is_refusal(it));
+        own.any(|it| it.is_of_rule(&denial.policy, &denial.rule) && it.breach.message == denial.breach.message)
+    }
+}
+
+fn is_refusal(denial: &Denial) -> bool {
+    denial.action == Action::Refuse && !denial.is_remote
 }
