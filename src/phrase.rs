@@ -136,13 +136,30 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
         .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|(distance, _)| *distance <= allowed && *distance < word.len())
+        .filter(|(distance, candidate)| *distance < 3 || !has_other_part(&word, &candidate.to_lowercase()))
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+/// Whether three letters in a row are all others, as in `OCIRepository` and `GitRepository`. No finger slips like that.
+fn has_other_part(word: &str, other: &str) -> bool {
+    let differs: Vec<bool> = word.chars().zip(other.chars()).map(|(a, b)| a != b).collect();
+    word.len() == other.len()
+        && differs.iter().filter(|it| **it).count() == 3
+        && differs.windows(3).any(|it| it == [true; 3])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn another_word_is_no_misspelling() {
+        let kinds = ["GitRepository", "HelmRepository"];
+        assert_eq!(nearest("OCIRepository", kinds), None);
+        assert_eq!(nearest("GitRepositroy", kinds), Some("GitRepository"));
+        assert_eq!(nearest("GutRepesitori", kinds), Some("GitRepository"));
+    }
 
     #[test]
     fn amounts() {
