@@ -59,6 +59,8 @@ static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&forms.join("|")).expect("a valid pattern")
 });
 
+static BARE_KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[\w$]+\s*:").expect("a valid pattern"));
+
 /// Where a text stops being valid, and why. The reason never quotes the text, which may hold a secret.
 struct Fault {
     offset: usize,
@@ -120,7 +122,7 @@ fn json_fault(name: &str, text: &str) -> Option<Fault> {
     first_error(text)?;
     // .NET and TypeScript take a comma at the end of a list, as do most readers that take comments.
     let is_lenient = ["appsettings", "tsconfig"].iter().any(|it| name.to_lowercase().starts_with(it));
-    let text = without_comments(text, is_lenient);
+    let (written, text) = (text, without_comments(text, is_lenient));
     // A file of another format, or a lone value, is read by something that does not expect JSON.
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
@@ -128,6 +130,11 @@ fn json_fault(name: &str, text: &str) -> Option<Fault> {
     let error = first_error(&text)?;
     let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let offset = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
+    // Whoever writes both comments and keys without quotes is writing for a reader of JSON5.
+    let has_comments = text.trim() != written.trim_start_matches('\u{feff}').trim();
+    if has_comments && BARE_KEY.is_match(&text[offset..]) && text[..offset].trim() == "{" {
+        return None;
+    }
     let end_of_previous = text[..offset].trim_end().len().saturating_sub(1);
     let words = error.to_string();
     let (offset, reason) = match words.split(" at line ").next().unwrap_or_default() {

@@ -35,6 +35,7 @@ fn a_broken_file_is_reported_on_the_line_inside_it() {
 fn what_some_reader_takes_is_not_reported() {
     for (name, text) in [
         ("a.json", "// why\n{\n  \"url\": \"http://a\", /* and */\n  \"b\": [1,],\n}"),
+        ("a.json", "{\n  agents: {\n    // why\n    size: 1,\n  },\n}"),
         ("appsettings.json", "{\"a\": 1,}"),
         ("lines.json", "{\"a\": 1}\n{\"a\": 2}"),
         ("a.json", "{\"port\": ${PORT}, \"b\": $b, \"c\": __C__, \"d\": <%= d %>}"),
