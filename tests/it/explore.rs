@@ -207,3 +207,15 @@ fn the_end_of_a_value_is_not_taken_for_a_whole_one() {
         "{{- if and (hasSuffix \"-full\" .Values.tag) (semverCompare \">1\" .Values.tag) }}# Full.{{ end }}\n";
     assert_eq!(explored(template, "tag: 2.0.0\n"), "");
 }
+
+#[test]
+fn a_removed_api_is_an_error_only_if_there_is_another_to_write() {
+    let branch = |kind: &str| {
+        let object = format!("apiVersion: policy/v1beta1\nkind: {kind}\nmetadata: {{name: web}}\n");
+        explored(&format!("{{{{- if .Values.enabled }}}}\n{object}{{{{- end }}}}\n"), "enabled: false\n")
+    };
+    assert_eq!(branch("PodSecurityPolicy"), "");
+    expect![[r#"
+        templates/pod.yaml:2:13: error[removed-api]: `policy/v1beta1` PodDisruptionBudget was removed in Kubernetes 1.25. Write `policy/v1`. (With `--set enabled=true`.)
+    "#]].assert_eq(&branch("PodDisruptionBudget"));
+}

@@ -92,6 +92,10 @@ impl Judge<'_> {
 
     fn errors_of_member(&self, trial: &Trial, unit: &Unit, member: &Member) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
+        // No version of it is served any more, so its switch is for older clusters and there is nothing to mend.
+        if member.object.kind() == "PodSecurityPolicy" {
+            return errors;
+        }
         for diagnostic in check_member(&Scope::new(self.workspace, unit, &member.object), member) {
             let node = diagnostic.node_in(member.object.tree());
             let is_fault_of_chart = node.is_some_and(|node| self.is_fault_of_chart(trial, &diagnostic, node));
