@@ -98,3 +98,40 @@ fn the_parameters_that_a_selector_finds_come_as_one_list() {
         [status 0]
     "#]]);
 }
+
+#[test]
+fn a_result_for_a_resource_that_is_not_there_is_expected_of_all() {
+    let test = documented()[2].replace("../", "").replace("[web]", "[wbe]").replace("fail", "pass");
+    let project =
+        Project::new(&[("registries.yaml", documented()[0]), ("kyverno-test.yaml", &test), ("web.yaml", WEB)]);
+    project.run("test").assert_output(expect![[r#"
+        failed: registries/autogen-own-registry: wbe: pass
+          kyverno-test.yaml:7: The test's `resources` have none that is named `wbe`. Kyverno then expects this result of all, and one has another.
+
+        1 test in 1 file: 1 failed.
+        [status 1]
+    "#]]);
+    project.write("web.yaml", WEB.replace("web:1", "registry.example.com/web:1"));
+    project.run("test").assert_output(expect![[r#"
+        skipped: registries/autogen-own-registry: wbe: pass
+          kyverno-test.yaml:7: The test's `resources` have none that is named `wbe`.
+
+        1 test in 1 file: 1 skipped.
+        [status 0]
+    "#]]);
+}
+
+#[test]
+fn a_file_that_is_not_yaml_fails_with_the_cause() {
+    let test = documented()[2].replace("../", "");
+    let web = WEB.replacen("\n  ", "\n\t", 1);
+    let project =
+        Project::new(&[("registries.yaml", documented()[0]), ("kyverno-test.yaml", &test), ("web.yaml", &web)]);
+    project.run("test").assert_output(expect![[r#"
+        failed: registries
+          web.yaml:5: YAML cannot be indented with tabs. Use spaces.
+
+        1 test in 1 file: 1 failed.
+        [status 1]
+    "#]]);
+}

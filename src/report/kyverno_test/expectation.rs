@@ -21,8 +21,9 @@ pub fn judge<'t>(inputs: &Inputs, trials: &[Trial], entry: Node<'t>) -> Vec<(Nod
     if subjects.is_empty() {
         subjects.extend(trials.iter().map(|it| (entry, it.resource.object.label(), vec![it])));
     }
+    let stand_ins = if subjects.iter().all(|(_, _, found)| found.is_empty()) { trials } else { &[] };
     let judged = |(at, name, trials): (Node<'t>, String, Vec<&Trial>)| {
-        (at, name, Expectation { inputs, entry, at }.judge(&trials))
+        (at, name, Expectation { inputs, entry, at }.judge(&trials, stand_ins))
     };
     subjects.into_iter().map(judged).collect()
 }
@@ -56,7 +57,8 @@ fn failed(at: Node, message: impl Into<Message>) -> TestOutcome {
 }
 
 impl Expectation<'_> {
-    fn judge(&self, trials: &[&Trial]) -> TestOutcome {
+    /// Kyverno judges the `stand_ins` if it finds none of the resources that the entry names.
+    fn judge(&self, trials: &[&Trial], stand_ins: &[Trial]) -> TestOutcome {
         let (written, rule) = (self.entry.get("policy"), self.entry.get("rule").text());
         let name = written.text().rsplit('/').next().unwrap_or_default();
         let policies: Vec<&Policy> = self
@@ -91,7 +93,12 @@ impl Expectation<'_> {
             return skipped(format!("Policy {} has no rule {}, so nothing is tested.{advice}", code(name), code(rule)));
         }
         if trials.is_empty() {
-            return skipped(format!("The test's `resources` have none that is named {}.", code(self.at.text())));
+            let lack = format!("The test's `resources` have none that is named {}.", code(self.at.text()));
+            let fails = |it: &Trial| matches!(self.judge_one(it, name, rule), TestOutcome::Failed(_));
+            if self.entry.get("result").text() != "fail" && stand_ins.iter().any(fails) {
+                return failed(self.at, lack + " Kyverno then expects this result of all, and one has another.");
+            }
+            return skipped(lack);
         }
         let mut outcomes: Vec<TestOutcome> = trials.iter().map(|it| self.judge_one(it, name, rule)).collect();
         outcomes.sort_by_key(|it| ["passed", "skipped", "failed"].iter().position(|name| *name == it.name()));

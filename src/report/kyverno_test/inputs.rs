@@ -51,14 +51,12 @@ fn files_at(workspace: &Workspace, entry: Node) -> Result<Vec<Arc<File>>, TestFa
         Entry::Folder => workspace.reader().yaml_files_in(&path, |it| !it.ends_with(super::FILE_NAME)),
         _ => vec![workspace.reader().yaml_file(&path).ok_or_else(|| fail("cannot be read."))?],
     };
-    match files
-        .iter()
-        .flat_map(|it| it.stream.documents())
-        .find_map(|it| Some(it.tree.place(it.tree.errors().first()?.span)))
-    {
-        Some(place) => Err(TestFailure::new(place, "This is not valid YAML.")),
-        None => Ok(files),
+    for document in files.iter().flat_map(|it| it.stream.documents()) {
+        if let Some(error) = document.tree.errors().first() {
+            return Err(TestFailure::new(document.tree.place(error.span), &error.message));
+        }
     }
+    Ok(files)
 }
 
 /// A field has a path or a list of them.

@@ -28,7 +28,7 @@ pub fn run(workspace: &Workspace, file: &File) -> Vec<TestResult> {
         let title = root.at("metadata.name").str().or(root.get("name").str()).unwrap_or(FILE_NAME);
         let mut add = |at: Node, name: String, outcome| results.push(TestResult { place: at.mark(), name, outcome });
         if let Some(error) = tree.errors().first() {
-            let failure = TestFailure::new(tree.place(error.span), "This is not valid YAML.");
+            let failure = TestFailure::new(tree.place(error.span), &error.message);
             add(root, title.to_owned(), TestOutcome::Failed(vec![failure]));
             continue;
         }
