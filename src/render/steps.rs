@@ -20,7 +20,7 @@ pub fn apply(reader: Reader, plan: &Plan, step: &Step, precision: Precision, out
             it.history.chart.as_ref().is_some_and(|it| it.is_from_crds) || (amendments.spares_hooks && is_hook())
         };
         let spared = output.objects.extract_if(.., is_spared).collect();
-        let start = Start::Objects(std::mem::replace(&mut output.objects, spared));
+        let start = Start::Objects { objects: std::mem::replace(&mut output.objects, spared), is_open: output.is_open };
         let (mut patched, _) = kustomize::run(reader, start, Some(at), amendments, &plan.settings, precision);
         // A patch may be meant for an object that is not in view.
         patched.targets.iter_mut().for_each(|(_, may_select)| *may_select |= output.is_open);

@@ -46,6 +46,8 @@ pub(super) struct Outermost<'a> {
     pub is_written: bool,
     pub files: &'a [Arc<File>],
     pub objects: Vec<Built>,
+    /// Whether there may be more objects than those, as from a chart that is not pulled.
+    pub is_open: bool,
 }
 
 impl Amendments {
@@ -98,6 +100,7 @@ impl<'a> Evaluation<'a> {
             resources.is_open |= !is_followed;
             self.find_duplicates(&mut known, given.at, resources);
         }
+        resources.is_open |= given.is_open;
         given.objects.drain(..).for_each(|it| resources.push(Resource::of_built(it)));
     }
 

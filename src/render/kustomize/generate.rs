@@ -61,7 +61,8 @@ impl Evaluation<'_> {
             self.trace.note_step(old, id_of(entry));
             return;
         }
-        if changes && generated.is_identified() && resources.are_all_known() {
+        let has_nothing_to_change = changes && generated.is_identified() && resources.are_all_known();
+        if has_nothing_to_change {
             self.refuse(&behavior, Refusal::NothingToChange(generated.label()));
         } else if !earlier.is_empty() && behavior.kind() != Kind::Unknown && generated.is_identified() {
             self.refuse(&name, Refusal::AlreadyThere(generated.label()));
@@ -69,7 +70,8 @@ impl Evaluation<'_> {
         if behavior.text() == "merge" {
             each(generated.draft_mut(), "data", Some(&name), &mut Draft::open);
         }
-        generated.is_duplicate = !earlier.is_empty();
+        // Kustomize has stopped by now, so a namesake that a component brings later is no second error.
+        generated.is_duplicate = !earlier.is_empty() || has_nothing_to_change;
         generated.notes_mut().generator = Some(name);
         generated.notes_mut().needs_hash = needs_hash;
         resources.push(generated);

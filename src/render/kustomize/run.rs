@@ -19,8 +19,11 @@ pub enum Start {
     Kustomization(Arc<File>),
     /// A folder without a kustomization, and the manifests and kustomizations in it.
     Files(Arc<Path>, Vec<Arc<File>>),
-    /// What another renderer made.
-    Objects(Vec<Built>),
+    /// What another renderer made. It `is_open` if there may be more.
+    Objects {
+        objects: Vec<Built>,
+        is_open: bool,
+    },
 }
 
 /// `at` is the entry of a deployer that asks for the build.
@@ -33,15 +36,16 @@ pub fn run(
     precision: Precision,
 ) -> (Output, Trace) {
     let is_written = matches!(start, Start::Kustomization(_));
+    let is_open = matches!(start, Start::Objects { is_open: true, .. });
     let (file, files, objects) = match start {
         Start::Kustomization(file) => (file, Vec::new(), Vec::new()),
         Start::Files(folder, files) => (empty_kustomization(&folder), files, Vec::new()),
-        Start::Objects(objects) => (empty_kustomization(Path::new("/")), Vec::new(), objects),
+        Start::Objects { objects, .. } => (empty_kustomization(Path::new("/")), Vec::new(), objects),
     };
     let own = file.kustomization().expect("a build starts from a kustomization");
     let mut evaluation = Evaluation::new(reader, None);
     evaluation.exact = (precision == Precision::Exact).then(Exact::default);
-    evaluation.outermost = at.map(|at| Outermost { amendments, at, is_written, files: &files, objects });
+    evaluation.outermost = at.map(|at| Outermost { amendments, at, is_written, files: &files, objects, is_open });
 
     let Resources { mut all, is_open, .. } = evaluation.build(own);
     let is_open = is_open || all.iter().any(|it| it.extent == Extent::Partial);
