@@ -80,6 +80,13 @@ pub fn path_in_set(node: Node<'_>) -> Option<Vec<Option<&str>>> {
     Some(path)
 }
 
+/// Whether an unknown key fails a strict run. helm-unittest takes any in an assertion, so there only a near miss does.
+pub fn fails_strict_run(value: Node) -> bool {
+    let Some(map) = value.parent() else { return false };
+    let is_in_assertion = route(map).0.first() == Some(&"asserts");
+    !is_in_assertion || phrase::nearest(value.name(), keys_of(map).unwrap_or_default()).is_some()
+}
+
 /// Each key that helm-unittest does not know, with what is to be said of it.
 pub fn unknown_keys(tree: &Tree) -> Vec<(Node<'_>, TestFailure)> {
     let mut found = Vec::new();

@@ -96,7 +96,8 @@ pub fn run_file(workspace: &Workspace, file: &SuiteFile, options: &Options, secr
 
 fn read_suite<'a>(file: &SuiteFile<'a>, tree: &'a Arc<Tree>, options: &Options) -> Result<Suite<'a>, Vec<TestFailure>> {
     let suite = Suite::read(file, tree).map_err(|failure| vec![failure])?;
-    let unknown = if options.is_strict { unknown_keys(tree) } else { Vec::new() };
+    let mut unknown = if options.is_strict { unknown_keys(tree) } else { Vec::new() };
+    unknown.retain(|(value, _)| keys::fails_strict_run(*value));
     if unknown.is_empty() { Ok(suite) } else { Err(unknown.into_iter().map(|(_, failure)| failure).collect()) }
 }
 

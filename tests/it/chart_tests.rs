@@ -580,6 +580,8 @@ fn an_unknown_key_fails_a_strict_run_and_is_a_warning_in_the_editor() {
         [status 1]
     "#]]);
     assert_eq!(chart(SETTINGS).run("test --strict").status, 0);
+    let stray = "tests: [{it: a, template: deployment.yaml, asserts: [isKind: {of: Deployment, count: 1}]}]\n";
+    assert_eq!(chart(stray).run("test --strict").status, 0);
 
     let mut client = Client::start(Editor::VsCode, &project);
     let text = format!("shared: &shared {{a: 1}}\nset: *shared\n{MISSPELT}");
