@@ -1,7 +1,7 @@
 //! The commands that the kubelet runs directly, with no shell.
 
 use super::startup::Stage;
-use super::{Container, ProbeKind};
+use super::{Container, Object, ProbeKind, custom_kinds};
 use crate::yaml::Node;
 
 const SHELLS: &[&str] = &["sh", "bash", "ash", "dash", "zsh", "ksh", "fish", "cmd", "powershell", "pwsh"];
@@ -23,6 +23,12 @@ impl<'a> Command<'a> {
         std::iter::once(Self { node: node.get("command"), args: Some(node.get("args")) })
             .chain(actions.map(|action| Self { node: action.at("exec.command"), args: None }))
             .filter(|command| command.node.is_seq() && !command.node.is_empty())
+    }
+
+    /// Those of them that reach the kubelet as they are written in `object`.
+    pub fn unchanged_in(object: &Object, container: &Container<'a>) -> Vec<Self> {
+        let is_joined = custom_kinds::joins_command(object);
+        Self::all_of(container).filter(|command| !is_joined || command.args.is_none()).collect()
     }
 
     pub fn stage(&self) -> Stage {

@@ -12,6 +12,8 @@ pub enum Meaning {
     MakesSecret(&'static [&'static str]),
     /// Its `spec.selector` picks Services or pods, and each `port` in it names one of their ports.
     Monitor(Monitored),
+    /// Its controller joins a container's `command` and `args` into one line for a shell.
+    JoinsCommand,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +40,9 @@ const KINDS: &[(&str, &str, Meaning)] = &[
     ("cert-manager.io", "Certificate", Meaning::MakesSecret(&["spec.secretName"])),
     ("monitoring.coreos.com", "ServiceMonitor", Meaning::Monitor(Monitored::Services)),
     ("monitoring.coreos.com", "PodMonitor", Meaning::Monitor(Monitored::Pods)),
+    ("ray.io", "RayCluster", Meaning::JoinsCommand),
+    ("ray.io", "RayJob", Meaning::JoinsCommand),
+    ("ray.io", "RayService", Meaning::JoinsCommand),
 ];
 
 pub fn meaning(object: &Object) -> Option<&'static Meaning> {
@@ -52,6 +57,10 @@ pub fn meaning(object: &Object) -> Option<&'static Meaning> {
 
 pub fn is_workload(object: &Object) -> bool {
     matches!(meaning(object), Some(Meaning::Workload))
+}
+
+pub fn joins_command(object: &Object) -> bool {
+    matches!(meaning(object), Some(Meaning::JoinsCommand))
 }
 
 pub fn monitored(object: &Object) -> Option<Monitored> {

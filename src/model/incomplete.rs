@@ -17,6 +17,7 @@ pub fn is_incomplete(file: &File) -> bool {
             }
             _ => match object.built_in_kind() {
                 "Service" => spec.get("ports").is_absent() && spec.get("selector").is_absent(),
+                "Ingress" => spec.is_absent(),
                 "HorizontalPodAutoscaler" => spec.get("scaleTargetRef").is_absent(),
                 "PersistentVolumeClaim" => spec.get("accessModes").is_absent(),
                 "RoleBinding" | "ClusterRoleBinding" => object.root().get("roleRef").is_absent(),

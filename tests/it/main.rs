@@ -54,6 +54,7 @@ mod pull;
 mod pull_logins;
 mod pulled_cluster;
 mod quiet;
+mod quiet_flux;
 mod render;
 mod reports;
 mod secrets;

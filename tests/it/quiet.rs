@@ -8,7 +8,7 @@ const CHART: &str = "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n"
 const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n";
 
 /// The errors and warnings of a project, and then of the same with one text replaced. A line `#- path` starts each file.
-fn check(text: &str, (old, new): (&str, &str), expected: Expect) {
+pub fn check(text: &str, (old, new): (&str, &str), expected: Expect) {
     assert!(text.contains(old));
     let findings = |text: &str| {
         let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
@@ -339,6 +339,51 @@ fn backups_and_templates_of_scripts_are_passed_over() {
         expect![[r#"
         --
         map-template.yaml:4:9: error[invalid-name]: `Name` has capital letters. Use up to 253 lower-case letters, digits, `-` and `.`, each part starting and ending with a letter or digit.
+    "#]],
+    );
+}
+
+#[test]
+fn a_merge_into_what_a_component_brings_is_one_error() {
+    let text = format!(
+        "#- overlay/kustomization.yaml\ncomponents: [../part]\nconfigMapGenerator: [{{name: web, behavior: merge}}]\n\
+         #- part/kustomization.yaml\napiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [a.yaml]\n\
+         #- part/a.yaml\n{MAP}"
+    );
+    check(
+        &text,
+        (", behavior: merge", ""),
+        expect![[r#"
+        overlay/kustomization.yaml:2:44: error[kustomize-invalid-entry]: There is no `ConfigMap/web` to merge into or replace, so the build fails. Give it the name and namespace of one in a base, or remove `behavior`.
+        --
+        part/a.yaml:4:9: error[duplicate-object]: `ConfigMap/web` is defined twice, so Kustomize cannot build it.
+    "#]],
+    );
+}
+
+#[test]
+fn ray_gives_the_command_of_a_container_to_a_shell() {
+    let text = "#- a.yaml\napiVersion: ray.io/v1\nkind: RayCluster\nmetadata: {name: a}\nspec:\n  headGroupSpec:\n    \
+                template: {spec: {containers: [{name: a, image: 'a:1', command: [echo 1]}]}}\n";
+    check(
+        text,
+        ("ray.io", "example.com"),
+        expect![[r#"
+        --
+        a.yaml:6:70: warning[exec-single-string]: All of `echo 1` is taken as the program's name, so the container never starts (StartError). Give each word its own entry.
+    "#]],
+    );
+}
+
+#[test]
+fn an_ingress_without_a_spec_among_patches_is_one_of_them() {
+    let text = "#- patches/a.yaml\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: a}\n";
+    check(
+        text,
+        ("patches/", "web/"),
+        expect![[r#"
+        --
+        web/a.yaml:1:1: error[missing-field]: `rules` is needed unless there is a `defaultBackend`.
     "#]],
     );
 }

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
-    for command in Command::all_of(container).filter(Command::is_single_string) {
+    for command in Command::unchanged_in(cx.object, container).into_iter().filter(Command::is_single_string) {
         let first = command.node.item(0);
         let advice = match fixes::command::needs_shell(first.text()) {
             _ if fixes::command::own_shell(first.text()).is_some() => {

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(cx: &mut Context<'a>, _: &Pod<'a>, container: &Container<'a>) {
-    for command in Command::all_of(container) {
+    for command in Command::unchanged_in(cx.object, container) {
         if command.may_use_shell() || command.is_single_string() {
             continue;
         }

@@ -19,6 +19,8 @@ pub struct Deployer {
     pub cluster: Arc<Path>,
     /// The position in the graph of the deployer that deploys it.
     pub parent: Option<usize>,
+    /// Whether nothing in view deploys it, though it is written to be patched by a deployer above it.
+    pub lacks_parent: bool,
     /// Whether a chart made it from values that are not complete. What it passes on is then not complete either.
     pub awaits_values: bool,
     /// The unit that its outermost deployer was found in.

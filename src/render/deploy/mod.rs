@@ -98,6 +98,11 @@ trait Tool: Sync {
         None
     }
 
+    /// An object of its own that a release makes, and that is known without the chart.
+    fn implied_by(&self, _reader: Reader, _object: &Object) -> Option<Object> {
+        None
+    }
+
     /// The files whose text can change what a deployer builds to.
     fn written_in(&self, deployer: &Object) -> Vec<Arc<Path>> {
         deployer.tree().sources().map(|tree| tree.file().clone()).collect()

@@ -38,7 +38,8 @@ pub fn graph(reader: Reader) -> Graph {
         let only_releases = file.objects().filter_map(|it| as_deployer(it)).all(|it| it == Role::Release);
         // An example that points to a real root must not take that root's place.
         let is_example = reader.evidence_on(file).is_some();
-        (is_example || only_releases || walk.is_reached(file), is_example, only_releases)
+        let reach = walk.reach(file);
+        (is_example || only_releases || reach != Reach::None, is_example, only_releases, reach)
     };
     files.sort_by_cached_key(order);
     let (roots, others) = files.split_at(files.partition_point(|it| !order(it).0));
@@ -53,6 +54,16 @@ pub fn graph(reader: Reader) -> Graph {
 fn as_deployer(object: &Object) -> Option<Role> {
     let (_, role) = tool_of(object)?;
     (role != Role::Input && !object.is_template()).then_some(role)
+}
+
+/// What the paths of deployers in other files seem to lead to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    None,
+    /// All of the repository. That says little, since the path may be one in another repository.
+    Everything,
+    /// A folder that holds or builds the file.
+    Folder,
 }
 
 /// Where a deployer was found.
@@ -104,12 +115,19 @@ impl<'a> Walk<'a> {
             walk.written.add(object);
             let Some((tool, _)) = tool_of(object) else { continue };
             walk.own_addresses.extend(tool.own_address(object).map(str::to_owned));
+            if let Some(implied) = tool.implied_by(reader, object) {
+                walk.own_addresses.extend(tool.own_address(&implied).map(str::to_owned));
+                walk.written.add(&Arc::new(implied));
+            }
             if as_deployer(object).is_some() {
                 named.extend(tool.folders(object).into_iter().map(|path| (object.tree().file(), path)));
             }
         }
         walk.paths = NamedPaths::new(named.iter().filter_map(|(_, path)| path.str()).map(str::to_owned).collect());
         for (file, path) in named {
+            if reader.file(file).is_some_and(|it| reader.evidence_on(it).is_some()) {
+                continue;
+            }
             if let Some(target) = walk.repository(file).and_then(|it| below(&it.root, &it.root, path.text())) {
                 walk.targets.entry(target.into()).or_default().push(file.clone());
             }
@@ -121,11 +139,18 @@ impl<'a> Walk<'a> {
         self.reader.pipeline.layout.repositories().of(self.reader, file, &self.paths)
     }
 
-    /// Whether the path of a deployer in another file seems to lead to this one. Nothing is built to tell.
-    fn is_reached(&self, file: &File) -> bool {
+    /// Nothing is built to tell.
+    fn reach(&self, file: &File) -> Reach {
         let folders = self.reader.pipeline.kustomizations.all_users(&[file.path()]);
-        let mut above = folders.iter().map(|it| &***it).chain([&**file.path()]).flat_map(Path::ancestors);
-        above.any(|it| self.targets.get(it).is_some_and(|from| from.iter().any(|from| from != file.path())))
+        let repository = self.repository(file.path());
+        let mut reach = Reach::None;
+        for folder in folders.iter().map(|it| &***it).chain([&**file.path()]).flat_map(Path::ancestors) {
+            if self.targets.get(folder).is_some_and(|from| from.iter().any(|from| from != file.path())) {
+                let is_root = repository.as_ref().is_some_and(|it| *it.root == *folder);
+                reach = reach.max(if is_root { Reach::Everything } else { Reach::Folder });
+            }
+        }
+        reach
     }
 
     /// Takes the deployers that a file has a part in as roots, unless they have been followed from another.
@@ -177,8 +202,17 @@ impl<'a> Walk<'a> {
             let object = Arc::new(Object::new(&tree, tree.root()));
             self.catalogs.entry(cluster.clone()).or_default();
             let (role, root) = (Role::Release, root.clone());
-            let deployer =
-                Deployer { object, tool, role, cluster, parent: None, awaits_values: false, root, not_deployed };
+            let deployer = Deployer {
+                object,
+                tool,
+                role,
+                cluster,
+                parent: None,
+                lacks_parent: false,
+                awaits_values: false,
+                root,
+                not_deployed,
+            };
             self.visit(deployer, |cx| {
                 let mut plan = plan(cx);
                 plan.environment = Some(environment);
@@ -273,7 +307,27 @@ impl<'a> Walk<'a> {
             Holder::Root(unit) => (unit.clone(), self.evidence_against(unit, tool, Some(&object))),
             Holder::Deployer(at) => (self.graph.deployers[at].0.root.clone(), self.graph.deployers[at].0.not_deployed),
         };
-        self.queue.push_back(Deployer { object, tool, role, cluster, parent, awaits_values, root, not_deployed });
+        let lacks_parent = parent.is_none() && role == Role::Deployer && self.lies_below_patches(&root, &object);
+        self.queue.push_back(Deployer {
+            object,
+            tool,
+            role,
+            cluster,
+            parent,
+            lacks_parent,
+            awaits_values,
+            root,
+            not_deployed,
+        });
+    }
+
+    /// Whether a root lies in a folder that another deployer names, in a repository that patches all of its kind.
+    fn lies_below_patches(&self, root: &UnitId, deployer: &Object) -> bool {
+        if self.reader.file(&root.file).is_none_or(|it| self.reach(it) != Reach::Folder) {
+            return false;
+        }
+        let patching = Vec::from_iter(self.reader.files_that_patch_every(deployer.kind()));
+        !patching.is_empty() && !patching.contains(&&deployer.root().place().file)
     }
 
     /// Why a deployer is not followed, if it is one too many.

@@ -1,12 +1,40 @@
 //! The Flux Operator's FluxInstance, which makes the source and the Kustomization that a cluster starts from.
 
+use std::sync::Arc;
+
 use super::sources::{SOURCE_GROUP, SYSTEM};
+use crate::kube::Object;
 use crate::render::deploy::Context;
 use crate::render::kustomize::Amendments;
-use crate::render::{Plan, Source, Step};
-use crate::yaml::Draft;
+use crate::render::{Plan, Reader, Source, Step};
+use crate::yaml::{Draft, Extent, Tree};
 
 pub const GROUP: &str = "fluxcd.controlplane.io";
+
+/// The FluxInstance that a release of the chart `flux-instance` makes. Its values are inline, or in a file beside it.
+pub fn of_release(reader: Reader, release: &Object) -> Option<Object> {
+    if release.kind() != "HelmRelease" || !release.name().starts_with("flux") {
+        return None;
+    }
+    let mut spec = Draft::of(release.tree(), release.spec().at("values.instance"));
+    if !spec.is_set() && !release.spec().get("valuesFrom").is_empty() {
+        let files = reader.yaml_files_in(release.tree().file().parent()?, |_| true);
+        let mut trees = files.iter().flat_map(|it| it.stream.documents()).map(|it| &it.tree);
+        let is_values =
+            |it: &&Arc<Tree>| ["instance.distribution", "instance.sync"].iter().any(|key| it.root().at(key).is_map());
+        let values = trees.find(is_values)?;
+        spec = Draft::of(values, values.root().get("instance"));
+    }
+    if !spec.is_set() {
+        return None;
+    }
+    let mut instance = spec.map();
+    instance.set("apiVersion", spec.string(&format!("{GROUP}/v1")));
+    instance.set("kind", spec.string("FluxInstance"));
+    instance.set("spec", spec);
+    let tree = Arc::new(instance.freeze(Extent::Whole));
+    Some(Object::new(&tree, tree.root()))
+}
 
 pub fn plan(cx: &Context) -> Plan {
     let (deployer, mut plan) = (cx.deployer, cx.empty_plan());

@@ -22,7 +22,9 @@ pub fn plan(cx: &Context) -> Plan {
         plan.problems.extend(variables.invalid_names());
         plan.steps.push(Step::Substitute(variables));
     }
-    plan.steps.push(Step::RequireNamespace);
+    if !deployer.lacks_parent {
+        plan.steps.push(Step::RequireNamespace);
+    }
     plan.steps.extend(deployer.draft_if_set(deployer.object.spec().get("commonMetadata")).map(Step::AddMetadata));
 
     let metadata = deployer.draft(deployer.object.root().get("metadata"));
@@ -76,6 +78,13 @@ fn variables(cx: &Context, flux: &Installation) -> Option<Variables> {
     }
     all.add(deployer, settings.get("substitute"), false);
     all.is_open |= !settings.get("substituteFrom").is_certain() || settings.is_unknown() || settings.is_open();
+    all.is_open |= cx.deployer.lacks_parent || has_variable_webhook(cx);
     all.is_strict = flux.gate("StrictPostBuildSubstitutions").unwrap_or(flux.is_at_least(9));
     (!all.is_empty() || settings.get("substituteStrategy").text() == "Always").then_some(all)
+}
+
+/// Whether the repository installs the add-on that gives variables to every Kustomization as the server admits it.
+fn has_variable_webhook(cx: &Context) -> bool {
+    let mut releases = cx.written.of_kind(GroupKind::new("helm.toolkit.fluxcd.io", "HelmRelease"));
+    releases.any(|it| it.name.ends_with("kustomize-mutating-webhook"))
 }

@@ -20,7 +20,7 @@ use sources::{SOURCE_GROUP, SYSTEM};
 use super::references::BuiltIn;
 use super::{Context, Reference, Role, Tool};
 use crate::kube::{GroupKind, Object};
-use crate::render::Plan;
+use crate::render::{Plan, Reader};
 use crate::yaml::Node;
 
 pub struct Flux;
@@ -124,6 +124,10 @@ impl Tool for Flux {
             "FluxInstance" => Some(object.spec().at("sync.url").text()),
             _ => None,
         }
+    }
+
+    fn implied_by(&self, reader: Reader, object: &Object) -> Option<Object> {
+        instance::of_release(reader, object)
     }
 
     /// A patch that only gives every release a label or an interval does not make them all a part of its file.

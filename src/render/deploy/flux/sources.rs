@@ -61,10 +61,12 @@ pub fn tracking(cx: &Context, reference: Node) -> Tracking {
     Tracking::ThisBranch
 }
 
-/// Whether it is the usual name of Flux's own source, or the one that its root Kustomization takes.
+/// Whether it is the usual name of Flux's own source, the one that its root Kustomization takes, or a FluxInstance's.
 fn is_named_as_system(cx: &Context, name: &str) -> bool {
     let all = cx.written.of_kind(GroupKind::new("kustomize.toolkit.fluxcd.io", "Kustomization"));
+    let mut instances = cx.written.of_kind(GroupKind::new(instance::GROUP, "FluxInstance"));
     name == SYSTEM
+        || instances.any(|it| it.object.spec().at("sync.name").str() == Some(name))
         || all.filter(|it| it.name == SYSTEM).any(|it| it.object.spec().at("sourceRef.name").str() == Some(name))
 }
 
