@@ -387,3 +387,19 @@ fn an_ingress_without_a_spec_among_patches_is_one_of_them() {
     "#]],
     );
 }
+
+#[test]
+fn what_sops_adds_to_a_file_of_values_is_no_value() {
+    let text = format!(
+        "{CHART}#- values.yaml\na: b\n#- values-prod.yaml\na: c\nsops: {{mac: 'ENC[x]'}}\n\
+         #- templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.a }}}}'}}\n"
+    );
+    check(
+        &text,
+        ("{mac:", "{key:"),
+        expect![[r#"
+        --
+        values-prod.yaml:2:1: warning[helm-unread-value]: No template reads `sops`, so it has no effect.
+    "#]],
+    );
+}

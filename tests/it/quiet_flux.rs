@@ -2,6 +2,7 @@
 
 use expect_test::expect;
 
+use crate::project::Project;
 use crate::quiet::check;
 
 const HOST: &str =
@@ -112,8 +113,65 @@ fn a_webhook_may_give_any_variable() {
          spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: webhook}}}}\n",
         kustomization("web", "flux-system", &format!(", path: ./web{VARIABLES}")),
     );
-    check(&text, ("kustomize-mutating", "other"), expect![[r#"
+    check(
+        &text,
+        ("kustomize-mutating", "other"),
+        expect![[r#"
         --
         web/host.yaml:4:17: error[unset-variable]: Nothing sets `DOMAIN`, so the whole Kustomization fails from Flux 2.9 on. Set it in `postBuild`, or write `$${DOMAIN}` to keep the text.
+    "#]],
+    );
+}
+
+#[test]
+fn an_instance_that_leads_back_to_the_root_does_not_unseat_it() {
+    let instance = "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux, namespace: flux-system}\n\
+                    spec: {sync: {kind: GitRepository, url: 'https://git.example.com/infra', ref: refs/heads/main, path: cluster}}\n";
+    let text = format!("{}#- apps/zone/instance.yaml\n{instance}", patched_tree());
+    let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
+    Project::new(&files).run("list units").assert_output(expect![[r#"
+          Environment  Unit                                 File
+          cluster      FluxInstance flux (cluster)          apps/zone/instance.yaml
+          cluster      Kustomization flux-system (cluster)  apps/zone/instance.yaml
+          cluster      Kustomization root (cluster)         cluster/root.yaml
+          cluster      Kustomization web (cluster)          apps/web/web.yaml
+        [status 0]
     "#]]);
+}
+
+#[test]
+fn the_tag_of_the_source_that_installs_flux_is_its_version() {
+    let text = format!(
+        "#- cluster/web.yaml\n{}#- web/host.yaml\n{HOST}#- flux/source.yaml\n\
+         apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {{name: manifests, namespace: flux-system}}\n\
+         spec: {{interval: 1h, url: 'oci://registry.example.com/fluxcd/flux-manifests', ref: {{tag: v2.4.0}}}}\n",
+        kustomization("web", "flux-system", &format!(", path: ./web{VARIABLES}")),
+    );
+    check(
+        &text,
+        ("flux-manifests", "other"),
+        expect![[r#"
+        web/host.yaml:4:17: warning[unset-variable]: Nothing sets `DOMAIN`, so Flux replaces it with nothing. Set it in `postBuild`, or write `$${DOMAIN}` to keep the text.
+        --
+        web/host.yaml:4:17: error[unset-variable]: Nothing sets `DOMAIN`, so the whole Kustomization fails from Flux 2.9 on. Set it in `postBuild`, or write `$${DOMAIN}` to keep the text.
+    "#]],
+    );
+}
+
+#[test]
+fn a_kustomization_that_nothing_lists_would_get_a_namespace_from_above() {
+    let text = format!(
+        "#- cluster/root.yaml\n{}#- apps/kustomization.yaml\nresources: []\n#- apps/web/web.yaml\n{}#- apps/web/app/host.yaml\n{}",
+        kustomization("root", "flux-system", ", path: ./apps"),
+        kustomization("web", "flux-system", ", path: ./apps/web/app"),
+        HOST.replace(", namespace: shop", ""),
+    );
+    check(
+        &text,
+        ("resources: []", "resources: [web/web.yaml]"),
+        expect![[r#"
+        --
+        apps/web/app/host.yaml:3:18: error[missing-namespace]: This ConfigMap has no namespace, and Flux has no default, so `Kustomization/web` fails. Set one here, or `targetNamespace` there.
+    "#]],
+    );
 }

@@ -11,6 +11,7 @@ mod flux;
 mod graph;
 pub mod helmfile;
 mod naming;
+mod reach;
 mod references;
 mod registry;
 mod releases;

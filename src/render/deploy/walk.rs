@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
 use super::helmfile::has_helmfile_name;
+use super::reach::{Reach, Targets};
 use super::repository::{NamedPaths, Repository, below};
 use super::{
     Context, Deployer, Graph, Role, Root, Tool, conflicts, holds_deployers, naming, owner_of, references, tool_of,
@@ -38,12 +39,15 @@ pub fn graph(reader: Reader) -> Graph {
         let only_releases = file.objects().filter_map(|it| as_deployer(it)).all(|it| it == Role::Release);
         // An example that points to a real root must not take that root's place.
         let is_example = reader.evidence_on(file).is_some();
-        let reach = walk.reach(file);
+        let reach = walk.targets.reach(reader, file);
         (is_example || only_releases || reach != Reach::None, is_example, only_releases, reach)
     };
     files.sort_by_cached_key(order);
-    let (roots, others) = files.split_at(files.partition_point(|it| !order(it).0));
-    for batch in [roots].into_iter().chain(others.chunks(1)) {
+    let root_count = files.partition_point(|it| !order(it).0);
+    let (roots, others) = files.split_at_mut(root_count);
+    walk.targets.sort_outermost_first(reader, others);
+    others.sort_by_cached_key(order);
+    for batch in [&*roots].into_iter().chain(others.chunks(1)) {
         batch.iter().for_each(|file| walk.start_at(file));
         walk.follow();
     }
@@ -54,16 +58,6 @@ pub fn graph(reader: Reader) -> Graph {
 fn as_deployer(object: &Object) -> Option<Role> {
     let (_, role) = tool_of(object)?;
     (role != Role::Input && !object.is_template()).then_some(role)
-}
-
-/// What the paths of deployers in other files seem to lead to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
-    None,
-    /// All of the repository. That says little, since the path may be one in another repository.
-    Everything,
-    /// A folder that holds or builds the file.
-    Folder,
 }
 
 /// Where a deployer was found.
@@ -100,8 +94,7 @@ struct Walk<'a> {
     /// The limits that were passed.
     problems: Vec<Problem>,
     paths: NamedPaths,
-    /// For each folder that those paths lead to, the files that name it.
-    targets: FxHashMap<Arc<Path>, Vec<Arc<Path>>>,
+    targets: Targets,
 }
 
 impl<'a> Walk<'a> {
@@ -128,8 +121,10 @@ impl<'a> Walk<'a> {
             if reader.file(file).is_some_and(|it| reader.evidence_on(it).is_some()) {
                 continue;
             }
-            if let Some(target) = walk.repository(file).and_then(|it| below(&it.root, &it.root, path.text())) {
-                walk.targets.entry(target.into()).or_default().push(file.clone());
+            if let Some(repository) = walk.repository(file)
+                && let Some(folder) = below(&repository.root, &repository.root, path.text())
+            {
+                walk.targets.add(file, &folder, &repository.root);
             }
         }
         walk
@@ -137,20 +132,6 @@ impl<'a> Walk<'a> {
 
     fn repository(&self, file: &Path) -> Option<Arc<Repository>> {
         self.reader.pipeline.layout.repositories().of(self.reader, file, &self.paths)
-    }
-
-    /// Nothing is built to tell.
-    fn reach(&self, file: &File) -> Reach {
-        let folders = self.reader.pipeline.kustomizations.all_users(&[file.path()]);
-        let repository = self.repository(file.path());
-        let mut reach = Reach::None;
-        for folder in folders.iter().map(|it| &***it).chain([&**file.path()]).flat_map(Path::ancestors) {
-            if self.targets.get(folder).is_some_and(|from| from.iter().any(|from| from != file.path())) {
-                let is_root = repository.as_ref().is_some_and(|it| *it.root == *folder);
-                reach = reach.max(if is_root { Reach::Everything } else { Reach::Folder });
-            }
-        }
-        reach
     }
 
     /// Takes the deployers that a file has a part in as roots, unless they have been followed from another.
@@ -321,9 +302,13 @@ impl<'a> Walk<'a> {
         });
     }
 
-    /// Whether a root lies in a folder that another deployer names, in a repository that patches all of its kind.
+    /// Whether a root lies below a kustomization that is deployed and does not list it, or in a folder that another
+    /// deployer names in a repository that patches all of its kind.
     fn lies_below_patches(&self, root: &UnitId, deployer: &Object) -> bool {
-        if self.reader.file(&root.file).is_none_or(|it| self.reach(it) != Reach::Folder) {
+        if root.file.ancestors().any(|it| self.graph.folders.contains(it)) {
+            return true;
+        }
+        if self.reader.file(&root.file).is_none_or(|it| self.targets.reach(self.reader, it) != Reach::Folder) {
             return false;
         }
         let patching = Vec::from_iter(self.reader.files_that_patch_every(deployer.kind()));

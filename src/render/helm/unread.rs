@@ -200,7 +200,9 @@ impl<'a> Search<'a> {
         let written = value.origin();
         let extent = Span::new(written.key().span().start, written.span().end.max(written.key().span().end));
         let holds_anchor = written.tree().aliases().iter().any(|it| extent.touches(it.anchor.start));
+        let is_of_sops = value.name() == "sops" && value.get("mac").is_set();
         value.is_absent()
+            || is_of_sops
             || holds_anchor
             || value.key().is_aliased()
             || value.key().is_unknown()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::instance;
+use super::sources::SOURCE_GROUP;
 use crate::kube::{GroupKind, Object};
 use crate::model::HelmVersion;
 use crate::render::deploy::Context;
@@ -30,6 +31,8 @@ impl<'a> Installation<'a> {
             GroupKind::built_in("Deployment"),
             GroupKind::new(instance::GROUP, "FluxInstance"),
             GroupKind::new("helm.toolkit.fluxcd.io", "HelmRelease"),
+            GroupKind::new(SOURCE_GROUP, "OCIRepository"),
+            GroupKind::new(SOURCE_GROUP, "GitRepository"),
         ];
         for catalog in [cx.catalog, cx.written] {
             let objects = kinds.into_iter().flat_map(|kind| catalog.of_kind(kind).rev()).map(|it| &it.object);
@@ -69,6 +72,11 @@ fn version_and_settings(object: &Arc<Object>) -> Option<(Node<'_>, Node<'_>)> {
             let version = object.root().at("metadata.labels").get("app.kubernetes.io/version");
             return Some((version, object.spec().at("template.spec.containers")));
         }
+        "OCIRepository" | "GitRepository" => {
+            let address = object.spec().get("url").text().trim_end_matches(".git");
+            let is_flux = address.ends_with("/fluxcd/flux-manifests") || address.ends_with("/fluxcd/flux2");
+            return is_flux.then(|| (object.spec().at("ref.tag"), object.spec().get("ref")));
+        }
         "FluxInstance" => object.spec(),
         _ if object.name().starts_with("flux") => object.spec().at("values.instance"),
         _ => return None,
@@ -78,6 +86,10 @@ fn version_and_settings(object: &Arc<Object>) -> Option<(Node<'_>, Node<'_>)> {
 
 /// Reads `v2.7.3`, or a range such as `2.7.x` or `2.x`, which stands for its newest release.
 fn release(version: &str) -> Option<Release> {
+    // What came before 2.0 does as that does.
+    if version.starts_with("v0.") {
+        return Some((0, 0));
+    }
     let mut numbers = version.trim_start_matches(['v', '~']).strip_prefix("2.")?.split('.').map(str::parse::<u32>);
     let Ok(minor) = numbers.next()? else { return Some(NEWEST) };
     Some((minor, numbers.next().and_then(Result::ok).unwrap_or(u32::MAX)))
