@@ -170,10 +170,23 @@ impl Lexer<'_> {
         }
     }
 
+    /// yaml-rust2 ends a pair in a list, such as `[a: [b]]`, at the wrong bracket unless a `?` comes before its key.
+    fn mark_key(&mut self, start: usize) {
+        let key = &self.text[start..self.at];
+        if !key.is_empty() && !key.starts_with('?') && !key.contains(['\n', '\r']) {
+            self.edits.push(Edit::new(start..start, "? "));
+        }
+    }
+
     fn flow(&mut self) -> Option<()> {
-        let (mut depth, mut in_plain) = (0, false);
+        let (mut brackets, mut in_plain) = (Vec::new(), false);
+        // Whether an item of a list comes next, and where the present one starts.
+        let (mut awaits_item, mut item) = (false, None);
         loop {
             let (byte, next) = (self.byte(0), self.byte(1));
+            if awaits_item && !is_space(byte) && byte != b'#' {
+                (awaits_item, item) = (false, Some(self.at));
+            }
             match byte {
                 0 => return None,
                 b'\n' | b'\r' => self.line_break(),
@@ -182,16 +195,24 @@ impl Lexer<'_> {
                     (self.at, in_plain) = (lines::end(self.text, self.at), false);
                 }
                 b'[' | b'{' | b']' | b'}' | b',' => {
-                    depth += i32::from(matches!(byte, b'[' | b'{')) - i32::from(matches!(byte, b']' | b'}'));
+                    match byte {
+                        b'[' | b'{' => brackets.push(byte),
+                        b']' | b'}' => _ = brackets.pop(),
+                        _ => {}
+                    }
+                    (awaits_item, item) = (matches!(byte, b'[' | b',') && brackets.last() == Some(&b'['), None);
                     (self.at, in_plain) = (self.at + 1, false);
                     self.space_comment();
-                    if depth == 0 {
+                    if brackets.is_empty() {
                         return Some(());
                     }
                 }
                 b'"' | b'\'' if !in_plain => self.quoted()?,
                 b':' if !in_plain || is_space(next) => {
                     in_plain = false;
+                    if let Some(key) = item.take() {
+                        self.mark_key(key);
+                    }
                     self.colon();
                 }
                 // The builder takes an unquoted scalar's text from the source, so any stand-in will do.

@@ -47,7 +47,7 @@ fn read(source: &str, gaps: Option<&[Gap]>, spent: Usage) -> Result<Parsed, Limi
     let (start, comment) = separator(source, &mut errors);
     let json = source[start..].trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'));
     let mut text = without_controls(source, json, &mut errors);
-    let mut input = Input { source, start, json, actions: &[], spent };
+    let mut input = Input { source, start, json, ends_last_line: gaps.is_none(), actions: &[], spent };
     let mut attempt = repair::attempt(input, &text, &[])?;
 
     let (mut actions, mut holes, mut conditionals) = Default::default();

@@ -120,7 +120,13 @@ impl Masker<'_> {
     }
 
     fn content(&mut self, marked: &str, range: Range<usize>, actions: &[Span]) {
-        let line = Line::read(marked, false);
+        // A branch of whole lines may trim all up to the colon of the key above it.
+        let key = marked.trim_end_matches(MARK as char);
+        let trailing = &actions[actions.partition_point(|it| (it.start as usize) < range.start + key.len())..];
+        let is_branch = |action: &Span| self.gap(*action).is_some_and(|it| it.is_at_any_depth);
+        let has_lines_below = trailing.first().is_some_and(is_branch)
+            && Line::read(key, false).colon.is_some_and(|colon| colon + 1 == key.len());
+        let line = Line::read(if has_lines_below { key } else { marked }, false);
         if let Some(least) = self.controls.last_mut().map(|it| &mut it.least).filter(|least| line.indent < **least) {
             *least = line.indent;
             self.holes.push(Hole::Conditional { at: range.start, column: line.indent });
@@ -136,7 +142,14 @@ impl Masker<'_> {
         {
             self.bytes[last.range()].fill(b'\n');
             self.standalone(*last, 0, false);
+        } else if has_lines_below {
+            self.bytes[range.start + key.len()..range.end].fill(b'\n');
+            trailing.iter().for_each(|action| self.standalone(*action, 0, false));
         }
+    }
+
+    fn gap(&self, action: Span) -> Option<Gap> {
+        self.gaps.binary_search_by_key(&action, |gap| gap.span).ok().map(|at| self.gaps[at])
     }
 
     fn standalone(&mut self, action: Span, indent: usize, in_text: bool) {
@@ -146,9 +159,9 @@ impl Masker<'_> {
         if !in_text {
             self.structural.push(action);
         }
-        let level = match self.gaps.binary_search_by_key(&action, |gap| gap.span) {
-            Ok(at) => (!self.gaps[at].is_at_any_depth).then_some(indent),
-            Err(_) => printed_indent(written, indent),
+        let level = match self.gap(action) {
+            Some(gap) => (!gap.is_at_any_depth).then_some(indent),
+            None => printed_indent(written, indent),
         };
         if matches!(kind_of_action, ActionKind::Prints) && (!in_text || level.is_some()) {
             let columns = level.map_or(0..=usize::MAX, |level| level..=level);

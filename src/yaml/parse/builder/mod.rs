@@ -25,6 +25,8 @@ pub struct Input<'a> {
     /// Where the YAML starts, after a byte order mark and a `---`.
     pub start: usize,
     pub json: bool,
+    /// Whether a last line without a line break gets one, as it does from kubectl and not from Helm's `fromYaml`.
+    pub ends_last_line: bool,
     pub actions: &'a [Span],
     /// What the file's earlier documents have used of the limits.
     pub spent: Usage,
@@ -241,6 +243,8 @@ impl<'a> Builder<'a> {
             TScalarStyle::Literal | TScalarStyle::Folded => (Style::Block, self.cursor.block(indent)),
         };
         self.last_scalar = range.start;
+        let last_block = if style == Style::Block { self.last_block(value, range.clone()) } else { None };
+        let value = last_block.as_deref().unwrap_or(value);
         let span = self.span(range);
         let mut slot = Slot::new(span, Kind::Str, style);
 
@@ -276,6 +280,22 @@ impl<'a> Builder<'a> {
         }
         let index = self.push(slot)?;
         self.completed(index)
+    }
+
+    /// The value of a block scalar that ends the text, where yaml-rust2 adds line breaks that are not there.
+    fn last_block(&self, value: &str, range: Range<usize>) -> Option<String> {
+        let (written, rest) = (&self.scratch.text()[range.clone()], &self.scratch.text()[range.end..]);
+        let header = written.split(|it: char| it.is_whitespace()).next().unwrap_or_default();
+        if header.contains('-') || !rest.trim_start_matches([' ', '\r', '\n']).is_empty() {
+            return None;
+        }
+        let is_added = self.input.ends_last_line && !rest.ends_with(['\r', '\n']);
+        let breaks = rest.replace("\r\n", "\n").matches(['\r', '\n']).count() + usize::from(is_added);
+        // Lines of spaces may be a part of the text. With no text, the first break ends the header.
+        let text = value.trim_end_matches('\n');
+        let passed = text[text.trim_end().len()..].matches('\n').count() + usize::from(text.is_empty());
+        let most = if header.contains('+') { usize::MAX } else { usize::from(!text.is_empty()) };
+        Some(text.to_owned() + &"\n".repeat(breaks.saturating_sub(passed).min(most)))
     }
 
     fn open(&mut self, kind: Kind, anchor: usize, tagged: bool) -> Result<(), Stop> {
