@@ -106,7 +106,7 @@ fn each_mistake_is_found_with_flags_that_show_it() {
         messages += &format!("{}\n", found[0]);
     }
     expect![[r#"
-        What this renders to is not YAML, so Helm stops. A value with a colon before a space or at its end must be in quotes. (With `--set annotations.example=example`.)
+        What this renders to is not YAML, so Helm stops. `indent` starts no new line here. Write `nindent`. (With `--set annotations.example=example`.)
         Inside `range` or `with`, the dot is the item in hand and has no `.Values`. Write `$.Values`. (With `--set annotations.example=example`.)
         `toYaml` needs a space before its argument. (With `--set annotations.example=example`.)
         `nodePort` takes a whole number, but `example` is a string. (With `--set type=NodePort,nodePort=example`.)
@@ -206,6 +206,35 @@ fn the_end_of_a_value_is_not_taken_for_a_whole_one() {
     let template =
         "{{- if and (hasSuffix \"-full\" .Values.tag) (semverCompare \">1\" .Values.tag) }}# Full.{{ end }}\n";
     assert_eq!(explored(template, "tag: 2.0.0\n"), "");
+}
+
+#[test]
+fn a_string_may_be_meant_to_hold_yaml() {
+    let project = Project::new(&[
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}\n"),
+        ("values.yaml", "manifests: []\n"),
+        ("values.schema.json", r#"{"properties": {"manifests": {"items": {"type": "string"}}}}"#),
+        ("templates/more.yaml", "{{- range .Values.manifests }}\n---\n{{ tpl . $ }}\n{{- end }}\n"),
+    ]);
+    project.run("check --explore").assert_output(expect![[r#"
+        Explored 1 chart: reached 1 of the 1 branch that no set of values runs, among 1 in all.
+        Checked 1 file: no findings.
+        [status 0]
+    "#]]);
+}
+
+#[test]
+fn a_collection_is_not_given_the_constant_that_a_part_of_it_is_compared_with() {
+    for condition in [
+        r#"eq (get (default dict .Values.proxy) "ssl") "on""#,
+        r#"eq (dig "ssl" "off" (default dict .Values.proxy)) "on""#,
+        r#"gt (len (default dict .Values.proxy)) 0"#,
+        r#"has "ssl" (default list .Values.proxy)"#,
+    ] {
+        let template = format!("{{{{- if {condition} }}}}# On.{{{{ end }}}}\n");
+        let used = "{{- if .Values.proxy }}{{ range .Values.proxy }}# Set.{{ end }}{{ end }}\n";
+        assert_eq!(explored(&(template + used), "proxy:\n"), "", "{condition}");
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::render::helm::chart::Chart;
 use crate::render::helm::outline::{KeyPath, Outline, Usage};
 use crate::render::helm::values_schema::to_json;
 use crate::template::survey::ANY;
-use crate::template::syntax::{Control, Operand, Pipeline, Term, each_branch};
+use crate::template::syntax::{Command, Control, Operand, Pipeline, Term, each_branch};
 use crate::template::{Data, Template};
 
 /// The text of every string and every free key that is made up.
@@ -24,6 +24,11 @@ const WORD: &str = "example";
 const DEEPEST_SHAPE: usize = 4;
 const MOST_KEYS: usize = 12;
 const COMPARISONS: [&str; 10] = ["eq", "ne", "lt", "le", "gt", "ge", "has", "contains", "hasPrefix", "hasSuffix"];
+/// The constants that these are given may come out of them as they are. Those of any other are keys, patterns and the like.
+const PASSING_ON: [&str; 9] =
+    ["list", "tuple", "default", "coalesce", "ternary", "int", "int64", "float64", "toString"];
+/// What these give is no value for what they are given.
+const NOT_VALUES: [&str; 9] = ["include", "kindOf", "typeOf", "len", "keys", "values", "hasKey", "dig", "pluck"];
 /// A template that reads these from a value has the wrong dot, which a made-up value must not hide.
 const ROOT_FIELDS: [&str; 6] = ["Values", "Release", "Chart", "Capabilities", "Files", "Template"];
 
@@ -225,6 +230,7 @@ fn fits(clue: &Clue, constant: &Json) -> bool {
         Data::Null | Data::Nothing => true,
         Data::Str(..) => constant.is_string(),
         Data::Int(_) | Data::Int64(_) | Data::Float(_) => constant.is_number(),
+        Data::List(_) => constant.is_array(),
         _ => false,
     }
 }
@@ -308,6 +314,10 @@ fn comparisons(pipeline: &Pipeline, source: &str) -> Vec<Comparison> {
         let mut comparison =
             Comparison { is_partial: matches!(function, "hasPrefix" | "hasSuffix"), ..Comparison::default() };
         command.operands[1..].iter().for_each(|operand| comparison.add(operand, source));
+        // In `has "a" .Values.names`, the value is the list.
+        if function == "has" && command.operands.len() == 3 && matches!(command.operands[1].term, Term::Str(_)) {
+            comparison.constants = vec![json!(comparison.constants[..comparison.constants.len().min(1)])];
+        }
         // For `gt x 1`, the numbers beside the constant are what gives each outcome.
         let numbers: Vec<i64> = comparison.constants.iter().filter_map(Json::as_i64).collect();
         if ["lt", "le", "gt", "ge"].contains(&function) {
@@ -325,11 +335,24 @@ impl Comparison {
         match &operand.term {
             Term::Str(text) if !text.is_empty() => self.constants.push(text.as_str().into()),
             Term::Int(number) => self.constants.push((*number).max(0).into()),
-            // The constant is then about what a definition gives, or about a type, and is no value for what is read here.
-            Term::Group(inner) if ["include", "kindOf", "typeOf"].iter().any(|it| inner.calls(it)) => {}
-            Term::Group(inner) => inner.commands.iter().flat_map(|it| &it.operands).for_each(|it| self.add(it, source)),
+            Term::Group(inner) if NOT_VALUES.iter().any(|it| inner.calls(it)) => {}
+            Term::Group(inner) => inner.commands.iter().for_each(|it| self.add_command(it, source)),
             _ if operand.has_fields() => self.paths.push(operand.fields(source).map(|it| it.text.into()).collect()),
             _ => {}
+        }
+    }
+
+    fn add_command(&mut self, command: &Command, source: &str) {
+        if let (Some("get" | "index"), [_, holder, keys @ ..]) = (command.function(), &command.operands[..]) {
+            let name = |key: &Operand| if let Term::Str(text) = &key.term { text.clone() } else { ANY.into() };
+            return self
+                .paths
+                .push(holder.fields(source).map(|it| it.text.into()).chain(keys.iter().map(name)).collect());
+        }
+        let known = self.constants.len();
+        command.operands.iter().for_each(|it| self.add(it, source));
+        if command.function().is_some_and(|it| !PASSING_ON.contains(&it)) {
+            self.constants.truncate(known);
         }
     }
 }

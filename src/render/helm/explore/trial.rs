@@ -210,6 +210,10 @@ fn with_one_entry_less(value: &Json) -> Vec<Json> {
 
 fn with_one_part_reshaped(value: &Json) -> Vec<Json> {
     let mut all = vec![json!("a"), json!(["a"]), json!({"a": "a"}), json!([{"a": "a"}])];
+    // A string may be meant to hold YAML, which the template prints as it is.
+    if value.is_string() {
+        all.extend([json!("a: a"), json!("- a: a")]);
+    }
     for (key, inner) in value.as_object().into_iter().flatten() {
         with_one_part_reshaped(inner).into_iter().for_each(|other| all.push_mut(value.clone())[key] = other);
     }
