@@ -116,7 +116,8 @@ impl Engine<'_> {
                 }
                 Node::Control(inner) => self.undecided.extend(inner.branches.iter().map(|it| frame.site(it.head.span))),
                 Node::Text(span) => prints |= !frame.source[span.range()].trim().is_empty(),
-                Node::Action(_) | Node::Call(..) => prints = true,
+                Node::Action(action) => prints |= !action.pipeline.calls("fail"),
+                Node::Call(..) => prints = true,
                 Node::Break | Node::Continue => {}
             });
         }

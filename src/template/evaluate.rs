@@ -43,8 +43,8 @@ pub struct Engine<'a> {
     pub(super) site: Site,
     /// The maps that were given a collection, and so may hold themselves.
     pub(super) altered: Vec<Rc<Map>>,
-    /// The last key that was looked up and found empty, with the source of its map.
-    pub(super) last_empty: Option<(Source, SmolStr)>,
+    /// The last key that was looked up and found empty, and the source of what was found.
+    pub(super) last_empty: Option<(Key, Source)>,
     /// The serial of the first map that the present template made.
     first_own_map: u64,
     /// What the last template did to maps that the others see too, such as those of the values.
@@ -62,10 +62,10 @@ pub struct Engine<'a> {
     pub lacks_templates: bool,
     /// Whether a template has asked for one of those that are lacking.
     pub has_missed_template: bool,
-    /// The keys that `required` or `fail` seem to have asked the user for.
-    pub demanded: Vec<(Source, SmolStr)>,
-    /// The keys that are unknown where they are empty, since the user is to give them.
-    pub assumed: FxHashSet<(Source, SmolStr)>,
+    /// What `required` or `fail` seem to have asked the user for.
+    pub demanded: Demands,
+    /// What is unknown where it is empty, since the user is to give it.
+    pub assumed: Demands,
     /// The heads of the branches that were taken, and the names of the definitions that were run. An empty span at
     /// its start stands for a template itself.
     pub taken: FxHashSet<Site>,
@@ -87,6 +87,17 @@ pub struct Engine<'a> {
     pub look_up: &'a dyn Fn([&str; 4]) -> Option<Value>,
     /// Is called now and then, and may unwind.
     pub pulse: &'a dyn Fn(),
+}
+
+/// A key of the values, with the source of its map.
+type Key = (Source, SmolStr);
+
+/// Empty values that a chart asks its user for.
+#[derive(Default)]
+pub struct Demands {
+    pub keys: FxHashSet<Key>,
+    /// Their sources, by which they are known in a loop or in another map.
+    pub(super) values: FxHashSet<Source>,
 }
 
 /// The ways that texts took. Each step is an action, and the number of the step before it.
@@ -212,8 +223,8 @@ impl<'a> Engine<'a> {
             prints_no_value: false,
             lacks_templates: false,
             has_missed_template: false,
-            demanded: Vec::new(),
-            assumed: FxHashSet::default(),
+            demanded: Demands::default(),
+            assumed: Demands::default(),
             taken: FxHashSet::default(),
             undecided: FxHashSet::default(),
             lookups: FxHashSet::default(),
@@ -305,7 +316,10 @@ impl<'a> Engine<'a> {
 
     /// A fault at `span` of a frame, about a value from `about`. Gives the value that the failed command has.
     pub(super) fn fail(&mut self, frame: &Frame, kind: FaultKind, span: Span, (message, about, mend): Blame) -> Value {
-        if let Some(fault) = self.fault(kind, frame.site(span), message) {
+        // Helm stops where the chart asks for this value, and once it is given the command may well work.
+        if about != Source::None && (self.demanded.values.contains(&about) || self.assumed.values.contains(&about)) {
+            self.has_met_trouble = true;
+        } else if let Some(fault) = self.fault(kind, frame.site(span), message) {
             match frame.text {
                 Text::Template(_) => (fault.value, fault.mend) = (about, mend),
                 Text::Inside(..) => (fault.value, fault.is_in_value) = (frame.origin(span).source, true),

@@ -26,7 +26,7 @@ mod writer;
 pub use convert::is_bare_action;
 pub use dialect::{Dialect, MissingKey};
 pub use encode::yaml::{natural_order, to_pretty_yaml, to_yaml};
-pub use evaluate::{Engine, NO_VALUE, Routes, Watch, with_deep_stack};
+pub use evaluate::{Demands, Engine, NO_VALUE, Routes, Watch, with_deep_stack};
 pub use fault::{Fault, FaultKind, Mend};
 pub use fill::{Filler, printed};
 pub use functions::{Function, Shape, all_functions, application_set, files, function, helmfile, resource_set};

@@ -161,10 +161,14 @@ impl Engine<'_> {
             return found;
         }
         let name = (holder.origin.source, key.into());
-        if self.assumed.contains(&name) {
+        if self.assumed.keys.contains(&name) {
             return Value { data: Data::Unknown { is_set: true }, ..found };
         }
-        self.last_empty = matches!(name.0, Source::Node(..)).then_some(name);
+        // A key that is missing has another source at each place that reads it.
+        if self.demanded.keys.contains(&name) {
+            self.demanded.values.insert(found.origin.source);
+        }
+        self.last_empty = matches!(name.0, Source::Node(..)).then_some((name, found.origin.source));
         let is_out_of_view = |map: &Rc<Map>| map.has(UNKNOWN) && !map.has(key);
         if holder.as_map().is_some_and(is_out_of_view) { Value::unknown() } else { found }
     }

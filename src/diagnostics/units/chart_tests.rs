@@ -113,6 +113,69 @@ fn what_a_chart_asks_for_is_an_error_only_with_whole_values() {
 }
 
 #[test]
+fn a_branch_that_is_not_decided_leaves_the_key_above_it_alone() {
+    for body in ["fail \"Give a name\"", "required \"Give a name\" .Values.name", "include \"check\" ."] {
+        let template = format!(
+            "{{{{ define \"check\" }}}}{{{{ fail \"Give a name\" }}}}{{{{ end }}}}
+apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\ndata:
+  {{{{- if eq .Values.name \"\" }}}}{{{{ {body} }}}}{{{{ end }}}}
+  a.conf: b\nimutable: true\n#<^^^^^^ unknown-field\n"
+        );
+        check_file(&chart("name: ''", &template));
+    }
+}
+
+#[test]
+fn a_value_that_a_chart_asks_for_causes_no_further_failure() {
+    let uses = "{{ range .Values.stores }}{{ $_ := deepCopy . }}{{ end }}{{ $_ := .Values.stores.main.host }}
+{{ $_ := .Values.tls.enabled }}\n#        ^^^^^^^^^^^^^^^^^^^ helm-nil-pointer\n";
+    for values in ["stores: {main: null}\ntls:", "stores: {}\ntls:"] {
+        for condition in [".Values.stores.main", "hasKey (get .Values.stores \"main\" | default dict) \"host\""] {
+            let guard =
+                format!("#- templates/z.yaml\n{{{{ if not ({condition}) }}}}\n{{{{ fail \"a\" }}}}{{{{ end }}}}\n");
+            check_file(&chart(values, &format!("{uses}{guard}")));
+            check_with(&chart(values, &format!("{uses}{guard}#  ^^^^^^^^ helm-template-fails\n")), whole());
+        }
+    }
+}
+
+#[test]
+fn a_choice_in_the_schema_that_only_lacks_values_is_left_to_the_user() {
+    let schema = r#"#- values.schema.json
+{"properties": {"api": {"oneOf": [
+  {"required": ["key"], "properties": {"key": {"type": "string"}, "port": {"type": "integer"}}},
+  {"required": ["secret"], "properties": {"secret": {"minLength": 1}, "port": {"type": "integer"}}}]}}}
+"#;
+    let marked = |values: &str| {
+        chart(&format!("api:\n#<^ helm-values-schema\n  {values}"), "{{ $_ := toJson .Values }}\n") + schema
+    };
+    for values in ["{key: null, secret: ''}", "{port: 80}"] {
+        check_file(&marked(values).replace("#<^ helm-values-schema\n", ""));
+    }
+    check_with(&marked("key:\n  secret: ''"), whole()).assert_messages(expect![[r#"
+        The chart's schema wants `api` to have a value for `key`, or for `secret`, so Helm refuses to render.
+    "#]]);
+    check_file(&marked("key:\n  port: http")).assert_messages(expect![[r#"
+        The chart's schema wants `api` to have one of the forms that it lists, so Helm refuses to render.
+    "#]]);
+}
+
+#[test]
+fn indent_within_a_line_is_changed_to_nindent() {
+    let values = "list: [{name: a}]\nmap: {a: b, c: d}";
+    for (above, value) in [("env:", "list"), ("env:", "map"), ("image: a", "map"), ("workingDir: |", "map")] {
+        let fragment =
+            format!("{above}\n{{{{- with .Values.{value} }}}}\n  {{{{- toYaml . | indent 6 }}}}\n{{{{- end }}}}");
+        let text = container(values, &fragment);
+        let fixes = fixed(&text, rule("helm-invalid-output").unwrap());
+        assert!(
+            matches!(&fixes[..], [(_, false, after)] if after.contains("toYaml . | nindent 6")),
+            "{above} {fixes:?}"
+        );
+    }
+}
+
+#[test]
 fn a_broken_action_costs_only_itself() {
     check_file(&container(
         "size: 1GB\n#     ^^^ invalid-quantity",

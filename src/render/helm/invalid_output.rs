@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::trace::{Output, Sources};
 use crate::model::{InvalidOutput, OutputPiece};
-use crate::template::{Form, Site, Source};
+use crate::template::{Form, Mark, Site, Source};
 use crate::text::{Span, lines};
 use crate::yaml::Place;
 
@@ -58,4 +58,19 @@ pub fn action_glued_to_key(sources: Sources, output: Output, source: &str, fault
         }
     }
     found.map(|(site, offset)| (sources.place(site), offset))
+}
+
+/// An action that ends in `indent` and prints after other text in the line at `fault`, and the place of that word.
+pub fn indent_within_line(sources: Sources, output: Output, source: &str, fault: u32) -> Option<(Place, Place)> {
+    let line = lines::around(source, source.floor_char_boundary(fault as usize));
+    let has_text = |mark: &Mark| source.get(mark.span.range()).is_some_and(|it| !it.trim().is_empty());
+    let mut marks = output.marks(line.into()).filter(has_text);
+    let at_start: Vec<Site> = sources.routes.of(marks.next()?.origin.via).collect();
+    marks.flat_map(|mark| sources.routes.of(mark.origin.via)).filter(|it| !at_start.contains(it)).find_map(|site| {
+        let action = &sources.templates[site.template as usize].template().source[site.span.range()];
+        let last_command = action.rsplit('|').next()?.trim_start_matches(['{', '-']).trim_start();
+        let start = site.span.end as usize - last_command.len();
+        let name = Site { span: (start..start + "indent".len()).into(), ..site };
+        last_command.starts_with("indent ").then(|| (sources.place(site), sources.place(name)))
+    })
 }

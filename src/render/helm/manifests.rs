@@ -19,14 +19,17 @@ use crate::yaml::{Gap, Kind, Node, Place, Tree, UNKNOWN};
 const MOST_RELATED: usize = 8;
 
 /// The documents in the output of a template, but for empty ones. `visit` sees each that is complete and valid YAML.
+///
+/// With `keeps_end`, the last one keeps the white space at its end, as in Helm 4.2. A block scalar there takes it in.
 pub fn read(
     sources: Sources,
     template: u32,
     text: &Value,
+    keeps_end: bool,
     problems: &mut Vec<Problem>,
     mut visit: impl FnMut(Output, &Tree),
 ) -> Vec<Arc<Tree>> {
-    read_with(sources, template, text, problems, |output, tree, problems| {
+    read_with(sources, template, text, keeps_end, problems, |output, tree, problems| {
         visit(output, tree);
         if let Some((node, mut problem)) = not_an_object(tree) {
             // Values that hold whole objects are a list of them, or show by their keys what they are.
@@ -52,11 +55,15 @@ pub fn read_with(
     sources: Sources,
     template: u32,
     text: &Value,
+    keeps_end: bool,
     problems: &mut Vec<Problem>,
     mut check: impl FnMut(Output, &Arc<Tree>, &mut Vec<Problem>),
 ) -> Vec<Arc<Tree>> {
     let (file, mut trees) = (sources.templates[template as usize].path(), Vec::new());
-    for range in split(text.str()) {
+    for mut range in split(text.str()) {
+        if keeps_end && text.str()[range.end..].trim_start().is_empty() {
+            range.end = text.str().len();
+        }
         let output = Output { text, offset: range.start as u32, template };
         let source = format!("{}\n", &text.str()[range.clone()]);
         let is_gap = |it: &Mark| it.origin.doubt >= Doubt::Opaque && source.get(it.span.range()) == Some(UNKNOWN);
@@ -136,12 +143,19 @@ pub fn not_yaml(sources: Sources, output: Output, source: &str, span: Span, reas
     let action = own.0.first().or(below).or(before.0.first().filter(is_indenting));
     let suspect = action.or(own.1.first()).or(before.1.last());
     let start = sources.place(Site { template: output.template, span: Span::at(0) });
+    let indent_call = invalid_output::indent_within_line(sources, output, source, span.start);
     let ((place, fault), reason) = match invalid_output::action_glued_to_key(sources, output, source, span.start) {
         Some(action) => (action, "It prints right after the colon of the key above. Add `nindent`."),
-        None => ((suspect.cloned().unwrap_or(start), span.start), reason),
+        None => match &indent_call {
+            Some((action, _)) => ((action.clone(), span.start), "`indent` starts no new line here. Write `nindent`."),
+            None => ((suspect.cloned().unwrap_or(start), span.start), reason),
+        },
     };
     let message = format!("What this renders to is not YAML, so Helm stops. {reason}");
     let mut problem = Problem::new(&rules::INVALID_OUTPUT, place, message);
+    if let Some((_, name)) = indent_call.filter(|(action, _)| *action == problem.place) {
+        problem = problem.with_replacement(name, "nindent");
+    }
     problem.output = Some(invalid_output::keep(sources, output, source, fault));
     let notes = [
         (own, "this goes into the broken line"),

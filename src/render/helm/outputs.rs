@@ -14,7 +14,7 @@ use super::release::Release;
 use super::trace::Sources;
 use super::values_schema::to_json;
 use super::{manifests, passwords};
-use crate::model::{File, Problem, RandomCredential, hash};
+use crate::model::{File, HelmVersion, Problem, RandomCredential, hash};
 use crate::template::{Data, Doubt, Engine, Site, Source, Value};
 use crate::yaml::Tree;
 
@@ -68,10 +68,11 @@ impl OutputCache {
 
         // A password is guarded by a `lookup` in any template, so all must have run before the first is read.
         let sources = Sources { templates: &templates, trees: &prepared.trees, routes: &engine.routes };
+        let keeps_end = release.helm_version.is_some_and(|it| it >= HelmVersion(4, 2));
         for (number, mut output, text) in fresh {
             if let Some(text) = text {
                 let mut credentials = FxHashMap::default();
-                let trees = manifests::read(sources, number, &text, &mut output.problems, |output, tree| {
+                let trees = manifests::read(sources, number, &text, keeps_end, &mut output.problems, |output, tree| {
                     credentials.insert(tree.id(), passwords::find(sources, engine, output, tree));
                 });
                 output
@@ -158,7 +159,7 @@ fn key_of(release: &Release, engine: &Engine) -> u64 {
         release.revision,
         files,
         deployer,
-        engine.assumed.is_empty(),
+        engine.assumed.keys.is_empty(),
     ))
 }
 
@@ -168,7 +169,7 @@ fn shared_inputs(release: &Release, prepared: &Prepared, engine: &Engine) -> u64
     // `render` and the rules ask for a chart's own values in ways that differ only where a template meets trouble.
     let is_whole = release.is_whole && release.at.is_some();
     Release { is_whole, needs_dependencies: false, ..release.clone() }.hash(&mut hasher);
-    engine.assumed.iter().fold(0_u64, |sum, key| sum.wrapping_add(hash(key))).hash(&mut hasher);
+    engine.assumed.keys.iter().fold(0_u64, |sum, key| sum.wrapping_add(hash(key))).hash(&mut hasher);
     for chart in prepared.instance.chart.all() {
         (&chart.file, &chart.requirements, &chart.defaults, &chart.files).hash(&mut hasher);
     }

@@ -44,7 +44,7 @@ impl Release {
             let sources = Sources { templates: &templates, trees: &prepared.trees, routes: &engine.routes };
             let mut trees = Vec::new();
             for (number, text) in texts.iter().rev().filter(|(_, text)| text.str().contains(marker)) {
-                trees.extend(manifests::read_with(sources, *number, text, &mut Vec::new(), |_, _, _| {}));
+                trees.extend(manifests::read_with(sources, *number, text, false, &mut Vec::new(), |_, _, _| {}));
             }
             trees.retain(|tree| tree.source().contains(marker));
             trees

@@ -18,7 +18,7 @@ use crate::render::deploy::is_deployer;
 use crate::render::helm::rules;
 use crate::render::{Built, Output, Precision, Reader};
 use crate::schema::Version;
-use crate::template::{self, Engine, Site, Source, Value, Watch};
+use crate::template::{self, Demands, Engine, Site, Source, Value, Watch};
 use crate::text::Span;
 use crate::yaml::{Draft, Node, Place, Tree};
 
@@ -200,9 +200,9 @@ impl Release {
     }
 
     fn run(&self, reader: Reader, chart: Arc<Chart>, precision: Precision) -> Output {
-        let (mut output, demanded) = self.attempt(reader, &chart, precision, FxHashSet::default());
+        let (mut output, demanded) = self.attempt(reader, &chart, precision, Demands::default());
         // What the chart demands in one place is unknown in all, since its user will give it.
-        if !demanded.is_empty() {
+        if !self.is_whole && !demanded.keys.is_empty() {
             output = self.attempt(reader, &chart, precision, demanded).0;
         }
         // A template that does not parse may read anything.
@@ -215,7 +215,7 @@ impl Release {
     }
 
     /// Renders with the `assumed` keys unknown. Also gives the keys that the chart demands of its user.
-    fn attempt(&self, reader: Reader, chart: &Chart, precision: Precision, assumed: Keys) -> (Output, Keys) {
+    fn attempt(&self, reader: Reader, chart: &Chart, precision: Precision, assumed: Demands) -> (Output, Demands) {
         let prepared = Prepared::new(self, reader, chart);
         let pulse = || reader.stop_if_cancelled();
         let mut engine = prepared.engine(self.is_whole, &pulse);
@@ -273,7 +273,7 @@ impl Release {
             }
         }
         output.reached = reached(members, &engine);
-        (output, engine.demanded.drain(..).collect())
+        (output, std::mem::take(&mut engine.demanded))
     }
 
     /// How an object comes out of this release. `anchor` is the nearest entry of the user's that leads to it.
@@ -338,9 +338,6 @@ fn is_identified(tree: &Tree) -> bool {
     let is_known = [root, root.get("kind"), root.at("metadata.name")].iter().all(|it| !it.is_unknown());
     is_known && tree.errors().is_empty() && !tree.is_templated()
 }
-
-/// Keys of the values, each with the origin of its map.
-type Keys = FxHashSet<(Source, smol_str::SmolStr)>;
 
 pub(super) fn reached(members: &[Member], engine: &Engine) -> Vec<(Arc<Path>, Reached)> {
     let start = |it: &Member| (it.file.path().clone(), Reached::default());

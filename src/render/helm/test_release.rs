@@ -20,7 +20,7 @@ use crate::model::{File, HelmVersion, Problem};
 use crate::phrase::{self, code};
 use crate::render::Reader;
 use crate::template::{self, Data, Doubt, Fault, FaultKind, ListKind, MapKind, Mark, Site, Value};
-use crate::text::{Span, lines};
+use crate::text::Span;
 use crate::yaml::{DocId, Node, NodeId, Place, Tree};
 
 /// The library of Helm that helm-unittest 1.1 is built with.
@@ -376,9 +376,8 @@ fn read(sources: Sources, template: u32, text: &Value) -> Result<Rendered, Box<S
     for range in manifests::split(text.str()) {
         let output = Output { text, offset: range.start as u32, template };
         // Helm ends each document with a line break, but here the last one ends as its template does.
-        let rest = &text.str()[range.end..];
-        let source = match rest.trim().is_empty() && lines::end(rest, 0) == rest.len() {
-            true => text.str()[range].to_owned(),
+        let source = match text.str()[range.end..].trim_start().is_empty() {
+            true => text.str()[range.start..].to_owned(),
             false => format!("{}\n", &text.str()[range]),
         };
         let mut tree = parse(&source)?;

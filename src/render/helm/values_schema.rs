@@ -162,19 +162,40 @@ fn collect(error: &ValidationError, values: &Value, prefix: &str, found: &mut Ve
     }
 }
 
-fn is_lack(error: &ValidationError) -> bool {
-    matches!(
-        error.kind,
-        ErrorKind::Required { .. } | ErrorKind::Dependency { .. } | ErrorKind::DependentRequired { .. }
-    ) || error.causes.iter().any(is_lack)
+/// The paths of the values that are missing or empty, if giving those is all that `error` asks for.
+fn lacking(error: &ValidationError, values: &Value) -> Option<Vec<String>> {
+    let (value, path, _) = locate(error, values, "");
+    match &error.kind {
+        ErrorKind::Required { want: keys }
+        | ErrorKind::Dependency { missing: keys, .. }
+        | ErrorKind::DependentRequired { missing: keys, .. } => {
+            Some(keys.iter().map(|key| with_key(&path, key)).collect())
+        }
+        ErrorKind::AnyOf | ErrorKind::OneOf(None) | ErrorKind::Contains if !error.causes.is_empty() => {
+            error.causes.iter().find_map(|choice| lacking(choice, values))
+        }
+        _ if !error.causes.is_empty() => {
+            Some(error.causes.iter().map(|cause| lacking(cause, values)).collect::<Option<Vec<_>>>()?.concat())
+        }
+        _ => is_empty(&value).then(|| vec![path]),
+    }
 }
 
-fn describe(error: &ValidationError, values: &Value, prefix: &str, found: &mut Vec<Breach>) {
+fn is_empty(value: &Value) -> bool {
+    value.is_nil() || ((value.is_str() || value.is_collection()) && value.truth() == Some(false))
+}
+
+fn with_key(path: &str, key: &str) -> String {
+    if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }
+}
+
+/// The value that `error` is about, its path, and [`Breach::sources`].
+fn locate(error: &ValidationError, values: &Value, prefix: &str) -> (Value, String, Vec<Source>) {
     let (mut value, mut path, mut sources) = (values.clone(), prefix.to_owned(), vec![values.origin.source]);
     for token in &error.instance_location.tokens {
         let inner = match token {
             InstanceToken::Prop(key) => {
-                path += &format!("{}{key}", if path.is_empty() { "" } else { "." });
+                path = with_key(&path, key);
                 value.get(key)
             }
             InstanceToken::Item(at) => {
@@ -185,6 +206,32 @@ fn describe(error: &ValidationError, values: &Value, prefix: &str, found: &mut V
         value = inner.unwrap_or_default();
         sources.insert(0, value.origin.source);
     }
+    (value, path, sources)
+}
+
+/// What the choices of an `anyOf` or a `oneOf` want, with the keys of each that only lacks values.
+fn wanted_by_choices(error: &ValidationError, values: &Value) -> String {
+    let (_, own_path, _) = locate(error, values, "");
+    let (mut choices, mut has_others) = (Vec::new(), false);
+    for choice in &error.causes {
+        let paths = lacking(choice, values).unwrap_or_default();
+        let keys = paths.iter().filter_map(|it| it.strip_prefix(&own_path)).filter(|it| !it.is_empty());
+        let keys = phrase::list(keys.map(|it| code(it.trim_start_matches('.'))), "and");
+        if keys.is_empty() {
+            has_others = true;
+        } else if !choices.contains(&keys) {
+            choices.push(keys);
+        }
+    }
+    if choices.is_empty() {
+        return "to have one of the forms that it lists".to_owned();
+    }
+    let others = if has_others { ", or another of the forms that it lists" } else { "" };
+    format!("to have a value for {}{others}", choices.join(", or for "))
+}
+
+fn describe(error: &ValidationError, values: &Value, prefix: &str, found: &mut Vec<Breach>) {
+    let (value, path, sources) = locate(error, values, prefix);
     let subject = if path.is_empty() { "the values".to_owned() } else { code(&path) };
     if let (ErrorKind::AdditionalProperties { got }, Some(map)) = (&error.kind, value.as_map()) {
         for entry in map.entries().iter().filter(|it| got.iter().any(|key| **key == *it.key)) {
@@ -235,11 +282,10 @@ fn describe(error: &ValidationError, values: &Value, prefix: &str, found: &mut V
         ErrorKind::MaxProperties { want, .. } => format!("to have at most {}", phrase::count(*want, "key")),
         ErrorKind::UniqueItems { .. } => "to have no item twice".to_owned(),
         ErrorKind::FalseSchema => "to be left out".to_owned(),
-        ErrorKind::AnyOf | ErrorKind::OneOf(None) => "to have one of the forms that it lists".to_owned(),
+        ErrorKind::AnyOf | ErrorKind::OneOf(None) => wanted_by_choices(error, values),
         ErrorKind::OneOf(_) => "to fit only one of the forms that it lists".to_owned(),
         _ => "to have another form".to_owned(),
     };
-    let is_empty = value.is_nil() || ((value.is_str() || value.is_collection()) && value.truth() == Some(false));
     let message = format!("The chart's schema wants {subject} {wanted}, so Helm refuses to render.");
-    found.push(Breach { sources, message, is_lack: is_empty || is_lack(error), meant });
+    found.push(Breach { sources, message, is_lack: is_empty(&value) || lacking(error, values).is_some(), meant });
 }

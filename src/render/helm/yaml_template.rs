@@ -40,7 +40,7 @@ impl YamlTemplate<'_> {
             let sources = Sources { templates: &files, trees: &trees, routes: &engine.routes };
             problems.extend((0..).zip(&parsed).flat_map(|(number, it)| faults::in_template(sources, number, it)));
             problems.extend(engine.faults.iter().map(|it| faults::of_fault(sources, it)));
-            let documents = manifests::read_with(sources, 0, &output, problems, |_, _, _| {});
+            let documents = manifests::read_with(sources, 0, &output, false, problems, |_, _, _| {});
             documents.iter().map(|tree| Draft::thawed(tree, tree.root())).collect()
         })
     }

@@ -71,7 +71,7 @@ pub const ALL: &[F] = &[
     // The evaluator runs this itself, since a mistake in it is one in the template that calls it.
     F::new("include", "sa", "NAME CONTEXT: The text that a named template gives.", |_, _| Ok(Value::unknown()))
         .taking_unknowns(),
-    F::new("tpl", "sm", "TEXT CONTEXT: Runs a string as a template.", |e, a| Ok(e.tpl(&a[0], &a[1])?))
+    F::new("tpl", "sa", "TEXT CONTEXT: Runs a string as a template.", |e, a| Ok(e.tpl(&a[0], &a[1])?))
         .taking_unknowns(),
     F::new("required", "sa", "MESSAGE VALUE: The value. If it is null or \"\", the render stops.", |e, a| {
         if a[1].is_nil() || (a[1].is_str() && a[1].str().is_empty()) {
@@ -165,8 +165,12 @@ fn kind(value: &Value) -> &'static str {
 /// The chart asks its user for something. That is a mistake only if the user has nothing more to give.
 fn demand(engine: &mut Engine, message: &Value, about: &Value) {
     engine.has_met_trouble = true;
+    if let Some((key, value)) = engine.last_empty.take() {
+        engine.demanded.keys.insert(key);
+        engine.demanded.values.insert(value);
+    }
     if !engine.has_whole_values {
-        return engine.demanded.extend(engine.last_empty.take());
+        return;
     }
     let words = message.str().split_whitespace().collect::<Vec<_>>().join(" ");
     let own = format!("The chart stops the render here: {}", shorten(&words, 500));

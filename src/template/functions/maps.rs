@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Function as F, Outcome, list, text, truth};
 use crate::template::fault::{Limit, refuse};
-use crate::template::{Data, Engine, Entry, ListKind, Map, MapKind, Value, format};
+use crate::template::{Data, Engine, Entry, ListKind, Map, MapKind, Source, Value, format};
 
 pub const ALL: &[F] = &[
     F::new("dict", "a*", "KEY VALUE...: A map of the pairs.", |e, a| {
@@ -73,8 +73,13 @@ pub const ALL: &[F] = &[
 
 fn get(engine: &mut Engine, map: &Value, key: &Value) -> Option<Value> {
     let found = map.get(key.str());
-    engine.note_read(map, key.str(), found.as_ref().unwrap_or(&Value::default()));
-    found
+    // A chart cannot ask its user for a key of a map that it has made itself.
+    if !matches!(map.origin.source, Source::Node(..)) {
+        engine.note_read(map, key.str(), found.as_ref().unwrap_or(&Value::default()));
+        return found;
+    }
+    let seen = engine.looked_up(map, key.str(), found.clone().unwrap_or_default());
+    if matches!(seen.data, Data::Unknown { is_set: true }) { Some(seen) } else { found }
 }
 
 fn entry(key: &Value, value: Value) -> Entry {
