@@ -102,7 +102,9 @@ pub struct Policy {
     pub namespace: SmolStr,
     pub spec: Value,
     rules: Vec<Rule>,
-    /// Why Kyverno would refuse it.
+    /// Whether a field is misspelt, misplaced, missing or of the wrong type.
+    is_malformed: bool,
+    /// Why else Kyverno would refuse it.
     pub faults: Vec<kyverno::Fault>,
     /// The mistakes that Kyverno accepts, and that show only when a rule is run.
     pub slips: Vec<kyverno::Fault>,
@@ -141,8 +143,17 @@ impl Policy {
             Kind::Rules => autogen::rules(&spec, object.root().at("metadata.annotations")),
             _ => autogen::variants(&spec, kind),
         };
-        let mut policy =
-            Self { object: object.copy(), kind, namespace, spec, rules, faults: Vec::new(), slips: Vec::new() };
+        let is_malformed = kyverno::fields::in_policy(object).iter().any(|it| it.is_mistake);
+        let mut policy = Self {
+            object: object.copy(),
+            kind,
+            namespace,
+            spec,
+            rules,
+            is_malformed,
+            faults: Vec::new(),
+            slips: Vec::new(),
+        };
         (policy.faults, policy.slips) = kyverno::faults(&policy);
         Some(policy)
     }
@@ -159,7 +170,7 @@ impl Policy {
         if !tree.errors().is_empty() || is_built_from_broken {
             return Some(Doubt::Syntax);
         }
-        self.faults.first().map(|_| Doubt::Invalid)
+        (self.is_malformed || !self.faults.is_empty()).then_some(Doubt::Invalid)
     }
 
     /// The names by which a test may mean its rules, with those that Kyverno generates.

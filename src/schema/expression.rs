@@ -115,12 +115,15 @@ fn tokens(source: &str) -> Result<Vec<&str>, &str> {
     Ok(tokens)
 }
 
+/// `None` if it has an escape that CEL does not know, or does not end.
 fn string_length(text: &str, is_raw: bool) -> Option<usize> {
     let quote = ["\"\"\"", "'''"].into_iter().find(|it| text.starts_with(it)).unwrap_or(&text[..1]);
     let mut characters = text.char_indices().skip(quote.len());
     while let Some((at, character)) = characters.next() {
         if character == '\\' && !is_raw {
-            characters.next();
+            characters.next().filter(|(_, it)| "abfnrtv\\'\"`?xXuU0123".contains(*it))?;
+        } else if character == '\n' && quote.len() == 1 {
+            return None;
         } else if text[at..].starts_with(quote) {
             return Some(at + quote.len());
         }
@@ -142,25 +145,61 @@ fn number_length(text: &str) -> usize {
     end + usize::from(text[end..].starts_with(['u', 'U']))
 }
 
-/// The first token that breaks the alternation of operands and operators, or the pairing of brackets.
+/// The whole expression, or what a pair of brackets holds.
+#[derive(Default)]
+struct Level<'a> {
+    bracket: &'a str,
+    /// Whether it builds an object, as `Object{` does, whose keys are bare names.
+    is_object: bool,
+    /// How many `?` wait for their `:`.
+    conditions: usize,
+    /// Whether the present entry of a map is past its key.
+    has_key: bool,
+}
+
+impl Level<'_> {
+    fn may_end_item(&self) -> bool {
+        self.conditions == 0 && self.has_key == (self.bracket == "{")
+    }
+}
+
+/// The first token that breaks the alternation of operands and operators, or the pairing of brackets or of `?` and `:`.
 fn misplaced<'a>(tokens: &[&'a str]) -> Option<&'a str> {
-    let (mut open, mut wants_operand, mut last) = (Vec::new(), true, "");
-    for &token in tokens {
+    let (mut level, mut outer) = (Level::default(), Vec::new());
+    let (mut wants_operand, mut last) = (true, "");
+    for (at, &token) in tokens.iter().enumerate() {
         let fits = match token {
-            "?" if wants_operand => matches!(last, "." | "[" | "{" | ","),
+            "?" if wants_operand => matches!(last, "." | "[" | "{") || (last == "," && level.bracket != "("),
             _ if last == "." => is_name(token) || token.starts_with('`'),
             "(" | "[" | "{" => {
-                open.push(token);
-                true
+                let opened = Level { bracket: token, is_object: token == "{" && !wants_operand, ..Level::default() };
+                outer.push(std::mem::replace(&mut level, opened));
+                wants_operand || token == "[" || is_name(last)
             }
             ")" | "]" | "}" => {
-                let is_paired = matches!((open.pop(), token), (Some("("), ")") | (Some("["), "]") | (Some("{"), "}"));
-                is_paired && (!wants_operand || matches!(last, "(" | "[" | "{" | ","))
+                let closed = std::mem::replace(&mut level, outer.pop().unwrap_or_default());
+                let has_no_item = last == closed.bracket || (last == "," && token != ")");
+                matches!((closed.bracket, token), ("(", ")") | ("[", "]") | ("{", "}"))
+                    && (has_no_item || (!wants_operand && closed.may_end_item()))
             }
             "-" | "." => true,
             "!" => wants_operand,
-            "," => !wants_operand && !open.is_empty(),
-            ":" if open.is_empty() && !tokens.contains(&"?") => false,
+            "," | ":" if wants_operand => false,
+            "," => {
+                let fits = level.may_end_item() && !outer.is_empty();
+                level.has_key = false;
+                fits
+            }
+            "?" => {
+                level.conditions += 1;
+                true
+            }
+            ":" if level.conditions > 0 => {
+                level.conditions -= 1;
+                true
+            }
+            ":" if level.is_object && !matches!(tokens[..at], [.., "{" | "," | "?", _]) => false,
+            ":" => level.bracket == "{" && !std::mem::replace(&mut level.has_key, true),
             _ => wants_operand == is_operand(token),
         };
         if !fits {
@@ -169,7 +208,7 @@ fn misplaced<'a>(tokens: &[&'a str]) -> Option<&'a str> {
         wants_operand = !is_operand(token) && !matches!(token, ")" | "]" | "}");
         last = token;
     }
-    (wants_operand || !open.is_empty()).then_some("")
+    (wants_operand || !outer.is_empty() || !level.may_end_item()).then_some("")
 }
 
 fn is_operand(token: &str) -> bool {
@@ -223,6 +262,15 @@ mod tests {
             ("self.all(x, x > 0", Fault::Syntax("")),
             ("self == 'a", Fault::Syntax("'a")),
             ("self.[0]", Fault::Syntax("[")),
+            ("self ? 1", Fault::Syntax("")),
+            ("self ? 1 : 2 : 3", Fault::Syntax(":")),
+            ("{'a': 1, ? self : 2 : 3}", Fault::Syntax(":")),
+            ("Object{a: 1, ? self.b : 2}", Fault::Syntax(":")),
+            ("{'a': 1, 2}", Fault::Syntax("}")),
+            ("size(self,)", Fault::Syntax(")")),
+            ("size(self) (1)", Fault::Syntax("(")),
+            ("self.matches('\\.')", Fault::Syntax("'\\.')")),
+            ("self == 'a\nb'", Fault::Syntax("'a\nb'")),
             ("slef.size() > 0", Fault::Undeclared("slef")),
             ("self.all(x, y > 0)", Fault::Undeclared("y")),
             ("'yes'", Fault::Literal),

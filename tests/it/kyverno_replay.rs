@@ -89,6 +89,76 @@ fn each_rule_gives_the_result_and_the_object_that_kyverno_gives() {
 }
 
 #[test]
+fn an_edited_test_fails_if_it_does_in_kyverno_and_passes_otherwise() {
+    let (project, mut cases) = (Project::new(&[]), cases());
+    cases.retain(|case| case["fails"].is_boolean());
+    for (at, case) in cases.iter().enumerate() {
+        for (name, text) in case["files"].as_object().unwrap() {
+            project.write(&format!("{at}/{name}"), text.as_str().unwrap());
+        }
+    }
+    let (output, mut messages) = (project.run("test --format json").json(), String::new());
+    for (at, case) in cases.iter().enumerate() {
+        let is_own = |test: &&Value| test["file"] == format!("{at}/kyverno-test.yaml");
+        let own: Vec<&Value> = output["tests"].as_array().unwrap().iter().filter(is_own).collect();
+        let failure = own.iter().find(|test| test["result"] == "failed");
+        assert_eq!(failure.is_some(), case["fails"] == true, "{}: {own:#?}", case["edit"]);
+        match failure {
+            Some(test) => messages += &format!("{}\n", test["message"].as_str().unwrap()),
+            None => assert!(own.len() == 4 && own.iter().all(|test| test["result"] == "passed"), "{own:#?}"),
+        }
+    }
+    expect![[r#"
+        2/kyverno-test.yaml:3: Kyverno 1.17 refuses this file: `names` is not a field here. Did you mean `name`?
+        3/kyverno-test.yaml:13: Kyverno 1.17 refuses this file: `isValidatingPolicy` takes `true` or `false`, not a string.
+        5/kyverno-test.yaml:6: Kyverno 1.17 refuses this file: `resources` takes a list, not a string.
+        6/kyverno-test.yaml:11: This entry needs a `result` of `pass`, `fail`, `skip`, `warn` or `error`.
+        7/kyverno-test.yaml:11: This entry needs a `result` of `pass`, `fail`, `skip`, `warn` or `error`.
+        8/kyverno-test.yaml:14: Expected `fail`, but the result is `pass`.
+        9/rules.yaml:5: Kyverno 1.17 refuses this file: `validationFailureActions` is not a field here. Did you mean `validationFailureAction`?
+        10/rules.yaml:6: Kyverno 1.17 refuses this file: `background` takes `true` or `false`, not a string.
+        12/rules.yaml:6: Kyverno 1.17 refuses this file: `colour` is not a field here.
+        13/rules.yaml:7: Kyverno 1.17 refuses this file: `background` is written twice.
+        15/rules.yaml:10: Kyverno 1.17 refuses this file: `messages` is not a field here. Did you mean `message`?
+        16/rules.yaml:10: Kyverno 1.17 refuses this file: `message` takes a string, not a number.
+        17/rules.yaml:10: Kyverno refuses this policy: `enforce` is not a failure action. Did you mean `Enforce`?
+        18/rules.yaml:10: Kyverno 1.17 refuses this file: `context` is not a field here. It belongs one level up.
+        19/rules.yaml:9: Kyverno 1.17 refuses this file: `operations` takes a list, not a string.
+        20/rules.yaml:9: Kyverno 1.17 refuses this file: An item of `names` takes a string, not nothing.
+        21/rules.yaml:12: Kyverno 1.17 refuses this file: `match` takes a map, not a list.
+        22/rules.yaml:3: Kyverno 1.17 refuses this file: `since` takes a string, not a number.
+        23/rules.yaml:3: Kyverno 1.17 refuses this file: `annotation` is not a field here. Did you mean `annotations`?
+        24/rules.yaml:15: Kyverno 1.17 refuses this file: An item of `variables` needs `name`.
+        25/rules.yaml:15: Kyverno cannot run policy `rules`: This CEL expression ends too soon.
+        26/rules.yaml:15: Kyverno cannot run policy `rules`: `objects` is not declared. This CEL expression is given `object`, `oldObject`, `request`, `namespaceObject` and `variables`, and text needs quotes. Did you mean `object`?
+        27/rules.yaml:16: Kyverno cannot run policy `rules`: This CEL expression ends too soon.
+        28/rules.yaml:16: Kyverno cannot run policy `rules`: This CEL expression cannot be read from `'w\.?eb')` on.
+        29/validating.yaml:5: Kyverno 1.17 refuses this file: `validationAction` is not a field here. Did you mean `validationActions`?
+        30/validating.yaml:6: Kyverno 1.17 refuses this file: `enabled` is not a field here. It belongs in `admission` or `background`.
+        31/validating.yaml:8: Kyverno 1.17 refuses this file: `resourceRules` takes a list, not a map.
+        32/validating.yaml:10: Kyverno 1.17 refuses this file: An item of `variables` needs `expression`.
+        33/validating.yaml:11: Kyverno refuses this policy: This CEL expression ends too soon.
+        34/validating.yaml:5: Kyverno 1.17 refuses this file: `failurePolicy` takes `Fail` or `Ignore`.
+        35/validating.yaml:5: Kyverno refuses this policy: This CEL expression ends too soon.
+        36/mutating.yaml:10: Kyverno 1.17 refuses this file: `applyConfigurations` is not a field here. Did you mean `applyConfiguration`?
+        37/kyverno-test.yaml:14: Expected `pass`, but the result is `error`: a type such as `Object.spec` is not named after the field that it is in.
+        38/mutating.yaml:10: Kyverno refuses this policy: This CEL expression cannot be read from `:` on.
+        40/exceptions.yaml:5: Kyverno 1.17 refuses this file: `ruleName` is not a field here. Did you mean `ruleNames`?
+        41/exceptions.yaml:6: Kyverno 1.17 refuses this file: `names` takes a list, not a string.
+        42/exceptions.yaml:11: Kyverno 1.17 refuses this file: An item of `policyRefs` needs `kind`.
+        43/web.yaml:6: Kyverno 1.17 refuses this file: each document needs `apiVersion` and `kind`.
+        44/web.yaml:6: Kyverno 1.17 refuses this file: each document needs `apiVersion` and `kind`.
+        45/web.yaml:6: Kyverno 1.17 refuses this file: each document needs `apiVersion` and `kind`.
+        47/values.yaml:3: Kyverno 1.17 refuses this file: `value` is not a field here. Did you mean `values`?
+        48/values.yaml:4: Kyverno 1.17 refuses this file: `tier` takes a string, not a number.
+        49/values.yaml:4: Kyverno 1.17 refuses this file: `labels` takes a map, not a list.
+        50/values.yaml:4: Kyverno 1.17 refuses this file: `name` is written twice.
+        51/user.yaml:3: Kyverno 1.17 refuses this file: `user` is not a field here.
+        52/context.yaml:3: Kyverno 1.17 refuses this file: `spec` takes a map, not a list.
+    "#]].assert_eq(&messages);
+}
+
+#[test]
 fn a_policy_gets_a_finding_if_kyverno_refuses_it_and_none_otherwise() {
     let (project, cases) = (Project::new(&[]), cases());
     let mut refused = BTreeSet::new();

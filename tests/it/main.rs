@@ -36,6 +36,7 @@ mod helmfile;
 mod kustomize;
 mod kyverno;
 mod kyverno_errors;
+mod kyverno_fields;
 mod kyverno_replay;
 mod kyverno_secrets;
 mod kyverno_tests;

@@ -41,6 +41,14 @@ class Kyverno:
         command = [self.program, *arguments]
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False).stdout
 
+    def fails(self, files: dict[str, str]) -> bool:
+        for name, text in files.items():
+            (self.folder / name).write_text(text)
+        return (
+            subprocess.run([self.program, "test", "."], cwd=self.folder, capture_output=True, check=False).returncode
+            != 0
+        )
+
     def rows(self, case: Json) -> list[Json]:
         """Expects `warn`, which no rule gives, so that the CLI says what it got. Empty if it cannot load the files."""
         results = []
@@ -130,20 +138,30 @@ def mistakes(kyverno: Kyverno) -> Iterator[Json]:
         yield {"policies": [policy], "refused": not rows or rows[0]["REASON"] in ("Invalid Policy", "Not found")}
 
 
+def edits(kyverno: Kyverno) -> Iterator[Json]:
+    listed = yaml.safe_load((HERE / "edits.yaml").read_text())
+    for name, changes in listed["edits"].items():
+        for old, new in changes:
+            if old not in listed["files"][name]:
+                raise RuntimeError(f"{name} has no {old!r}")
+            files = listed["files"] | {name: listed["files"][name].replace(old, new, 1)}
+            yield {"edit": f"{name}: {old!r} to {new!r}", "files": files, "fails": kyverno.fails(files)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kyverno", default="kyverno", help="the CLI, of release 1.17")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--validations", type=int, default=16, help="cases of 50 policies on 10 objects")
     parser.add_argument("--mutations", type=int, default=120, help="cases of one policy on 6 objects")
-    parser.add_argument("--only-random", action="store_true", help="leave out expressions.txt and mistakes.yaml")
+    parser.add_argument("--only-random", action="store_true", help="leave out the cases that are listed in files")
     parser.add_argument("--output", type=Path, default=HERE / "recorded.jsonl.gz")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         kyverno, random = Kyverno(args.kyverno, Path(folder)), Random(args.seed)
         cases = [*validations(kyverno, random, args.validations), *mutations(kyverno, random, args.mutations)]
         if not args.only_random:
-            cases += [expressions(kyverno), *mistakes(kyverno)]
+            cases += [expressions(kyverno), *mistakes(kyverno), *edits(kyverno)]
     lines = "".join(json.dumps(it, separators=(",", ":")) + "\n" for it in cases)
     args.output.write_bytes(gzip.compress(lines.encode(), mtime=0))
     print(f"Recorded {len(cases)} cases.")

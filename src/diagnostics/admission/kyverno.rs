@@ -1,5 +1,7 @@
 use super::policy::report_denials;
+use crate::diagnostics::checker::MOST_FINDINGS;
 use crate::diagnostics::prelude::*;
+use crate::policy::kyverno::fields;
 use crate::policy::{Kind, node_in};
 
 pub static RULE: Rule = Rule {
@@ -37,9 +39,9 @@ pub static INVALID: Rule = Rule {
     enabled: true,
     traits: &[Trait::FromAbsence],
     summary: "A Kyverno policy that Kyverno refuses, or cannot run.",
-    why: "Kyverno checks a policy when it is applied: its variables, its operators, its anchors and what each rule is made \
-          of. A policy that it refuses protects nothing. A mistake that shows only when a rule is run, such as a \
-          function that does not exist, is a warning.",
+    why: "Kyverno checks a policy when it is applied: its fields, its variables, its operators, its anchors and what each \
+          rule is made of. A policy that it refuses protects nothing. A mistake that shows only when a rule is run, such \
+          as a function that does not exist, is a warning. So is a field that may be of another release than 1.17.",
     example: Example::file(
         "
 apiVersion: kyverno.io/v1
@@ -70,7 +72,23 @@ fn check(cx: &mut Context) {
 }
 
 fn check_policy(cx: &mut Context) {
-    if !Kind::of(cx.object).is_some_and(Kind::is_kyverno) || cx.object.is_template() {
+    if cx.object.is_template() {
+        return;
+    }
+    let misfits = fields::in_policy(cx.object);
+    // A CRD says which fields the cluster's own release has, and other rules hold the policy against it.
+    if !misfits.is_empty() && cx.scope.schema().is_none() {
+        for misfit in misfits.iter().take(MOST_FINDINGS) {
+            let finding = cx.report(&INVALID, misfit.at, &misfit.message);
+            finding.offer(misfit.meant.and_then(|it| fixes::change_to(misfit.at, it)));
+            if !misfit.is_mistake {
+                finding.severity = Severity::Warning;
+                finding.message += " Kyverno 1.17 refuses it, but another release may have it.";
+            }
+        }
+    }
+    // The other faults may only follow from a field that was not read.
+    if misfits.iter().any(|it| it.is_mistake) || !Kind::of(cx.object).is_some_and(Kind::is_kyverno) {
         return;
     }
     let Some(policy) = cx.scope.workspace.policy(cx.object) else { return };

@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 use dashmap::DashMap;
 use kube_cel::cel::IdedExpr;
 use kube_cel::cel::common::ast::{
-    CallExpr, EntryExpr, Expr, IdedEntryExpr, ListExpr, LiteralValue, operators as names,
+    CallExpr, EntryExpr, Expr, IdedEntryExpr, ListExpr, LiteralValue, StructExpr, operators as names,
 };
 use rustc_hash::FxBuildHasher;
 
@@ -129,6 +129,9 @@ impl<'a> Evaluator<'a> {
             }),
             Expr::List(list) => self.list(list, locals),
             Expr::Map(map) => self.map(&map.entries, locals),
+            Expr::Struct(object) if has_misnamed_part(object) => {
+                Err(Stop::Error("a type such as `Object.spec` is not named after the field that it is in"))
+            }
             Expr::Struct(object) => self.map(&object.entries, locals),
             Expr::Comprehension(it) => self.comprehension(it, locals),
             Expr::Call(call) => self.call(call, locals),
@@ -285,6 +288,20 @@ impl<'a> Evaluator<'a> {
         }
         Ok(result)
     }
+}
+
+/// Whether an object that is written in a field of this one has another type than the path of that field.
+fn has_misnamed_part(object: &StructExpr) -> bool {
+    let is_misnamed = |entry: &IdedEntryExpr| {
+        let EntryExpr::StructField(field) = &entry.expr else { return false };
+        let parts = match &field.value.expr {
+            Expr::List(list) => &list.elements[..],
+            _ => std::slice::from_ref(&field.value),
+        };
+        let path = || format!("{}.{}", object.type_name, field.field);
+        parts.iter().any(|it| matches!(&it.expr, Expr::Struct(part) if part.type_name != path()))
+    };
+    object.type_name.starts_with("Object") && object.entries.iter().any(is_misnamed)
 }
 
 fn is_global(tree: &IdedExpr, name: &str, locals: Locals) -> bool {

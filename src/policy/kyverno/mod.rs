@@ -3,6 +3,7 @@
 mod anchor;
 mod conditions;
 mod faults;
+pub mod fields;
 pub mod filters;
 pub(super) mod matching;
 mod mutation;

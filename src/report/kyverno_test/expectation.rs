@@ -5,8 +5,10 @@ use super::trial::{Response, Trial};
 use crate::message::{Message, Origins};
 use crate::model::{TestFailure, TestOutcome};
 use crate::phrase::{self, code};
-use crate::policy::{Kind, Origin, Outcome, Policy, Value, Verdict, computed, generated_name, node_in};
+use crate::policy::{Doubt, Kind, Origin, Outcome, Policy, Value, Verdict, computed, generated_name, node_in};
 use crate::yaml::Node;
+
+const RESULTS: [&str; 5] = ["pass", "fail", "skip", "warn", "error"];
 
 /// For each resource that the entry names: where it does, that name, and how the test came out.
 pub fn judge<'t>(inputs: &Inputs, trials: &[Trial], entry: Node<'t>) -> Vec<(Node<'t>, String, TestOutcome)> {
@@ -56,9 +58,28 @@ fn failed(at: Node, message: impl Into<Message>) -> TestOutcome {
     TestOutcome::Failed(vec![TestFailure::new(at.mark(), message)])
 }
 
+/// For a rule with no known result. It is only skipped if no mistake in the policy explains that.
+fn undecided(policy: &Policy, doubt: Doubt) -> TestOutcome {
+    let (name, spec) = (code(policy.name()), policy.object.spec());
+    match (doubt, policy.slips.first()) {
+        (Doubt::Syntax | Doubt::Unsupported, Some(slip)) => {
+            let at = node_in(policy.object.tree(), slip.at).unwrap_or(spec);
+            failed(at, format!("Kyverno cannot run policy {name}: {}", slip.message))
+        }
+        (Doubt::Syntax, None) => failed(spec, format!("Policy {name} meets a syntax error in CEL.")),
+        _ => skipped(format!("Policy {name} {}.", doubt.reason())),
+    }
+}
+
 impl Expectation<'_> {
     /// Kyverno judges the `stand_ins` if it finds none of the resources that the entry names.
     fn judge(&self, trials: &[&Trial], stand_ins: &[Trial]) -> TestOutcome {
+        if !RESULTS.contains(&self.entry.get("result").text()) {
+            return failed(
+                self.entry,
+                format!("This entry needs a `result` of {}.", phrase::list(RESULTS.map(code), "or")),
+            );
+        }
         let (written, rule) = (self.entry.get("policy"), self.entry.get("rule").text());
         let name = written.text().rsplit('/').next().unwrap_or_default();
         let policies: Vec<&Policy> = self
@@ -126,7 +147,7 @@ impl Expectation<'_> {
                 response.policy.object.root().at("metadata.annotations").get("policies.kyverno.io/scored").text()
                     != "false";
             let result = match &outcome.verdict {
-                Verdict::Unknown(doubt) => return skipped(format!("Policy {} {}.", code(policy_name), doubt.reason())),
+                Verdict::Unknown(doubt) => return undecided(response.policy, *doubt),
                 Verdict::Pass => "pass",
                 Verdict::Skip => "skip",
                 Verdict::Fail(_) if is_scored => "fail",
@@ -134,8 +155,9 @@ impl Expectation<'_> {
                 Verdict::Error(..) => "error",
             };
             match self.compare_patched(trial, &response.patched) {
-                // A mutation counts as failed if it does not give the resource that the test names.
-                Err(_) if expected == "fail" => {}
+                // A rule's mutation counts as failed if it does not give the resource that the test names.
+                Err(TestOutcome::Failed(_)) if expected == "fail" && response.policy.kind != Kind::MutatingPolicy => {}
+                Err(TestOutcome::Skipped(_)) if expected == "fail" => {}
                 _ if result != expected => return self.mismatch(trial, &outcome.verdict, result),
                 Err(outcome) => return outcome,
                 Ok(()) => {}

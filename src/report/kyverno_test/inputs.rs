@@ -73,12 +73,32 @@ fn objects_at(workspace: &Workspace, field: Node) -> Result<Vec<Arc<Object>>, Te
     Ok(objects)
 }
 
-/// The first document of the file that a field names. Null if it names none. Some must say their `kind`.
-fn document_at(workspace: &Workspace, field: Node, kind: Option<&str>) -> Result<Value, TestFailure> {
+/// Those in the files of a field that names resources, where each document must be one.
+fn resources_at(workspace: &Workspace, field: Node) -> Result<Vec<Resource>, TestFailure> {
+    for entry in paths_in(field) {
+        let files = files_at(workspace, entry)?;
+        let mut roots = files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());
+        if let Some(failure) = roots.find_map(format::resource_mistake) {
+            return Err(failure);
+        }
+    }
+    Ok(objects_at(workspace, field)?.into_iter().map(Resource::new).collect())
+}
+
+fn policies_at(workspace: &Workspace, field: Node) -> Result<Vec<Arc<Policy>>, TestFailure> {
+    let objects = objects_at(workspace, field)?;
+    match objects.iter().find_map(|it| format::policy_mistake(it)) {
+        Some(failure) => Err(failure),
+        None => Ok(objects.iter().filter_map(|it| workspace.policy(it)).collect()),
+    }
+}
+
+/// The first document of the file that a field names, which is of `kind`. Null if it names none.
+fn document_at(workspace: &Workspace, field: Node, kind: &str) -> Result<Value, TestFailure> {
     let files = if field.is_scalar() { files_at(workspace, field)? } else { Vec::new() };
     let mut roots = files.iter().flat_map(|it| it.stream.documents()).map(|it| it.tree.root());
     let Some(root) = roots.find(|it| it.is_map()) else { return Ok(Value::default()) };
-    match kind.and_then(|kind| format::lacks_kind(root, kind)) {
+    match format::mistakes(root, kind).into_iter().next() {
         Some(failure) => Err(failure),
         None => Ok(literal(root)),
     }
@@ -107,31 +127,27 @@ impl Resource {
 
 impl<'a> Inputs<'a> {
     pub fn load(workspace: &'a Workspace, test: Node) -> Result<Self, TestFailure> {
-        let policies_at = |key| -> Result<Vec<_>, TestFailure> {
-            Ok(objects_at(workspace, test.get(key))?.iter().filter_map(|it| workspace.policy(it)).collect())
-        };
         let (mut exceptions, policies): (Vec<_>, Vec<_>) =
-            policies_at("policies")?.into_iter().partition(|it| it.kind.is_exception());
-        exceptions.extend(policies_at("exceptions")?);
+            policies_at(workspace, test.get("policies"))?.into_iter().partition(|it| it.kind.is_exception());
+        exceptions.extend(policies_at(workspace, test.get("exceptions"))?);
         let mut resources: Vec<Resource> = Vec::new();
-        for resource in objects_at(workspace, test.get("resources"))?.into_iter().map(Resource::new) {
+        for resource in resources_at(workspace, test.get("resources"))? {
             if !resources.iter().any(|it| it.is_same(&resource)) {
                 resources.push(resource);
             }
         }
-        let context = document_at(workspace, test.get("context"), None)?;
+        let context = document_at(workspace, test.get("context"), "Context")?;
         let mut objects = context.at("spec.resources").items().to_vec();
         for listing in objects_at(workspace, test.get("clusterResources"))? {
             objects.extend(listing.spec().get("resources").items().map(literal));
         }
-        objects
-            .extend(objects_at(workspace, test.get("paramResources"))?.into_iter().map(|it| Resource::new(it).value));
+        objects.extend(resources_at(workspace, test.get("paramResources"))?.into_iter().map(|it| it.value));
         let values = if test.get("values").is_map() {
             literal(test.get("values"))
         } else {
-            document_at(workspace, test.get("variables"), Some("Values"))?
+            document_at(workspace, test.get("variables"), "Values")?
         };
-        let user = document_at(workspace, test.get("userinfo"), Some("UserInfo"))?;
+        let user = document_at(workspace, test.get("userinfo"), "UserInfo")?;
         let mut trees = Vec::new();
         for key in ["resources", "paramResources", "clusterResources", "context", "variables"] {
             for entry in paths_in(test.get(key)) {
@@ -154,7 +170,7 @@ impl<'a> Inputs<'a> {
 
     /// The objects in the files that a field of an expected result names.
     pub fn resources_at(&self, field: Node) -> Result<Vec<Resource>, TestFailure> {
-        Ok(objects_at(self.workspace, field)?.into_iter().map(Resource::new).collect())
+        resources_at(self.workspace, field)
     }
 
     /// Null if the values have no such Namespace.

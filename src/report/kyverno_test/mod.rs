@@ -32,7 +32,7 @@ pub fn run(workspace: &Workspace, file: &File) -> Vec<TestResult> {
             add(root, title.to_owned(), TestOutcome::Failed(vec![failure]));
             continue;
         }
-        let mistakes = if root.is_map() { format::mistakes(root) } else { Vec::new() };
+        let mistakes = if root.is_map() { format::mistakes(root, "Test") } else { Vec::new() };
         if !mistakes.is_empty() {
             add(root, title.to_owned(), TestOutcome::Failed(mistakes));
             continue;

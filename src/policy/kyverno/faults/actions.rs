@@ -81,7 +81,7 @@ impl Audit<'_> {
         let validate = rule.get("validate");
         let ways = ["pattern", "anyPattern", "deny", "foreach", "podSecurity", "cel", "manifests", "assert"];
         self.exactly_one(validate, "`validate`", &ways);
-        self.failure_action(validate.get("failureAction"));
+        self.one_of(validate.get("failureAction"), "a failure action", &["Audit", "Enforce"]);
         for pattern in [validate.get("pattern")].into_iter().chain(validate.get("anyPattern").items()) {
             self.anchors(pattern);
             self.metadata(pattern);

@@ -142,10 +142,11 @@ impl Audit<'_> {
         }
         for validation in cel.get("expressions").items() {
             self.requires(validation, "This entry", &["expression"]);
-            let source = validation.get("expression");
-            if let Some(fault @ cel::Fault::Syntax(_)) = source.str().and_then(|it| cel::fault(it, &[], Outcome::Any)) {
-                self.report_slip(source, compile_error(&fault, &[], Outcome::Any));
-            }
+        }
+        let lists = [rule.get("celPreconditions"), cel.get("variables"), cel.get("expressions")];
+        for entry in lists.into_iter().flat_map(Value::items) {
+            self.cel_slip(entry.get("expression"));
+            self.cel_slip(entry.get("messageExpression"));
         }
         if cel.get("paramKind").is_set() || cel.get("paramRef").is_set() {
             self.requires(cel, "A rule with parameters", &["paramKind", "paramRef"]);
@@ -172,16 +173,28 @@ impl Audit<'_> {
             self.cel(condition.get("expression"), Outcome::Bool);
             self.cel(condition.get("messageExpression"), Outcome::String);
         }
-        if self.policy.kind == Kind::ValidatingPolicy {
-            for variable in spec.get("variables").items().iter() {
-                self.cel(variable.get("expression"), Outcome::Any);
+        for variable in spec.get("variables").items().iter().map(|it| it.get("expression")) {
+            if self.policy.kind == Kind::ValidatingPolicy {
+                self.cel(variable, Outcome::Any);
+            } else {
+                self.cel_slip(variable);
             }
+        }
+        for annotation in spec.get("auditAnnotations").items() {
+            self.cel(annotation.get("valueExpression"), Outcome::Any);
         }
         for mutation in spec.get("mutations").items() {
             self.one_of(mutation.get("patchType"), "a type of patch", &["ApplyConfiguration", "JSONPatch"]);
             for patch in mutation.children() {
                 self.cel(patch.get("expression"), Outcome::Any);
             }
+        }
+    }
+
+    /// For an expression whose mistakes Kyverno finds only when it runs it.
+    fn cel_slip(&mut self, at: &Value) {
+        if let Some(fault) = at.str().and_then(|it| cel::fault(it, &CEL_NAMES, Outcome::Any)) {
+            self.report_slip(at, compile_error(&fault, &CEL_NAMES[..5], Outcome::Any));
         }
     }
 

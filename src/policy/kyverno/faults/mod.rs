@@ -89,15 +89,12 @@ impl Audit<'_> {
         }
     }
 
-    fn failure_action(&mut self, value: &Value) {
-        if !matches!(value.text(), "audit" | "enforce") {
-            self.one_of(value, "a failure action", &["Audit", "Enforce"]);
-        }
-    }
-
     fn rules(&mut self) {
         let spec = &self.policy.spec;
-        self.failure_action(spec.get("validationFailureAction"));
+        let action = spec.get("validationFailureAction");
+        if !matches!(action.text(), "audit" | "enforce") {
+            self.one_of(action, "a failure action", &["Audit", "Enforce"]);
+        }
         self.one_of(spec.get("applyRules"), "a value of `applyRules`", &["All", "One"]);
         for holder in [spec, spec.get("webhookConfiguration")] {
             self.one_of(holder.get("failurePolicy"), "a failure policy", &["Fail", "Ignore"]);
