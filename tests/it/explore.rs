@@ -248,3 +248,15 @@ fn a_removed_api_is_an_error_only_if_there_is_another_to_write() {
         templates/pod.yaml:2:13: error[removed-api]: `policy/v1beta1` PodDisruptionBudget was removed in Kubernetes 1.25. Write `policy/v1`. (With `--set enabled=true`.)
     "#]].assert_eq(&branch("PodDisruptionBudget"));
 }
+
+#[test]
+fn every_set_of_values_is_a_start() {
+    let template = "{{ if .Values.outer }}{{ if .Values.inner }}{{ include \"none\" . }}{{ end }}{{ end }}\n";
+    let recipe = "{apiVersion: v2, name: web, version: 1.0.0}\n";
+    let values = "outer: false\ninner: false\n";
+    let project = Project::new(&[("Chart.yaml", recipe), ("values.yaml", values), ("templates/a.yaml", template)]);
+    for number in 10..30 {
+        project.write(&format!("ci/{number}.yaml"), format!("outer: {}\n", number == 29));
+    }
+    expect!["templates/a.yaml:1:56: error[helm-unknown-template]: No template is defined as `none`. (With `ci/29.yaml` and `--set inner=true`.)"].assert_eq(project.run("check --explore").stdout.lines().next().unwrap());
+}

@@ -19,7 +19,6 @@ const MOST_STARTS: usize = 4;
 const LONGEST_CHAIN: usize = 6;
 /// How many faults are mended in one trial, and how many changes are tried for each.
 const MOST_REPAIRS: usize = 8;
-const MOST_PLANS: usize = 8;
 
 /// A condition that has kept a branch from running.
 struct Start {
@@ -62,7 +61,10 @@ impl<'a> Search<'a> {
 
     /// The other sets of values are only turned to for what cannot be reached from the first.
     fn run_while(&mut self, goes_on: impl Fn(&Self) -> bool) {
-        for plan in 0..self.explorer.plans.len().min(MOST_PLANS) {
+        for plan in 0..self.explorer.plans.len() {
+            if !goes_on(self) || self.is_cut_short() {
+                return;
+            }
             let trial = Trial::of_plan(plan);
             let templates =
                 self.explorer.run_trial(&trial, None, &|_| false).map(|run| run.templates).unwrap_or_default();
