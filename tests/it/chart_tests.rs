@@ -766,3 +766,21 @@ fn a_suite_has_completion_for_its_keys_and_for_the_values_that_it_sets() {
     );
     client.stop();
 }
+
+#[test]
+fn a_template_that_the_suite_leaves_out_is_named_as_the_cause() {
+    let project = Project::new(&[
+        ("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}\n"),
+        ("templates/a.yaml", "a: b\n"),
+        ("templates/b.yaml", "sum: {{ include (print $.Template.BasePath \"/a.yaml\") . | sha256sum }}\n"),
+        ("tests/b_test.yaml", "templates: [b.yaml]\ntests: [{it: sums, asserts: [exists: {path: sum}]}]\n"),
+    ]);
+    project.run("test").assert_output(expect![[r#"
+        failed: sums
+          tests/b_test.yaml:2: Rendering fails. It includes `web/templates/a.yaml`, which the suite leaves out. Add that to its `templates`.
+            see templates/b.yaml:1: the cause
+
+        1 test in 1 file: 1 failed.
+        [status 1]
+    "#]]);
+}

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::assembly::Prepared;
+use super::assembly::{Member, Prepared};
 use super::branches::Reached;
 use super::chart::{Chart, first_tree};
 use super::release::{self, Release};
@@ -195,7 +195,8 @@ impl TestRelease<'_> {
             Release { is_whole: true, helm_version: Some(HELM), ..Release::new(folder, &self.chart.settings) };
         let mut prepared = Prepared::with_values(&release, reader, chart, given, trees);
         refusal(&prepared)?;
-        prepared.members.retain(|it| it.is_partial() || (self.is_selected)(&it.name));
+        let is_left_out = |it: &mut Member| !it.is_partial() && !(self.is_selected)(&it.name);
+        let left_out: Vec<String> = prepared.members.extract_if(.., is_left_out).map(|it| it.name).collect();
         self.set_built_ins(&prepared);
 
         let pulse = || reader.stop_if_cancelled();
@@ -218,7 +219,15 @@ impl TestRelease<'_> {
         let sources = Sources { templates: &templates, trees: &prepared.trees, routes: &engine.routes };
         if let Some(fault) = engine.faults.first() {
             let named = site_named_by_helm(fault, sources).template;
-            return Err(stop_at(fault, sources, &prepared.members[named as usize].name).into());
+            let mut stop = stop_at(fault, sources, &prepared.members[named as usize].name);
+            if let Some(name) = left_out.iter().find(|it| stop.helm_words.contains(&format!("no template {it:?}"))) {
+                let message = format!(
+                    "It includes {}, which the suite leaves out. Add that to its `templates`.",
+                    phrase::whole(name)
+                );
+                stop.problem.message = message.into();
+            }
+            return Err(stop.into());
         }
         if engine.has_missed_template || texts.iter().any(|(_, text)| text.origin.doubt >= Doubt::Opaque) {
             return Err(lack_of(&prepared).into());
