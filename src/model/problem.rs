@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::InvalidOutput;
 use super::rule::{BuildRule, Severity};
+use super::{InvalidOutput, UnitId};
 use crate::message::Message;
 use crate::phrase::shorten;
 use crate::yaml::edit::{self, Literal};
@@ -23,6 +23,8 @@ pub struct Problem {
     pub is_fatal: bool,
     /// Whether it counts only if every unit that reads the place has it. A patch need not apply to each overlay.
     pub needs_every_unit: bool,
+    /// For one that only all deployers together can show, the units that have it. With none, all of its file's do.
+    pub found_in: Vec<UnitId>,
     /// Each with its title. They are offered, and never applied unseen.
     pub fixes: Vec<(String, Vec<Change>)>,
     /// What a template printed, if the problem is that this is no manifest.
@@ -31,9 +33,21 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(rule: &'static BuildRule, place: Place, message: impl Into<Message>) -> Self {
-        let (field, related, causes, needs_every_unit, fixes, output) = Default::default();
+        let (field, related, causes, needs_every_unit, found_in, fixes, output) = Default::default();
         let is_fatal = rule.severity == Severity::Error;
-        Self { rule, place, field, message: message.into(), related, causes, is_fatal, needs_every_unit, fixes, output }
+        Self {
+            rule,
+            place,
+            field,
+            message: message.into(),
+            related,
+            causes,
+            is_fatal,
+            needs_every_unit,
+            found_in,
+            fixes,
+            output,
+        }
     }
 
     pub fn at(rule: &'static BuildRule, node: Node, message: impl Into<Message>) -> Self {

@@ -175,3 +175,20 @@ fn a_kustomization_that_nothing_lists_would_get_a_namespace_from_above() {
     "#]],
     );
 }
+
+#[test]
+fn two_owners_are_found_only_in_the_cluster_that_has_both() {
+    let owner = |name: &str| kustomization(name, "flux-system", ", path: ./shared");
+    let project = Project::new(&[
+        ("clusters/bad/all.yaml", &(owner("one") + &owner("two"))),
+        ("clusters/good/all.yaml", &owner("one")),
+        ("shared/host.yaml", HOST),
+    ]);
+    let environments = |flags: &str| {
+        project.run(&format!("check --format json{flags}")).json()["diagnostics"][0]["environments"].to_string()
+    };
+    assert_eq!(
+        [environments(""), environments(" --env bad"), environments(" --env good")],
+        [r#"["bad"]"#, r#"["bad"]"#, "null"]
+    );
+}

@@ -69,7 +69,7 @@ fn check_in(outcomes: &Outcomes, workspace: &Workspace, file: &File, units: &[&U
     let unrendered = workspace.unrendered(file);
     let mut found = syntax::check(file, is_rendered && unrendered.is_none() && !helmfile::is_text_template(file));
     charts::keep_unrendered(&mut found, file, unrendered.as_deref());
-    found.extend(workspace.problems_of(file).iter().map(|problem| problems::diagnostic(problem, [])));
+    found.extend(problems::of_file(workspace, file));
     let mut found = graded(found, &file.settings);
     if unrendered.is_some() {
         for diagnostic in &mut found {

@@ -1,5 +1,6 @@
 //! Diagnostics for what renderers find wrong with their inputs, and for the fields of a recipe.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -52,5 +53,23 @@ pub fn in_recipe(workspace: &Workspace, file: &File) -> Vec<Diagnostic> {
     found.retain(|it| it.rule.id != schema::missing_field::RULE.id && is_recased(it) != Some(true));
     // Its `metadata` never reaches a cluster, and so need only have the right types.
     found.retain(|it| !it.field.is_within("metadata") || ["unknown-field", "wrong-type"].contains(&it.rule.id));
+    found
+}
+
+/// What is wrong with a file whatever its own units, in the selected environments.
+pub fn of_file(workspace: &Workspace, file: &File) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for problem in workspace.problems_of(file) {
+        let mut units = problem.found_in.clone();
+        if !units.is_empty() && !file.settings.selection.environments.is_empty() {
+            let selected = workspace.reader().judged_unit_ids(file);
+            units.retain(|it| selected.contains(it));
+            if units.is_empty() {
+                continue;
+            }
+        }
+        let environments = BTreeSet::from_iter(units.iter().filter_map(|it| workspace.environment_of(it)));
+        found.push(Diagnostic { environments: Vec::from_iter(environments), ..diagnostic(&problem, []) });
+    }
     found
 }

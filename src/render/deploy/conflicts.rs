@@ -58,6 +58,7 @@ fn shared_objects(builds: &[(&Deployer, &Build)]) -> Vec<Problem> {
                 problem.related.extend(
                     [first, deployer].map(|it| (it.object.root().at("metadata.name").mark(), "an owner".to_owned())),
                 );
+                problem.found_in.push(build.unit.id.clone());
                 problems.push(problem);
             }
         }

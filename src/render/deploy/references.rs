@@ -59,11 +59,12 @@ pub fn check(
     let (mut problems, mut jumps) = (Vec::new(), Vec::new());
     let mut dependencies = vec![Vec::new(); deployers.len()];
     let by_name: FxHashMap<_, _> = deployers.iter().enumerate().map(|(at, it)| (key(&it.0), at)).collect();
-    for (at, (deployer, _)) in deployers.iter().enumerate() {
+    for (at, (deployer, plan)) in deployers.iter().enumerate() {
         let catalog = &catalogs[&deployer.cluster];
         for reference in deployer.references() {
             let Some(found) = catalog.find(reference.kind, reference.namespace, reference.name.text()) else {
-                problems.extend(broken(&reference, catalog, written));
+                let problem = broken(&reference, catalog, written);
+                problems.extend(problem.map(|it| Problem { found_in: vec![plan.id.clone()], ..it }));
                 continue;
             };
             jumps.push((reference.name.place(), found.root().at("metadata.name").place()));
@@ -81,7 +82,8 @@ pub fn check(
                 "These wait for each other, so none is ever applied: {}. Remove one `dependsOn`.",
                 names.collect::<Vec<_>>().join(" → ")
             );
-            problems.push(Problem::at(&rules::DEPENDENCY_CYCLE, *node, message));
+            let found_in = vec![deployers[at].1.id.clone()];
+            problems.push(Problem { found_in, ..Problem::at(&rules::DEPENDENCY_CYCLE, *node, message) });
         }
     }
     (problems, jumps)

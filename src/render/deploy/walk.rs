@@ -441,9 +441,12 @@ impl<'a> Walk<'a> {
         let (mut problems, jumps) = references::check(&graph.deployers, &catalogs, &written);
         problems.splice(..0, passed_limits);
         problems.extend(conflicts::check(reader, &graph.deployers));
-        let mut seen = FxHashSet::default();
-        for problem in problems.into_iter().filter(|it| seen.insert(it.place.clone())) {
-            graph.problems.entry(problem.place.file.clone()).or_default().push(problem);
+        for problem in problems {
+            let of_file = graph.problems.entry(problem.place.file.clone()).or_default();
+            match of_file.iter_mut().find(|it| it.place == problem.place) {
+                Some(first) => first.found_in.extend(problem.found_in),
+                None => of_file.push(problem),
+            }
         }
         for jump in jumps {
             graph.jumps.entry(jump.0.file.clone()).or_default().push(jump);

@@ -37,6 +37,7 @@ pub fn problems(found: Vec<Problem>, objects: &[Built]) -> Vec<model::Problem> {
             causes,
             is_fatal: fault.stops_the_build(),
             needs_every_unit: fault.is_idle_entry(),
+            found_in: Vec::new(),
             fixes: Vec::new(),
             output: None,
         }
