@@ -403,3 +403,71 @@ fn what_sops_adds_to_a_file_of_values_is_no_value() {
     "#]],
     );
 }
+
+#[test]
+fn a_value_of_a_helmfiles_environment_may_be_for_another_release() {
+    let text = format!(
+        "#- helmfile.yaml.gotmpl\nenvironments: {{default: {{values: [env.yaml]}}}}\n---\nreleases:\n\
+         - name: web\n  chart: ./web\n  values:\n  - own.yaml\n  - {{{{ toYaml .Values | nindent 4 }}}}\n\
+         #- env.yaml\na: b\nsmtp: c\n#- own.yaml\na: own\n{}#- web/values.yaml\na: x\n\
+         #- web/templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.a }}}}'}}\n",
+        CHART.replace("Chart.yaml", "web/Chart.yaml")
+    );
+    check(
+        &text,
+        ("a: own", "a: own\nsmtp: d"),
+        expect![[r#"
+            --
+            own.yaml:2:1: warning[helm-unread-value]: No template reads `smtp`, so it has no effect. (In release `web`.)
+        "#]],
+    );
+}
+
+#[test]
+fn a_key_that_a_release_gives_is_no_typo() {
+    let text = format!(
+        "#- helmfile.yaml\nreleases: [{{name: web, chart: ./web, values: [show_labs: c]}}]\n{}#- web/values.yaml\nshowLabs: b\n\
+         #- web/templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.show_labs }}}}'}}\n",
+        CHART.replace("Chart.yaml", "web/Chart.yaml")
+    );
+    check(
+        &text,
+        ("show_labs: c", ""),
+        expect![[r#"
+        --
+        web/templates/a.yaml:5:23: warning[helm-misspelt-value]: The values have no `show_labs`, so this is empty. Did you mean `showLabs`?
+    "#]],
+    );
+}
+
+#[test]
+fn values_of_which_a_chart_knows_none_are_for_another() {
+    let text = format!(
+        "{CHART}#- values.yaml\nreplicas: 1\n#- cache-values.yaml\n{{metrics: 1, image: 2, port: 3, global: {{}}}}\n\
+         #- values.schema.json\n{{\"properties\": {{\"port\": {{\"type\": \"string\"}}}}}}\n\
+         #- templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.replicas }}}}'}}\n"
+    );
+    check(
+        &text,
+        ("metrics: 1, image: 2", "replicas: 1, image: 2"),
+        expect![[r#"
+        --
+        cache-values.yaml:1:15: warning[helm-unread-value]: No template reads `image`, so it has no effect.
+        cache-values.yaml:1:25: warning[helm-unread-value]: No template reads `port`, so it has no effect.
+        cache-values.yaml:1:31: error[helm-values-schema]: The chart's schema wants `port` to be of type string, so Helm refuses to render.
+    "#]],
+    );
+}
+
+#[test]
+fn a_chart_with_a_placeholder_for_its_name_is_a_scaffold() {
+    let chart = CHART.replace("Chart.yaml", "new/Chart.yaml").replace("web", "%%NAME%%");
+    check(
+        &format!("{chart}#- new/templates/a.yaml\na: {{{{ .Values.%%A%% }}}}\n"),
+        ("%%NAME%%", "web"),
+        expect![[r#"
+        --
+        new/templates/a.yaml:1:15: error[helm-template-syntax]: This character cannot stand in an action.
+    "#]],
+    );
+}

@@ -1,7 +1,5 @@
 //! Paths that a template reads, and that the values declare under another spelling.
 
-use std::sync::Arc;
-
 use super::rules;
 use super::trace::place_in;
 use crate::model::{File, Problem};
@@ -13,12 +11,7 @@ use crate::yaml::{Change, Node};
 
 /// The paths in a template that `values` lack, but that differ by a slip from one that `defaults` declare.
 /// `is_read` says whether any template of the chart spells the end of a path, such as `image.tag`.
-pub fn near_misses(
-    template: &File,
-    defaults: &File,
-    others: &[&Arc<File>],
-    is_read: &dyn Fn(&str) -> bool,
-) -> Vec<Problem> {
+pub fn near_misses(template: &File, defaults: &File, given: &[Node], is_read: &dyn Fn(&str) -> bool) -> Vec<Problem> {
     let (root, mut found) = (super::chart::first_tree(defaults).root(), Vec::new());
     let survey = survey::survey(&[(template.template(), 0, true)], None);
     let reads: Vec<_> =
@@ -40,7 +33,7 @@ pub fn near_misses(
         }
         let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)) else { continue };
         // A key that is given or shown in a comment is meant, and so is one that is read beside the other.
-        let is_given = others.iter().any(|it| find(super::chart::first_tree(it).root()).get(key).is_written());
+        let is_given = given.iter().any(|it| find(*it).get(key).is_written());
         let tree = root.tree();
         let mut words =
             tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));

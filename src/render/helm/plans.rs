@@ -9,10 +9,11 @@ use super::release::{Crds, Release, Values};
 use super::set::Typing;
 use super::{CHART_FILE, ChartValues, DEFAULTS_FILE, may_hold_values, metadata, misspelt, package};
 use crate::model::{File, Problem, ReleaseSettings, Remote, Unit, UnitId};
+use crate::phrase;
 use crate::render::environments::{declared, of_values_file};
 use crate::render::helm::rules;
 use crate::render::{Output, Plan, Reader, Source, build, kustomize, lifecycle};
-use crate::yaml::Place;
+use crate::yaml::{Node, Place};
 
 fn release(reader: Reader, chart: &File, given: &ReleaseSettings) -> Release {
     let flags = &chart.settings.release;
@@ -67,7 +68,8 @@ fn find_plans(reader: Reader, chart: &File) -> Vec<Plan> {
         all.push_mut(plan(chart, Some(name), release(reader, chart, given))).environment = environment;
     }
     let inside = reader.pipeline.charts.known_in(folder).filter_map(|it| reader.file(it));
-    for file in inside.filter(|it| is_override(reader, folder, it)).chain(values_beside(reader, folder)) {
+    let inside = inside.filter(|it| is_override(reader, folder, it) && !is_for_other_chart(reader, chart, it));
+    for file in inside.chain(values_beside(reader, folder)) {
         let name = name_of(folder, file.path());
         let is_configured = configured.iter().flat_map(|it| &it.values).any(|it| **it == **file.path());
         if !is_configured && all.iter().all(|it| it.id.variant.as_deref() != Some(&name)) {
@@ -131,6 +133,25 @@ fn is_override(reader: Reader, folder: &Path, file: &File) -> bool {
         && !["templates", "charts", "crds", "files"].iter().any(|it| inside.starts_with(it))
         && reader.pipeline.charts.nearest(file.path()).is_some_and(|it| folder_of(it) == folder)
         && !file.is_manifest()
+}
+
+/// Whether a file has several keys, and the chart knows none of them, nor any like them.
+fn is_for_other_chart(reader: Reader, chart: &File, file: &File) -> bool {
+    const FEWEST_KEYS: usize = 3;
+    let folder = folder_of(chart);
+    let Some(defaults) = reader.file(&folder.join(DEFAULTS_FILE)) else { return false };
+    let known: Vec<&str> = first_tree(defaults).root().entries().map(|(key, _)| key).collect();
+    let keys: Vec<&str> = first_tree(file).root().entries().map(|(key, _)| key).filter(|it| *it != "global").collect();
+    // A dependency may read any key.
+    if keys.len() < FEWEST_KEYS || known.is_empty() || metadata::dependencies(chart).next().is_some() {
+        return false;
+    }
+    if keys.iter().any(|key| known.contains(key) || phrase::nearest(key, known.iter().copied()).is_some()) {
+        return false;
+    }
+    let templates = reader.pipeline.charts.known_in(folder).filter(|it| reader.is_chart_template(it));
+    let is_read = |template: &Arc<File>| keys.iter().any(|key| misspelt::spells(template, &format!("Values.{key}")));
+    !templates.filter_map(|it| reader.file(it)).any(is_read)
 }
 
 /// The ways of rendering a chart that `file` has a part in.
@@ -238,7 +259,14 @@ pub fn problems_of(reader: Reader, file: &File) -> Vec<Problem> {
     let chart = defaults.path().parent().unwrap_or(defaults.path());
     let templates: Vec<_> = reader.pipeline.charts.known_in(chart).filter(|it| reader.is_chart_template(it)).collect();
     let is_read = |path: &str| templates.iter().filter_map(|it| reader.file(it)).any(|it| misspelt::spells(it, path));
-    misspelt::near_misses(file, defaults, &reader.overrides(file), &is_read)
+    let mut given: Vec<Node> = reader.overrides(file).into_iter().map(|it| first_tree(it).root()).collect();
+    if !reader.is_pending(file.path())
+        && let Some(graph) = reader.graph()
+    {
+        let releases = graph.releases_of(chart).flat_map(Plan::releases);
+        given.extend(releases.flat_map(|it| &it.values).flat_map(Values::written));
+    }
+    misspelt::near_misses(file, defaults, &given, &is_read)
 }
 
 /// The documents of a file that is one of a chart's own values files.

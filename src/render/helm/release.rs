@@ -51,6 +51,8 @@ pub struct Release {
     pub files: Vec<Arc<File>>,
     /// The files that the deployer itself is written in.
     pub deployer_files: Arc<[Arc<Path>]>,
+    /// Files of values that other templates than the chart's read too, such as those of a helmfile's environment.
+    pub shared_files: Vec<Arc<Path>>,
     pub crds: Crds,
     pub skips_hooks: bool,
     pub skips_tests: bool,
@@ -119,6 +121,7 @@ impl Release {
             at: None,
             files: Vec::new(),
             deployer_files: Arc::default(),
+            shared_files: Vec::new(),
             crds: Crds::None,
             skips_hooks: false,
             skips_tests: false,

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::chart::first_tree;
 use super::plans::{plan_by_id, plans_for, plans_of, release_of};
 use super::registry::{configured, folder_of};
 use crate::model::{File, UnitId};
@@ -43,13 +44,15 @@ pub fn is_values_layer(reader: Reader, file: &File) -> bool {
     !plans.is_empty() && plans.iter().all(|it| release_of(it).values_files().any(|layer| layer.path() == file.path()))
 }
 
-/// `helm create --starter` puts the new chart's name in the place of `<CHARTNAME>`.
+/// `helm create --starter` puts the new chart's name in the place of `<CHARTNAME>`, and a script in that of `%%NAME%%`.
 pub fn is_in_starter(reader: Reader, path: &Path) -> bool {
     if reader.pipeline.charts.is_empty() {
         return false;
     }
-    let recipe = reader.pipeline.charts.nearest(path).and_then(|it| it.recipe());
-    recipe.is_some_and(|it| it.object().root().get("name").text() == "<CHARTNAME>")
+    let Some(chart) = reader.pipeline.charts.nearest(path) else { return false };
+    // With such a name the file may not be YAML, so its text is searched.
+    let name = first_tree(chart).source().lines().find_map(|line| line.strip_prefix("name:"));
+    name.is_some_and(|it| it.contains("%%")) || first_tree(chart).root().get("name").text() == "<CHARTNAME>"
 }
 
 impl Reader<'_> {

@@ -77,6 +77,7 @@ pub fn of_release(reader: Reader, release: &Release, chart: Arc<Chart>, passes_o
     }
     let (cache, is_deployed) = (reader.pipeline.charts.usages.clone(), release.at.is_some());
     let is_certain = release.is_whole || is_deployed;
+    let shared_files = release.shared_files.clone();
     UnreadValues::new(files, move || {
         let outline = Outline::of(&chart);
         let usage = outline.cached_usage(&cache);
@@ -89,6 +90,7 @@ pub fn of_release(reader: Reader, release: &Release, chart: Arc<Chart>, passes_o
             used.extend(found.is_empty().then_some(place));
             problems.extend(found);
         }
+        problems.retain(|it| !shared_files.contains(&it.place.file));
         (problems, used)
     })
 }

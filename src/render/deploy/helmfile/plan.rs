@@ -23,6 +23,8 @@ pub struct Request {
     chart: Chart,
     values: Vec<Values>,
     values_files: Vec<Arc<File>>,
+    /// The files of the environment's values.
+    shared_files: Vec<Arc<Path>>,
     /// Whether all of its values are in view.
     is_complete: bool,
     patches: Vec<Draft>,
@@ -45,6 +47,7 @@ impl Request {
             chart: chart(state, &release),
             values: Vec::new(),
             values_files: Vec::new(),
+            shared_files: state.values_files.clone(),
             is_complete: !release.is_open() && !release.get("values").is_open(),
             patches: Vec::new(),
             kube_version: (!kube_version.is_empty()).then_some(kube_version),
@@ -193,6 +196,7 @@ impl Request {
             release.skips_hooks = self.release.get("disableHooks").is_true();
             (release.kube_version, release.api_versions) = (self.kube_version, self.api_versions);
             plan.chart_values = editable_maps(&self.values, &self.values_files, &release.chart);
+            release.shared_files = self.shared_files;
             (release.values, release.files) = (self.values, self.values_files);
             plan.sources.push(Source::Chart(Box::new(release)));
         }

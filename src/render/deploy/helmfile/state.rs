@@ -1,6 +1,7 @@
 //! What one helmfile says for one environment, with its bases merged in and its templates run.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::files::{self, Folder, Notes};
@@ -19,6 +20,8 @@ pub struct State<'a> {
     pub environments: Vec<(String, Draft)>,
     /// From `values` at the top, from the environment, and from the helmfile that names this one. Later ones win.
     layers: [Draft; 3],
+    /// The files that those were read from.
+    pub values_files: Vec<Arc<Path>>,
     /// Whether a file of values is not in view, so that any key may be there.
     lacks_values: bool,
 }
@@ -34,8 +37,15 @@ impl<'a> State<'a> {
         let tree = &file.stream.documents()[0].tree;
         let empty = Draft::of(tree, tree.root()).map();
         let layers = [empty.clone(), empty.clone(), given.unwrap_or(empty.clone())];
-        let mut state =
-            Self { folder, environment, spec: empty, environments: Vec::new(), layers, lacks_values: false };
+        let mut state = Self {
+            folder,
+            environment,
+            spec: empty,
+            environments: Vec::new(),
+            layers,
+            values_files: Vec::new(),
+            lacks_values: false,
+        };
         state.spec = state.read(file, true, notes);
         state
     }
@@ -142,6 +152,7 @@ impl<'a> State<'a> {
             }
             self.lacks_values |= found.as_ref().is_none_or(|it| it.is_empty() && !may_lack);
             for file in found.unwrap_or_default() {
+                self.values_files.push(file.path().clone());
                 let documents = self.folder.documents(&file, || Arc::new(self.data().freeze(Extent::Whole)), notes);
                 self.lacks_values |= file.path().extension().is_some_and(|it| it == "hcl");
                 documents.iter().for_each(|it| merge(&mut all, it, Merge::Replace));
