@@ -69,7 +69,7 @@ impl Index {
         let mut kept = cache.unwrap_or(&own_cache).0.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut parts, mut file_count) = (Vec::new(), 0);
         for workspace in workspaces {
-            for file in workspace.files() {
+            for file in workspace.sensitive_files() {
                 let address = Arc::as_ptr(file).addr();
                 let (_, entry) =
                     kept.entries.entry(address).or_insert_with(|| (Arc::downgrade(file), Entry::of(workspace, file)));
@@ -103,7 +103,7 @@ impl Index {
 }
 
 impl Entry {
-    /// `None` for most files, which add nothing.
+    /// `None` for most files, which add nothing. Whatever it reads must count among the workspace's sensitive files.
     fn of(workspace: &Workspace, file: &File) -> Option<Arc<Self>> {
         let mut entry = Self::default();
         let by_name = Readers::default();

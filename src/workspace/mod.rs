@@ -18,6 +18,7 @@ mod reads;
 mod schemas;
 mod scope;
 mod selection;
+mod sensitive_files;
 #[cfg(test)]
 mod standing_tests;
 mod traffic;
@@ -36,6 +37,7 @@ use pulled_images::PulledImages;
 use pulled_usage::PulledUsage;
 pub use reads::Reads;
 pub use scope::Scope;
+use sensitive_files::SensitiveFiles;
 
 use crate::model::cache::Cache;
 use crate::model::{
@@ -61,6 +63,7 @@ pub struct Workspace {
     placements: Arc<Placements>,
     admission: Arc<Admission>,
     policy_cache: Arc<PolicyCache>,
+    sensitive_files: SensitiveFiles,
 }
 
 impl Deref for Workspace {
@@ -75,7 +78,7 @@ impl Deref for Workspace {
 impl Workspace {
     pub fn new(fs: Arc<dyn FileSystem>) -> Self {
         let (pipeline, library, pulled_clusters, pulled_images, pulled_usage, placements) = Default::default();
-        let (inputs, (admission, policy_cache)) = (Inputs::new(fs), Default::default());
+        let (inputs, (admission, policy_cache, sensitive_files)) = (Inputs::new(fs), Default::default());
         Self {
             inputs,
             pipeline,
@@ -86,6 +89,7 @@ impl Workspace {
             placements,
             admission,
             policy_cache,
+            sensitive_files,
         }
     }
 
@@ -103,6 +107,7 @@ impl Workspace {
     /// Adds or replaces a file.
     pub fn insert(&mut self, file: Arc<File>) {
         let old = self.inputs.insert(file.clone());
+        self.sensitive_files.insert(&file);
         let change = if old.is_some() { Change::Edited } else { Change::Listed };
         self.pipeline.update(&self.inputs, file.path(), change);
         self.pipeline.update_definitions(old.as_deref(), Some(&file));
@@ -111,6 +116,7 @@ impl Workspace {
 
     pub fn remove(&mut self, path: &Path) {
         if let Some(old) = self.inputs.remove(path) {
+            self.sensitive_files.remove(path);
             self.pipeline.update(&self.inputs, path, Change::Listed);
             self.pipeline.update_definitions(Some(&old), None);
             self.admission = Arc::default();
