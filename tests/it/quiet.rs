@@ -407,7 +407,9 @@ fn what_sops_adds_to_a_file_of_values_is_no_value() {
 #[test]
 fn a_value_of_a_helmfiles_environment_may_be_for_another_release() {
     let text = format!(
-        "#- helmfile.yaml.gotmpl\nenvironments: {{default: {{values: [env.yaml]}}}}\n---\nreleases:\n\
+        "#- helmfile.yaml.gotmpl\nenvironments: {{default: {{values: [env.yaml]}}}}\n---\n\
+         helmfiles:\n- path: child.yaml.gotmpl\n  values:\n  - {{{{ toYaml .Values | nindent 4 }}}}\n\
+         #- child.yaml.gotmpl\nreleases:\n\
          - name: web\n  chart: ./web\n  values:\n  - own.yaml\n  - {{{{ toYaml .Values | nindent 4 }}}}\n\
          #- env.yaml\na: b\nsmtp: c\n#- own.yaml\na: own\n{}#- web/values.yaml\na: x\n\
          #- web/templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.a }}}}'}}\n",
@@ -426,7 +428,8 @@ fn a_value_of_a_helmfiles_environment_may_be_for_another_release() {
 #[test]
 fn a_key_that_a_release_gives_is_no_typo() {
     let text = format!(
-        "#- helmfile.yaml\nreleases: [{{name: web, chart: ./web, values: [show_labs: c]}}]\n{}#- web/values.yaml\nshowLabs: b\n\
+        "#- helmfile.yaml\nreleases: [{{name: web, chart: ./web, values: [a.yaml.gotmpl]}}]\n\
+         #- a.yaml.gotmpl\n{{{{ if true }}}}\nshow_labs: c\n{{{{ end }}}}\n{}#- web/values.yaml\nshowLabs: b\n\
          #- web/templates/a.yaml\n{MAP}data: {{a: '{{{{ .Values.show_labs }}}}'}}\n",
         CHART.replace("Chart.yaml", "web/Chart.yaml")
     );

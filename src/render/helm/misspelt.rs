@@ -7,19 +7,19 @@ use crate::phrase::{self, code};
 use crate::template::syntax::{Node as TemplateNode, each_node};
 use crate::template::{Template, survey};
 use crate::text::Span;
-use crate::yaml::{Change, Node};
+use crate::yaml::{Change, Draft, Kind, Node};
 
 /// The paths in a template that `values` lack, but that differ by a slip from one that `defaults` declare.
 /// `is_read` says whether any template of the chart spells the end of a path, such as `image.tag`.
-pub fn near_misses(template: &File, defaults: &File, given: &[Node], is_read: &dyn Fn(&str) -> bool) -> Vec<Problem> {
+pub fn near_misses(template: &File, defaults: &File, given: &[Draft], is_read: &dyn Fn(&str) -> bool) -> Vec<Problem> {
     let (root, mut found) = (super::chart::first_tree(defaults).root(), Vec::new());
     let survey = survey::survey(&[(template.template(), 0, true)], None);
     let reads: Vec<_> =
         survey.reads.iter().flat_map(|(path, sites)| sites.iter().map(move |site| (path, site))).collect();
     for (path, site) in &reads {
         let [first, parents @ .., key] = &path.steps[..] else { continue };
-        let find = |root| parents.iter().fold(root, |holder: Node, it| holder.get(it));
-        let (holder, source) = (find(root), &template.template().source);
+        let holder = parents.iter().fold(root, |holder: Node, it| holder.get(it));
+        let source = &template.template().source;
         if first != "Values"
             || !holder.is_map()
             || holder.is_open()
@@ -33,7 +33,10 @@ pub fn near_misses(template: &File, defaults: &File, given: &[Node], is_read: &d
         }
         let Some(meant) = phrase::nearest(key, holder.entries().map(|it| it.0)) else { continue };
         // A key that is given or shown in a comment is meant, and so is one that is read beside the other.
-        let is_given = given.iter().any(|it| find(*it).get(key).is_written());
+        let is_given = given.iter().any(|values| {
+            let holder = parents.iter().fold(values.clone(), |holder, it| holder.get(it));
+            holder.get(key).kind() != Kind::Absent
+        });
         let tree = root.tree();
         let mut words =
             tree.comments().iter().flat_map(|it| tree.source()[it.range()].split(|it: char| !it.is_alphanumeric()));

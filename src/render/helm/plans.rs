@@ -13,7 +13,7 @@ use crate::phrase;
 use crate::render::environments::{declared, of_values_file};
 use crate::render::helm::rules;
 use crate::render::{Output, Plan, Reader, Source, build, kustomize, lifecycle};
-use crate::yaml::{Node, Place};
+use crate::yaml::{Draft, Place};
 
 fn release(reader: Reader, chart: &File, given: &ReleaseSettings) -> Release {
     let flags = &chart.settings.release;
@@ -259,12 +259,16 @@ pub fn problems_of(reader: Reader, file: &File) -> Vec<Problem> {
     let chart = defaults.path().parent().unwrap_or(defaults.path());
     let templates: Vec<_> = reader.pipeline.charts.known_in(chart).filter(|it| reader.is_chart_template(it)).collect();
     let is_read = |path: &str| templates.iter().filter_map(|it| reader.file(it)).any(|it| misspelt::spells(it, path));
-    let mut given: Vec<Node> = reader.overrides(file).into_iter().map(|it| first_tree(it).root()).collect();
+    let trees = reader.overrides(file).into_iter().map(|it| first_tree(it));
+    let mut given: Vec<Draft> = trees.map(|tree| Draft::of(tree, tree.root())).collect();
     if !reader.is_pending(file.path())
         && let Some(graph) = reader.graph()
     {
-        let releases = graph.releases_of(chart).flat_map(Plan::releases);
-        given.extend(releases.flat_map(|it| &it.values).flat_map(Values::written));
+        for values in graph.releases_of(chart).flat_map(Plan::releases).flat_map(|it| &it.values) {
+            if let Values::Map(map) = values {
+                given.push(map.clone());
+            }
+        }
     }
     misspelt::near_misses(file, defaults, &given, &is_read)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::files::{self, Folder, Notes};
 use super::merge::{Merge, map, merge, open_all};
 use crate::model::{File, Gap};
-use crate::yaml::{Draft, Extent, Kind};
+use crate::yaml::{Draft, Extent, Kind, Tree};
 
 pub const DEFAULT_ENVIRONMENT: &str = "default";
 
@@ -36,6 +36,8 @@ impl<'a> State<'a> {
     ) -> Self {
         let tree = &file.stream.documents()[0].tree;
         let empty = Draft::of(tree, tree.root()).map();
+        let passed_on = given.as_ref().map(|it| it.freeze(Extent::Whole));
+        let values_files = passed_on.iter().flat_map(Tree::sources).map(|it| it.file().clone()).collect();
         let layers = [empty.clone(), empty.clone(), given.unwrap_or(empty.clone())];
         let mut state = Self {
             folder,
@@ -43,7 +45,7 @@ impl<'a> State<'a> {
             spec: empty,
             environments: Vec::new(),
             layers,
-            values_files: Vec::new(),
+            values_files,
             lacks_values: false,
         };
         state.spec = state.read(file, true, notes);
