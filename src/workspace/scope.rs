@@ -13,7 +13,7 @@ use crate::model::cache::Cache;
 use crate::model::index::{Answer, Distance, Locality};
 use crate::model::key::{ObjectKey, Query};
 use crate::model::{DefinitionSource, Settings, Surroundings, Unit};
-use crate::yaml::Place;
+use crate::yaml::{Node, Place};
 
 /// An object, seen together with what it is deployed with. Lookups return the scopes of the objects that they find.
 #[derive(Clone)]
@@ -201,6 +201,25 @@ impl<'a> Scope<'a> {
     /// The nearest CustomResourceDefinitions of any kind in `group`.
     pub fn definitions_in(&self, group: &str) -> Vec<&'a Object> {
         self.nearest_definitions(Query::defining_in(group))
+    }
+
+    /// Whether a mutating webhook that is written anywhere in the workspace gets this custom resource.
+    pub fn has_mutating_webhook(&self) -> bool {
+        let (group, definitions) = (self.object.group(), self.definitions(self.object.group(), self.object.kind()));
+        let Some(plural) = definitions.first().map(|it| it.spec().at("names.plural").text()) else { return false };
+        let names_it = |rule: Node| {
+            rule.get("apiGroups").items().any(|it| it.text() == group)
+                && rule.get("resources").items().any(|it| it.text() == plural || it.text() == "*")
+        };
+        // Some controllers fill in the rules of their own webhook when they start.
+        let gets_it = |webhook: Node| match webhook.get("rules") {
+            rules if rules.is_set() => rules.items().any(names_it),
+            _ => webhook.get("name").text().ends_with(group),
+        };
+        let kind = GroupKind::built_in("MutatingWebhookConfiguration");
+        let query = Query::of_kind(kind, self.namespace_for(kind, self.namespace()));
+        let mut all = self.read_from(Asked::Workspace, query).within(self.locality, Distance::Anywhere);
+        all.any(|(_, it)| it.root().get("webhooks").items().any(gets_it))
     }
 
     fn nearest_definitions(&self, query: Query) -> Vec<&'a Object> {

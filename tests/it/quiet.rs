@@ -474,3 +474,30 @@ fn a_chart_with_a_placeholder_for_its_name_is_a_scaffold() {
     "#]],
     );
 }
+
+#[test]
+fn a_webhook_in_view_may_fill_in_a_required_field() {
+    let text = "#- config/crd.yaml\napiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n\
+        metadata: {name: pools.example.com}\nspec:\n  group: example.com\n  scope: Namespaced\n  names: {kind: Pool, plural: pools}\n  \
+        versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: \
+        {type: object, required: [size], properties: {size: {type: integer}}}}}]\n\
+        #- config/webhook.yaml\napiVersion: admissionregistration.k8s.io/v1\nkind: MutatingWebhookConfiguration\nmetadata: {name: a}\n\
+        webhooks:\n- name: defaults.example.com\n  admissionReviewVersions: [v1]\n  sideEffects: None\n  \
+        clientConfig: {url: 'https://example.com'}\n  \
+        rules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [pools]}]\n\
+        #- web/pool.yaml\n{apiVersion: example.com/v1, kind: Pool, metadata: {name: web}}\n";
+    check(text, ("resources: [pools]", "resources: [ponds]"), expect![[r#"
+        web/pool.yaml:1:36: warning[missing-field]: This `Pool` needs `size`. That does not hold if the mutating webhook of its kind fills it in.
+        --
+        web/pool.yaml:1:36: error[missing-field]: This `Pool` needs `size`.
+    "#]]);
+}
+
+#[test]
+fn an_archive_of_folders_at_the_top_is_passed_over() {
+    let text = format!("#- .git/HEAD\n\n#- archive/web/a.yaml\n{MAP}dta: {{}}\n");
+    check(&text, ("archive/web/", "archive/"), expect![[r#"
+        --
+        archive/a.yaml:5:1: error[unknown-field]: `dta` is not a field of ConfigMap. Write `data`.
+    "#]]);
+}

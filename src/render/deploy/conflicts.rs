@@ -26,7 +26,7 @@ fn idle_patches(builds: &[(&Deployer, &Build)]) -> impl Iterator<Item = Problem>
         *is_used.entry(place).or_default() |= selects;
     }
     let message =
-        "No object that this patch reaches has the kind, name and labels of its `target`, so it does nothing.";
+        "No object that this patch reaches has the version, kind, name and labels of its `target`, so it does nothing.";
     let idle = is_used.into_iter().filter(|(_, is_used)| !is_used);
     idle.map(move |(place, _)| Problem::new(&MATCHES_NOTHING, place.clone(), message.to_owned()))
 }

@@ -87,7 +87,10 @@ fn of_folder(reader: Reader, folder: &Path) -> Option<NotDeployed> {
         Some(NotDeployed::Test)
     } else if VENDORED.contains(&name) {
         Some(NotDeployed::Vendored)
-    } else if ARCHIVED.contains(&name) || ARCHIVED_ENDINGS.iter().any(|it| name.ends_with(it)) {
+    } else if ARCHIVED.contains(&name)
+        || ARCHIVED_ENDINGS.iter().any(|it| name.ends_with(it))
+        || is_top_archive(reader, folder, name)
+    {
         Some(NotDeployed::Archived)
     } else if name.contains("{{") || SCAFFOLD_FILES.iter().any(|it| reader.entry(&folder.join(it)).is_file()) {
         Some(NotDeployed::Scaffold)
@@ -105,6 +108,14 @@ fn is_stage(reader: Reader, folder: &Path) -> bool {
     let is_there = |name: &str| reader.entry(&folder.with_file_name(name)) == Entry::Folder;
     folder.parent().is_some_and(environments::holds_environments)
         || ["base", "prod", "production", "staging"].into_iter().any(is_there)
+}
+
+/// Further down, or with manifests of its own, `archive` may well be the name of an application.
+fn is_top_archive(reader: Reader, folder: &Path, name: &str) -> bool {
+    let is_own = |path: &Arc<Path>| path.parent() == Some(folder) || path.starts_with(folder.join("base"));
+    ["archive", "archived"].contains(&name)
+        && reader.entry(&folder.with_file_name(".git")) != Entry::Missing
+        && !reader.files_under(folder).iter().any(is_own)
 }
 
 fn is_application(reader: Reader, folder: &Path) -> bool {

@@ -79,7 +79,13 @@ impl<'a> Gaps<'a> {
                 let is_root = *map == cx.object.root();
                 let owner = if is_root { format!("this {}", code(cx.object.kind())) } else { slot(*map) };
                 let message = format!("{owner} needs {}.", phrase::list(absent.iter().map(|it| code(it)), "and"));
+                let is_about_name = map.name() == "metadata" || absent == ["metadata"];
+                let may_be_filled_in = cx.object.is_custom() && !is_about_name && cx.scope.has_mutating_webhook();
                 let diagnostic = cx.report(&RULE, if is_root { map.get("kind") } else { *map }, capitalised(message));
+                if may_be_filled_in {
+                    diagnostic.severity = diagnostic.severity.min(Severity::Warning);
+                    diagnostic.message += " That does not hold if the mutating webhook of its kind fills it in.";
+                }
                 if is_root {
                     diagnostic.field = absent[0].to_owned().into();
                 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 
 use crate::model::{File, Gap, Problem};
-use crate::phrase::code;
+use crate::phrase;
 use crate::render::Reader;
 use crate::render::deploy::rules::MISSING_PATH;
 use crate::render::helm::{YamlTemplate, has_values_name};
@@ -148,5 +148,9 @@ pub fn written(file: &File, part: Range<usize>) -> Vec<Draft> {
 }
 
 pub fn missing(entry: &Draft) -> Problem {
-    Problem::at(&MISSING_PATH, entry.origin(), format!("There is no file {}, so helmfile stops.", code(entry.text())))
+    Problem::at(
+        &MISSING_PATH,
+        entry.origin(),
+        format!("There is no file {}, so helmfile stops.", phrase::whole(entry.text())),
+    )
 }
