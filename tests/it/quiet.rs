@@ -486,18 +486,26 @@ fn a_webhook_in_view_may_fill_in_a_required_field() {
         clientConfig: {url: 'https://example.com'}\n  \
         rules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [pools]}]\n\
         #- web/pool.yaml\n{apiVersion: example.com/v1, kind: Pool, metadata: {name: web}}\n";
-    check(text, ("resources: [pools]", "resources: [ponds]"), expect![[r#"
+    check(
+        text,
+        ("resources: [pools]", "resources: [ponds]"),
+        expect![[r#"
         web/pool.yaml:1:36: warning[missing-field]: This `Pool` needs `size`. That does not hold if the mutating webhook of its kind fills it in.
         --
         web/pool.yaml:1:36: error[missing-field]: This `Pool` needs `size`.
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_archive_of_folders_at_the_top_is_passed_over() {
     let text = format!("#- .git/HEAD\n\n#- archive/web/a.yaml\n{MAP}dta: {{}}\n");
-    check(&text, ("archive/web/", "archive/"), expect![[r#"
+    check(
+        &text,
+        ("archive/web/", "archive/"),
+        expect![[r#"
         --
         archive/a.yaml:5:1: error[unknown-field]: `dta` is not a field of ConfigMap. Write `data`.
-    "#]]);
+    "#]],
+    );
 }
