@@ -11,8 +11,7 @@ const CASES: &str = include_str!("../helmfile/cases.txt");
 
 /// A line `#- path` starts each file.
 fn project(text: &str) -> Project {
-    let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
-    let project = Project::new(&files);
+    let project = Project::of_text(text);
     project.git("init");
     project
 }

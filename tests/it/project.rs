@@ -51,6 +51,12 @@ pub struct Run {
 }
 
 impl Project {
+    /// A line `#- path` starts each file.
+    pub fn of_text(text: &str) -> Self {
+        let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
+        Self::new(&files)
+    }
+
     pub fn new(files: &[(&str, &str)]) -> Project {
         let folder = TempDir::new().unwrap();
         // Some outputs name the root, so its name is always the same.

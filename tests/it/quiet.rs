@@ -7,12 +7,11 @@ use crate::project::Project;
 const CHART: &str = "#- Chart.yaml\napiVersion: v2\nname: web\nversion: 1.0.0\n";
 const MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: web\n";
 
-/// The errors and warnings of a project, and then of the same with one text replaced. A line `#- path` starts each file.
+/// The errors and warnings of a project, and then of the same with one text replaced.
 pub fn check(text: &str, (old, new): (&str, &str), expected: Expect) {
     assert!(text.contains(old));
     let findings = |text: &str| {
-        let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
-        let output = Project::new(&files).run("check").stdout;
+        let output = Project::of_text(text).run("check").stdout;
         let lines = output.lines().filter(|it| it.contains(": error[") || it.contains(": warning["));
         lines.map(|it| format!("{it}\n")).collect::<String>()
     };
@@ -74,8 +73,7 @@ fn kustomize_merges_repeated_annotations() {
         a.yaml:6:3: error[duplicate-key]: This key is written twice, so Kustomize cannot build this.
     "#]],
     );
-    let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
-    Project::new(&files).run("render").assert_output(expect![[r#"
+    Project::of_text(&text).run("render").assert_output(expect![[r#"
         apiVersion: v1
         kind: ConfigMap
         metadata:

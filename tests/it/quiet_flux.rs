@@ -16,6 +16,12 @@ fn kustomization(name: &str, source: &str, rest: &str) -> String {
     )
 }
 
+/// A Kustomization from `source` whose ConfigMap reads `DOMAIN`, which nothing sets.
+fn unset_variable(source: &str) -> String {
+    let web = kustomization("web", source, &format!(", path: ./web{VARIABLES}"));
+    format!("#- cluster/web.yaml\n{web}#- web/host.yaml\n{HOST}")
+}
+
 /// The root gives `DOMAIN` to each Kustomization in `apps`.
 fn patched_tree() -> String {
     let patch = "[{op: add, path: /spec/postBuild/substitute/DOMAIN, value: example.com}]";
@@ -88,11 +94,11 @@ fn a_post_renderer_may_fit_a_chart_that_is_not_pulled() {
 #[test]
 fn the_values_of_the_instance_chart_give_the_version_and_the_source() {
     let text = format!(
-        "#- cluster/web.yaml\n{}#- web/host.yaml\n{HOST}#- flux/release.yaml\n\
+        "{}#- flux/release.yaml\n\
          apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: flux-instance, namespace: flux-system}}\n\
          spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: flux}}, valuesFrom: [{{kind: ConfigMap, name: flux}}]}}\n\
          #- flux/values.yaml\ninstance: {{distribution: {{version: 2.7.2}}, sync: {{kind: GitRepository, name: home}}}}\n",
-        kustomization("web", "home", &format!(", path: ./web{VARIABLES}")),
+        unset_variable("home"),
     );
     check(
         &text,
@@ -108,10 +114,10 @@ fn the_values_of_the_instance_chart_give_the_version_and_the_source() {
 #[test]
 fn a_webhook_may_give_any_variable() {
     let text = format!(
-        "#- cluster/web.yaml\n{}#- web/host.yaml\n{HOST}#- flux/release.yaml\n\
+        "{}#- flux/release.yaml\n\
          apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {{name: kustomize-mutating-webhook}}\n\
          spec: {{interval: 1h, chartRef: {{kind: OCIRepository, name: webhook}}}}\n",
-        kustomization("web", "flux-system", &format!(", path: ./web{VARIABLES}")),
+        unset_variable("flux-system"),
     );
     check(
         &text,
@@ -128,8 +134,7 @@ fn an_instance_that_leads_back_to_the_root_does_not_unseat_it() {
     let instance = "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux, namespace: flux-system}\n\
                     spec: {sync: {kind: GitRepository, url: 'https://git.example.com/infra', ref: refs/heads/main, path: cluster}}\n";
     let text = format!("{}#- apps/zone/instance.yaml\n{instance}", patched_tree());
-    let files: Vec<(&str, &str)> = text.split("#- ").filter_map(|it| it.split_once('\n')).collect();
-    Project::new(&files).run("list units").assert_output(expect![[r#"
+    Project::of_text(&text).run("list units").assert_output(expect![[r#"
           Environment  Unit                                 File
           cluster      FluxInstance flux (cluster)          apps/zone/instance.yaml
           cluster      Kustomization flux-system (cluster)  apps/zone/instance.yaml
@@ -142,10 +147,10 @@ fn an_instance_that_leads_back_to_the_root_does_not_unseat_it() {
 #[test]
 fn the_tag_of_the_source_that_installs_flux_is_its_version() {
     let text = format!(
-        "#- cluster/web.yaml\n{}#- web/host.yaml\n{HOST}#- flux/source.yaml\n\
+        "{}#- flux/source.yaml\n\
          apiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {{name: manifests, namespace: flux-system}}\n\
          spec: {{interval: 1h, url: 'oci://registry.example.com/fluxcd/flux-manifests', ref: {{tag: v2.4.0}}}}\n",
-        kustomization("web", "flux-system", &format!(", path: ./web{VARIABLES}")),
+        unset_variable("flux-system"),
     );
     check(
         &text,
